@@ -1,0 +1,3 @@
+from ask_google.cli.entry import main
+
+main()

@@ -1,0 +1,183 @@
+"""Carries out the policy: one loop of requests for one question."""
+
+import asyncio
+import logging
+import time
+from dataclasses import dataclass, field
+
+import tenacity
+
+from ask_google.concurrency import cancel_all
+from ask_google.engines.protocol import Draft, Engine, Request
+from ask_google.errors import ApiError, AskGoogleError, Fault, QuotaError
+from ask_google.models import Listener, Question, Status, Words
+from ask_google.policy import KeepWaiting, Outcome, Plan, Send, Silence, Step, next_step
+from ask_google.settings import Settings
+
+log = logging.getLogger(__name__)
+_LONGEST_BACKOFF_S = 30
+
+
+def backoff(settings: Settings) -> tenacity.wait_exponential_jitter:
+    first_s = settings.initial_retry_delay_ms / 1000
+    return tenacity.wait_exponential_jitter(initial=first_s, jitter=first_s / 2, max=_LONGEST_BACKOFF_S)
+
+
+class Cooldowns:
+    """When each rate-limited model may be asked again. Concurrent questions share it."""
+
+    def __init__(self) -> None:
+        self._until: dict[str, float] = {}
+
+    def note(self, model_id: str, error: AskGoogleError) -> None:
+        if error.retry_after_s > self.left_s(model_id):
+            self._until[model_id] = time.monotonic() + error.retry_after_s
+
+    def left_s(self, model_id: str) -> float:
+        return max(self._until.get(model_id, 0) - time.monotonic(), 0)
+
+
+@dataclass(eq=False)
+class Flight:
+    """One request."""
+
+    plan: Plan
+    draft: Draft
+    spoke: bool = False
+    cancelled: bool = False
+
+    @property
+    def searches(self) -> int:
+        """An abandoned request may have searched without telling us, so it counts as one search."""
+        abandoned = (self.spoke or self.cancelled) and not self.draft.ended
+        return max(len(self.draft.distinct_queries), abandoned)
+
+
+@dataclass
+class Attempts:
+    engine: Engine
+    question: Question
+    plan: Plan
+    settings: Settings
+    deadline: float
+    cooldowns: Cooldowns
+    listener: Listener
+    flights: list[Flight] = field(default_factory=list)
+    last_error: AskGoogleError | None = None
+    _open: dict[asyncio.Task[Outcome], Flight] = field(default_factory=dict)  # outcomes not yet acted on
+
+    async def run(self) -> Draft:
+        self._step: Step = Send(self.plan, "")
+        self._backoff = backoff(self.settings)
+        loop = tenacity.AsyncRetrying(retry=self._decide, wait=self._delay_s, sleep=self._pause)
+        try:
+            await loop(self._turn)
+        finally:
+            await cancel_all(self._open)
+        if isinstance(self._step, AskGoogleError):
+            raise self._step
+        assert isinstance(self._step, Draft)
+        return self._step
+
+    def _decide(self, state: tenacity.RetryCallState) -> bool:
+        assert state.outcome is not None
+        outcome: Outcome = state.outcome.result()
+        if isinstance(outcome, AskGoogleError):
+            log.debug("Request failed: %s", outcome.message)
+            self.last_error = outcome
+        self._step = step = next_step(
+            self.plan,
+            outcome,
+            time_left_s=self.deadline - time.monotonic(),
+            backoff_s=self._backoff(state),
+            in_flight=any(not flight.cancelled for flight in self._open.values()),
+        )
+        if isinstance(step, Send):
+            self.listener(Status(step.status, notable=step.delay_s >= 1))
+        if isinstance(step, Send | KeepWaiting):
+            self.plan = step.plan
+            return True
+        return False
+
+    def _delay_s(self, state: tenacity.RetryCallState) -> float:
+        return self._step.delay_s if isinstance(self._step, Send) else 0
+
+    async def _pause(self, seconds: float) -> None:
+        """Wait, but only while no open request has an outcome."""
+        if live := [task for task, flight in self._open.items() if not flight.cancelled]:
+            await asyncio.wait(live, timeout=seconds, return_when=asyncio.FIRST_COMPLETED)
+        else:
+            await asyncio.sleep(seconds)
+
+    async def _turn(self) -> Outcome:
+        if isinstance(self._step, Send) and (refusal := await self._send()):
+            return refusal
+        # With an answer in hand, a silent second try is not worth the whole deadline.
+        patience_s = self.settings.stall_ms / 1000 if self.plan.kept else self.plan.hedge_after_s
+        while True:
+            done, _ = await asyncio.wait(self._open, timeout=patience_s, return_when=asyncio.FIRST_COMPLETED)
+            for task in done:
+                del self._open[task]
+                # A request that lost the race, or failed as another began to speak, decides nothing.
+                if not task.cancelled() and not any(flight.spoke for flight in self._open.values()):
+                    return task.result()
+            if not done and not self._has_news():
+                return Silence.SILENCE
+            patience_s = None
+
+    def _has_news(self) -> bool:
+        return any(not f.cancelled and (f.spoke or task.done()) for task, f in self._open.items())
+
+    async def _send(self) -> AskGoogleError | None:
+        model_id = self.plan.target.model_id
+        if wait_s := self.cooldowns.left_s(model_id):
+            if wait_s >= self.deadline - time.monotonic() or self.plan.kept:
+                return QuotaError(
+                    f"The rate limit for {model_id} is reached.",
+                    f"Try again in {wait_s:.0f} s.",
+                    fault=Fault.RATE_LIMITED,
+                    retry_after_s=wait_s,
+                )
+            self.listener(Status(f"Waiting {wait_s:.1f} s for the rate limit", notable=wait_s >= 1))
+            await self._pause(wait_s)
+        if not self._has_news():
+            if not self._open and not self.plan.kept:
+                self.listener(Status(f"Searching with {self.plan.target.name}"))
+            flight = Flight(self.plan, Draft(model_id))
+            self.flights.append(flight)
+            self._open[asyncio.create_task(self._fly(flight))] = flight
+        return None
+
+    async def _fly(self, flight: Flight) -> Outcome:
+        target, stall_s = flight.plan.target, self.settings.stall_ms / 1000
+        request = Request(self.question, target.model_id, target.thinking, flight.plan.kept is not None)
+        log.debug("Request %d goes to %s", len(self.flights), target.model_id)
+        stall = asyncio.timeout(None)
+
+        def heard(text: str) -> None:
+            if flight.cancelled:
+                raise asyncio.CancelledError
+            if not flight.spoke:
+                flight.spoke = True
+                self._drop_rivals(flight)
+            stall.reschedule(asyncio.get_running_loop().time() + stall_s)
+            if text:
+                self.listener(Words(text))
+
+        try:
+            async with stall:
+                await self.engine.answer(request, flight.draft, heard, self.listener)
+        except TimeoutError:
+            return ApiError(f"The reply stalled for {stall_s:g} s.", "Try again.", fault=Fault.TRANSIENT)
+        except AskGoogleError as error:
+            self.cooldowns.note(target.model_id, error)
+            return error
+        except asyncio.CancelledError:
+            flight.cancelled = True
+            raise
+        return flight.draft
+
+    def _drop_rivals(self, winner: Flight) -> None:
+        for task, flight in self._open.items():
+            if flight is not winner and task.cancel():
+                flight.cancelled = True

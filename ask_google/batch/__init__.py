@@ -1,0 +1,1 @@
+"""Many questions at once: reading them, and keeping their results."""

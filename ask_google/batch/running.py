@@ -1,0 +1,46 @@
+"""Asks a batch's rows, a few at a time, on one client."""
+
+import asyncio
+from collections.abc import Callable, Iterable
+from dataclasses import replace
+
+from ask_google.asking import Asker
+from ask_google.batch.rows import Row
+from ask_google.errors import AskGoogleError, AuthError, ConfigError, QuotaError, as_known_error
+from ask_google.models import Answer, Question
+from ask_google.questions import question_text
+from ask_google.settings import Settings
+
+
+async def ask_rows(
+    asker: Asker,
+    template: Question,
+    rows: Iterable[tuple[int, Row]],
+    jobs: int,
+    settings: Settings,
+    done: Callable[[int, Row, Answer | AskGoogleError], None],
+) -> AskGoogleError | None:
+    """Returns the error that stopped it early, if one did. Rows in flight then still finish."""
+    waiting = iter(rows)
+    stop: AskGoogleError | None = None
+
+    async def work() -> None:
+        nonlocal stop
+        while stop is None and (numbered := next(waiting, None)):
+            number, row = numbered
+            result: Answer | AskGoogleError
+            try:
+                result = await asker.ask(replace(template, text=question_text(row.question, settings)))
+            except Exception as error:
+                result = as_known_error(error)
+                if isinstance(result, AuthError | QuotaError | ConfigError):
+                    stop = stop or result
+            done(number, row, result)
+
+    try:
+        async with asyncio.TaskGroup() as workers:
+            for _ in range(jobs):
+                workers.create_task(work())
+    except ExceptionGroup as failures:  # writing a result failed
+        raise failures.exceptions[0] from None
+    return stop

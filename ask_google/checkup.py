@@ -1,0 +1,129 @@
+"""What check-env finds. Only a live check loads an SDK or uses the network."""
+
+import difflib
+import os
+import platform
+import re
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from ask_google import __version__
+from ask_google.config import Config
+from ask_google.engines.browser.discovery import find_browser
+from ask_google.engines.gemini.access import CREDENTIALS_HINT, require_access
+from ask_google.errors import AskGoogleError, AuthError
+from ask_google.render.objects import error_object
+from ask_google.settings import ENDPOINT, KEY_PAGE, SECRET, SPECS, Settings, Spec
+
+_AT_FAULT = {
+    "BILLING": "billing",
+    "MODEL_NOT_FOUND": "model",
+    "NETWORK_ERROR": "network",
+    "AUTH_ERROR": "key",
+    "QUOTA_ERROR": "quota",
+    "TIMEOUT_ERROR": "network",
+}
+_LIVE_TIMEOUT_MS = 60_000
+
+
+def check_up(config: Config, *, live: bool) -> tuple[dict[str, Any], int]:
+    """The report, and the exit code of its first problem."""
+    settings = config.settings
+    gemini, browser = _trial(_gemini_access, settings), _trial(find_browser, settings)
+    chosen = browser if settings.engine == "browser" else gemini
+    problems: list[AskGoogleError] = [*config.problems, *([chosen] if isinstance(chosen, Exception) else [])]
+    report: dict[str, Any] = {
+        "version": __version__,
+        "python": platform.python_version(),
+        "env_files": {layer.origin: layer.state for layer in config.layers[1:]},
+        "settings": [
+            {
+                "name": spec.name,
+                "value": _shown(spec, getattr(settings, field)),
+                "origin": settings.origins.get(field, "default").removeprefix(f"{spec.name} in "),
+            }
+            for field, spec in SPECS.items()
+        ],
+        "notes": [*config.passed_over, *_unread_names(config)],
+        "features": {
+            "ask": "cannot work yet" if problems else f"ready, with {chosen}",
+            "search": "ready, with Quarry" if settings.quarry_api_key else "needs QUARRY_API_KEY",
+            "browser engine": browser.message if isinstance(browser, Exception) else f"ready, with {browser}",
+        },
+    }
+    # Someone with only a Quarry key has set up all that `search` needs.
+    if settings.quarry_api_key and problems == [gemini] and settings.provider != "vertex" and not live:
+        report["features"]["ask"] = f"needs GOOGLE_API_KEY; get one at {KEY_PAGE}"
+        problems = []
+    if live and not problems:
+        try:
+            report["live"] = {"result": _live_call(config), "at_fault": None}
+        except AskGoogleError as error:
+            at_fault = _AT_FAULT.get(error.code or "") or _AT_FAULT.get(error.category, "model")
+            report["live"] = {"result": f"failed; at fault: {at_fault}", "at_fault": at_fault}
+            report["features"]["ask"] = "cannot work yet"
+            problems.append(error)
+    report |= {"ok": not problems, "problems": [error_object(each, config.scrubber) for each in problems]}
+    return config.scrubber.json(report), problems[0].exit_code if problems else 0
+
+
+def _trial(check: Callable[[Settings], object], settings: Settings) -> str | AskGoogleError:
+    try:
+        return str(check(settings))
+    except AskGoogleError as error:
+        return error
+
+
+def _gemini_access(settings: Settings) -> str:
+    require_access(settings)
+    if settings.provider != "vertex":
+        return f"the key from {settings.api_key_origin}"
+    # Full discovery would probe a metadata server, so that is left to a real call.
+    if named := os.environ.get("GOOGLE_APPLICATION_CREDENTIALS"):
+        if not Path(named).is_file():
+            raise AuthError(f"GOOGLE_APPLICATION_CREDENTIALS names {named}, which is missing.", CREDENTIALS_HINT)
+        return f"Vertex AI and the credentials in {named}"
+    return "Vertex AI and Application Default Credentials (only --live tries them)"
+
+
+def _shown(spec: Spec, value: object) -> object:
+    if isinstance(value, str) and spec.kind is SECRET:
+        return f"set, {len(value)} characters"
+    if isinstance(value, str) and spec.kind is ENDPOINT:
+        return re.sub(r"(?<=//)[^/]*@", "***@", value)
+    return str(value) if isinstance(value, Path) else value
+
+
+def _unread_names(config: Config) -> Iterator[str]:
+    known = [spec.name for spec in SPECS.values()]
+    for layer in config.layers:
+        for name in layer.values:
+            where = f"{name} in {layer.origin}"
+            if name == "GEMINI_MODEL":
+                yield f"{where} is not read; use ASK_GOOGLE_MODEL, which takes a full id too."
+            elif name not in known and (name.upper().startswith("ASK_GOOGLE_") or name.upper() in known):
+                near = difflib.get_close_matches(name.upper(), known, n=1, cutoff=0.8)
+                yield f"{where} is not a setting{f'; did you mean {near[0]}?' if near else '.'}"
+
+
+def _live_call(config: Config) -> str:
+    from contextlib import aclosing
+
+    from ask_google.asking import Asker
+    from ask_google.concurrency import run
+    from ask_google.models import Question
+
+    # A free-tier key passes a plain call, so this one is grounded; and it is made just once.
+    timeout_ms = min(config.settings.timeout_ms, _LIVE_TIMEOUT_MS)
+    settings = replace(config.settings, max_retries=0, hedge_ms=0, timeout_ms=timeout_ms)
+    model = "flash-lite" if settings.model == "auto" else settings.model
+    question = Question("Search the web: who wrote curl?", "auto" if settings.engine == "browser" else model)
+
+    async def call() -> str:
+        async with aclosing(Asker(settings, config.scrubber)) as asker:
+            answer = await asker.ask(question)
+        return f"{answer.diagnostics.served_model} answered ({answer.grounding_status})"
+
+    return run(call())

@@ -1,0 +1,1 @@
+"""Pure functions from an engine's text and spans to cited text."""

@@ -1,0 +1,131 @@
+"""`ask`: its options."""
+
+from typing import Annotated, Any
+
+import typer
+
+from ask_google.cli.options import (
+    AsJson,
+    EngineName,
+    Files,
+    NoStdin,
+    Plain,
+    QuestionWords,
+    Verbose,
+    completing,
+    examples,
+)
+from ask_google.cli.running import command
+from ask_google.errors import InputError
+
+EXAMPLES = examples(
+    "ask-google ask what is the latest Node LTS",
+    'cargo build 2>&1 | ask-google ask "why does this fail?"',
+    'ask-google ask -c "and on Windows?"',
+    "ask-google ask --since 7d --json news on Rust",
+    "ask-google ask --batch questions.csv --output answers.jsonl",
+)
+
+
+def _option(panel: str, *names: str, help: str, **more: Any) -> Any:
+    return typer.Option(*names, help=help, rich_help_panel=panel, **more)
+
+
+def ask(
+    words: QuestionWords = None,
+    model: Annotated[
+        str | None,
+        typer.Option(
+            "--model",
+            "-m",
+            metavar="NAME",
+            autocompletion=completing("MODEL_NAMES"),
+            help="auto (the default), flash, flash-lite, or a full model id.",
+        ),
+    ] = None,
+    since: Annotated[
+        str | None, typer.Option(metavar="WHEN", help="Search only pages since then: 7d, 2w or 2026-12-01.")
+    ] = None,
+    thinking: Annotated[
+        str | None,
+        typer.Option(
+            metavar="LEVEL",
+            autocompletion=completing("THINKING_LEVELS"),
+            help="minimal, low, medium, high or xhigh; not every model takes each.",
+        ),
+    ] = None,
+    engine: EngineName = None,
+    files: Files = None,
+    no_stdin: NoStdin = False,
+    no_mask: Annotated[bool, _option("Context", "--no-mask", help="Send context with its secrets.")] = False,
+    dry_run: Annotated[
+        bool, _option("Context", "--dry-run", help="Print what would be sent, and send nothing.")
+    ] = False,
+    as_json: AsJson = False,
+    plain: Plain = False,
+    require_sources: Annotated[
+        bool, _option("Output", "--require-sources", help="Exit 6 if the answer has no sources.")
+    ] = False,
+    resolve_links: Annotated[
+        bool, _option("Output", "--resolve-links", help="Swap Google's redirect links for the pages' URLs.")
+    ] = False,
+    verbose: Verbose = False,
+    resume: Annotated[bool, _option("Follow-ups", "--continue", "-c", help="Continue the last conversation.")] = False,
+    from_id: Annotated[
+        int | None, _option("Follow-ups", "--from", metavar="ID", help="Continue one that `history` lists.")
+    ] = None,
+    no_history: Annotated[bool, _option("Follow-ups", "--no-history", help="Do not keep this one.")] = False,
+    batch: Annotated[
+        str | None,
+        _option(
+            "Batches",
+            "--batch",
+            metavar="FILE",
+            help="Questions as lines, CSV, TSV or JSON Lines; - is stdin.",
+        ),
+    ] = None,
+    output: Annotated[
+        str | None,
+        _option("Batches", "--output", "-o", metavar="FILE", help="Write here; a rerun asks only what is left."),
+    ] = None,
+    jobs: Annotated[
+        int, _option("Batches", "--jobs", "-j", metavar="N", min=1, max=200, help="Questions at a time.")
+    ] = 8,
+    encoding: Annotated[
+        str | None, _option("Batches", metavar="NAME", help="The file's code page, such as windows-1252.")
+    ] = None,
+) -> None:
+    """Answer a question from the live web, with citations."""
+    with command(as_json=as_json, verbose=verbose) as config:
+        from ask_google.cli import asking_one, inputs
+        from ask_google.models import Question
+        from ask_google.questions import SINCE, checked
+        from ask_google.settings import ENGINE, MODEL, THINKING
+
+        follows_up = resume or from_id is not None
+        if batch and (words or follows_up):
+            raise InputError("--batch takes no question, --continue or --from.", "Put the questions in the file.")
+        if not batch and (output or encoding):
+            raise InputError("--output and --encoding go with --batch.", "To save one answer, redirect it with >.")
+        settings = config.require(
+            engine=checked("--engine", engine, ENGINE),
+            resolve_links=resolve_links or None,
+            history=False if no_history else None,
+        )
+        if settings.engine == "browser" and resolve_links:
+            raise InputError("The browser engine cannot honour --resolve-links.", "It unwraps links by itself.")
+        choices = {
+            "model": checked("--model", model, MODEL) or settings.default_model,
+            "since": checked("--since", since, SINCE),
+            "thinking": checked("--thinking", thinking, THINKING),
+        }
+        text = "" if batch else inputs.read_question(words, settings)
+        context = inputs.read_context(files, settings, use_stdin=not (no_stdin or inputs.comes_from_stdin(words)))
+        question = Question(text, context=asking_one.outgoing(context, config.scrubber, mask=not no_mask), **choices)
+        wishes = asking_one.Wishes(as_json, plain, dry_run, require_sources, no_mask)
+        if batch:
+            from ask_google.cli.asking_many import BatchOptions, ask_many
+
+            options = BatchOptions(batch, output, jobs, encoding)
+            raise typer.Exit(ask_many(question, options, wishes, settings, config.scrubber))
+        raise typer.Exit(asking_one.ask_one(question, follows_up, from_id, wishes, settings, config.scrubber))

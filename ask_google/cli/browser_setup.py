@@ -1,0 +1,24 @@
+"""`browser-setup`: open the browser engine's profile for a person."""
+
+from contextlib import aclosing
+
+from ask_google.cli.options import Verbose, examples
+from ask_google.cli.running import command, note
+
+EXAMPLES = examples("ask-google browser-setup", "ask-google ask --engine browser latest Node LTS")
+
+
+def browser_setup(verbose: Verbose = False) -> None:
+    """Open the browser engine's window, to deal with consent or a CAPTCHA once."""
+    with command(verbose=verbose) as config:
+        from ask_google.concurrency import run
+        from ask_google.engines.browser.engine import BrowserEngine
+        from ask_google.models import ignore_progress
+
+        async def show_window() -> None:
+            async with aclosing(BrowserEngine(config.require(browser_headless=False))) as browser:
+                await browser.prepare()
+                note("Deal with any consent form or CAPTCHA, then close the window.")
+                await browser.set_up(ignore_progress)
+
+        run(show_window())

@@ -1,0 +1,62 @@
+"""`install`: register the MCP server with a client."""
+
+from typing import Annotated
+
+import typer
+
+from ask_google.cli.options import examples
+from ask_google.cli.running import command, note, show
+
+EXAMPLES = examples(
+    "ask-google install claude-code", "ask-google install cursor --print", "ask-google install codex --remove"
+)
+
+
+def _client_names(incomplete: str) -> list[str]:
+    from ask_google.clients.catalog import clients
+
+    return [name for name in clients() if name.startswith(incomplete)]
+
+
+def install(
+    name: Annotated[
+        str,
+        typer.Argument(
+            metavar="CLIENT",
+            autocompletion=_client_names,
+            help="claude-code, claude-desktop, cursor, vscode, codex or gemini-cli.",
+        ),
+    ],
+    only_print: Annotated[bool, typer.Option("--print", help="Show the entry, and change nothing.")] = False,
+    remove: Annotated[bool, typer.Option("--remove", help="Take the entry out again.")] = False,
+) -> None:
+    """Register the MCP server with a client, for your user."""
+    with command() as config:
+        from ask_google.clients.catalog import clients
+        from ask_google.clients.registration import NeedsHandEdit, register, snippet, unregister
+        from ask_google.questions import checked
+        from ask_google.settings import one_of
+
+        known = clients()
+        name = checked("CLIENT", name or " ", one_of(*known))
+        client = known[name]
+        if only_print:
+            note(f"{'To remove from' if remove else 'For'} {client.file}:")
+            show(snippet(client))
+            return
+        try:
+            if remove:
+                show(f"Removed from {name}." if unregister(client) else f"It was not registered with {name}.")
+                return
+            entry, changed = register(client)
+        except NeedsHandEdit:
+            show(snippet(client))
+            raise
+        show(f"{'Registered' if changed else 'Already registered'} with {name}: {entry['command']}")
+
+        from ask_google.clients.verification import key_advice, list_tools
+        from ask_google.concurrency import run
+
+        for line in filter(None, [*key_advice(config, entry), client.advice]):
+            note(line)
+        show(f"The server starts, and lists: {', '.join(run(list_tools(entry)))}")

@@ -1,0 +1,60 @@
+"""Options that several commands share."""
+
+from collections.abc import Callable
+from typing import Annotated
+
+import typer
+
+from ask_google import __version__
+
+
+def completing(choices: str) -> Callable[[str], list[str]]:
+    """Completion from a tuple in `settings`, which loads only when someone presses Tab."""
+
+    def complete(incomplete: str) -> list[str]:
+        from ask_google import settings
+
+        return [name for name in getattr(settings, choices) if name.startswith(incomplete)]
+
+    return complete
+
+
+def examples(*lines: str) -> str:
+    return "Examples:\n\n" + "\n\n".join(f"  {line}" for line in lines)
+
+
+def _show_version(wanted: bool) -> None:
+    if wanted:
+        print(f"ask-google {__version__}")
+        raise typer.Exit
+
+
+Version = Annotated[
+    bool, typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version and exit.")
+]
+QuestionWords = Annotated[
+    list[str] | None,
+    typer.Argument(metavar="QUESTION...", help="Words are joined. With none, or -, the question is stdin."),
+]
+AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.", rich_help_panel="Output")]
+Plain = Annotated[
+    bool,
+    typer.Option("--plain", help="Print Markdown with whole URLs, as in a pipe.", rich_help_panel="Output"),
+]
+Verbose = Annotated[bool, typer.Option("--verbose", "-v", help="Log to stderr.", rich_help_panel="Output")]
+EngineName = Annotated[
+    str | None,
+    typer.Option(
+        "--engine",
+        metavar="NAME",
+        autocompletion=completing("ENGINES"),
+        help="gemini, or browser: experimental, through your own Chrome, with no key.",
+    ),
+]
+Files = Annotated[
+    list[str] | None,
+    typer.Option("--file", "-f", metavar="PATH", help="Add a file as context; repeatable.", rich_help_panel="Context"),
+]
+NoStdin = Annotated[
+    bool, typer.Option("--no-stdin", help="Do not read piped input as context.", rich_help_panel="Context")
+]

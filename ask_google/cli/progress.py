@@ -1,0 +1,25 @@
+"""Shows progress: live in a terminal, and in a pipe only the delays."""
+
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from ask_google.cli.running import note
+from ask_google.models import Listener, Status, Words
+from ask_google.scrubbing import Scrubber
+
+
+@contextmanager
+def progress(scrubber: Scrubber, *, show_words: bool = False) -> Iterator[Listener]:
+    def tell_of_delays(event: Status | Words) -> None:
+        if isinstance(event, Status) and event.notable:
+            note(scrubber.line(event.message))
+
+    if not sys.stdout.isatty():
+        yield tell_of_delays
+        return
+    from ask_google.render.live import live_view
+    from ask_google.render.terminal import make_console
+
+    with live_view(make_console(), scrubber, show_words=show_words) as listener:
+        yield listener

@@ -1,0 +1,52 @@
+"""`route`: the routing decision, without an answer."""
+
+from typing import TYPE_CHECKING
+
+from ask_google.cli.options import AsJson, Files, NoStdin, QuestionWords, Verbose, examples
+from ask_google.cli.running import command, show, show_json
+
+if TYPE_CHECKING:
+    from ask_google.models import Question, Route
+    from ask_google.scrubbing import Scrubber
+    from ask_google.settings import Settings
+
+EXAMPLES = examples("ask-google route latest Node LTS", 'ask-google route --json "Postgres vs MySQL for queues"')
+
+
+def route(
+    words: QuestionWords = None,
+    files: Files = None,
+    no_stdin: NoStdin = False,
+    as_json: AsJson = False,
+    verbose: Verbose = False,
+) -> None:
+    """Show which model a question would go to, and why."""
+    with command(as_json=as_json, verbose=verbose) as config:
+        from ask_google.cli import inputs
+        from ask_google.cli.asking_one import outgoing
+        from ask_google.models import Question
+        from ask_google.routing import route_without_model
+
+        settings = config.require(engine="gemini")
+        text = inputs.read_question(words, settings)
+        context = inputs.read_context(files, settings, use_stdin=not (no_stdin or inputs.comes_from_stdin(words)))
+        question = Question(text, context=outgoing(context, config.scrubber, mask=True))
+        decision = route_without_model(question, settings) or _ask_router(question, settings, config.scrubber)
+        model_id = settings.model_id(decision.model)
+        if as_json:
+            show_json({"model": decision.model, "model_id": model_id} | decision._asdict())
+        else:
+            show(f"{decision.model} ({model_id})\n{decision.decided_by}: {decision.reason}")
+
+
+def _ask_router(question: "Question", settings: "Settings", scrubber: "Scrubber") -> "Route":
+    from contextlib import aclosing
+
+    from ask_google.asking import Asker
+    from ask_google.concurrency import run
+
+    async def decide() -> "Route":
+        async with aclosing(Asker(settings, scrubber)) as asker:
+            return await asker.route(question)
+
+    return run(decide())

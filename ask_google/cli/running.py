@@ -1,0 +1,70 @@
+"""What every command does around its work: settings, logging, output, and errors to exit codes."""
+
+import os
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING
+
+import typer
+
+from ask_google.errors import as_known_error
+
+if TYPE_CHECKING:
+    from ask_google.config import Config
+    from ask_google.scrubbing import Scrubber
+
+
+@contextmanager
+def command(*, as_json: bool = False, verbose: bool = False) -> Iterator["Config"]:
+    from ask_google.config import load_config
+
+    config = load_config()
+    _set_up_logging(config.scrubber, verbose=verbose)
+    try:
+        yield config
+    except typer.Exit:
+        raise
+    except BrokenPipeError:  # the reader, such as `head`, has all that it wants
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    except Exception as error:
+        raise report(error, config.scrubber, as_json=as_json) from error
+
+
+def report(error: Exception, scrubber: "Scrubber", *, as_json: bool) -> typer.Exit:
+    from ask_google.render.objects import error_object, error_text
+
+    known = as_known_error(error)
+    note(error_text(known, scrubber))
+    if as_json:
+        show_json({"error": error_object(known, scrubber)})
+    return typer.Exit(known.exit_code)
+
+
+def show(text: str) -> None:
+    print(text, flush=True)
+
+
+def show_json(value: object) -> None:
+    from ask_google.render.objects import to_json
+
+    show(to_json(value))
+
+
+def note(text: str) -> None:
+    print(text, file=sys.stderr, flush=True)
+
+
+def _set_up_logging(scrubber: "Scrubber", *, verbose: bool) -> None:
+    import logging
+
+    class Scrubbing(logging.Formatter):
+        def format(self, record: logging.LogRecord) -> str:
+            return scrubber.text(super().format(record))
+
+    # Libraries' warnings and logs can quote the web, so they too are scrubbed, or silent.
+    handler = logging.StreamHandler() if verbose else logging.NullHandler()
+    handler.setFormatter(Scrubbing("%(relativeCreated)6.0f ms %(name)s: %(message)s"))
+    logging.basicConfig(handlers=[handler], level=logging.INFO if verbose else logging.WARNING, force=True)
+    logging.getLogger("ask_google").setLevel(logging.DEBUG if verbose else logging.WARNING)
+    logging.captureWarnings(True)

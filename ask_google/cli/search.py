@@ -1,0 +1,108 @@
+"""`search`: Google's result listings, without an answer."""
+
+import sys
+from contextlib import aclosing
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from ask_google.cli.options import AsJson, EngineName, Plain, Verbose, completing, examples
+from ask_google.cli.running import command, show, show_json
+from ask_google.errors import InputError
+
+if TYPE_CHECKING:
+    from ask_google.listings import Account, Results
+
+EXAMPLES = examples(
+    "ask-google search rust async runtime",
+    "ask-google search --type news --country gb --json interest rates",
+    "ask-google search --account",
+)
+
+
+def search(
+    words: Annotated[list[str] | None, typer.Argument(metavar="QUERY...", help="Words are joined.")] = None,
+    kind: Annotated[
+        str | None,
+        typer.Option(
+            "--type",
+            "-t",
+            metavar="TYPE",
+            autocompletion=completing("SEARCH_TYPES"),
+            help="web (the default), news, videos, images, shopping or places.",
+        ),
+    ] = None,
+    lang: Annotated[str | None, typer.Option(metavar="CODE", help="Such as en or zh-CN.")] = None,
+    country: Annotated[str | None, typer.Option(metavar="CODE", help="Such as us or gb.")] = None,
+    cursor: Annotated[str | None, typer.Option(help="The next page of an earlier search.")] = None,
+    no_cache: Annotated[bool, typer.Option("--no-cache", help="Search anew, for a credit.")] = False,
+    mode: Annotated[str | None, typer.Option(help="sync (the default) or async; both wait.")] = None,
+    resolve_links: Annotated[str | None, typer.Option(help="organic (the default), all or none.")] = None,
+    thumbnails: Annotated[bool, typer.Option("--thumbnails", help="Include thumbnails in --json.")] = False,
+    image_fallback: Annotated[str | None, typer.Option(help="none (the default) or page.")] = None,
+    search_id: Annotated[str | None, typer.Option("--id", help="Read an earlier search.")] = None,
+    account: Annotated[bool, typer.Option("--account", help="Show the plan and this month's use.")] = False,
+    engine: EngineName = None,
+    as_json: AsJson = False,
+    plain: Plain = False,
+    verbose: Verbose = False,
+) -> None:
+    """List Google's results, through Quarry or your own browser."""
+    with command(as_json=as_json, verbose=verbose) as config:
+        from ask_google.cli.progress import progress
+        from ask_google.concurrency import run
+        from ask_google.engines.quarry.client import QuarryClient
+        from ask_google.listings import SEARCH_ID, search_parameters
+        from ask_google.models import Listener
+        from ask_google.questions import checked
+        from ask_google.settings import ENGINE
+
+        settings, scrubber = config.require(engine=checked("--engine", engine, ENGINE)), config.scrubber
+        options = {"type": kind, "lang": lang, "country": country, "cursor": cursor, "mode": mode}
+        options |= {"resolveLinks": resolve_links, "imageFallback": image_fallback}
+        if sum(map(bool, (words or cursor, search_id, account))) > 1:
+            raise InputError("A query, --id and --account do not go together.", "Give one of them.")
+        if engine and settings.engine == "browser" and (search_id or account):
+            raise InputError("The browser engine cannot honour --id or --account.", "They are Quarry's.")
+
+        async def find(listener: Listener) -> "Results | Account":
+            if account or search_id:
+                async with aclosing(QuarryClient(settings, scrubber)) as quarry:
+                    if account:
+                        return await quarry.account(listener)
+                    wanted = checked("--id", search_id, SEARCH_ID)
+                    return await quarry.get_search(wanted, listener, thumbnails=thumbnails)
+            parameters = search_parameters(
+                " ".join(words or ()),
+                lambda name, _: options[name],
+                settings,
+                cache=not no_cache,
+                thumbnails=thumbnails,
+            )
+            if settings.engine == "browser":
+                from ask_google.engines.browser.engine import BrowserEngine
+
+                async with aclosing(BrowserEngine(settings)) as browser:
+                    return await browser.search(parameters, scrubber, listener)
+            async with aclosing(QuarryClient(settings, scrubber)) as quarry:
+                return await quarry.search(parameters, listener)
+
+        with progress(scrubber) as listener:
+            found = run(find(listener))
+        _print(found, as_json=as_json, plain=plain)
+
+
+def _print(results: "Results | Account", *, as_json: bool, plain: bool) -> None:
+    from ask_google.listings import Account
+    from ask_google.render.listings import listings_markdown, print_listings
+
+    if as_json:
+        show_json(results.data)
+    elif isinstance(results, Account):
+        show("\n".join(results.lines))
+    elif plain or not sys.stdout.isatty():
+        show(listings_markdown(results))
+    else:
+        from ask_google.render.terminal import make_console, shows_hyperlinks
+
+        print_listings(make_console(), results, hyperlinks=shows_hyperlinks())

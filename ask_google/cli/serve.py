@@ -1,0 +1,49 @@
+"""`serve` and `serve-openai`."""
+
+from typing import Annotated
+
+import typer
+
+from ask_google.cli.options import EngineName, Verbose, Version, examples
+from ask_google.cli.running import command, note
+
+EXAMPLES = examples("ask-google serve", "claude mcp add ask-google --scope user -- ask-google serve")
+OPENAI_EXAMPLES = examples("ask-google serve-openai", "ask-google serve-openai --port 9000 --engine browser")
+
+
+def serve(engine: EngineName = None, verbose: Verbose = False, version: Version = False) -> None:
+    """Run the MCP server on stdio."""
+    with command(verbose=verbose) as config:
+        from dataclasses import replace
+
+        from ask_google.concurrency import run
+        from ask_google.questions import checked
+        from ask_google.servers.mcp import serve_stdio
+        from ask_google.settings import ENGINE
+
+        if chosen := checked("--engine", engine, ENGINE):
+            config = config._replace(settings=replace(config.settings, engine=chosen))
+        run(serve_stdio(config))
+
+
+def serve_openai(
+    host: Annotated[str, typer.Option(help="The address to listen on.")] = "127.0.0.1",
+    port: Annotated[int, typer.Option(min=0, max=65535, help="The port; 0 picks a free one.")] = 8080,
+    engine: EngineName = None,
+    verbose: Verbose = False,
+) -> None:
+    """Run an OpenAI-compatible endpoint for chat front ends."""
+    with command(verbose=verbose) as config:
+        import secrets
+
+        from ask_google.concurrency import run
+        from ask_google.questions import checked
+        from ask_google.servers.openai import listen, serve_http
+        from ask_google.settings import ENGINE
+
+        settings = config.require(engine=checked("--engine", engine, ENGINE))
+        token = settings.server_token or secrets.token_urlsafe(24)
+        with listen(host, port) as listener:
+            note(f"Listening on http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}/v1")
+            note(f"Bearer token: {settings.origins.get('server_token', token)}")
+            run(serve_http(listener, token, settings, config.scrubber))

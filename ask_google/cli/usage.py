@@ -1,0 +1,44 @@
+"""`usage`: searches, tokens and estimated cost by day."""
+
+from contextlib import closing
+from typing import Annotated
+
+import typer
+
+from ask_google.cli.options import AsJson, examples
+from ask_google.cli.running import command, show, show_json
+
+EXAMPLES = examples("ask-google usage", "ask-google usage --days 365 --json")
+_ROW = "{:<10}  {:>9}  {:>8}  {:>12}  {:>13}  {}"
+
+
+def usage(
+    days: Annotated[int, typer.Option(min=1, max=36_500, help="How many days, with today.")] = 30,
+    as_json: AsJson = False,
+) -> None:
+    """Show searches, tokens and estimated cost by day."""
+    with command(as_json=as_json) as config:
+        from datetime import date, timedelta
+
+        from ask_google.spending import Day, days_since
+        from ask_google.store import Store
+
+        settings = config.require()
+        with closing(Store(settings)) as store:
+            rows = days_since(store, date.today() - timedelta(days=days - 1))
+        total = Day._make(["total", *(sum(getattr(row, name) for row in rows) for name in Day._fields[1:])])
+        if as_json:
+            limit = settings.daily_search_limit
+            show_json(
+                {
+                    "days": [row._asdict() for row in rows],
+                    "total": total._asdict(),
+                    "daily_search_limit": limit,
+                }
+            )
+            return
+        lines = [_ROW.format("Day", "Questions", "Searches", "Input tokens", "Output tokens", "Estimated cost")]
+        for row in (*rows, total):
+            unknown = f" + {row.unpriced_questions} of unknown price" if row.unpriced_questions else ""
+            lines.append(_ROW.format(row.day, *(f"{n:,}" for n in row[1:5]), f"${row.cost_usd:,.3f}{unknown}"))
+        show("\n".join([*lines, f"\nDaily search limit: {settings.daily_search_limit or 'none'}"]))

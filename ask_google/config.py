@@ -1,0 +1,135 @@
+"""Resolves the settings once: the environment, then ./.env, then ~/.env."""
+
+import io
+import os
+import re
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import webencodings
+from dotenv.parser import parse_stream
+
+from ask_google.errors import ConfigError
+from ask_google.scrubbing import Scrubber
+from ask_google.settings import ENDPOINT, SECRET, SPECS, Settings, Spec
+
+ENVIRONMENT = "the environment"
+PROJECT_FILE = "./.env"
+HOME_FILE = "~/.env"
+_MAX_FILE_BYTES = 1 << 20
+# The variable that a line in another syntax (cmd, PowerShell, YAML) means to set.
+_MEANT_NAME = re.compile(r"\s*(?:export |set |\$env:)?\s*(\w+)[ \t]*[^\w\s]", re.IGNORECASE)
+_PLACEHOLDER = re.compile(
+    r"\$\{.*\}|\$\w+|%\w+%|<.*>|\{\{.*\}\}|x+|\.+|changeme|placeholder|todo|none|null|undefined"
+    r"|(?:your|paste|insert|replace)[-_ ][a-z_ -]*",
+    re.IGNORECASE,
+)
+
+
+class Layer(NamedTuple):
+    origin: str
+    values: Mapping[str, str | None]  # None stands for a line that could not be parsed
+    state: str = "found"
+
+
+class Config(NamedTuple):
+    """The settings, with everything that is known about how they came to be."""
+
+    settings: Settings  # a field with a bad value has its default
+    layers: list[Layer]
+    problems: list[ConfigError]
+    passed_over: list[str]
+    scrubber: Scrubber
+
+    @property
+    def home_names(self) -> set[str]:
+        """The variables to which ~/.env gives a real value."""
+        values = self.layers[-1].values
+        return {name for name, text in values.items() if text and not _PLACEHOLDER.fullmatch(text)}
+
+    def require(self, **overrides: Any) -> Settings:
+        """The settings, if all are valid, with each override that is not None."""
+        if self.problems:
+            raise self.problems[0]
+        return replace(self.settings, **{name: v for name, v in overrides.items() if v is not None})
+
+
+def load_config(environ: Mapping[str, str] = os.environ) -> Config:
+    layers = [Layer(ENVIRONMENT, environ), *_file_layers()]
+    values: dict[str, Any] = {}
+    origins: dict[str, str] = {}
+    problems: list[ConfigError] = []
+    passed_over: list[str] = []
+    secrets: list[str] = []
+    for field, spec in SPECS.items():
+        for name, origin, text in _candidates(spec, layers):
+            where = f"{name} in {origin}"
+            if spec.kind is SECRET and text:
+                if _PLACEHOLDER.fullmatch(text):
+                    passed_over.append(f"{where} is a placeholder, so it counts as unset.")
+                    continue
+                secrets.append(text)
+            if name == spec.foreign_name and origin != ENVIRONMENT:
+                passed_over.append(f"{where} is ignored: in a file, name it {spec.name}.")
+            elif origin == PROJECT_FILE and not spec.from_project:
+                passed_over.append(f"{where} is ignored: set it in the environment or {HOME_FILE}.")
+            elif field in origins:
+                passed_over.append(f"{where} is shadowed by {origins[field]}.")
+            else:
+                origins[field] = where
+                try:
+                    values[field] = _parse(spec, where, text)
+                except ConfigError as problem:
+                    problems.append(problem)
+    if "own_api_key" in origins and "google_api_key" in origins:
+        passed_over.append(f"{origins['google_api_key']} is shadowed by {origins['own_api_key']}.")
+    return Config(Settings(**values, origins=origins), layers, problems, passed_over, Scrubber(secrets))
+
+
+def _candidates(spec: Spec, layers: list[Layer]) -> Iterator[tuple[str, str, str | None]]:
+    for layer in layers:
+        for name in filter(None, (spec.name, spec.synonym, spec.foreign_name)):
+            text = layer.values.get(name, "")
+            if text is None or (text := text.strip()):
+                yield name, layer.origin, text
+
+
+def _parse(spec: Spec, where: str, text: str | None) -> Any:
+    if text is None:
+        raise ConfigError(
+            f"The line that sets {where} cannot be read.",
+            f"Write it as {spec.name}=value, with quotes closed.",
+        )
+    try:
+        return spec.kind.parse(text)
+    except ValueError:
+        shown = "" if spec.kind in (SECRET, ENDPOINT) else f": {text[:200]!r}"
+        raise ConfigError(f"{where} is not valid{shown}.", f"Set it to {spec.kind.allowed}.") from None
+
+
+def _file_layers() -> list[Layer]:
+    project, home = Path(".env"), Path.home() / ".env"
+    # In the home folder, ./.env is the user's own file and is trusted as such.
+    if os.path.isdir(home.parent) and home.parent.samefile("."):  # noqa: PTH112 (never raises)
+        return [_read_layer(HOME_FILE, home)]
+    return [_read_layer(PROJECT_FILE, project), _read_layer(HOME_FILE, home)]
+
+
+def _read_layer(origin: str, path: Path) -> Layer:
+    try:
+        if not path.is_file():
+            return Layer(origin, {}, "not a file, skipped" if path.exists() else "not found")
+        if path.stat().st_size > _MAX_FILE_BYTES:
+            return Layer(origin, {}, "over 1 MB, skipped")
+        text, _ = webencodings.decode(path.read_bytes(), "utf-8")
+    except OSError as error:
+        return Layer(origin, {}, f"unreadable ({error.strerror}), skipped")
+    values: dict[str, str | None] = {}
+    for line in parse_stream(io.StringIO(text)):
+        if line.key and line.value is not None and not line.key.startswith("$"):
+            values[line.key] = line.value
+        elif (line.error or line.key) and (name := _MEANT_NAME.match(line.original.string)):
+            values.setdefault(name[1], None)
+    return Layer(origin, values)

@@ -1,0 +1,1 @@
+"""Gemini through google-genai. The SDK's types and exceptions stop in this package."""

@@ -1,0 +1,20 @@
+"""Whether the settings could reach Gemini at all, told without loading the SDK."""
+
+from ask_google.errors import AuthError, ConfigError
+from ask_google.settings import KEY_PAGE, Settings
+
+CREDENTIALS_HINT = "Run `gcloud auth application-default login`, or set GOOGLE_APPLICATION_CREDENTIALS to a key file."
+
+
+def require_access(settings: Settings) -> None:
+    if settings.provider == "vertex":
+        if not settings.vertex_project:
+            raise ConfigError(
+                f"{settings.origins.get('provider')} selects Vertex AI, but no project is set.",
+                "Set ASK_GOOGLE_VERTEX_PROJECT.",
+            )
+    elif not settings.api_key:
+        raise AuthError(
+            "No API key: looked for GOOGLE_API_KEY and GEMINI_API_KEY in the environment, ./.env and ~/.env.",
+            f"Get one at {KEY_PAGE} (search needs billing on), and put GOOGLE_API_KEY=<key> in ~/.env.",
+        )

@@ -1,0 +1,129 @@
+"""Classifies Gemini's failures by status and details. "Quota" and "billing" appear in every 429."""
+
+import re
+from typing import Any
+
+import httpx2
+from google.auth import exceptions as auth_exceptions
+from google.genai import errors
+
+from ask_google.engines.gemini.access import CREDENTIALS_HINT
+from ask_google.errors import ApiError, AskGoogleError, AuthError, Fault, QuotaError
+from ask_google.network import network_failure
+from ask_google.scrubbing import Scrubber
+from ask_google.settings import KEY_PAGE, Settings
+
+# ValueError covers a body that is not JSON, and JSON of the wrong shape.
+SDK_FAILURES = (errors.APIError, httpx2.RequestError, auth_exceptions.GoogleAuthError, ValueError, TypeError)
+_PROXY_HINT = "A proxy or sign-in page may be in the way: check the base URL and HTTPS_PROXY."
+
+
+def translate(error: Exception, model_id: str, settings: Settings) -> AskGoogleError:
+    if isinstance(error, errors.APIError):
+        return _from_status(error, model_id, settings)
+    if isinstance(error, httpx2.RequestError | auth_exceptions.TransportError):
+        return network_failure(error, "Gemini")
+    if isinstance(error, auth_exceptions.GoogleAuthError):
+        return AuthError(f"Vertex AI credentials failed: {error.args[0] if error.args else ''}", CREDENTIALS_HINT)
+    if re.search(r"Raw response: \s*<", str(error)):
+        return ApiError("The reply was an HTML page, not Gemini's.", _PROXY_HINT, code="NETWORK_ERROR")
+    return ApiError("Gemini's reply was malformed.", "Try again.", fault=Fault.TRANSIENT)
+
+
+def _from_status(error: errors.APIError, model_id: str, settings: Settings) -> AskGoogleError:
+    status = error.code if isinstance(error.code, int) else 500
+    # An error in mid-stream comes without the HTTP response. Its request was accepted, so it may pass again.
+    passing = status >= 500 or status in (408, 429, 499) or not isinstance(error.response, httpx2.Response)
+    body = error.details.get("error") if isinstance(error.details, dict) else None
+    if not isinstance(body, dict):
+        what = "an HTML page" if str(error.message).lstrip().startswith("<") else "a reply"
+        fault = Fault.TRANSIENT if passing else Fault.FINAL
+        return ApiError(
+            f"HTTP {status} with {what} that is not Gemini's.", _PROXY_HINT, fault=fault, code="NETWORK_ERROR"
+        )
+
+    full_message = str(body.get("message", ""))
+    said = Scrubber(settings.secrets).line(full_message, 300)
+    details = _dicts(body.get("details"))
+    reasons = {str(detail.get("reason")) for detail in details}
+    if status in (401, 403) or "API_KEY_INVALID" in reasons:
+        return _refused(status, said, reasons, settings)
+    if status in (402, 429):
+        return _exhausted(status, full_message, details, model_id)
+    if status == 404:
+        return ApiError(
+            f"Model {model_id} is not available: {said}",
+            "Choose a current one with --model, ASK_GOOGLE_MODEL_FLASH or ASK_GOOGLE_MODEL_FLASH_LITE.",
+            fault=Fault.MODEL_MISSING,
+            code="MODEL_NOT_FOUND",
+        )
+    if status == 503:
+        return ApiError(f"{model_id} is overloaded (503): {said}", "Try again soon.", fault=Fault.OVERLOADED)
+    if passing:
+        return ApiError(f"Gemini failed ({status}): {said}", "Try again.", fault=Fault.TRANSIENT)
+    if body.get("status") == "FAILED_PRECONDITION":
+        return ApiError(
+            f"Gemini does not serve this region or account: {said}",
+            "Use a supported region with billing on, or Vertex AI (ASK_GOOGLE_PROVIDER=vertex).",
+        )
+    hint = "Check the model id and the size of the context."
+    if "thinking" in said.lower():
+        hint = "Choose another thinking level; low works on every current model."
+    return ApiError(f"Gemini rejected the request ({status}): {said}", hint)
+
+
+def _dicts(value: object) -> list[dict[str, Any]]:
+    return [item for item in value if isinstance(item, dict)] if isinstance(value, list) else []
+
+
+def _refused(status: int, said: str, reasons: set[str], settings: Settings) -> AuthError:
+    if settings.provider == "vertex":
+        return AuthError(
+            f"Vertex AI refused the Application Default Credentials ({status}): {said}",
+            f"Enable Vertex AI in {settings.vertex_project}, and grant them roles/aiplatform.user.",
+        )
+    hint = f"Replace it with a key from {KEY_PAGE}."
+    if "SERVICE_DISABLED" in reasons:
+        hint = "Enable the Generative Language API in that key's project."
+    return AuthError(f"Google refused the key from {settings.api_key_origin} ({status}): {said}", hint)
+
+
+def _exhausted(status: int, message: str, details: list[dict[str, Any]], model_id: str) -> QuotaError:
+    quotas = " ".join(str(v.get("quotaId")) for detail in details for v in _dicts(detail.get("violations")))
+    delays = (re.fullmatch(r"(\d+(?:\.\d+)?)s", str(detail.get("retryDelay"))) for detail in details)
+    delay = next((float(match[1]) for match in delays if match), None)
+    if status == 402 or "prepayment credits" in message:
+        return QuotaError("The project's prepaid credit is used up.", "Add credit in Google AI Studio.", code="BILLING")
+    if "spending cap" in message:
+        return QuotaError(
+            "The project has reached its monthly spending cap.",
+            "Raise the cap in Google AI Studio, or wait for next month.",
+            code="BILLING",
+        )
+    if re.search(r"\blimit: 0\b", message):
+        return QuotaError(
+            f"This key has no quota for {model_id}.",
+            "Turn on billing for its project, or choose another model.",
+            fault=Fault.MODEL_QUOTA,
+            code="BILLING",
+        )
+    if "PerDay" in quotas:
+        return QuotaError(
+            f"The daily quota for {model_id} is used up.",
+            "Wait for it to reset, choose another model, or raise the project's tier.",
+            fault=Fault.MODEL_QUOTA,
+        )
+    if delay is not None or "PerMinute" in quotas:
+        return QuotaError(
+            f"The rate limit for {model_id} is reached.",
+            f"Try again in {delay or 60:.0f} s, or ask fewer questions at once.",
+            fault=Fault.RATE_LIMITED,
+            retry_after_s=delay or 0,
+        )
+    if details:  # only a Help link
+        return QuotaError(
+            "Google Search grounding is over its quota, or the key is on the free tier, which has none.",
+            "Turn on billing for the key's project; if it is on, wait for the daily search quota to reset.",
+            code="BILLING",
+        )
+    return QuotaError(f"{model_id} has no capacity right now (429).", "Try again soon.", fault=Fault.OVERLOADED)

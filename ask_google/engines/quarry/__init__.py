@@ -1,0 +1,1 @@
+"""The Quarry API, which lists Google's results."""

@@ -1,0 +1,13 @@
+"""The engine that the settings name. Creating one loads no SDK."""
+
+from ask_google.engines.gemini.engine import GeminiEngine
+from ask_google.engines.protocol import Engine
+from ask_google.settings import Settings
+
+
+def make_engine(settings: Settings) -> Engine:
+    if settings.engine == "browser":
+        from ask_google.engines.browser.engine import BrowserEngine
+
+        return BrowserEngine(settings)
+    return GeminiEngine(settings)

@@ -1,0 +1,101 @@
+"""Every failure that a user can meet.
+
+AskGoogleError
+├── ApiError        exit 1
+├── InputError      exit 2
+├── ConfigError     exit 2
+├── AuthError       exit 3
+├── QuotaError      exit 4
+└── DeadlineError   exit 5
+"""
+
+import enum
+from typing import ClassVar
+
+EXIT_NO_SOURCES = 6
+EXIT_INTERRUPTED = 130
+
+
+class Fault(enum.Enum):
+    """What a failure means for the next request."""
+
+    FINAL = enum.auto()
+    TRANSIENT = enum.auto()
+    GARBLED = enum.auto()
+    OVERLOADED = enum.auto()
+    RATE_LIMITED = enum.auto()
+    MODEL_QUOTA = enum.auto()
+    MODEL_MISSING = enum.auto()
+
+
+class AskGoogleError(Exception):
+    category: ClassVar[str]
+    exit_code: ClassVar[int]
+
+    def __init__(
+        self,
+        message: str,
+        hint: str,
+        *,
+        fault: Fault = Fault.FINAL,
+        retry_after_s: float = 0,
+        code: str | None = None,
+    ) -> None:
+        super().__init__(message)
+        self.message = message
+        self.hint = hint
+        self.fault = fault
+        self.retry_after_s = retry_after_s
+        self.code = code
+
+    @property
+    def retryable(self) -> bool:
+        return self.fault in (Fault.TRANSIENT, Fault.GARBLED, Fault.OVERLOADED, Fault.RATE_LIMITED)
+
+
+class ApiError(AskGoogleError):
+    category = "API_ERROR"
+    exit_code = 1
+
+
+class InputError(AskGoogleError):
+    category = "INPUT_ERROR"
+    exit_code = 2
+
+
+class ConfigError(AskGoogleError):
+    category = "CONFIG_ERROR"
+    exit_code = 2
+
+
+class AuthError(AskGoogleError):
+    category = "AUTH_ERROR"
+    exit_code = 3
+
+
+class QuotaError(AskGoogleError):
+    category = "QUOTA_ERROR"
+    exit_code = 4
+
+
+class DeadlineError(AskGoogleError):
+    category = "TIMEOUT_ERROR"
+    exit_code = 5
+
+
+def deadline_passed(timeout_ms: int, detail: str = "") -> DeadlineError:
+    return DeadlineError(
+        f"No result within {timeout_ms / 1000:g} s.{detail and ' '}{detail}",
+        "Try again, or raise ASK_GOOGLE_TIMEOUT_MS.",
+        fault=Fault.TRANSIENT,
+    )
+
+
+def as_known_error(error: Exception) -> AskGoogleError:
+    """The error itself, or a wrapper that reports a bug of ours without a traceback."""
+    if isinstance(error, AskGoogleError):
+        return error
+    import logging
+
+    logging.getLogger(__name__).debug("Unexpected failure", exc_info=error)
+    return ApiError(f"Unexpected {type(error).__name__}: {error}", "Run again with --verbose, and report the log.")

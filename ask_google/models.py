@@ -1,0 +1,141 @@
+"""The values that travel between the doors, the core and the engines."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from datetime import date, timedelta
+from typing import Literal, NamedTuple, Self
+
+from ask_google.settings import Tier
+
+GroundingStatus = Literal["grounded", "sources_only", "no_sources", "not_searched"]
+
+
+class Turn(NamedTuple):
+    role: Literal["user", "model"]
+    text: str
+    context: str = ""
+
+
+@dataclass(frozen=True)
+class Question:
+    text: str
+    model: str = "auto"  # auto, a tier, or a full model id
+    context: str = ""
+    earlier: tuple[Turn, ...] = ()
+    instruction: str = ""  # the caller's own system prompt
+    since: timedelta | date | None = None
+    thinking: str | None = None
+
+    @property
+    def has_context(self) -> bool:
+        return bool(self.context) or any(turn.context for turn in self.earlier)
+
+    @property
+    def topic(self) -> str:
+        """The question, after the one that it follows up: "and on Windows?" says little alone."""
+        before = [turn.text for turn in self.earlier if turn.role == "user"][-1:]
+        return "\n".join([*before, self.text])
+
+
+class Source(NamedTuple):
+    n: int
+    title: str
+    url: str | None  # None when the engine gave no http(s) address
+
+
+class Citation(NamedTuple):
+    """A span of the text, in characters, and the numbers of the sources behind it."""
+
+    start: int
+    end: int
+    sources: tuple[int, ...]
+
+
+class Marker(NamedTuple):
+    position: int
+    text: str
+
+
+class Suggestion(NamedTuple):
+    query: str
+    url: str
+
+
+class Usage(NamedTuple):
+    searches: int = 0
+    input_tokens: int = 0
+    output_tokens: int = 0
+    cost_usd: float | None = 0.0  # None when a price is unknown
+
+    def plus(self, other: Self) -> "Usage":
+        return Usage(
+            self.searches + other.searches,
+            self.input_tokens + other.input_tokens,
+            self.output_tokens + other.output_tokens,
+            None if self.cost_usd is None or other.cost_usd is None else self.cost_usd + other.cost_usd,
+        )
+
+
+class Route(NamedTuple):
+    model: Tier
+    decided_by: Literal["local", "model", "fallback", "disabled"]
+    reason: str
+    duration_ms: int = 0
+
+
+class Diagnostics(NamedTuple):
+    requested_model: str
+    model: str  # the tier or full id that answered
+    served_model: str  # as the engine reports it
+    attempts: int
+    duration_ms: int
+    router: Route | None = None
+
+
+@dataclass(frozen=True)
+class Answer:
+    question: str
+    text: str
+    markers: tuple[Marker, ...]
+    sources: tuple[Source, ...]
+    citations: tuple[Citation, ...]
+    search_queries: tuple[str, ...]
+    search_suggestions: tuple[Suggestion, ...]
+    grounding_status: GroundingStatus
+    cut_off: bool
+    warnings: tuple[str, ...]
+    usage: Usage
+    diagnostics: Diagnostics
+
+    @property
+    def cited_text(self) -> str:
+        return with_markers(self.text, self.markers)
+
+
+def with_markers(text: str, markers: tuple[Marker, ...] | list[Marker], offset: int = 0) -> str:
+    """Insert markers, sorted by position, into a text that begins at `offset`."""
+    parts, done = [], 0
+    for position, marker in markers:
+        parts += [text[done : position - offset], marker]
+        done = position - offset
+    return "".join([*parts, text[done:]])
+
+
+class Status(NamedTuple):
+    """A new stage. Any words so far belong to an attempt that is over."""
+
+    message: str
+    notable: bool = False  # a delay worth telling even where there is no status line
+
+
+class Words(NamedTuple):
+    """More of the current attempt's text: not yet scrubbed, and not yet a result."""
+
+    text: str
+
+
+Listener = Callable[[Status | Words], None]
+
+
+def ignore_progress(event: Status | Words) -> None:
+    """The listener of a caller that shows no progress."""

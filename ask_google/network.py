@@ -1,0 +1,102 @@
+"""The HTTP client that every engine uses, and its failures in our terms."""
+
+import socket
+import ssl
+from collections.abc import AsyncIterator
+from contextlib import AsyncExitStack
+from contextvars import ContextVar
+
+import httpx2
+
+from ask_google.engines.protocol import reply_too_long
+from ask_google.errors import ApiError, ConfigError, Fault
+
+# Room for the longest reply with its framing. Past this, one endless line is filling memory.
+_MAX_BODY_BYTES = 32 << 20
+_CONNECT_TIMEOUT_S = 15
+
+# google-genai leaves an abandoned stream open, so each attempt collects its responses here and closes them.
+open_responses: ContextVar[AsyncExitStack | None] = ContextVar("open_responses", default=None)
+
+
+class _CappedStream(httpx2.AsyncByteStream):
+    def __init__(self, stream: httpx2.AsyncByteStream) -> None:
+        self._stream = stream
+
+    async def __aiter__(self) -> AsyncIterator[bytes]:
+        size = 0
+        async for chunk in self._stream:
+            size += len(chunk)
+            if size > _MAX_BODY_BYTES:
+                raise reply_too_long()
+            yield chunk
+
+    async def aclose(self) -> None:
+        await self._stream.aclose()
+
+
+async def _limit_connecting(request: httpx2.Request) -> None:
+    # google-genai sets every timeout to None on each request. Reading is bounded by our deadlines.
+    request.extensions["timeout"] = httpx2.Timeout(None, connect=_CONNECT_TIMEOUT_S).as_dict()
+
+
+async def _watch(response: httpx2.Response) -> None:
+    if isinstance(response.stream, httpx2.AsyncByteStream):
+        response.stream = _CappedStream(response.stream)
+    if (stack := open_responses.get()) is not None:
+        stack.push_async_callback(response.aclose)
+
+
+def tls_context() -> ssl.SSLContext:
+    try:
+        return httpx2.create_ssl_context()
+    except OSError as error:
+        raise ConfigError(
+            f"The CA certificates cannot be loaded: {error}", "Check SSL_CERT_FILE and SSL_CERT_DIR."
+        ) from error
+
+
+def http_client(tls: ssl.SSLContext | None = None) -> httpx2.AsyncClient:
+    """A client that never follows a redirect, which could carry a key to another host."""
+    try:
+        return httpx2.AsyncClient(
+            verify=tls or tls_context(),
+            # The pool scans its idle connections for every request, so only some are kept.
+            limits=httpx2.Limits(max_connections=None, max_keepalive_connections=32, keepalive_expiry=300),
+            event_hooks={"request": [_limit_connecting], "response": [_watch]},
+        )
+    except (ValueError, httpx2.InvalidURL) as error:
+        raise ConfigError(
+            "A proxy variable is not valid.",
+            "Check HTTPS_PROXY, HTTP_PROXY, ALL_PROXY and NO_PROXY; a proxy is an http, https or socks5 URL.",
+        ) from error
+
+
+def was_never_sent(error: BaseException | None) -> bool:
+    return isinstance(error, httpx2.ConnectError | httpx2.ConnectTimeout | httpx2.ProxyError)
+
+
+def network_failure(error: Exception, service: str) -> ApiError:
+    causes: list[BaseException] = [error]
+    while (cause := causes[-1].__cause__ or causes[-1].__context__) and cause not in causes:
+        causes.append(cause)
+
+    def caused_by(kind: type[BaseException]) -> bool:
+        return any(isinstance(cause, kind) for cause in causes)
+
+    detail = str(error) or type(error).__name__
+    fault, hint = Fault.TRANSIENT, "Check the network, the base URL and any proxy variables."
+    if caused_by(ssl.SSLCertVerificationError):
+        message, fault = f"The TLS certificate of {service} is not trusted: {detail}", Fault.FINAL
+        hint = "Behind a proxy that inspects traffic, set SSL_CERT_FILE to its CA certificate."
+    elif isinstance(error, httpx2.ProxyError):
+        message, hint = f"The proxy refused to reach {service}: {detail}", "Check HTTPS_PROXY and ALL_PROXY."
+    elif caused_by(socket.gaierror):
+        message = f"The DNS look-up for {service} failed: {detail}"
+    elif not was_never_sent(error):
+        message, hint = f"The connection to {service} was cut: {detail}", "Try again."
+    elif caused_by(ssl.SSLError):
+        message = f"The TLS handshake with {service} failed: {detail}"
+    else:
+        message = f"Could not connect to {service}: {detail}"
+    return ApiError(message, hint, fault=fault, code="NETWORK_ERROR")

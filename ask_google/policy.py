@@ -1,0 +1,108 @@
+"""What to do after each request: retry, hedge, fail over, use an alias, ask again, or stop. Pure."""
+
+import enum
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+from ask_google.engines.protocol import Draft
+from ask_google.errors import AskGoogleError, AuthError, Fault
+
+
+class Silence(enum.Enum):
+    """No request has sent its first event, and patience has run out."""
+
+    SILENCE = enum.auto()
+
+
+Outcome = Draft | AskGoogleError | Silence
+
+
+class Target(NamedTuple):
+    name: str  # a tier, or a full model id
+    model_id: str
+    thinking: str | None = None
+    alias: str | None = None  # what to use if model_id is gone
+    hedge_after_s: float | None = None
+
+
+@dataclass(frozen=True)
+class Plan:
+    """The request in hand, and what may still follow it."""
+
+    target: Target
+    spare: Target | None  # the other tier, while failing over to it is allowed
+    retries_left: int
+    requests_left: int  # after this one
+    needs_sources: bool
+    hedged: bool = False
+    failed_over: bool = False
+    garbled: bool = False
+    warnings: tuple[str, ...] = ()  # for the user, if this request is the one that answers
+    kept: Draft | None = None  # the answer without sources that this request tries to better
+
+    @property
+    def hedge_after_s(self) -> float | None:
+        return None if self.hedged or not self.requests_left else self.target.hedge_after_s
+
+
+class Send(NamedTuple):
+    plan: Plan
+    status: str
+    delay_s: float = 0
+
+
+class KeepWaiting(NamedTuple):
+    plan: Plan
+
+
+Step = Send | KeepWaiting | Draft | AskGoogleError
+
+
+def next_step(plan: Plan, outcome: Outcome, *, time_left_s: float, backoff_s: float, in_flight: bool) -> Step:
+    """`in_flight` tells whether a request is still open and silent."""
+    if plan.kept:
+        return _better_of(plan.kept, outcome)
+    after = replace(plan, requests_left=plan.requests_left - 1)
+    if isinstance(outcome, Silence):
+        return Send(replace(after, hedged=True), "No reply yet; starting a second request")
+    if isinstance(outcome, Draft):
+        if plan.needs_sources and plan.requests_left and not outcome.has_sources and not outcome.cut_off:
+            return Send(replace(after, kept=outcome), "No sources came back; asking again")
+        return outcome
+    send = _recovery(after, outcome, time_left_s, backoff_s) if plan.requests_left else None
+    if send is None and in_flight and not isinstance(outcome, AuthError):
+        return KeepWaiting(replace(plan, requests_left=0))
+    return send or outcome
+
+
+def _better_of(first: Draft, second: Outcome) -> Draft:
+    if not isinstance(second, Draft) or second.cut_off:
+        return first
+    return second if second.has_sources or (second.distinct_queries and not first.distinct_queries) else first
+
+
+def _recovery(plan: Plan, error: AskGoogleError, time_left_s: float, backoff_s: float) -> Send | None:
+    target, fault = plan.target, error.fault
+    if fault is Fault.MODEL_MISSING and target.alias:
+        warning = f"{target.model_id} is not available, so {target.alias} was used."
+        aliased = target._replace(model_id=target.alias, alias=None)
+        plan = replace(plan, target=aliased, warnings=(*plan.warnings, warning))
+        return Send(plan, f"{target.model_id} is gone; trying {target.alias}")
+    delay_s = error.retry_after_s or backoff_s
+    can_retry = (
+        error.retryable
+        and plan.retries_left > 0
+        and delay_s < time_left_s
+        and not (fault is Fault.GARBLED and plan.garbled)
+    )
+    out_of_quota = fault is Fault.MODEL_QUOTA or (fault is Fault.RATE_LIMITED and not can_retry)
+    if plan.spare and (out_of_quota or (fault is Fault.OVERLOADED and not plan.failed_over)):
+        trouble = "out of quota" if out_of_quota else "overloaded"
+        warning = f"{target.name} was {trouble}, so the question went to {plan.spare.name}."
+        spare = None if out_of_quota else target
+        plan = replace(plan, target=plan.spare, spare=spare, failed_over=True, warnings=(warning,))
+        return Send(plan, f"{target.name} is {trouble}; trying {plan.target.name}")
+    if not can_retry:
+        return None
+    plan = replace(plan, retries_left=plan.retries_left - 1, garbled=plan.garbled or fault is Fault.GARBLED)
+    return Send(plan, f"{error.message.rstrip('.')}; retrying in {delay_s:.1f} s", delay_s)

@@ -1,0 +1,31 @@
+"""Estimates a request's cost from the prices that ship in genai-prices."""
+
+from datetime import datetime
+
+import genai_prices
+
+from ask_google.engines.protocol import Tokens
+from ask_google.models import Usage
+
+
+def priced(model_id: str, tokens: Tokens, searches: int, when: datetime | None = None) -> Usage:
+    is_free = not (searches or tokens.input or tokens.output)
+    cost = 0.0 if is_free else _cost_usd(model_id, tokens, searches, when)
+    return Usage(searches, tokens.input, tokens.output, cost)
+
+
+def _cost_usd(model_id: str, tokens: Tokens, searches: int, when: datetime | None) -> float | None:
+    try:
+        usage = genai_prices.Usage(
+            input_tokens=tokens.input,
+            cache_read_tokens=tokens.cached,
+            output_tokens=tokens.output,
+            web_searches=searches,
+        )
+        price = genai_prices.calc_price(usage, model_id, provider_id="google", genai_request_timestamp=when)
+    except (LookupError, ValueError):
+        return None
+    # The library counts searches as free on a model that lists no price for them.
+    if searches and price.model_price.web_searches_kcount is None:
+        return None
+    return float(price.total_price)

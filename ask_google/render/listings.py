@@ -1,0 +1,82 @@
+"""Search results as Markdown, as a short JSON object, and for a terminal."""
+
+from typing import TYPE_CHECKING, Any
+
+from ask_google.listings import Results
+from ask_google.render.markdown import link
+from ask_google.scrubbing import escape_markdown, shorten
+
+if TYPE_CHECKING:
+    from rich.console import Console
+
+_BRIEF_LISTINGS = 5
+_BRIEF_ENTRIES = 20
+_BRIEF_CHARS = 300
+_BRIEF_PROSE_CHARS = 2000
+_PICTURE_FIELDS = ("faviconUrl", "thumbnailUrl")
+
+
+def closing_lines(results: Results) -> list[str]:
+    lines = []
+    if results.pending_ms is not None:
+        lines.append(f"Still pending: ask again in {results.pending_ms / 1000:g} s.")
+    elif not results.sections:
+        lines.append("No results.")
+    if results.next_cursor:
+        lines.append(f"Next cursor: {results.next_cursor}")
+    if results.id:
+        credit = {True: " · cached, no credit used", False: " · the search cost one credit", None: ""}
+        lines.append(f"id={results.id}{credit[results.cached]}")
+    return lines
+
+
+def listings_markdown(results: Results, *, brief: bool = False) -> str:
+    def text(value: str, limit: int = _BRIEF_CHARS) -> str:
+        return shorten(value, limit) if brief else value
+
+    blocks = [f"# {escape_markdown(text(results.query))}"] if results.query else []
+    for heading, items, prose in results.sections:
+        lines = [
+            f"## {heading}",
+            *([escape_markdown(text(prose, _BRIEF_PROSE_CHARS)) + "\n"] if prose else []),
+        ]
+        for number, item in enumerate(items[: _BRIEF_LISTINGS if brief else None], 1):
+            lines.append(f"{number}. {link(text(item.title), item.url)}")
+            lines += [f"   {escape_markdown(text(extra))}" for extra in (item.details, item.snippet) if extra]
+        blocks.append("\n".join(lines).rstrip())
+    return "\n\n".join([*blocks, "\n".join(closing_lines(results))]).rstrip()
+
+
+def brief_object(value: Any, *, pictures: bool, name: str = "") -> Any:
+    """Short arrays and short prose; a URL or cursor that is shortened is useless, so those stay whole."""
+    if isinstance(value, dict):
+        return {
+            key: brief_object(item, pictures=pictures, name=key)
+            for key, item in value.items()
+            if pictures or key not in _PICTURE_FIELDS
+        }
+    if isinstance(value, list):
+        return [brief_object(item, pictures=pictures, name=name) for item in value[:_BRIEF_ENTRIES]]
+    if isinstance(value, str) and not name.lower().endswith(("url", "cursor", "website", "id")):
+        return shorten(value, _BRIEF_PROSE_CHARS if name == "text" else _BRIEF_CHARS)
+    return value
+
+
+def print_listings(console: "Console", results: Results, *, hyperlinks: bool) -> None:
+    from rich.padding import Padding
+    from rich.text import Text
+
+    from ask_google.render.terminal import print_link
+
+    with console:
+        for heading, items, prose in results.sections:
+            console.print(Text(heading, "bold"))
+            if prose:
+                console.print(Text(prose))
+            for number, item in enumerate(items, 1):
+                print_link(console, f"{number:>2}. ", item.title, item.url, hyperlinks=hyperlinks)
+                for extra, style in ((item.details, "dim"), (item.snippet, "")):
+                    if extra:
+                        console.print(Padding.indent(Text(extra, style), 4))
+            console.print()
+        console.print(Text("\n".join(closing_lines(results)), "dim"), soft_wrap=True)

@@ -1,0 +1,86 @@
+"""An answer as Markdown, for pipes, agents and chat front ends."""
+
+import re
+from collections.abc import Iterable
+
+from ask_google.models import Answer, Source
+from ask_google.scrubbing import escape_markdown
+
+_FENCE = re.compile(r"^(`{3,}(?=[^`]*$)|~{3,})(.*)$")
+
+
+def link(title: str, url: str | None) -> str:
+    if not url:
+        return escape_markdown(title)
+    return f"[{escape_markdown(title)}](<{url}>)" if "(" in url or ")" in url else f"[{escape_markdown(title)}]({url})"
+
+
+def open_fence(text: str) -> str | None:
+    """The opening line of the top-level code block that the text ends in, if it does."""
+    opening = None
+    for line in text.split("\n") if "```" in text or "~~~" in text else ():
+        if not (fence := _FENCE.match(line)):
+            continue
+        if opening is None:
+            opening = fence
+        elif fence[1].startswith(opening[1]) and not fence[2].strip():
+            opening = None
+    return opening[0] if opening else None
+
+
+def warning_lines(warnings: Iterable[str]) -> str:
+    return "".join(f"> Warning: {warning}\n\n" for warning in warnings)
+
+
+def source_list(sources: Iterable[Source]) -> str:
+    return "\n".join(f"{source.n}. {link(source.title, source.url)}" for source in sources)
+
+
+def body(answer: Answer) -> str:
+    """The cited text, its sources and its queries."""
+    text = answer.cited_text.rstrip()
+    # An answer that is cut off in a code block would swallow the sources.
+    if opening := open_fence(text):
+        text += "\n" + opening[: len(opening) - len(opening.lstrip(opening[0]))]
+    sections = [text]
+    if answer.sources:
+        sections.append(f"## Sources\n{source_list(answer.sources)}")
+    if answer.search_queries:
+        queries = "\n".join(f"- {escape_markdown(query)}" for query in answer.search_queries)
+        sections.append(f"## Search queries performed\n{queries}")
+    return "\n\n".join(sections)
+
+
+def dollars(cost_usd: float | None) -> str:
+    if cost_usd is None:
+        return "cost unknown"
+    return f"~${cost_usd:.2f}" if cost_usd >= 1 else f"~${cost_usd:.{3 if cost_usd >= 0.001 else 4}f}"
+
+
+def footer(answer: Answer) -> str:
+    details, usage = answer.diagnostics, answer.usage
+    parts = ["model=" + "→".join(dict.fromkeys([details.requested_model, details.model]))]
+    if (route := details.router) and route.decided_by != "disabled":
+        seconds = f"{route.duration_ms / 1000:.1f}s"
+        by = {"local": "local", "model": seconds}.get(route.decided_by, f"{seconds} (fallback)")
+        parts.append(f"router={by}")
+    parts.append(f"{details.duration_ms / 1000:.1f}s")
+    if details.attempts > 1:
+        parts.append(f"{details.attempts} attempts")
+    if details.model != "browser":
+        parts += [f"{usage.searches} search{'' if usage.searches == 1 else 'es'}", dollars(usage.cost_usd)]
+    return " · ".join(parts)
+
+
+def answer_markdown(answer: Answer) -> str:
+    return f"{warning_lines(answer.warnings)}{body(answer)}\n\n{footer(answer)}"
+
+
+def without_citations(text: str) -> str:
+    """An earlier answer of ours as the model should see it again, or it would imitate the apparatus."""
+    prose, *sections = re.split(r"\n\n## (?:Sources(?=\n1\. )|Search queries performed(?=\n- ))", text, maxsplit=1)
+    if not sections:
+        return text
+    prose = re.sub(r"\A(?:> Warning: .*\n\n)+", "", prose)
+    # Code is matched so that it can be kept: `list[1]` there is no marker.
+    return re.sub(r"(`+)[^`]*\1|\[\d+(?:,\d+)*\]", lambda match: match[0] if match[1] else "", prose)

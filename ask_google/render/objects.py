@@ -1,0 +1,50 @@
+"""Answers and errors as JSON objects."""
+
+import json
+from typing import TYPE_CHECKING, Any
+
+from ask_google.errors import AskGoogleError
+from ask_google.scrubbing import Scrubber
+
+if TYPE_CHECKING:
+    from ask_google.models import Answer
+
+
+def to_json(value: object) -> str:
+    # Readers that split lines by Unicode's rules would break an object at these two.
+    return json.dumps(value, ensure_ascii=False).replace("\u2028", r"\u2028").replace("\u2029", r"\u2029")
+
+
+def answer_object(answer: "Answer") -> dict[str, Any]:
+    diagnostics = answer.diagnostics._asdict()
+    if route := diagnostics.pop("router"):
+        diagnostics["router"] = route._asdict()
+    cost_usd = answer.usage.cost_usd
+    return {
+        "question": answer.question,
+        "answer": answer.cited_text,
+        "text": answer.text,
+        "sources": [source._asdict() for source in answer.sources],
+        "citations": [citation._asdict() for citation in answer.citations],
+        "search_queries": answer.search_queries,
+        "search_suggestions": [suggestion._asdict() for suggestion in answer.search_suggestions],
+        "grounding_status": answer.grounding_status,
+        "cut_off": answer.cut_off,
+        "warnings": answer.warnings,
+        "usage": answer.usage._asdict() | {"cost_usd": cost_usd and round(cost_usd, 8)},
+        "diagnostics": diagnostics,
+    }
+
+
+def error_object(error: AskGoogleError, scrubber: Scrubber) -> dict[str, Any]:
+    return {
+        "category": error.category,
+        "message": scrubber.line(error.message, 600),
+        "hint": scrubber.line(error.hint),
+        "retryable": error.retryable,
+        **({"code": scrubber.line(error.code, 80)} if error.code else {}),
+    }
+
+
+def error_text(error: AskGoogleError, scrubber: Scrubber) -> str:
+    return "[{category}] {message}\n{hint}".format_map(error_object(error, scrubber))

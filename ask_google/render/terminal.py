@@ -1,0 +1,60 @@
+"""An answer for a person at a terminal."""
+
+import os
+from collections.abc import Iterable
+
+from rich.console import Console
+from rich.style import Style
+from rich.text import Text
+
+from ask_google.models import Answer, Source
+from ask_google.render.markdown import footer
+from ask_google.scrubbing import Scrubber
+
+_LINKING_TERMINALS = ("iterm", "wezterm", "vscode", "ghostty", "hyper", "kitty", "alacritty", "foot", "warp")
+
+
+def make_console(*, stderr: bool = False) -> Console:
+    """A console that reads no markup, so that no text can style or link itself."""
+    return Console(stderr=stderr, markup=False, emoji=False, highlight=False)
+
+
+def shows_hyperlinks() -> bool:
+    """Whether OSC 8 links are known to work. Where they do not, a linked URL would simply be lost."""
+    env = os.environ
+    if forced := env.get("FORCE_HYPERLINK"):
+        return forced != "0"
+    if "TMUX" in env or env.get("TERM", "").startswith(("screen", "tmux", "dumb")):
+        return False
+    names = f"{env.get('TERM_PROGRAM')} {env.get('TERM')}".lower()
+    return any(name in names for name in _LINKING_TERMINALS) or "WT_SESSION" in env or "VTE_VERSION" in env
+
+
+def print_link(console: Console, label: str, title: str, url: str | None, *, hyperlinks: bool) -> None:
+    console.print(Text.assemble((label, "dim"), (title, Style(color="cyan", link=url if hyperlinks else None))))
+    if url and not hyperlinks:
+        console.print(Text(" " * len(label) + url, "dim"), soft_wrap=True)
+
+
+def print_cited(
+    console: Console, text: str, sources: Iterable[Source], scrubber: Scrubber, *, hyperlinks: bool
+) -> None:
+    from ask_google.render.rich_markdown import WebMarkdown
+
+    console.print(WebMarkdown(text, scrubber, hyperlinks=hyperlinks, width=console.width))
+    for source in sources:
+        if source.n == 1:
+            console.print(Text("\nSources", "bold"))
+        print_link(console, f"[{source.n}] ", source.title, source.url, hyperlinks=hyperlinks)
+
+
+def print_answer(console: Console, answer: Answer, scrubber: Scrubber, *, hyperlinks: bool) -> None:
+    with console:  # one write
+        for warning in answer.warnings:
+            console.print(Text(f"Warning: {warning}\n", "yellow"))
+        print_cited(console, answer.cited_text, answer.sources, scrubber, hyperlinks=hyperlinks)
+        if queries := dict.fromkeys(answer.search_queries, "") | dict(answer.search_suggestions):
+            console.print(Text("\nSearch queries performed", "bold"))
+            for query, url in queries.items():
+                print_link(console, "- ", query, url or None, hyperlinks=hyperlinks)
+        console.print(Text(f"\n{footer(answer)}", "dim"))

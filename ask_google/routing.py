@@ -1,0 +1,39 @@
+"""Chooses the tier for an `auto` question: locally where the case is clear, else by the router model."""
+
+import time
+from collections.abc import Awaitable, Callable
+
+from ask_google.errors import AskGoogleError
+from ask_google.local_router import classify
+from ask_google.models import Question, Route
+from ask_google.settings import Settings, Tier
+
+
+def route_without_model(question: Question, settings: Settings) -> Route | None:
+    """The decision, if it needs no network."""
+    if not settings.router_enabled:
+        return Route("flash", "disabled", "the router is off")
+    if settings.router_mode == "model":
+        return None
+    if pick := classify(question):
+        return Route(pick.tier, "local", pick.reason)
+    if settings.router_mode == "local":
+        return Route(settings.router_fallback, "fallback", "the local rules are unsure")
+    return None
+
+
+async def route_by_model(pick_tier: Callable[[], Awaitable[Tier | None]], settings: Settings) -> Route:
+    import asyncio
+
+    started, timeout_ms = time.monotonic(), min(settings.router_timeout_ms, settings.timeout_ms / 2)
+    tier = None
+    try:
+        async with asyncio.timeout(timeout_ms / 1000):
+            tier = await pick_tier()
+        reason = f"chosen by {settings.model_id(settings.router_model)}" if tier else "unusable router output"
+    except TimeoutError:
+        reason = f"the router timed out after {timeout_ms / 1000:g} s"
+    except AskGoogleError as error:
+        reason = f"the router failed: {error.message}"
+    duration_ms = round((time.monotonic() - started) * 1000)
+    return Route(tier or settings.router_fallback, "model" if tier else "fallback", reason, duration_ms)

@@ -1,0 +1,102 @@
+"""Keeps text from users and the web as text, and keys out of it."""
+
+import re
+from bisect import bisect_right
+from collections.abc import Iterable, Sequence
+from typing import Any
+from urllib.parse import quote, urlsplit
+
+WRAPPER_TAG = "untrusted"
+REDACTED = "[redacted]"
+_SHORTEST_SECRET = 8  # anything shorter would match ordinary words
+
+_CONTROL = re.compile(
+    # The lookahead lets the engine skip ordinary text at the speed of one character class.
+    r"(?=[^ -~\n\t])(?:"
+    r"(?:\x1b\[|\x9b)[0-?]*[ -/]*[@-~]"  # CSI
+    r"|(?:\x1b[\]PX^_]|[\x90\x98\x9d-\x9f])[^\x07\x1b\x90-\x9f\n]*(?:\x07|\x1b\\|\x9c)"  # OSC and its kin
+    r"|\x1b[()][0-B]"  # character sets, as `tput sgr0` writes them
+    r"|[\x00-\x08\x0b-\x1f\x7f-\x9f]"
+    r"|[\u200b\u202a-\u202e\u2060\u2066-\u2069\ufeff]"  # invisible, or reorders what follows
+    # Tag characters hide whole sentences. Their one honest use is a regional flag.
+    r"|(?<![\U0001f3f4\U000e0000-\U000e007f])[\U000e0000-\U000e007f]+"
+    r"|(?<=\U0001f3f4)[\U000e0000-\U000e007f]{8,}"
+    r")"
+)
+_MARKDOWN_SYNTAX = re.compile(r"[\\`*\[\]<]|(?<!\w)_|_(?!\w)|&(?=#?\w+;)")
+_LONE_RETURN = re.compile(r"\r(?!\n)")
+_WRAPPER = re.compile(rf"<(?=[\s/]{{0,20}}{WRAPPER_TAG})", re.IGNORECASE)
+
+
+def mend_surrogates(text: str) -> str:
+    """Join surrogate pairs, and replace lone halves, which no encoder accepts."""
+    return text.encode("utf-16-le", "surrogatepass").decode("utf-16-le", "replace")
+
+
+def strip_controls(text: str) -> str:
+    return _CONTROL.sub("", _LONE_RETURN.sub("\n", mend_surrogates(text)))
+
+
+def escape_markdown(text: str) -> str:
+    return _MARKDOWN_SYNTAX.sub(r"\\\g<0>", text)
+
+
+def web_url(url: str) -> str | None:
+    """An http(s) URL with everything escaped that could end a link; None for any other."""
+    url = quote(mend_surrogates(url.strip()), safe="%/:?#@!$&'*+,;=~()[]")
+    try:
+        parts = urlsplit(url)
+    except ValueError:
+        return None
+    return url if parts.scheme in ("http", "https") and parts.hostname else None
+
+
+class Scrubber:
+    def __init__(self, secrets: Iterable[str] = ()) -> None:
+        long_enough = {secret for secret in secrets if len(secret) >= _SHORTEST_SECRET}
+        forms = {form for secret in long_enough for form in (secret, quote(secret, "", errors="replace"))}
+        self.secrets = re.compile("|".join(map(re.escape, sorted(forms, key=len, reverse=True))) or r"\A(?!)")
+
+    def text(self, text: str) -> str:
+        return self.text_keeping(mend_surrogates(text), [])[0]
+
+    def text_keeping(self, text: str, positions: Sequence[int]) -> tuple[str, Sequence[int]]:
+        """Scrub text that has no surrogates, and move each position along with its character."""
+        # Controls go first: removing one can bring the halves of a key or a tag together.
+        steps = ((_LONE_RETURN, "\n"), (_CONTROL, ""), (self.secrets, REDACTED), (_WRAPPER, "‹"))
+        for pattern, replacement in steps:
+            if positions:
+                positions = _moved(positions, [match.span() for match in pattern.finditer(text)], replacement)
+            text = pattern.sub(replacement, text)
+        return text, positions
+
+    def line(self, text: str, limit: int = 1000) -> str:
+        # Scrubbing comes before shortening, or half a key could remain.
+        return shorten(self.text(" ".join(self.text(text).split())), limit)
+
+    def url(self, url: str) -> str | None:
+        return web_url(self.text(url))
+
+    def json(self, value: Any) -> Any:
+        if isinstance(value, str):
+            return self.text(value)
+        if isinstance(value, dict):
+            return {self.text(key): self.json(item) for key, item in value.items()}
+        return [self.json(item) for item in value] if isinstance(value, list) else value
+
+
+def shorten(text: str, limit: int) -> str:
+    return text if len(text) <= limit else text[: limit - 1].rstrip() + "…"
+
+
+def _moved(positions: Sequence[int], replaced: list[tuple[int, int]], replacement: str) -> Sequence[int]:
+    if not replaced:
+        return positions
+    starts, shifts = [start for start, _ in replaced], [0]
+    for start, end in replaced:
+        shifts.append(shifts[-1] + len(replacement) - (end - start))
+    counts = (bisect_right(starts, position - 1) for position in positions)
+    return [
+        max(position, replaced[count - 1][1]) + shifts[count] if count else position
+        for position, count in zip(positions, counts, strict=True)
+    ]

@@ -1,0 +1,163 @@
+"""The OpenAI-compatible endpoint."""
+
+import asyncio
+import hmac
+import json
+import socket
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+
+import uvicorn
+from starlette.applications import Starlette
+from starlette.exceptions import HTTPException
+from starlette.requests import ClientDisconnect, Request
+from starlette.responses import JSONResponse, Response, StreamingResponse
+from starlette.routing import Route
+from starlette.types import Receive, Scope, Send
+
+from ask_google.asking import Asker
+from ask_google.errors import ConfigError, as_known_error
+from ask_google.models import Answer
+from ask_google.scrubbing import Scrubber
+from ask_google.servers.openai_wire import ChatRequest, Completion, error_body, plain_error
+from ask_google.settings import MODEL_NAMES, Settings
+
+MAX_BODY_BYTES = 1 << 20
+_KEEP_ALIVE_S = 2
+
+
+class _Endpoint:
+    def __init__(self, token: str, settings: Settings, scrubber: Scrubber) -> None:
+        self._token = token.encode()
+        self._settings = settings
+        self._scrubber = scrubber
+        self._asker = Asker(settings, scrubber)
+        self._running: set[asyncio.Task[Answer]] = set()
+
+    @asynccontextmanager
+    async def lifespan(self, app: Starlette) -> AsyncIterator[None]:
+        warm_up = asyncio.create_task(self._asker.warm_up())
+        yield
+        warm_up.cancel()
+        await asyncio.gather(*self._running, return_exceptions=True)  # they still record their spending
+        await self._asker.aclose()
+
+    async def models(self, request: Request) -> Response:
+        self._authorize(request)
+        names = ("auto",) if self._settings.engine == "browser" else MODEL_NAMES
+        data = [{"id": name, "object": "model", "created": 0, "owned_by": "ask-google"} for name in names]
+        return JSONResponse({"object": "list", "data": data})
+
+    async def complete(self, request: Request) -> Response:
+        self._authorize(request)
+        body = await _capped_body(request)
+        try:
+            chat = ChatRequest.read(body)
+            call = asyncio.create_task(self._asker.ask(chat.question(self._settings)))
+            self._running.add(call)
+            call.add_done_callback(self._running.discard)
+            # A stream waits a moment too, so that an early failure gets its HTTP status.
+            if not await _wait_while_connected(call, request, _KEEP_ALIVE_S if chat.stream else None):
+                return Response(status_code=499)
+            if not chat.stream:
+                return JSONResponse(Completion(call.result()).whole())
+            if call.done():
+                call.result()
+        except Exception as error:
+            status, failure = error_body(as_known_error(error), self._scrubber)
+            # We have retried already, and each repeat by the client would be billed again.
+            return JSONResponse(failure, status, {"x-should-retry": "false"})
+        include_usage = bool(chat.stream_options and chat.stream_options.include_usage)
+        events = self._events(call, include_usage=include_usage)
+        return _CallStream(events, call)
+
+    async def _events(self, call: asyncio.Task[Answer], *, include_usage: bool) -> AsyncIterator[str]:
+        while not call.done():
+            yield ": keep-alive\n\n"
+            await asyncio.wait([call], timeout=_KEEP_ALIVE_S)
+        try:
+            chunks = list(Completion(call.result()).chunks(include_usage=include_usage))
+        except Exception as error:
+            chunks = [error_body(as_known_error(error), self._scrubber)[1]]
+        for chunk in chunks:
+            yield f"data: {json.dumps(chunk)}\n\n"
+        yield "data: [DONE]\n\n"
+
+    def _authorize(self, request: Request) -> None:
+        scheme, _, token = request.headers.get("authorization", "").partition(" ")
+        if scheme.lower() != "bearer" or not hmac.compare_digest(token.strip().encode(), self._token):
+            raise HTTPException(401, "Send this server's token as the API key.", {"WWW-Authenticate": "Bearer"})
+
+
+class _CallStream(StreamingResponse):
+    """A stream that cancels its call however it ends."""
+
+    def __init__(self, events: AsyncIterator[str], call: asyncio.Task[Answer]) -> None:
+        super().__init__(events, media_type="text/event-stream", headers={"cache-control": "no-store"})
+        self._call = call
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        try:
+            await super().__call__(scope, receive, send)
+        finally:
+            self._call.cancel()
+
+
+async def _capped_body(request: Request) -> bytes:
+    too_large = HTTPException(413, "The request is larger than 1 MB.")
+    if int(request.headers.get("content-length", 0)) > MAX_BODY_BYTES:
+        raise too_large
+    body = bytearray()
+    try:
+        async for chunk in request.stream():
+            body += chunk
+            if len(body) > MAX_BODY_BYTES:
+                raise too_large
+    except ClientDisconnect:
+        raise HTTPException(400, "The request was cut off.") from None
+    return bytes(body)
+
+
+async def _wait_while_connected(call: asyncio.Task[Answer], request: Request, timeout_s: float | None) -> bool:
+    """Wait for the call; if the client leaves first, cancel it and return False."""
+    # With the body read, the next message can only be the disconnect.
+    left = asyncio.ensure_future(request.receive())
+    is_connected = False
+    try:
+        await asyncio.wait([call, left], timeout=timeout_s, return_when=asyncio.FIRST_COMPLETED)
+        is_connected = not left.done()
+    finally:
+        left.cancel()
+        if not is_connected:
+            call.cancel()
+    return is_connected
+
+
+async def _refuse(request: Request, error: Exception) -> Response:
+    assert isinstance(error, HTTPException)
+    code = "invalid_api_key" if error.status_code == 401 else f"http_{error.status_code}"
+    return JSONResponse(plain_error(error.detail, "invalid_request_error", code), error.status_code, error.headers)
+
+
+def listen(host: str, port: int) -> socket.socket:
+    try:
+        listener = socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
+    except OSError as error:
+        raise ConfigError(f"Cannot listen on {host}:{port}: {error.strerror}.", "Try another --port.") from error
+    # Connections inherit this. Without it a reply's body waits 40 ms for its headers to be acknowledged.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener
+
+
+async def serve_http(listener: socket.socket, token: str, settings: Settings, scrubber: Scrubber) -> None:
+    endpoint = _Endpoint(token, settings, scrubber)
+    app = Starlette(
+        routes=[
+            Route("/v1/models", endpoint.models),
+            Route("/v1/chat/completions", endpoint.complete, methods=["POST"]),
+        ],
+        exception_handlers={HTTPException: _refuse},
+        lifespan=endpoint.lifespan,
+    )
+    config = uvicorn.Config(app, log_config=None, server_header=False, ws="none", timeout_graceful_shutdown=1)
+    await uvicorn.Server(config).serve([listener])

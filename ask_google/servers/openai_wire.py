@@ -1,0 +1,146 @@
+"""OpenAI's chat format, to and from ours."""
+
+import time
+import uuid
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import accumulate
+from typing import Any, Literal
+
+from pydantic import BaseModel, ValidationError
+
+from ask_google.errors import AskGoogleError, InputError
+from ask_google.models import Answer, Question, Turn
+from ask_google.questions import checked, question_text
+from ask_google.render import markdown
+from ask_google.render.objects import error_object
+from ask_google.scrubbing import Scrubber, strip_controls
+from ask_google.settings import MODEL_NAME, Settings
+
+_CHUNK_CHARS = 1000
+# A 401 would tell the client that its own token is wrong, so our upstream key's trouble is a 502.
+_STATUS_AND_TYPE = {
+    "INPUT_ERROR": (400, "invalid_request_error"),
+    "QUOTA_ERROR": (429, "insufficient_quota"),
+    "TIMEOUT_ERROR": (504, "timeout_error"),
+    "CONFIG_ERROR": (500, "server_error"),
+}
+
+
+class _TextPart(BaseModel):
+    type: Literal["text"]
+    text: str
+
+
+class _Message(BaseModel):
+    role: Literal["system", "developer", "user", "assistant"]
+    content: list[_TextPart] | str | None = None
+
+    @property
+    def text(self) -> str:
+        parts = [part.text for part in self.content] if isinstance(self.content, list) else [self.content or ""]
+        return strip_controls("\n".join(parts))
+
+
+class _StreamOptions(BaseModel):
+    include_usage: bool | None = None
+
+
+class ChatRequest(BaseModel):
+    """Other fields, such as temperature, are ignored: front ends send them unasked."""
+
+    messages: list[_Message]
+    model: str | None = None
+    stream: bool | None = None
+    stream_options: _StreamOptions | None = None
+    n: Literal[1] | None = None
+
+    @classmethod
+    def read(cls, body: bytes) -> "ChatRequest":
+        try:
+            return cls.model_validate_json(body)
+        except ValidationError as error:
+            first = error.errors()[0]
+            field = ".".join(map(str, first["loc"][:3])) or "The body"
+            raise InputError(f"{field}: {first['msg']}.", "Send a chat completion request with text only.") from None
+
+    def question(self, settings: Settings) -> Question:
+        instruction = "\n".join(each.text for each in self.messages if each.role in ("system", "developer"))
+        spoken = [each for each in self.messages if each.role in ("user", "assistant")]
+        if not spoken or spoken[-1].role != "user":
+            raise InputError("messages must end with one from the user.", "Add the question as a user message.")
+        earlier = [
+            Turn("user", text) if each.role == "user" else Turn("model", markdown.without_citations(text))
+            for each in spoken[:-1]
+            if (text := each.text).strip()
+        ]
+        model = checked("model", self.model, MODEL_NAME) or settings.default_model
+        question = Question(question_text(spoken[-1].text, settings), model)
+        return replace(question, earlier=tuple(earlier), instruction=instruction)
+
+
+def error_body(error: AskGoogleError, scrubber: Scrubber) -> tuple[int, dict[str, Any]]:
+    status, kind = _STATUS_AND_TYPE.get(error.category, (502, "api_error"))
+    message = "[{category}] {message} {hint}".format_map(error_object(error, scrubber))
+    return status, plain_error(message, kind, error.category.lower())
+
+
+def plain_error(message: str, kind: str, code: str) -> dict[str, Any]:
+    return {"error": {"message": message, "type": kind, "param": None, "code": code}}
+
+
+class Completion:
+    def __init__(self, answer: Answer) -> None:
+        self._head = {
+            "id": f"chatcmpl-{uuid.uuid4().hex}",
+            "created": int(time.time()),
+            "model": answer.diagnostics.served_model,
+        }
+        warnings = markdown.warning_lines(answer.warnings)
+        self._content = warnings + markdown.body(answer)
+        self._annotations = list(_annotations(answer, len(warnings)))
+        self._finish_reason = "length" if answer.cut_off else "stop"
+        _, prompt, completion, _ = answer.usage
+        counts = {
+            "prompt_tokens": prompt,
+            "completion_tokens": completion,
+            "total_tokens": prompt + completion,
+        }
+        self._usage = counts if prompt or completion else None
+
+    def whole(self) -> dict[str, Any]:
+        message = {"role": "assistant", "content": self._content, "annotations": self._annotations}
+        choice = {"index": 0, "message": message, "finish_reason": self._finish_reason}
+        return self._head | {"object": "chat.completion", "choices": [choice], "usage": self._usage}
+
+    def chunks(self, *, include_usage: bool) -> Iterator[dict[str, Any]]:
+        head = self._head | {"object": "chat.completion.chunk"}
+        deltas: list[dict[str, Any]] = [
+            {"role": "assistant", "content": ""},
+            *({"content": self._content[at : at + _CHUNK_CHARS]} for at in range(0, len(self._content), _CHUNK_CHARS)),
+            {"annotations": self._annotations},
+        ]
+        for delta in deltas:
+            yield head | {"choices": [{"index": 0, "delta": delta, "finish_reason": None}]}
+        yield head | {"choices": [{"index": 0, "delta": {}, "finish_reason": self._finish_reason}]}
+        if include_usage:
+            yield head | {"choices": [], "usage": self._usage}
+
+
+def _annotations(answer: Answer, offset: int) -> Iterator[dict[str, Any]]:
+    """Each citation's span, moved past the warnings and the markers before it."""
+    positions = [marker.position for marker in answer.markers]
+    shifts = list(accumulate((len(marker.text) for marker in answer.markers), initial=offset))
+    for start, end, numbers in answer.citations:
+        end = start + len(answer.text[start:end].rstrip())
+        span = {
+            "start_index": start + shifts[bisect_right(positions, start)],
+            "end_index": end + shifts[bisect_left(positions, end)],
+        }
+        for source in (answer.sources[number - 1] for number in numbers):
+            if source.url:
+                yield {
+                    "type": "url_citation",
+                    "url_citation": span | {"url": source.url, "title": source.title},
+                }

@@ -1,0 +1,316 @@
+"""The one table of settings. It drives the loader, check-env, .env.example and the reference page."""
+
+import re
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, fields
+from pathlib import Path
+from typing import Any, Literal, NamedTuple, TypeVar, get_args
+from urllib.parse import urlsplit
+
+Tier = Literal["flash", "flash-lite"]
+TIERS: tuple[Tier, ...] = get_args(Tier)
+MODEL_NAMES = ("auto", *TIERS)
+THINKING_LEVELS = ("minimal", "low", "medium", "high", "xhigh")
+ENGINES = ("gemini", "browser")
+SEARCH_TYPES = ("web", "news", "videos", "images", "shopping", "places")
+KEY_PAGE = "https://aistudio.google.com/apikey"
+
+T = TypeVar("T")
+
+
+class Kind(NamedTuple):
+    """How to read a value: `parse` raises ValueError on anything that `allowed` does not describe."""
+
+    allowed: str
+    parse: Callable[[str], Any]
+
+
+class Spec(NamedTuple):
+    name: str
+    kind: Kind
+    purpose: str
+    from_project: bool = False  # whether ./.env, which may be a stranger's, can set it
+    synonym: str | None = None  # read wherever `name` is
+    foreign_name: str | None = None  # another tool's name, read from the environment only
+
+
+def _whole(least: int, most: int) -> Kind:
+    def parse(text: str) -> int:
+        if not least <= (number := int(text)) <= most:
+            raise ValueError
+        return number
+
+    return Kind(f"a whole number from {least} to {most}", parse)
+
+
+def _named(values: Mapping[str, object], allowed: str) -> Kind:
+    def parse(text: str) -> object:
+        if text.lower() not in values:
+            raise ValueError
+        return values[text.lower()]
+
+    return Kind(allowed, parse)
+
+
+def one_of(*names: str, **aliases: str) -> Kind:
+    return _named({name: name for name in names} | aliases, f"{', '.join(names[:-1])} or {names[-1]}")
+
+
+def matching(pattern: str, allowed: str) -> Kind:
+    def parse(text: str) -> str:
+        if not (match := re.fullmatch(pattern, text, re.ASCII)):
+            raise ValueError
+        return match[match.lastindex or 0]
+
+    return Kind(allowed, parse)
+
+
+def _name_or_model_id(names: Kind) -> Kind:
+    # Requiring the prefix makes a mistyped tier an error here, rather than a 404 later.
+    def parse(text: str) -> Any:
+        return (MODEL_ID if text.startswith(("gemini-", "models/")) else names).parse(text)
+
+    return Kind(f"{names.allowed}, or a full id such as gemini-3.8-flash", parse)
+
+
+def _endpoint(text: str) -> str:
+    parts = urlsplit(text)
+    if parts.scheme not in ("http", "https") or not parts.hostname or parts.port == 0 or " " in text:
+        raise ValueError
+    return text.rstrip("/")
+
+
+def _absolute_path(text: str) -> Path:
+    # A relative path would point into whichever project a client starts us in.
+    if not (path := Path(text).expanduser()).is_absolute():
+        raise ValueError
+    return path
+
+
+SECRET = matching(r"[!-~]+", "printable ASCII, without spaces or curly quotes")
+MODEL_ID = matching(r"(?:models/)?(\w+(?:[.-]\w+)*)", "a model id such as gemini-3.8-flash")
+MODEL_NAME = one_of(*MODEL_NAMES, pro="flash")
+MODEL = _name_or_model_id(MODEL_NAME)
+THINKING = one_of(*THINKING_LEVELS)
+ENGINE = one_of(*ENGINES)
+ENDPOINT = Kind("an http or https URL", _endpoint)
+_TIER = one_of(*TIERS, pro="flash")
+_PATH = Kind("an absolute path", _absolute_path)
+_DAY_MS = 86_400_000
+_SWITCH = _named(
+    dict.fromkeys(("true", "1", "yes", "on"), True) | dict.fromkeys(("false", "0", "no", "off"), False),
+    "true or false",
+)
+
+
+def _setting(default: T, name: str, kind: Kind, purpose: str, **options: Any) -> T:
+    return field(default=default, metadata={"spec": Spec(name, kind, purpose, **options)})
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Settings:
+    google_api_key: str | None = _setting(
+        None, "GOOGLE_API_KEY", SECRET, "Your Gemini API key.", from_project=True, synonym="GEMINI_API_KEY"
+    )
+    own_api_key: str | None = _setting(
+        None, "ASK_GOOGLE_API_KEY", SECRET, "Beats GOOGLE_API_KEY, for when that is meant for something else."
+    )
+    model: str = _setting("auto", "ASK_GOOGLE_MODEL", MODEL, "The default for --model.", from_project=True)
+    model_flash: str = _setting(
+        "gemini-3.8-flash", "ASK_GOOGLE_MODEL_FLASH", MODEL_ID, "The flash tier.", from_project=True
+    )
+    model_flash_lite: str = _setting(
+        "gemini-3.5-flash-lite",
+        "ASK_GOOGLE_MODEL_FLASH_LITE",
+        MODEL_ID,
+        "The flash-lite tier.",
+        from_project=True,
+    )
+    thinking_flash: str | None = _setting(
+        None,
+        "ASK_GOOGLE_THINKING_LEVEL_FLASH",
+        THINKING,
+        "Thinking level on flash; unset is the model's own.",
+        from_project=True,
+    )
+    thinking_flash_lite: str | None = _setting(
+        None,
+        "ASK_GOOGLE_THINKING_LEVEL_FLASH_LITE",
+        THINKING,
+        "Thinking level on flash-lite; unset is the model's own.",
+        from_project=True,
+    )
+    max_question_length: int = _setting(
+        4000,
+        "ASK_GOOGLE_MAX_QUESTION_LENGTH",
+        _whole(1, 1_000_000),
+        "The longest question, in characters.",
+        from_project=True,
+    )
+    timeout_ms: int = _setting(
+        300_000,
+        "ASK_GOOGLE_TIMEOUT_MS",
+        _whole(1, _DAY_MS),
+        "One deadline over routing and all retries.",
+        from_project=True,
+        foreign_name="GEMINI_TIMEOUT_MS",
+    )
+    max_retries: int = _setting(
+        3, "ASK_GOOGLE_MAX_RETRIES", _whole(0, 10), "Retries after a passing failure.", from_project=True
+    )
+    initial_retry_delay_ms: int = _setting(
+        1000,
+        "ASK_GOOGLE_INITIAL_RETRY_DELAY_MS",
+        _whole(0, _DAY_MS),
+        "The first wait before a retry; it doubles, up to 30 s.",
+        from_project=True,
+    )
+    hedge_ms: int | None = _setting(
+        None,
+        "ASK_GOOGLE_HEDGE_MS",
+        _whole(0, _DAY_MS),
+        "Silence before a second request starts; unset is 8 s on flash-lite and 15 s on flash, 0 is never.",
+    )
+    stall_ms: int = _setting(30_000, "ASK_GOOGLE_STALL_MS", _whole(1, _DAY_MS), "Silence in mid-answer before a retry.")
+    router_enabled: bool = _setting(
+        True, "ASK_GOOGLE_ROUTER_ENABLED", _SWITCH, "With the router off, auto is flash.", from_project=True
+    )
+    router_mode: str = _setting(
+        "hybrid",
+        "ASK_GOOGLE_ROUTER_MODE",
+        one_of("hybrid", "model", "local"),
+        "Who routes: local rules and then the router model, or only one of them.",
+        from_project=True,
+    )
+    router_model: str = _setting(
+        "flash-lite",
+        "ASK_GOOGLE_ROUTER_MODEL",
+        _name_or_model_id(_TIER),
+        "The model that routes.",
+        from_project=True,
+    )
+    router_timeout_ms: int = _setting(
+        10_000,
+        "ASK_GOOGLE_ROUTER_TIMEOUT_MS",
+        _whole(1, _DAY_MS),
+        "How long the router model may take; never more than half the deadline.",
+        from_project=True,
+    )
+    router_fallback: Tier = _setting(
+        "flash",
+        "ASK_GOOGLE_ROUTER_FALLBACK_MODEL",
+        _TIER,
+        "The tier when routing reaches no decision.",
+        from_project=True,
+    )
+    daily_search_limit: int = _setting(
+        1000,
+        "ASK_GOOGLE_DAILY_SEARCH_LIMIT",
+        _whole(0, 1_000_000_000),
+        "Billed searches a day, over all processes; 0 is no limit.",
+    )
+    history: bool = _setting(True, "ASK_GOOGLE_HISTORY", _SWITCH, "Keep CLI conversations for 30 days.")
+    state_dir: Path | None = _setting(
+        None, "ASK_GOOGLE_STATE_DIR", _PATH, "Where the store lives; unset is the platform's state folder."
+    )
+    resolve_links: bool = _setting(
+        False,
+        "ASK_GOOGLE_RESOLVE_LINKS",
+        _SWITCH,
+        "Swap Google's redirect links for the pages' own URLs.",
+        foreign_name="RESOLVE_SOURCE_URLS",
+    )
+    gemini_base_url: str = _setting(
+        "https://generativelanguage.googleapis.com", "GOOGLE_GEMINI_BASE_URL", ENDPOINT, "The Gemini API."
+    )
+    provider: str = _setting(
+        "gemini",
+        "ASK_GOOGLE_PROVIDER",
+        one_of("gemini", "vertex", aistudio="gemini", google="gemini"),
+        "The Gemini API with a key, or Vertex AI with Application Default Credentials.",
+        foreign_name="GEMINI_PROVIDER",
+    )
+    vertex_project: str | None = _setting(
+        None,
+        "ASK_GOOGLE_VERTEX_PROJECT",
+        matching(r"\w+(?:[.:-]+\w+)*", "a Google Cloud project id"),
+        "The project that Vertex AI bills.",
+        foreign_name="VERTEX_PROJECT_ID",
+    )
+    vertex_location: str = _setting(
+        "global",
+        "ASK_GOOGLE_VERTEX_LOCATION",
+        matching(r"[a-z][a-z0-9-]*", "global, or a region such as us-central1"),
+        "The Vertex AI location.",
+        foreign_name="VERTEX_LOCATION",
+    )
+    vertex_base_url: str | None = _setting(
+        None, "GOOGLE_VERTEX_BASE_URL", ENDPOINT, "Vertex AI; unset is Google's endpoint for the location."
+    )
+    quarry_api_key: str | None = _setting(
+        None, "QUARRY_API_KEY", SECRET, "Your Quarry key, for search listings.", from_project=True
+    )
+    quarry_base_url: str = _setting("https://api.quarryserp.com", "QUARRY_BASE_URL", ENDPOINT, "The Quarry API.")
+    engine: str = _setting("gemini", "ASK_GOOGLE_ENGINE", ENGINE, "The default for --engine.")
+    browser_profile: Path | None = _setting(
+        None,
+        "ASK_GOOGLE_BROWSER_PROFILE",
+        _PATH,
+        "The browser engine's profile folder; unset is one in the state folder.",
+        foreign_name="GEMINI_SEARCH_USER_DATA_DIR",
+    )
+    browser_channel: str | None = _setting(
+        None,
+        "ASK_GOOGLE_BROWSER_CHANNEL",
+        one_of("chrome", "msedge", "chromium", edge="msedge"),
+        "Which installed browser to drive; unset is the first found.",
+        foreign_name="BROWSER_CHANNEL",
+    )
+    browser_executable: Path | None = _setting(
+        None, "ASK_GOOGLE_BROWSER_EXECUTABLE", _PATH, "A browser program to drive instead of a channel."
+    )
+    browser_headless: bool = _setting(
+        False, "ASK_GOOGLE_BROWSER_HEADLESS", _SWITCH, "Show no browser window.", foreign_name="HEADLESS"
+    )
+    browser_pace_ms: int = _setting(
+        3000, "ASK_GOOGLE_BROWSER_PACE_MS", _whole(0, _DAY_MS), "The least time between browser queries."
+    )
+    browser_base_url: str = _setting(
+        "https://www.google.com", "ASK_GOOGLE_BROWSER_BASE_URL", ENDPOINT, "The site that the browser opens."
+    )
+    server_token: str | None = _setting(
+        None, "ASK_GOOGLE_SERVER_TOKEN", SECRET, "The bearer token for serve-openai; unset is a random one."
+    )
+
+    # For each field that the user set, which variable did it and where: "X in ~/.env".
+    origins: Mapping[str, str] = field(default_factory=dict)
+
+    @property
+    def api_key_origin(self) -> str:
+        return self.origins.get("own_api_key" if self.own_api_key else "google_api_key", "GOOGLE_API_KEY")
+
+    @property
+    def api_key(self) -> str | None:
+        return self.own_api_key or self.google_api_key
+
+    @property
+    def default_model(self) -> str:
+        return "auto" if self.engine == "browser" else self.model
+
+    @property
+    def secrets(self) -> list[str]:
+        values = (getattr(self, name) for name, spec in SPECS.items() if spec.kind is SECRET)
+        return [value for value in values if value]
+
+    @property
+    def state_folder(self) -> Path:
+        import platformdirs
+
+        return self.state_dir or platformdirs.user_state_path("ask-google", appauthor=False)
+
+    def model_id(self, model: str) -> str:
+        """The id behind a tier's name; a full id stands for itself."""
+        return {"flash": self.model_flash, "flash-lite": self.model_flash_lite}.get(model, model)
+
+
+SPECS: dict[str, Spec] = {each.name: each.metadata["spec"] for each in fields(Settings) if each.metadata}

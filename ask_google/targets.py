@@ -1,0 +1,38 @@
+"""Turns a question and a chosen model into the first plan of requests."""
+
+from ask_google.local_router import is_time_sensitive
+from ask_google.models import Question
+from ask_google.policy import Plan, Target
+from ask_google.settings import TIERS, Settings
+
+_HEDGE_AFTER_MS = {"flash": 15_000, "flash-lite": 8_000}
+
+# A person may be solving a challenge, and Google must not see a burst: one try, and no more.
+BROWSER_PLAN = Plan(Target("browser", "browser"), None, retries_left=0, requests_left=0, needs_sources=False)
+
+
+def gemini_plan(question: Question, model: str, settings: Settings) -> Plan:
+    other = next(tier for tier in TIERS if tier != model)
+    return Plan(
+        target(question, model, settings),
+        spare=target(question, other, settings) if question.model == "auto" else None,
+        retries_left=settings.max_retries,
+        requests_left=settings.max_retries + 1,
+        needs_sources=bool(question.since) or is_time_sensitive(question.topic),
+    )
+
+
+def target(question: Question, model: str, settings: Settings) -> Target:
+    if model not in TIERS:
+        return Target(model, model, question.thinking)
+    field = model.replace("-", "_")
+    has_alias = f"model_{field}" not in settings.origins and settings.provider != "vertex"
+    hedge_ms = _HEDGE_AFTER_MS[model] if settings.hedge_ms is None else settings.hedge_ms
+    return Target(
+        model,
+        settings.model_id(model),
+        question.thinking or getattr(settings, f"thinking_{field}"),
+        alias=f"gemini-{model}-latest" if has_alias else None,
+        # Context makes a late first event normal, and a second request dear.
+        hedge_after_s=hedge_ms / 1000 if hedge_ms and not question.has_context else None,
+    )
