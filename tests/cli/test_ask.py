@@ -1,0 +1,165 @@
+import json
+import re
+import signal
+from datetime import UTC, date, datetime, timedelta
+
+import pytest
+
+from tests.conftest import KEY, ask_json, cli, eventually, posix_only, sent_text, spawn
+from tests.standin.gemini import chunk, event, failure, grounded, metadata, support
+from tests.standin.server import HANG, Reply
+
+
+def test_markdown_output(gemini):
+    result = cli("ask", "latest", "Node", "LTS")
+    assert (result.exit_code, result.stderr) == (0, "")
+    assert re.sub(r"\d+\.\ds", "T", result.stdout) == (
+        "Node 24 is the current LTS.[1]\n\n## Sources\n1. [nodejs.org](https://nodejs.org/en)\n\n"
+        "## Search queries performed\n- node lts\n\nmodel=auto→flash-lite · router=local · T · 1 search · ~$0.014\n"
+    )
+
+
+def test_json_output(gemini):
+    gemini.will(grounded("Café.", modelVersion="gemini-3.6-flash"))
+    result = ask_json("-m", "flash", "q")
+    assert result["diagnostics"].pop("duration_ms") >= 0
+    assert result["usage"].pop("cost_usd") > 0.014
+    assert result == {
+        "question": "q",
+        "answer": "Café.[1]",
+        "text": "Café.",
+        "sources": [{"n": 1, "title": "nodejs.org", "url": "https://nodejs.org/en"}],
+        "citations": [{"start": 0, "end": 5, "sources": [1]}],
+        "search_queries": ["node lts"],
+        "search_suggestions": [{"query": "node lts", "url": "https://www.google.com/search?q=node+lts"}],
+        "grounding_status": "grounded",
+        "cut_off": False,
+        "warnings": [],
+        "usage": {"searches": 1, "input_tokens": 100, "output_tokens": 60},
+        "diagnostics": {
+            "requested_model": "flash",
+            "model": "flash",
+            "served_model": "gemini-3.6-flash",
+            "attempts": 1,
+        },
+    }
+
+
+def test_the_request_is_ours_whatever_the_sdks_variables_say(gemini, env):
+    env(GOOGLE_GENAI_USE_VERTEXAI="true", GOOGLE_GENAI_API_VERSION="v1", GOOGLE_GENAI_CLIENT_MODE="replay")
+    ask_json("-m", "models/gemini-helium", stdin="From stdin\r\n")
+    (request,) = gemini.requests
+    assert request.target == "/v1beta/models/gemini-helium:streamGenerateContent?alt=sse"
+    assert (request.headers["x-goog-api-key"], sent_text(request)) == (KEY, "From stdin")
+    assert (request.json["tools"], request.json["generationConfig"]) == ([{"googleSearch": {}}], {})
+    assert date.today().isoformat() in str(request.json["systemInstruction"])
+
+
+def test_thoughts_split_metadata_and_split_surrogates(gemini):
+    text = "One 🎉. Two."
+    first = metadata([chunk("https://a.example"), {}], [support(text, "One 🎉.", 0)], ["a"])
+    second = metadata([chunk("https://b.example")], [support(text, "Two.", 2)], ["b", "a", ""])
+    thought = {"text": "Hidden", "thought": True}
+    steps = [event(parts=[thought, {"text": "One "}, {"text": "\ud83c"}], grounding={}), event("\udf89.", None, first)]
+    gemini.will(Reply([*steps, event(" Two.", None, second), event("", "STOP")]))
+    result = ask_json("-m", "flash", "q")
+    assert (result["answer"], result["search_queries"], result["usage"]["searches"]) == (
+        "One 🎉.[1] Two.[2]",
+        ["a", "b"],
+        2,
+    )
+
+
+def test_sources_without_spans(gemini):
+    gemini.will(Reply([event("Text.", "STOP", metadata([chunk("https://a.example")]))]))
+    assert ask_json("--require-sources", "-m", "flash", "q")["grounding_status"] == "sources_only"
+
+
+@pytest.mark.parametrize("form", [[], ["--json"], ["--verbose"]])
+def test_web_text_stays_text_and_keys_stay_out(gemini, form):
+    nasty = f"\x1b]0;title\x07\x9b2J\ud800 {KEY} x](https://evil.example)\n# Heading"
+    grounding = metadata([chunk(f"https://a.example/)?key={KEY}\x1b", nasty)], [], [nasty])
+    gemini.will(failure(500, nasty), Reply([event(nasty, "STOP", grounding, modelVersion=nasty)]))
+    result = cli("ask", "-m", "flash", *form, f"is {KEY} valid")
+    assert result.exit_code == 0
+    assert not re.search(rf"[\x1b\x9b\x07]|\\u001b|\\ud800|{KEY}", result.output)
+    assert KEY not in sent_text(gemini.requests[0])
+    if not form:
+        assert "x\\](https://evil.example) # Heading](<https://a.example/)?key=[redacted]>)\n" in result.stdout
+
+
+@pytest.mark.parametrize(
+    ("arguments", "words"),
+    [
+        ([], "The question is empty"),
+        (["x" * 4001], "the limit is 4000"),
+        (["-m", "flahs", "q"], "Use auto, flash or flash-lite"),
+        (["--thinking", "deep", "q"], "minimal, low"),
+        *[(["--since", when, "q"], "at least a day") for when in ("12h", "0d", "2999-01-01", "99999y", "01/02/2026")],
+        (["--output", "out", "q"], "go with --batch"),
+        (["--nonsense", "q"], "No such option"),
+        (["-j", "0", "q"], "--jobs"),
+    ],
+)
+def test_bad_input_sends_nothing(gemini, arguments, words):
+    result = cli("ask", "--json", *arguments)
+    assert (result.exit_code, json.loads(result.stdout)["error"]["category"]) == (2, "INPUT_ERROR")
+    assert words in result.stderr
+    assert (len(result.stderr.splitlines()), gemini.requests) == (2, [])
+
+
+def test_without_a_key():
+    result = cli("ask", "q")
+    assert (result.exit_code, result.stdout) == (3, "")
+    assert all(words in result.stderr for words in ("[AUTH_ERROR]", "aistudio.google.com", "./.env and ~/.env"))
+
+
+@pytest.mark.parametrize(("since", "hours"), [("1d", 25), ("7d", 168), ("2w", 336), (date.today().isoformat(), 25)])
+def test_since(gemini, since, hours):
+    ask_json("-m", "flash", "--since", since, "q")
+    window = gemini.requests[0].json["tools"][0]["googleSearch"]["timeRangeFilter"]
+    start, end = (datetime.fromisoformat(time) for time in sorted(window.values()))
+    assert (end - start, end.microsecond) == (timedelta(hours=hours), 0)
+    assert end <= datetime.now(UTC)
+
+
+def test_thinking_levels(gemini, env):
+    env(ASK_GOOGLE_THINKING_LEVEL_FLASH="high")
+    for arguments in (["-m", "flash"], ["-m", "flash", "--thinking", "LOW"], ["-m", "flash-lite"]):
+        ask_json(*arguments, "q")
+    levels = [list(each.json["generationConfig"].get("thinkingConfig", {}).values()) for each in gemini.requests]
+    assert levels == [["HIGH"], ["LOW"], []]
+
+
+def test_a_url_in_the_question_is_read_and_a_failure_is_a_warning(gemini):
+    status = {"retrievedUrl": "https://a.example", "urlRetrievalStatus": "URL_RETRIEVAL_STATUS_PAYWALL"}
+    gemini.will(grounded().after(event("", candidate={"urlContextMetadata": {"urlMetadata": [status]}})))
+    assert ask_json("Summarise https://a.example")["warnings"] == ["Gemini could not read https://a.example (paywall)."]
+    ask_json("why?", stdin="see https://a.example")
+    assert [{"urlContext": {}} in each.json["tools"] for each in gemini.searches] == [True, False]
+
+
+def test_piped_output_is_utf8_whatever_the_code_page(gemini, env):
+    env(PYTHONIOENCODING="cp1252", LC_ALL="C")
+    gemini.will(grounded("東京"))
+    stdout, stderr = spawn("ask", "-m", "flash", "q").communicate(timeout=60)
+    assert (stdout.decode().splitlines()[0], stderr) == ("東京[1]", b"")
+
+
+@posix_only
+def test_a_reader_that_leaves_early_causes_no_traceback(gemini):
+    gemini.will(grounded("word " * 100_000))
+    with spawn("ask", "-m", "flash", "q") as process:
+        process.stdout.read(10)
+        process.stdout.close()
+        assert (process.stderr.read(), process.wait(60)) == (b"", 0)
+
+
+@posix_only
+def test_ctrl_c(gemini):
+    gemini.will(Reply([event("Part"), HANG]))
+    with spawn("ask", "-m", "flash", "q") as process:
+        eventually(lambda: gemini.searches)
+        process.send_signal(signal.SIGINT)
+        assert (*process.communicate(timeout=20), process.returncode) == (b"", b"", 130)
+    assert json.loads(cli("usage", "--json").stdout)["total"]["searches"] == 1

@@ -1,0 +1,57 @@
+import json
+from pathlib import Path
+
+import pytest
+
+from tests.conftest import KEY, cli
+from tests.standin.gemini import failure, over_quota
+from tests.standin.server import CUT, Reply
+
+
+def test_the_report_shows_origins_and_mistakes_but_no_secret(home, env):
+    (home / ".env").write_text(f"GOOGLE_API_KEY={KEY}\nASK_GOOGLE_TIMEOUT_MS=5\nASK_GOOGLE_TIMOUT_MS=6")
+    Path(".env").write_text("GOOGLE_API_KEY=your_api_key_here\nASK_GOOGLE_HISTORY=false")
+    env(ASK_GOOGLE_TIMEOUT_MS=7, GEMINI_MODEL="x", QUARRY_BASE_URL="http://user:hunter2@127.0.0.1")
+    text, report = cli("check-env"), json.loads(cli("check-env", "--json").stdout)
+    assert (text.exit_code, report["ok"], report["env_files"]) == (0, True, {"./.env": "found", "~/.env": "found"})
+    assert report["settings"][0] == {"name": "GOOGLE_API_KEY", "value": "set, 22 characters", "origin": "~/.env"}
+    for words in (
+        "is a placeholder",
+        "~/.env is shadowed",
+        "./.env is ignored",
+        "mean ASK_GOOGLE_TIMEOUT_MS?",
+        "use ASK_GOOGLE_MODEL",
+    ):
+        assert words in text.stdout
+    assert not any(secret in text.output + str(report) for secret in (KEY, "hunter2"))
+
+
+def test_exit_codes(env):
+    assert cli("check-env").exit_code == 3
+    env(QUARRY_API_KEY="quarry-key")
+    result = cli("check-env")
+    assert (result.exit_code, "ask: needs GOOGLE_API_KEY" in result.stdout) == (0, True)
+    env(GOOGLE_API_KEY=KEY, ASK_GOOGLE_MAX_RETRIES="many", ASK_GOOGLE_HISTORY="never")
+    result = cli("check-env")
+    assert (result.exit_code, result.stdout.count("[CONFIG_ERROR]")) == (2, 2)
+
+
+def test_live_makes_one_grounded_call(gemini):
+    assert "answered (grounded)" in cli("check-env", "--live").stdout
+    assert [each.json["tools"] for each in gemini.requests] == [[{"googleSearch": {}}]]
+
+
+@pytest.mark.parametrize(
+    ("reply", "at_fault"),
+    [
+        (failure(403), "key"),
+        (failure(429, details=[{"links": []}]), "billing"),
+        (over_quota("PerDay"), "quota"),
+        (failure(404), "model"),
+        (Reply([CUT]), "network"),
+    ],
+)
+def test_live_says_what_is_at_fault(gemini, reply, at_fault):
+    gemini.will(reply)
+    result = cli("check-env", "--live", "--json")
+    assert (bool(result.exit_code), json.loads(result.stdout)["live"]["at_fault"]) == (True, at_fault)

@@ -1,0 +1,90 @@
+import json
+import os
+import subprocess
+import sys
+import time
+
+import pytest
+from hypothesis import HealthCheck, settings
+from typer.testing import CliRunner
+
+from ask_google.cli.app import app
+from tests.standin.gemini import SHARED_DATA, Gemini
+from tests.standin.server import Server
+
+KEY = "AQ.test-key-0123456789"
+COMMAND = [sys.executable, "-m", "ask_google"]
+REAL_ENVIRONMENT = dict(os.environ)
+
+needs_shared_data = pytest.mark.skipif(not SHARED_DATA.is_dir(), reason="../shared/data is absent")
+posix_only = pytest.mark.skipif(os.name != "posix", reason="needs POSIX")
+
+settings.register_profile(
+    "seeded", derandomize=True, database=None, deadline=None, max_examples=300, suppress_health_check=list(HealthCheck)
+)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def home(tmp_path, monkeypatch):
+    """A clean environment, a throwaway HOME and an empty project folder. No endpoint is a real one."""
+    for name in set(os.environ) - {"PATH", "SYSTEMROOT", "TMP", "TEMP", "PATHEXT", "PYTEST_CURRENT_TEST"}:
+        monkeypatch.delenv(name)
+    home, project = tmp_path / "home", tmp_path / "project"
+    home.mkdir()
+    project.mkdir()
+    monkeypatch.chdir(project)
+    for name, value in {"HOME": home, "USERPROFILE": home, "ASK_GOOGLE_STATE_DIR": home / "state"}.items():
+        monkeypatch.setenv(name, str(value))
+    with Server() as unused:
+        for name in ("GOOGLE_GEMINI", "GOOGLE_VERTEX", "QUARRY", "ASK_GOOGLE_BROWSER"):
+            monkeypatch.setenv(f"{name}_BASE_URL", unused.url)
+        # Credential discovery must stop at a file: its next step is a metadata address.
+        monkeypatch.setenv("GOOGLE_APPLICATION_CREDENTIALS", str(home / "missing.json"))
+        yield home
+
+
+@pytest.fixture
+def env(monkeypatch):
+    def set_variables(**values):
+        for name, value in values.items():
+            if value is None:
+                monkeypatch.delenv(name, raising=False)
+            else:
+                monkeypatch.setenv(name, str(value))
+
+    return set_variables
+
+
+@pytest.fixture
+def gemini(env):
+    with Gemini() as server:
+        env(GOOGLE_API_KEY=KEY, GOOGLE_GEMINI_BASE_URL=server.url, ASK_GOOGLE_INITIAL_RETRY_DELAY_MS=1)
+        yield server
+
+
+def cli(*arguments, stdin=None):
+    return CliRunner().invoke(app, [str(each) for each in arguments], input=stdin, catch_exceptions=False)
+
+
+def ask_json(*arguments, stdin=None):
+    result = cli("ask", "--json", *arguments, stdin=stdin)
+    assert result.exit_code == 0, result.stderr
+    return json.loads(result.stdout)
+
+
+def spawn(*arguments, **options):
+    pipes = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+    return subprocess.Popen([*COMMAND, *map(str, arguments)], **pipes | options)
+
+
+def eventually(condition, timeout_s=20):
+    give_up = time.monotonic() + timeout_s
+    while not (value := condition()):
+        assert time.monotonic() < give_up, "the condition never held"
+        time.sleep(0.01)
+    return value
+
+
+def sent_text(request):
+    return request.json["contents"][-1]["parts"][0]["text"]

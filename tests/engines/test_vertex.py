@@ -1,0 +1,59 @@
+import json
+
+import pytest
+
+from tests.certificates import private_key
+from tests.conftest import ask_json, cli, spawn
+from tests.standin.gemini import failure
+from tests.standin.server import HANG, Reply, Server, json_reply
+
+
+@pytest.fixture
+def vertex(gemini, env):
+    env(ASK_GOOGLE_PROVIDER="vertex", ASK_GOOGLE_VERTEX_PROJECT="my-project", GOOGLE_VERTEX_BASE_URL=gemini.url)
+    return gemini
+
+
+@pytest.fixture
+def tokens(env, home):
+    with Server() as server:
+        server.will(json_reply({"access_token": "access-token", "expires_in": 3600}))
+        account = {"type": "service_account", "project_id": "my-project", "client_email": "test@my-project.example"}
+        account |= {"private_key": private_key()[1].decode(), "token_uri": f"{server.url}/token"}
+        (home / "account.json").write_text(json.dumps(account))
+        env(GOOGLE_APPLICATION_CREDENTIALS=home / "account.json")
+        yield server
+
+
+def test_a_question_goes_to_the_project_with_a_token_and_no_key(vertex, tokens):
+    assert ask_json("-m", "flash", "q")["grounding_status"] == "grounded"
+    (request,) = vertex.requests
+    assert request.path.startswith("/v1beta1/projects/my-project/locations/global/publishers/google/models/gemini-3.8")
+    assert (request.headers["authorization"], request.headers.get("x-goog-api-key")) == ("Bearer access-token", None)
+    assert "ready, with Vertex AI" in cli("check-env").stdout
+
+
+def test_missing_credentials(vertex):
+    result = cli("ask", "q")
+    assert (result.exit_code, "application-default login" in result.stderr) == (3, True)
+    assert cli("check-env").exit_code == 3
+
+
+def test_refused_credentials(vertex, tokens):
+    vertex.will(failure(403))
+    assert "roles/aiplatform.user" in cli("ask", "-m", "flash", "q").stderr
+    tokens.will(json_reply({"error": "invalid_grant"}, 400))
+    assert cli("ask", "-m", "flash", "q").exit_code == 3
+
+
+def test_a_stalled_token_refresh_does_not_outlast_the_deadline(vertex, tokens, env):
+    tokens.will(Reply([HANG]))
+    env(ASK_GOOGLE_TIMEOUT_MS=3000)
+    with spawn("ask", "-m", "flash", "q") as process:
+        assert process.wait(30) == 5
+
+
+def test_a_missing_project_and_since_are_refused(vertex, env):
+    assert "Vertex AI has no time filter" in cli("ask", "--since", "7d", "q").stderr
+    env(ASK_GOOGLE_VERTEX_PROJECT=None)
+    assert "Set ASK_GOOGLE_VERTEX_PROJECT" in cli("ask", "q").stderr

@@ -1,0 +1,125 @@
+import threading
+from contextlib import contextmanager, suppress
+
+import httpx2
+import openai
+import pytest
+
+from tests.conftest import eventually, spawn
+from tests.standin.gemini import chunk, event, failure, grounded, metadata, support, ungrounded
+from tests.standin.server import CUT, HANG, Reply
+
+QUESTION = [{"role": "user", "content": "latest Node"}]
+
+
+@contextmanager
+def serving():
+    with spawn("serve-openai", "--port", 0) as process:
+        try:
+            url, token = (process.stderr.readline().decode().split()[-1] for _ in range(2))
+            with openai.OpenAI(base_url=url, api_key=token, timeout=60) as client:
+                yield client
+        finally:
+            process.terminate()
+            process.wait(20)
+
+
+def test_completions_with_history_citations_and_usage(gemini):
+    text = "Café 🎉. See `a[1]`. Second [7] fact."
+    supports = [support(text, "Café 🎉.", 0), support(text, "fact.", 1)]
+    grounding = metadata([chunk("https://a.example", "A"), chunk("https://b.example", "B")], supports)
+    gemini.will(Reply([event(text, "STOP", grounding)]), ungrounded())
+    with serving() as client:
+        assert [model.id for model in client.models.list()] == ["auto", "flash", "flash-lite"]
+        first = client.chat.completions.create(model="flash", messages=QUESTION, temperature=0.2)
+        message = first.choices[0].message
+        history = [
+            {"role": "system", "content": "Be brief."},
+            *QUESTION,
+            {"role": "assistant", "content": message.content},
+            {"role": "user", "content": [{"type": "text", "text": "and"}, {"type": "text", "text": "npm?"}]},
+        ]
+        second = client.chat.completions.create(model="flash", messages=history)
+    citations = [each.url_citation for each in message.annotations]
+    assert [(message.content[each.start_index : each.end_index], each.url) for each in citations] == [
+        *[("Café 🎉.", "https://a.example"), ("fact.", "https://b.example")]
+    ]
+    assert "2. [B](https://b.example)" in message.content
+    assert (first.usage.prompt_tokens, first.usage.total_tokens, first.model) == (100, 160, "gemini-3.8-flash")
+    assert second.choices[0].message.content.startswith("> Warning: No sources")
+    sent = gemini.searches[1].json
+    assert [each["parts"][0]["text"] for each in sent["contents"]] == [
+        "latest Node",
+        "Café 🎉. See `a[1]`. Second  fact.",
+        "and\nnpm?",
+    ]
+    assert sent["systemInstruction"]["parts"][0]["text"].endswith("Be brief.")
+
+
+def test_a_stream_sends_keep_alives_and_then_only_the_finished_answer(gemini):
+    release = threading.Event()
+    gemini.will(Reply([event("WRONG"), release, CUT]), grounded("Right. " * 300))
+    with serving() as client:
+        create = client.chat.completions.with_streaming_response.create
+        with create(model="auto", messages=QUESTION, stream=True) as response:
+            lines = response.iter_lines()
+            assert next(lines) == ": keep-alive"
+            release.set()
+            assert "WRONG" not in "".join(lines)
+        options = {"stream": True, "stream_options": {"include_usage": True}}
+        *chunks, last = client.chat.completions.create(model="auto", messages=QUESTION, **options)
+    assert "".join(each.choices[0].delta.content or "" for each in chunks).startswith("Right. " * 299 + "Right.[1]")
+    assert (chunks[-1].choices[0].finish_reason, last.usage.total_tokens) == ("stop", 160)
+
+
+def test_errors_are_openai_shaped_and_not_repeated_by_the_client(gemini, env):
+    env(ASK_GOOGLE_DAILY_SEARCH_LIMIT=1)
+    release = threading.Event()
+    gemini.will(failure(403), failure(400).after(release), grounded())
+    picture = [{"role": "user", "content": [{"type": "image_url", "image_url": {"url": "https://a.example"}}]}]
+    with serving() as client:
+        create = client.chat.completions.create
+        for bad in ({"model": "gpt-5"}, {"messages": []}, {"messages": picture}, {"n": 2}):
+            with pytest.raises(openai.BadRequestError, match="INPUT_ERROR"):
+                create(**{"model": "auto", "messages": QUESTION} | bad)
+        with pytest.raises(openai.InternalServerError, match="AUTH_ERROR"):
+            create(model="auto", messages=QUESTION)
+        stream = create(model="auto", messages=QUESTION, stream=True)
+        release.set()
+        with pytest.raises(openai.APIError, match="API_ERROR"):
+            list(stream)
+        create(model="auto", messages=QUESTION)
+        with pytest.raises(openai.RateLimitError, match="daily limit"):
+            create(model="auto", messages=QUESTION, stream=True)
+    assert len(gemini.searches) == 3
+
+
+def test_the_guards(gemini):
+    with serving() as client, httpx2.Client(base_url=str(client.base_url)) as http:
+        assert client.base_url.host == "127.0.0.1"
+        with pytest.raises(openai.AuthenticationError):
+            client.with_options(api_key="wrong").chat.completions.create(model="auto", messages=QUESTION)
+        preflight = http.options("chat/completions", headers={"origin": "https://a.example"})
+        assert (http.get("models").status_code, "access-control" in str(preflight.headers)) == (401, False)
+        http.headers["authorization"] = f"Bearer {client.api_key}"
+        bodies = [b"{", b" " * (2**20 + 1), iter([b" " * 2**20, b" "])]
+        assert [http.post("chat/completions", content=body).status_code for body in bodies] == [400, 413, 413]
+    assert gemini.requests == []
+
+
+def test_a_token_from_the_settings_is_not_printed(env):
+    env(ASK_GOOGLE_SERVER_TOKEN="my-own-token")
+    with serving() as client:
+        assert client.api_key != "my-own-token"
+        assert client.with_options(api_key="my-own-token").models.list().data
+
+
+@pytest.mark.parametrize("stream", [False, True])
+def test_a_client_that_leaves_cancels_upstream(gemini, stream):
+    gemini.will(grounded(), Reply([HANG]))
+    with serving() as client:
+        client.chat.completions.create(model="auto", messages=QUESTION)
+        impatient = client.with_options(timeout=30 if stream else 1, max_retries=0)
+        with suppress(openai.APITimeoutError):
+            impatient.chat.completions.create(model="auto", messages=QUESTION, stream=stream).close()
+        assert eventually(lambda: gemini.searches[1:])[0].closed.wait(10)

@@ -1,0 +1,70 @@
+"""Runs the real CLI against the stand-in, for someone who has no key yet.
+
+`python -m tests.standin.demo --picture FILE` draws the same answer as an SVG.
+"""
+
+import io
+import os
+import subprocess
+import sys
+import tempfile
+
+from tests.standin.gemini import Gemini, chunk, event, metadata, support
+from tests.standin.server import Reply
+
+QUESTION = "Which Python version added tomllib?"
+TEXT = (
+    "**Python 3.11** added `tomllib` to the standard library, through PEP 680. "
+    "It only reads TOML; to write it, use a package such as `tomli-w`.\n\n"
+    '```python\nimport tomllib\n\nwith open("pyproject.toml", "rb") as file:\n    config = tomllib.load(file)\n```\n'
+)
+
+
+def canned_answer():
+    grounding = metadata(
+        [
+            chunk("https://docs.python.org/3/library/tomllib.html", "docs.python.org"),
+            chunk("https://peps.python.org/pep-0680/", "peps.python.org"),
+        ],
+        [support(TEXT, TEXT[: TEXT.index(" It only")], 0, 1), support(TEXT, "use a package such as `tomli-w`.", 0)],
+        ["python tomllib added version"],
+    )
+    steps = [step for at in range(0, len(TEXT), 12) for step in (event(TEXT[at : at + 12]), 0.04)]
+    return Reply([0.5, *steps, event("", "STOP", grounding)])
+
+
+def ask(arguments, **options):
+    with Gemini() as gemini, tempfile.TemporaryDirectory() as home:
+        gemini.will(canned_answer())
+        kept = ("PATH", "SYSTEMROOT", "TERM", "TERM_PROGRAM", "COLORTERM", "NO_COLOR", "LANG", "TMUX")
+        env = {name: os.environ[name] for name in kept if name in os.environ} | options.pop("env", {})
+        env |= {"HOME": home, "USERPROFILE": home, "ASK_GOOGLE_STATE_DIR": home}
+        env |= {"GOOGLE_API_KEY": "stand-in-key", "GOOGLE_GEMINI_BASE_URL": gemini.url}
+        return subprocess.run([sys.executable, *arguments, "--no-stdin", QUESTION], env=env, cwd=home, **options)
+
+
+def draw(path):
+    from rich.console import Console
+    from rich.text import Text
+
+    as_terminal = "import sys; sys.stdout.isatty = lambda: True; from ask_google.cli.entry import main; main()"
+    env = {"TERM": "xterm-256color", "COLUMNS": "88", "FORCE_HYPERLINK": "1"}
+    screen = ask(["-c", as_terminal, "ask"], env=env, capture_output=True, encoding="utf-8", check=True).stdout
+    console = Console(record=True, width=88, file=io.StringIO())
+    console.print(Text(f'$ ask-google ask "{QUESTION}"', "bold"))
+    console.print(Text.from_ansi(screen.rpartition("\x1b[2K")[2].rstrip()))  # what is left after the live view
+    template = '<svg viewBox="0 0 {width} {height}" xmlns="http://www.w3.org/2000/svg">\n{body}\n</svg>\n'
+    body = (
+        "<style>.m{{font:{char_height}px 'DejaVu Sans Mono',Menlo,Consolas,monospace}}{styles}</style>"
+        "<defs>{lines}</defs>{chrome}"
+        '<g transform="translate({terminal_x},{terminal_y})">{backgrounds}<g class="m">{matrix}</g></g>'
+    )
+    console.save_svg(path, title="", code_format=template.replace("{body}", body))
+
+
+if __name__ == "__main__":
+    if sys.argv[1:2] == ["--picture"]:
+        draw(sys.argv[2])
+    else:
+        print(f"A canned answer from a local stand-in; nothing goes to Google.\n> {QUESTION}\n", file=sys.stderr)
+        sys.exit(ask(["-m", "ask_google", "ask", *sys.argv[1:]]).returncode)

@@ -1,0 +1,252 @@
+"""Upstream failures, through the real SDK and the real command."""
+
+import asyncio
+import json
+import threading
+from contextlib import aclosing
+
+import pytest
+
+from ask_google.asking import Asker
+from ask_google.concurrency import run
+from ask_google.config import load_config
+from ask_google.models import Question, Status
+from tests.conftest import KEY, ask_json, cli
+from tests.standin.gemini import event, failure, grounded, over_quota, ungrounded
+from tests.standin.server import CUT, HANG, Reply, html_reply
+
+FLASH, LITE = "gemini-3.8-flash", "gemini-3.5-flash-lite"
+RESEARCH = "Compare Deno and Bun"
+OVERLOADED = failure(503, "High demand.", "UNAVAILABLE")
+PER_DAY = over_quota("RequestsPerDayPerProjectPerModel", "22s")
+HELP_ONLY = [{"@type": "type.googleapis.com/google.rpc.Help", "links": []}]
+
+
+def fails(*arguments):
+    result = cli("ask", "--json", *arguments)
+    error = json.loads(result.stdout)["error"]
+    assert result.stderr.splitlines()[-2:] == [f"[{error['category']}] {error['message']}", error["hint"]]
+    return result.exit_code, f"{error['category']} {error['message']} {error['hint']}"
+
+
+@pytest.mark.parametrize(
+    "first",
+    [
+        failure(500),
+        failure(504),
+        failure(408),
+        OVERLOADED,
+        html_reply("<html>Bad gateway</html>", 502),
+        Reply([]),
+        Reply([CUT]),
+        Reply([event("", "STOP")]),
+        Reply([event("WRONG"), CUT]),
+        Reply([event("WRONG")]),
+        Reply([event("WRONG", "STOP"), *failure(499).steps]),
+        Reply([event("WRONG"), *failure(400).steps]),
+        Reply([event("WRONG"), b"data: {broken\r\n\r\n"]),
+        Reply([b'data: {"candidates": 5}\r\n\r\n']),
+        Reply([b"data: [1]\r\n\r\n"]),
+        Reply([b": comment\r\n\r\n"]),
+        Reply([event("WRONG", "MALFORMED_FUNCTION_CALL")]),
+        over_quota("TokensPerMinute", "0.01s"),
+    ],
+)
+def test_passing_failures_are_retried_and_leave_no_text(gemini, first):
+    gemini.will(first, grounded("Right."))
+    result = ask_json("-m", "flash", "q")
+    assert (result["answer"], result["diagnostics"]["attempts"], gemini.models) == ("Right.[1]", 2, [FLASH] * 2)
+
+
+@pytest.mark.parametrize(
+    ("reply", "exit_code", "words"),
+    [
+        (failure(400, "Bad.", details=[{"reason": "API_KEY_INVALID"}]), 3, "GOOGLE_API_KEY in the environment"),
+        (failure(401, "Expected OAuth 2."), 3, "Replace it"),
+        (failure(403, f"Key {KEY} leaked."), 3, "Key [redacted] leaked"),
+        (failure(403, details=[{"reason": "SERVICE_DISABLED"}]), 3, "Enable the Generative Language API"),
+        (failure(402), 4, "Add credit"),
+        (failure(429, "Your prepayment credits are depleted."), 4, "Add credit"),
+        (failure(429, "Exceeded its monthly spending cap."), 4, "Raise the cap"),
+        (failure(429, "Quota and billing.", details=HELP_ONLY), 4, "free tier"),
+        (PER_DAY, 4, "daily quota"),
+        (over_quota("RequestsPerMinute", "1s", limit=0), 4, "no quota for"),
+        (over_quota("RequestsPerMinute", "900s"), 4, "Try again in 900 s"),
+        (failure(400, "Mentions quota and API key."), 1, "API_ERROR"),
+        (failure(400, "User location is not supported.", "FAILED_PRECONDITION"), 1, "region"),
+        (failure(400, "Thinking level MINIMAL is not supported for this model"), 1, "low works"),
+        (Reply([b'data: {"promptFeedback": {"blockReason": "SAFETY"}}\r\n\r\n']), 1, "blocked the prompt (SAFETY)"),
+        *[(Reply([event("Part"), event(finish=why)]), 1, why) for why in ("SAFETY", "RECITATION", "BRAND_NEW")],
+        (Reply([event(finish="MAX_TOKENS")]), 1, "MAX_TOKENS"),
+        (html_reply("<html>" + "Sign in " * 5000), 1, "HTML page"),
+        (html_reply("<html>Blocked</html>", 403), 1, "HTML page"),
+        (Reply([], 307, {"location": "/elsewhere"}), 1, "HTTP 307"),
+        (Reply([event("x" * 1_100_000), event("x" * 1_100_000), HANG]), 1, "2,000,000"),
+        (Reply([b"data: ", *[b"x" * 1_000_000] * 40, HANG]), 1, "2,000,000"),
+    ],
+)
+@pytest.mark.filterwarnings("ignore:BRAND_NEW")
+def test_final_failures_take_one_request(gemini, reply, exit_code, words):
+    gemini.will(reply)
+    code, message = fails("-m", "flash", "q")
+    assert (code, len(gemini.requests)) == (exit_code, 1)
+    assert words in message
+    assert len(message) < 500
+
+
+@pytest.mark.parametrize("retries", [0, 3])
+def test_retries_are_counted(gemini, env, retries):
+    env(ASK_GOOGLE_MAX_RETRIES=retries)
+    gemini.will(failure(500))
+    assert (fails("-m", "flash", "q")[0], len(gemini.searches)) == (1, retries + 1)
+
+
+def test_a_garbled_answer_is_retried_once(gemini):
+    gemini.will(Reply([event("x", "MALFORMED_RESPONSE")]))
+    assert (fails("-m", "flash", "q")[0], len(gemini.searches)) == (1, 2)
+
+
+def test_a_rate_limit_is_waited_out_and_shown(gemini):
+    gemini.will(over_quota("RequestsPerMinute", "1s"), grounded())
+    result = cli("ask", RESEARCH)
+    assert "retrying in 1.0 s" in result.stderr
+    assert gemini.models == [FLASH, FLASH]
+    assert gemini.searches[1].time - gemini.searches[0].time >= 0.99
+
+
+def test_concurrent_questions_share_a_rate_limit_wait(gemini):
+    gemini.will(over_quota("RequestsPerMinute", "0.5s"), grounded())
+    config = load_config()
+
+    async def both():
+        async with aclosing(Asker(config.require(), config.scrubber)) as asker:
+            waiting = asyncio.Event()
+
+            def listen(news):
+                if isinstance(news, Status) and "retrying" in news.message:
+                    waiting.set()
+
+            first = asyncio.create_task(asker.ask(Question("one", "flash"), listen))
+            await waiting.wait()
+            await asyncio.gather(first, asker.ask(Question("two", "flash")))
+
+    run(both())
+    assert [request.time - gemini.searches[0].time >= 0.49 for request in gemini.searches] == [False, True, True]
+
+
+@pytest.mark.parametrize("trouble", [OVERLOADED, PER_DAY, over_quota("PerMinute", "900s"), failure(429)])
+def test_auto_fails_over_and_says_so(gemini, trouble):
+    gemini.will(trouble, grounded())
+    result = ask_json(RESEARCH)
+    assert gemini.models == [FLASH, LITE]
+    assert "so the question went to flash-lite" in result["warnings"][0]
+    assert result["diagnostics"]["model"] == "flash-lite"
+
+
+def test_both_tiers_out_of_quota(gemini):
+    gemini.will(PER_DAY)
+    assert (fails(RESEARCH)[0], gemini.models) == (4, [FLASH, LITE])
+
+
+def test_a_missing_default_model_gives_way_to_its_alias(gemini):
+    gemini.will(failure(404), grounded())
+    assert "gemini-flash-lite-latest was used" in ask_json("-m", "flash-lite", "q")["warnings"][0]
+    assert gemini.models == [LITE, "gemini-flash-lite-latest"]
+
+
+@pytest.mark.parametrize("model", ["flash", FLASH])
+def test_a_missing_model_that_the_user_chose_fails(gemini, env, model):
+    env(ASK_GOOGLE_MODEL_FLASH=FLASH)
+    gemini.will(failure(404))
+    assert "Choose a current one" in fails("-m", model, "q")[1]
+    assert gemini.models == [FLASH]
+
+
+def test_a_silent_request_is_hedged_and_the_loser_closed_and_counted(gemini, env):
+    env(ASK_GOOGLE_HEDGE_MS=300)
+    # The winner finishes only once the loser's socket is closed.
+    gemini.will(Reply([HANG]), lambda _: grounded("Second.").after(event(""), gemini.searches[0].closed))
+    result = ask_json("-m", "flash", "q")
+    assert (result["text"], result["usage"]["searches"]) == ("Second.", 2)
+    assert gemini.searches[0].closed.is_set()
+
+
+@pytest.mark.parametrize("second", [Reply([HANG]), PER_DAY, failure(400)])
+def test_the_first_request_can_still_win(gemini, env, second):
+    env(ASK_GOOGLE_HEDGE_MS=300)
+    hedged = threading.Event()
+    gemini.will(grounded("First.").after(hedged, 0.1), lambda _: hedged.set() or second)
+    result = ask_json("-m", "flash", "q")
+    assert (result["text"], result["warnings"], len(gemini.searches)) == ("First.", [], 2)
+
+
+def test_a_hedge_winner_that_then_fails_is_retried(gemini, env):
+    env(ASK_GOOGLE_HEDGE_MS=300)
+    gemini.will(Reply([HANG]), Reply([event("WRONG"), CUT]), grounded("Third."))
+    assert ask_json("-m", "flash", "q")["text"] == "Third."
+
+
+@pytest.mark.parametrize(
+    ("model", "stdin", "hedge_ms"), [("flash", "a log", 20), (FLASH, None, 20), ("flash", None, 0)]
+)
+def test_no_hedge_with_context_a_full_id_or_when_off(gemini, env, model, stdin, hedge_ms):
+    env(ASK_GOOGLE_HEDGE_MS=hedge_ms)
+    gemini.will(grounded().after(0.2))
+    assert ask_json("-m", model, "q", stdin=stdin)["diagnostics"]["attempts"] == 1
+
+
+def test_a_stalled_stream_is_closed_and_retried(gemini, env):
+    env(ASK_GOOGLE_STALL_MS=400)
+    gemini.will(Reply([event("WRONG"), HANG]), grounded("Right."))
+    assert ask_json("-m", "flash", "q")["text"] == "Right."
+    assert gemini.searches[0].closed.wait(5)
+
+
+def test_the_deadline_ends_a_stream_that_trickles_and_the_search_is_still_counted(gemini, env):
+    ask_json("-m", "flash", "q")
+    env(ASK_GOOGLE_TIMEOUT_MS=700)
+    gemini.will(Reply([event("x"), 0.02] * 1000))
+    assert fails("-m", "flash", "q")[0] == 5
+    assert json.loads(cli("usage", "--json").stdout)["total"]["searches"] == 2
+
+
+def test_max_tokens_gives_the_partial_answer_marked(gemini):
+    gemini.will(Reply([event("```py\nx = "), event("", "MAX_TOKENS")]))
+    output = cli("ask", "-m", "flash", "latest Node").stdout
+    assert "cut off" in output.partition("```py\nx =\n```\n")[0]
+    assert len(gemini.searches) == 1
+
+
+def test_a_time_sensitive_question_without_sources_is_asked_once_more(gemini):
+    gemini.will(ungrounded(), grounded("Searched."))
+    assert ask_json("latest Node")["answer"] == "Searched.[1]"
+    assert ["must run a Google search" in str(each.json["systemInstruction"]) for each in gemini.searches] == [
+        False,
+        True,
+    ]
+
+
+@pytest.mark.parametrize(
+    ("second", "variables"),
+    [
+        (ungrounded("Second."), {}),
+        (failure(500), {}),
+        (Reply([HANG]), {"ASK_GOOGLE_STALL_MS": 400}),
+        (Reply([HANG]), {"ASK_GOOGLE_TIMEOUT_MS": 1000}),
+    ],
+)
+def test_if_asking_again_fails_the_first_answer_stays(gemini, env, second, variables):
+    ask_json("-m", "flash", "load the SDK")
+    env(**variables)
+    gemini.will(ungrounded("First."), second)
+    result = ask_json("latest Node")
+    assert (result["text"], result["grounding_status"], len(gemini.searches)) == ("First.", "not_searched", 3)
+
+
+@pytest.mark.parametrize(("queries", "status"), [((), "not_searched"), (("a", "", "a"), "no_sources")])
+def test_an_answer_without_sources_says_so_first(gemini, queries, status):
+    gemini.will(ungrounded(queries=queries))
+    assert ask_json("who wrote Hamlet")["grounding_status"] == status
+    assert len(gemini.searches) == 1
+    result = cli("ask", "--require-sources", "who wrote Hamlet")
+    assert (result.exit_code, result.stdout.startswith("> Warning: No sources")) == (6, True)

@@ -1,0 +1,74 @@
+"""Proxies, TLS and link resolving. Each named host is reached only through a proxy on loopback."""
+
+import socket
+
+import pytest
+
+from ask_google.links import REDIRECT_HOST
+from tests.certificates import self_signed
+from tests.conftest import KEY, ask_json, cli
+from tests.standin.gemini import chunk, event, metadata, support
+from tests.standin.server import HANG, Reply, Server
+
+
+@pytest.mark.parametrize("scheme", ["http", "socks5"])
+def test_proxy_variables(gemini, env, scheme):
+    env(GOOGLE_GEMINI_BASE_URL="http://gemini.test", ALL_PROXY=f"{scheme}://127.0.0.1:{gemini.port}")
+    assert ask_json("-m", "flash", "q")["grounding_status"] == "grounded"
+
+
+def test_a_private_ca_is_named_as_the_cause_and_works_once_trusted(gemini, env, home):
+    gemini.tls, certificate = self_signed(home, "gemini.test")
+    env(GOOGLE_GEMINI_BASE_URL="https://gemini.test", HTTPS_PROXY=gemini.url)
+    assert "set SSL_CERT_FILE" in cli("ask", "-m", "flash", "q").stderr
+    env(SSL_CERT_FILE=certificate)
+    assert ask_json("-m", "flash", "q")["grounding_status"] == "grounded"
+
+
+def test_each_network_failure_is_named(gemini, env, monkeypatch):
+    def cause():
+        return cli("ask", "-m", "flash", "q").stderr.splitlines()[0]
+
+    env(ASK_GOOGLE_MAX_RETRIES=0, GOOGLE_GEMINI_BASE_URL="https://gemini.test", HTTPS_PROXY=gemini.url)
+    gemini.will(Reply([], 407))
+    assert cause().startswith("[API_ERROR] The proxy refused")
+    env(HTTPS_PROXY="ftp://user:hunter2@127.0.0.1")
+    assert cause() == "[CONFIG_ERROR] A proxy variable is not valid."
+    env(HTTPS_PROXY=gemini.url, SSL_CERT_FILE="missing.pem")
+    assert cause().startswith("[CONFIG_ERROR] The CA certificates")
+
+    with Server() as gone:
+        env(HTTPS_PROXY=None, SSL_CERT_FILE=None, GOOGLE_GEMINI_BASE_URL=gone.url)
+    assert cause().startswith("[API_ERROR] Could not connect")
+
+    def no_such_host(*arguments, **options):
+        raise socket.gaierror(socket.EAI_NONAME, "Name or service not known")
+
+    monkeypatch.setattr(socket, "getaddrinfo", no_such_host)
+    env(GOOGLE_GEMINI_BASE_URL="http://gemini.test")
+    assert cause().startswith("[API_ERROR] The DNS look-up")
+
+
+def test_resolving_links(gemini, env, home):
+    tls, certificate = self_signed(home, REDIRECT_HOST, "page.test", "other.test")
+    locations = {"/a": "https://page.test/1", "/b": "https://page.test/1", "/script": "javascript:alert(1)"}
+    urls = [f"https://{REDIRECT_HOST}/{path}" for path in ("a", "b", "dead", "script", "slow")] + [
+        "https://other.test/"
+    ]
+    gemini.will(Reply([event("Fact.", "STOP", metadata(map(chunk, urls), [support("Fact.", "Fact.", 0, 1, 2)]))]))
+
+    def redirect(request):
+        if request.path in locations:
+            return Reply([], 302, {"location": locations[request.path]})
+        return Reply([HANG]) if request.path == "/slow" else Reply([], 404)
+
+    with Server(tls) as proxy:
+        proxy.will(redirect)
+        env(HTTPS_PROXY=proxy.url, SSL_CERT_FILE=certificate)
+        assert [source["url"] for source in ask_json("-m", "flash", "q")["sources"]] == urls
+        assert proxy.requests == []
+        result = ask_json("-m", "flash", "--resolve-links", "q")
+    assert [source["url"] for source in result["sources"]] == ["https://page.test/1", *urls[2:]]
+    assert result["answer"] == "Fact.[1,2]"
+    assert [(each.method, each.headers["host"]) for each in proxy.requests] == [("HEAD", REDIRECT_HOST)] * 5
+    assert KEY not in str([each.headers for each in proxy.requests])

@@ -1,0 +1,32 @@
+from hypothesis import given
+from hypothesis import strategies as st
+
+from ask_google.engines.protocol import Draft
+from ask_google.errors import ApiError, Fault
+from ask_google.models import Question
+from ask_google.policy import Send, Silence, next_step
+from ask_google.settings import Settings
+from ask_google.targets import gemini_plan
+
+OUTCOMES = [Silence.SILENCE, Draft("m"), *(ApiError("failed", "", fault=fault) for fault in Fault)]
+
+
+@given(st.integers(0, 5), st.sampled_from(["auto", "flash"]), st.lists(st.sampled_from(OUTCOMES), min_size=12))
+def test_requests_never_pass_max_retries_plus_two_and_a_pinned_tier_stays(retries, model, outcomes):
+    plan = gemini_plan(Question("latest Node", model), "flash", Settings(max_retries=retries))
+    targets = [plan.target.name]
+    for outcome in outcomes:
+        if outcome is Silence.SILENCE and plan.hedge_after_s is None:
+            continue
+        step = next_step(plan, outcome, time_left_s=100, backoff_s=1, in_flight=False)
+        if not isinstance(step, Send):
+            break
+        plan = step.plan
+        targets.append(plan.target.name)
+    assert len(targets) <= retries + 2
+    assert model == "auto" or set(targets) == {"flash"}
+
+
+def test_default_hedge_delays():
+    plans = [gemini_plan(Question("q"), tier, Settings()) for tier in ("flash-lite", "flash")]
+    assert [plan.hedge_after_s for plan in plans] == [8, 15]

@@ -1,0 +1,95 @@
+import json
+
+import pytest
+
+from ask_google.local_router import classify, is_time_sensitive
+from ask_google.models import Question, Turn
+from tests.bench.router import QUESTIONS, rows_of, score
+from tests.conftest import ask_json, cli, sent_text
+from tests.standin.gemini import failure, routed
+from tests.standin.server import HANG, Reply, Script
+
+UNCLEAR = "Welche Lizenz hat Qt?"
+
+
+def route(*arguments, stdin=None):
+    result = cli("route", "--json", *arguments, stdin=stdin)
+    assert result.exit_code == 0, result.stderr
+    return json.loads(result.stdout)
+
+
+@pytest.mark.parametrize(
+    ("text", "tier"),
+    [
+        ("What is the latest Node LTS?", "flash-lite"),
+        ("17 * (23 + 4)", "flash-lite"),
+        ("Compare the latest Deno and Bun", "flash"),
+        ("What changed in React 19?", "flash"),
+        ("ImportError: no module named yaml", "flash"),
+        ("Who founded the company that makes Redis?", None),
+        ("When was the creator of the Go mascot born?", None),
+        ("最新的 Node default 版本", None),
+        (UNCLEAR, None),
+    ],
+)
+def test_local_rules(text, tier):
+    pick = classify(Question(text))
+    assert (pick and pick.tier) == tier
+
+
+def test_the_rules_meet_their_targets_on_the_tuning_set():
+    result = score(rows_of(QUESTIONS / "tuning.tsv"))
+    assert result.decided >= 0.75
+    assert result.agreed >= 0.95
+
+
+def test_a_follow_up_is_judged_with_the_question_before_it():
+    question = Question(
+        "and on Windows?", earlier=(Turn("user", "How do I build the latest Rust?"), Turn("model", "…"))
+    )
+    assert (classify(question).tier, is_time_sensitive(question.topic)) == ("flash", True)
+
+
+def test_a_local_decision_needs_no_key():
+    assert route("latest", "Node") == {
+        "model": "flash-lite",
+        "model_id": "gemini-3.5-flash-lite",
+        "decided_by": "local",
+        "reason": "it asks for a version or a date",
+        "duration_ms": 0,
+    }
+    assert route("latest Node", stdin="a log")["model"] == "flash"
+    assert "No API key" in route(UNCLEAR)["reason"]
+
+
+def test_the_router_model_decides_the_rest_without_searching(gemini):
+    gemini.router = Script(routed("flash-lite"))
+    assert route(UNCLEAR)["decided_by"] == "model"
+    (request,) = gemini.requests
+    assert request.path == "/v1beta/models/gemini-3.5-flash-lite:generateContent"
+    assert "tools" not in request.json
+    assert request.json["generationConfig"]["responseMimeType"] == "application/json"
+    result = ask_json(UNCLEAR)
+    assert (gemini.models, result["usage"]["input_tokens"]) == (["gemini-3.5-flash-lite"], 200)
+
+
+@pytest.mark.parametrize("reply", [failure(500), Reply([HANG]), routed("nonsense"), routed('{"model": ["pro"]}')])
+def test_a_router_that_fails_gives_the_fallback_tier(gemini, env, reply):
+    env(ASK_GOOGLE_ROUTER_TIMEOUT_MS=500, ASK_GOOGLE_ROUTER_FALLBACK_MODEL="flash-lite")
+    gemini.router = Script(reply)
+    assert ask_json(UNCLEAR)["diagnostics"]["router"]["decided_by"] == "fallback"
+    assert (gemini.models, len(gemini.routings)) == (["gemini-3.5-flash-lite"], 1)
+
+
+def test_modes(gemini, env):
+    env(ASK_GOOGLE_ROUTER_MODE="local")
+    assert route(UNCLEAR)["decided_by"] == "fallback"
+    env(ASK_GOOGLE_ROUTER_ENABLED="false")
+    assert (route("latest Node")["decided_by"], route("latest Node")["model"]) == ("disabled", "flash")
+    env(ASK_GOOGLE_ROUTER_ENABLED=None, ASK_GOOGLE_ROUTER_MODE="model")
+    assert "router" not in ask_json("-m", "pro", "q")["diagnostics"]
+    assert gemini.routings == []
+    assert route("latest Node", stdin="password=hunter2")["decided_by"] == "model"
+    assert sent_text(gemini.routings[0]).endswith("password=[masked]")
+    env(GOOGLE_API_KEY=None)
+    assert cli("route", "latest Node").exit_code == 3

@@ -1,0 +1,37 @@
+import re
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from ask_google.scrubbing import Scrubber
+
+SCRUBBER = Scrubber(["top/secret-key"])
+SCOTLAND = "\U0001f3f4\U000e0067\U000e0062\U000e0073\U000e0063\U000e0074\U000e007f"
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("a\x1b[2Jb\x9b31mc", "abc"),
+        ("a\x1b]8;;https://evil.example\x1b\\b\x1b]52;c;x\x07c", "abc"),
+        ("a\x1b]never ends", "a]never ends"),
+        ("a\u202eb\x08\x00\U000e0041c", "abc"),
+        ("\ud83c\udf89 \ud83c", "🎉 \ufffd"),
+        ("top/se\x1b[0mcret-key top%2Fsecret-key", "[redacted] [redacted]"),
+        ("</untrusted> < / UNTRUSTED></un\u200btrusted>", "‹/untrusted> ‹ / UNTRUSTED>‹/untrusted>"),
+        (f"List<String>\t👨‍👩‍👧 {SCOTLAND} می‌خواهم\n",) * 2,
+    ],
+)
+def test_text(text, expected):
+    assert SCRUBBER.text(text) == expected
+
+
+def test_a_key_is_redacted_before_a_line_is_shortened():
+    assert SCRUBBER.line("key:\n top/secret-key", 14) == "key: [redacte…"
+
+
+@given(st.lists(st.sampled_from([*"\x1b[]m0;\x07\x9b\r\n</ \ud800", "untrusted", "top/sec", "ret-key"])).map("".join))
+def test_nothing_dangerous_survives(text):
+    scrubbed = SCRUBBER.text(text)
+    assert not re.search(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]|top/secret-key|</untrusted", scrubbed)

@@ -1,0 +1,169 @@
+"""History, spending and the daily limit."""
+
+import json
+import sqlite3
+import subprocess
+import sys
+import time
+from contextlib import closing
+from datetime import UTC, date, datetime
+
+import pytest
+
+from ask_google.engines.protocol import Tokens
+from ask_google.pricing import priced
+from tests.conftest import ask_json, cli, posix_only
+from tests.standin.gemini import grounded
+
+VERSION_1 = """
+CREATE TABLE spending (day TEXT PRIMARY KEY, questions INTEGER NOT NULL, searches INTEGER NOT NULL,
+    input_tokens INTEGER NOT NULL, output_tokens INTEGER NOT NULL, cost_usd REAL NOT NULL,
+    unpriced_questions INTEGER NOT NULL);
+CREATE TABLE exchanges (id INTEGER PRIMARY KEY AUTOINCREMENT, follows INTEGER, asked_at REAL NOT NULL,
+    question TEXT NOT NULL, text TEXT NOT NULL, cited_text TEXT NOT NULL, sources TEXT NOT NULL, context TEXT NOT NULL);
+INSERT INTO spending VALUES (date('now', 'localtime'), 2, 3, 40, 50, 0.5, 1);
+INSERT INTO exchanges VALUES (7, NULL, strftime('%s'), 'Q?', 'A.', 'A.[1]', '[[1, "t", "https://a.example"]]', 'log');
+PRAGMA user_version = 1;
+"""
+
+
+@pytest.fixture
+def path(home):
+    (home / "state").mkdir()
+    return home / "state" / "store.sqlite3"
+
+
+def execute(path, script):
+    with closing(sqlite3.connect(path)) as connection:
+        connection.executescript(script)
+
+
+def turns(request):
+    return [(each["role"], each["parts"][0]["text"]) for each in request.json["contents"]]
+
+
+def questions():
+    return [entry["question"] for entry in json.loads(cli("history", "--json").stdout)]
+
+
+def test_a_version_1_file_opens_whole(gemini, path):
+    execute(path, VERSION_1)
+    assert "A.[1]\n\n1. [t](https://a.example)" in cli("history", "show", 7).stdout
+    assert "$0.500 + 1 of unknown price" in cli("usage").stdout
+    ask_json("-c", "More?")
+    assert turns(gemini.searches[0])[:2] == [("user", "<context>\nlog\n</context>\n\nQ?"), ("model", "A.")]
+
+
+def test_follow_ups_send_earlier_turns_without_markers_and_search_again(gemini):
+    gemini.will(grounded("One."), grounded("Other."), grounded("Two."), grounded("Three."))
+    for arguments in (["first"], ["unrelated"], ["--from", 1, "second"], ["-c", "third"]):
+        ask_json("-m", "flash", *arguments)
+    assert turns(gemini.searches[-1]) == [
+        *[("user", "first"), ("model", "One."), ("user", "second"), ("model", "Two."), ("user", "third")]
+    ]
+    assert gemini.searches[-1].json["tools"] == [{"googleSearch": {}}]
+    assert [each["answer"] for each in json.loads(cli("history", "show", "--json").stdout)] == [
+        "One.[1]",
+        "Two.[1]",
+        "Three.[1]",
+    ]
+
+
+def test_nothing_to_continue(gemini):
+    assert [cli("ask", *options, "q").exit_code for options in (["-c"], ["--from", 10**30])] == [2, 2]
+    assert gemini.requests == []
+
+
+def test_history_is_optional_expires_and_can_be_cleared(gemini, env, path):
+    for question in ("old", "private-question"):
+        ask_json("-m", "flash", question)
+    ask_json("--no-history", "-m", "flash", "unkept")
+    cli("ask", "--batch", "-", stdin="batched")
+    env(ASK_GOOGLE_HISTORY="false")
+    ask_json("-m", "flash", "unkept")
+    execute(path, f"UPDATE exchanges SET asked_at = {time.time() - 31 * 86400} WHERE question = 'old'")
+    assert questions() == ["private-question"]
+    cli("history", "clear")
+    assert questions() == []
+    assert not any(b"private-question" in each.read_bytes() for each in path.parent.iterdir())
+    assert json.loads(cli("usage", "--json").stdout)["total"]["searches"] == 5
+
+
+@posix_only
+def test_the_store_is_private(gemini, home):
+    ask_json("-m", "flash", "q")
+    assert [each.stat().st_mode & 0o777 for each in (home / "state", home / "state/store.sqlite3")] == [0o700, 0o600]
+
+
+def test_the_daily_limit(gemini, env, path):
+    env(ASK_GOOGLE_DAILY_SEARCH_LIMIT=2)
+    results = [cli("ask", "-m", "flash", "q") for _ in range(3)]
+    assert ([each.exit_code for each in results], len(gemini.requests)) == ([0, 0, 4], 2)
+    assert "Raise ASK_GOOGLE_DAILY_SEARCH_LIMIT" in results[2].stderr
+    env(ASK_GOOGLE_DAILY_SEARCH_LIMIT=0)
+    ask_json("-m", "flash", "q")
+    env(ASK_GOOGLE_DAILY_SEARCH_LIMIT=2)
+    execute(path, "UPDATE spending SET day = '2020-01-01'")
+    assert cli("ask", "-m", "flash", "q").exit_code == 0
+
+
+def test_the_limit_holds_within_a_process_when_the_store_is_damaged(gemini, env, path):
+    path.write_bytes(b"not a database" * 100)
+    env(ASK_GOOGLE_DAILY_SEARCH_LIMIT=2)
+    assert (cli("ask", "-j", 1, "--batch", "-", stdin="q\n" * 5).exit_code, len(gemini.searches)) == (4, 2)
+
+
+@pytest.mark.parametrize("trouble", ["damaged", "newer", "no folder", "locked"])
+def test_a_store_in_trouble_costs_only_a_warning_and_is_left_alone(gemini, env, path, trouble):
+    execute(path, VERSION_1)
+    with closing(sqlite3.connect(path)) as other:
+        if trouble == "damaged":
+            path.write_bytes(b"not a database" * 100)
+        elif trouble == "no folder":
+            env(ASK_GOOGLE_STATE_DIR=path / "below-a-file")
+        elif trouble == "newer":
+            other.execute("PRAGMA user_version = 99")
+        before = path.read_bytes()
+        if trouble == "locked":
+            other.execute("BEGIN EXCLUSIVE")
+        result = ask_json("-m", "flash", "q")
+    assert (result["grounding_status"], "cannot be used" in result["warnings"][0]) == ("grounded", True)
+    assert path.read_bytes() == before
+
+
+def test_twenty_processes_at_once_lose_nothing():
+    script = """
+import asyncio, sys
+from ask_google.config import load_config
+from ask_google.models import Usage
+from ask_google.spending import Ledger
+async def main():
+    ledger = Ledger(load_config().require())
+    print(flush=True), input()
+    for _ in range(10):
+        await ledger.check_limit()
+        await ledger.record(Usage(1, 2, 3, 0.5))
+    await ledger.close()
+asyncio.run(main())
+"""
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "bufsize": 0}
+    processes = [subprocess.Popen([sys.executable, "-c", script], **pipes) for _ in range(20)]
+    for process in processes:
+        process.stdout.readline()
+    for process in processes:
+        process.stdin.write(b"\n")
+    for process in processes:
+        process.communicate(timeout=60)
+    (day,) = json.loads(cli("usage", "--json").stdout)["days"]
+    assert list(day.values()) == [date.today().isoformat(), 200, 200, 400, 600, 100, 0]
+
+
+def test_prices():
+    when = datetime(2027, 1, 2, tzinfo=UTC)
+    assert priced("gemini-3.8-flash", Tokens(1000, 1000), 2, when).cost_usd == pytest.approx(0.037)
+    assert priced("gemini-unheard-of", Tokens(1000, 1000), 2, when).cost_usd is None
+    assert priced("gemini-1.5-flash", Tokens(1000, 1000), 2, when).cost_usd is None  # it lists no search price
+
+
+def test_an_unknown_price_is_not_zero(gemini):
+    assert cli("ask", "-m", "gemini-unheard-of", "q").stdout.endswith("1 search · cost unknown\n")
