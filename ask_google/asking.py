@@ -73,8 +73,11 @@ class Asker:
 
     async def route(self, question: Question) -> Route:
         """The routing decision alone."""
-        if self._settings.router_mode == "model":  # otherwise a missing key is a reason to fall back
-            await self._engine.prepare()
+        try:
+            await self._engine.prepare()  # first, so that loading the SDK does not use up the router's time
+        except AskGoogleError:
+            if self._settings.router_mode == "model":  # in hybrid mode, a missing key is a reason to fall back
+                raise
         trip = self._start()
         route = await self._route(question, trip, ignore_progress)
         await self._settle(trip)

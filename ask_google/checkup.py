@@ -124,6 +124,6 @@ def _live_call(config: Config) -> str:
     async def call() -> str:
         async with aclosing(Asker(settings, config.scrubber)) as asker:
             answer = await asker.ask(question)
-        return f"{answer.diagnostics.served_model} answered ({answer.grounding_status})"
+        return " ".join([f"{answer.diagnostics.served_model} answered ({answer.grounding_status}).", *answer.warnings])
 
     return run(call())

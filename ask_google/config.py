@@ -4,6 +4,7 @@ import io
 import os
 import re
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -13,7 +14,7 @@ from dotenv.parser import parse_stream
 
 from ask_google.errors import ConfigError
 from ask_google.scrubbing import Scrubber
-from ask_google.settings import ENDPOINT, SECRET, SPECS, Settings, Spec
+from ask_google.settings import ENDPOINT, SECRET, SPECS, Settings, Spec, expand_home
 
 ENVIRONMENT = "the environment"
 PROJECT_FILE = "./.env"
@@ -71,6 +72,8 @@ def load_config(environ: Mapping[str, str] = os.environ) -> Config:
                     passed_over.append(f"{where} is a placeholder, so it counts as unset.")
                     continue
                 secrets.append(text)
+            elif spec.kind is ENDPOINT and text:
+                secrets += re.findall(r"//[^/:]*:([^/]+)@", text)
             if name == spec.foreign_name and origin != ENVIRONMENT:
                 passed_over.append(f"{where} is ignored: in a file, name it {spec.name}.")
             elif origin == PROJECT_FILE and not spec.from_project:
@@ -110,11 +113,14 @@ def _parse(spec: Spec, where: str, text: str | None) -> Any:
 
 
 def _file_layers() -> list[Layer]:
-    project, home = Path(".env"), Path.home() / ".env"
-    # In the home folder, ./.env is the user's own file and is trusted as such.
-    if os.path.isdir(home.parent) and home.parent.samefile("."):  # noqa: PTH112 (never raises)
-        return [_read_layer(HOME_FILE, home)]
-    return [_read_layer(PROJECT_FILE, project), _read_layer(HOME_FILE, home)]
+    project, home = Path(".env"), expand_home(HOME_FILE)
+    with suppress(OSError):
+        # In the home folder, ./.env is the user's own file and is trusted as such.
+        if home.parent.samefile("."):
+            return [_read_layer(HOME_FILE, home)]
+    # With no home at all, `~` would be a folder in the project.
+    in_home = _read_layer(HOME_FILE, home) if home.is_absolute() else Layer(HOME_FILE, {}, "not found")
+    return [_read_layer(PROJECT_FILE, project), in_home]
 
 
 def _read_layer(origin: str, path: Path) -> Layer:

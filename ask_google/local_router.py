@@ -8,6 +8,7 @@ from ask_google.settings import Tier
 
 _LONGEST_LOOKUP_WORDS = 18
 _LONG_REQUEST_WORDS = 45
+_LONGEST_READ = 600
 
 
 class Pick(NamedTuple):
@@ -22,67 +23,82 @@ def _any_of(phrases: str) -> re.Pattern[str]:
 
 _RESEARCH = {
     "a comparison": _any_of(
-        r"vs, versus, compar(?:e|ed|ing|ison), diff\w+ (?:between|from), differ, trade-?offs?, pros and cons, "
-        r"alternatives?, better, instead of, rather than, worth, good (?:fit|idea|choice), benefits?"
+        r"vs, versus, compar\w+, diff\w+ (?:between|from), differ, trade-?offs?, pros and cons, alternatives?, "
+        r"better, cheaper, faster, instead of, rather than, worth, overkill, (?:good|bad) (?:fit|idea|choice), "
+        r"benefits?, (?:dis)?advantages?, downsides?, replace"
     ),
     "advice": _any_of(
         r"should, best, recommend\w*, strateg(?:y|ies), approach(?:es)?, choos(?:e|ing), pitfalls?, mistakes, "
-        r"implications, risks, what can (?:i|we) do, options for, ways? to, patterns, plan for, what does it take"
+        r"implications, risks, what can (?:i|we) do, options for, ways? to, patterns, plan for, what does it take, "
+        r"is it (?:safe|ok|okay|wise), guid(?:e|ance), advice, tips, architecture, tuning, in production"
     ),
     "a migration or what changed": _any_of(
-        r"migrat(?:e|ing), migration (?:from|to|guide|plan|path), upgrading, upgrade (?:from|to|path|guide), "
-        r"breaking changes, what(?:'s| is| has)? (?:changed|new|happened), (?:move|moving|switch|switching) from"
+        r"migrat(?:e|ing|ion), upgrad(?:e|ing), breaking changes, what(?: is| has)? (?:changed|new|happen\w+), "
+        r"what did .* change, (?:move|moving|switch|switching) from, changes (?:in|between|since)"
     ),
     "an explanation": _any_of(
-        r"why, explain\w*, how (?:do|does|did|can|could|would|to|is|are), walk me, under the hood, internals, "
-        r"summari[sz]e, overview, analy[sz]e, evaluate, investigate"
+        r"why, explain\w*, how (?:do|does|did|can|could|would|to|is|are), what (?:causes|led|makes), walk me, "
+        r"under the hood, internals, summari[sz]e, overview, analy[sz]e, evaluate, investigate, (?:figure|find) out, "
+        r"impact, affects?, purpose of, history of, state of"
     ),
     "code or a plan": _any_of(
-        r"^(?:please )?(?:write|rewrite|build|create|design|generate|refactor|research|outline|review|help)"
-        r", implement(?:ing)?, show me, give me an?, example, set ?up, step.by.step, tutorial, optimi[sz]e, "
-        r"speed up, (?:script|function|query|workflow) that"
+        r"^(?:please )?(?:write|rewrite|build|create|design|generate|refactor|research|outline|review|help), "
+        r"implement(?:ing)?, show me, give me an?, example, set ?up, step.by.step, tutorial, optimi[sz]e, speed up, "
+        r"(?:script|regex|query|workflow) (?:that|to), one.liner, snippet"
     ),
 }
 _TROUBLE = _any_of(
     r"\w*(?:error|exception)(?! code), fail(?:s|ed|ing)?, can'?t, cannot, could not, unable, doesn'?t, won'?t, "
-    r"isn'?t, not (?:\w+ing|found|authorized|allowed), denied, refused, crash\w*, hangs?, stuck, slow, flaky, "
-    r"leak(?:s|ing)?, deadlock, seg(?:mentation )?fault, warning, panic(?:ked)?, fatal, fix, "
-    r"debug(?:ging)?, troubleshoot\w*, keeps, broken?, despite, unexpected(?:ly)?"
+    r"isn'?t, not (?:\w+ing|found|authorized|allowed), \w*denied, refused, crash\w*, hangs?, stuck, slow, flaky, "
+    r"leak(?:s|ing)?, deadlock, seg(?:mentation )?fault, warning, panic(?:ked)?, fatal, fix, debug(?:ging)?, "
+    r"troubleshoot\w*, keeps, broken?, despite, unexpected(?:ly)?, twice, randomly, too (?:many|much|large|long), "
+    r"exceeded, invalid, times out, timed out"
 )
 _LOOKUP = {
     "a version or a date": _any_of(
-        r"latest, newest, (?:current|stable|minimum|which|what|lts)(?: \S+){0,2} (?:version|release), "
-        r"version (?:for|of), "
-        r"release date, released, eol, end.of.(?:life|support), until, since (?:when|which), deprecated, removed"
+        r"latest, newest, current, version, lts, (?:stable|which|what)(?: \S+){0,2} release, release date, "
+        r"released, eol, end.of.(?:life|support), until, since (?:when|which), deprecated, removed"
     ),
     "a default, limit or price": _any_of(
-        r"default, max(?:imum)?, min(?:imum)?, limit, quota, largest, price, pricing, fee, free (?:tier|plan), "
-        r"licen[sc]e, size, length, port, score, context window, how (?:many|much|long|big|old)"
+        r"default, max(?:imum)?, min(?:imum)?, limit, quota, largest, price, pricing, cost, fee, free (?:tier|plan), "
+        r"licen[sc]e, size, length, port, score, number, level, context window, how (?:many|much|long|big|old)"
     ),
     "a name or signature": _any_of(
-        r"flag, command, shortcut, signature, return type, syntax for, name (?:of|for), stands? for, "
-        r"(?:option|parameter|argument|property|attribute|annotation|setting|keyword|header|method) (?:to|for), "
-        r"env(?:ironment)? var(?:iable)?, (?:status|exit|error) code, mime type, coordinates"
+        r"flag, command, shortcut, signature, return type, syntax, name, stands? for, option, parameter, argument, "
+        r"annotation, keyword, (?:property|attribute|setting|header|method|key|directive) (?:to|for), "
+        r"env(?:ironment)? var(?:iable)?, (?:status|exit|error) code, mime type, coordinates, url, location, rfc"
     ),
+    "arithmetic": re.compile(
+        r"^(?:what is )?[\d\s.,()]+[-+*/x×^%][\d\s.,()+*/x×^%=?-]+$"
+        r"|\d% of \d|^(?:convert )?\d\S* (?:\w+ )?(?:in|to) \w+\??$"
+    ),
+    "a yes or no": re.compile(r"^(?:does (?!it|my)|is (?!it|there|my|this)|can (?!i\b|we|you))"),
+    # "What is X?" may want a whole explanation, and a plural may want a survey.
     "one fact": re.compile(
-        r"^(?:who|when|where is|(?:in )?(?:what|which) (?:year|day|date|port|language|module|package|header"
-        r"|method|function|annotation|option|parameters?|\w+ number)|what(?:'s| is| was) the (?:\w+ ){1,2}of"
-        r"|what does \S+ return)\b"
+        r"^(?:who|when|where is|(?:in )?(?:what|which) (?!is\b|are\b|of\b|do\b|does\b|\w+s\b)"
+        r"|what is (?:the |\S+'s )|what does .* (?:return|mean))"
     ),
-    "a yes or no": re.compile(r"^(?:does (?!it)|is (?!it|there|my|this)|can (?!i\b|we|you))"),
-    "arithmetic": re.compile(r"^(?:what(?:'s| is) )?[\d\s.,()]+[-+*/x×^%][\d\s.,()+*/x×^%=?-]+$"),
 }
 # A thing named through another thing, or a second question, takes more than one look-up.
 _SEVERAL_STEPS = re.compile(
-    r"\w,? (?:that|whose|whom|who|which(?! version)|where|when(?! was)|whether)\b|\b(?:and|or|if|same|than|after|before"
-    r"|behind|used by|but|though|while|each|all the|every|between|older|younger|combined)\b|[.?;!] +\w|\n"
-    r"|\b(?:of|by|in|with|for) the\b.*\b(?:of|by|in|with|for) the\b|\bthe (?:\w+ ){1,2}of the\b|\w's\b.*\w's\b"
-    r"|\w (?:of|by|in|with) the (?:latest|current|newest|first)\b"
+    r"\w,? (?:that|whose|whom|who|which(?! version)|where|when|whether)\b|[.?;!] +\w|\n|\w's\b.*\w's\b"
+    r"|\b(?:and|or|if|same|than|after|before|behind|used by|but|though|while|each|all the|every|between|combined)\b"
+    r"|\b(?:of|by|in|with|for) the\b.*\b(?:of|by|in|with|for) the\b|\bthe (?:\w+ ){1,2}of the\b"
+    r"|\w (?:of|by|in|with) the (?:latest|current|newest|first)\b|^which of\b"
+)
+_QUESTION_WORD = _any_of(r"who, whom, whose, what, which, when (?:is|was|did|does), where (?:is|was|did), how")
+_CIRCUMSTANCE = _any_of(
+    r"^(?:i|we|my|our), with, without, for, from, after, when, but, that, under, and, or, \w{3,}ing"
+)
+# Technical terms are English in any language, so small words give the language away.
+_OTHER_LANGUAGE = re.compile(
+    r"[^\W\d_a-z]|\b(?:der|das|ist|und|wie|les|est|une|pour|el|que|como|para|por|che|della|het|een|jak|apa|yang)\b"
 )
 _TIME_SENSITIVE = _any_of(
     r"latest, newest, current(?:ly)?, today'?s?, tonight, yesterday, tomorrow, now, recent(?:ly)?, upcoming, "
     r"(?:this|last|next) (?:week|month|year), up.to.date, still, yet, news, weather, versions?, releases?, "
-    r"released, lts, eol, end.of.life, deprecated, prices?, pricing, costs?, exchange rate, 20(?:2[5-9]|[3-9]\d)"
+    r"released, lts, eol, end.of.life, deprecated, prices?, pricing, costs?, exchange rate, 20(?:2[5-9]|[3-9]\d), "
+    r"[a-z]{3,} v?\d+\.\d+"
 )
 
 
@@ -96,15 +112,18 @@ def classify(question: Question) -> Pick | None:
     words = question.topic.split(maxsplit=_LONG_REQUEST_WORDS)
     if len(words) > _LONG_REQUEST_WORDS:
         return Pick("flash", "it is a long request")
-    text = question.topic.lower().replace("’", "'")[:600]
+    text = question.topic[:_LONGEST_READ].lower().replace("’", "'").replace("what's", "what is")
     if kind := _first_match(_RESEARCH, text):
         return Pick("flash", f"it asks for {kind}")
-    lookup = _first_match(_LOOKUP, text)
+    if _OTHER_LANGUAGE.search(text):
+        return None
+    if lookup := _first_match(_LOOKUP, text):
+        is_simple = len(words) <= _LONGEST_LOOKUP_WORDS and not (_TROUBLE.search(text) or _SEVERAL_STEPS.search(text))
+        return Pick("flash-lite", f"it asks for {lookup}") if is_simple else None
     if _TROUBLE.search(text):
-        return None if lookup else Pick("flash", "it describes a problem to diagnose")
-    is_plain = len(words) <= _LONGEST_LOOKUP_WORDS and not any(c.isalpha() and not c.isascii() for c in text)
-    if lookup and is_plain and not _SEVERAL_STEPS.search(text.replace("what's", "what is")):
-        return Pick("flash-lite", f"it asks for {lookup}")
+        return Pick("flash", "it describes a problem to diagnose")
+    if _CIRCUMSTANCE.search(text) and not _QUESTION_WORD.search(text):
+        return Pick("flash", "it describes a task, and asks for no single fact")
     return None
 
 

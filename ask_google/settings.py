@@ -1,5 +1,6 @@
 """The one table of settings. It drives the loader, check-env, .env.example and the reference page."""
 
+import os
 import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, fields
@@ -80,9 +81,13 @@ def _endpoint(text: str) -> str:
     return text.rstrip("/")
 
 
+def expand_home(text: str) -> Path:
+    return Path(os.path.expanduser(text))  # noqa: PTH111 (pathlib's raises for a user with no home)
+
+
 def _absolute_path(text: str) -> Path:
     # A relative path would point into whichever project a client starts us in.
-    if not (path := Path(text).expanduser()).is_absolute():
+    if not (path := expand_home(text)).is_absolute():
         raise ValueError
     return path
 

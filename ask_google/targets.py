@@ -6,6 +6,7 @@ from ask_google.policy import Plan, Target
 from ask_google.settings import TIERS, Settings
 
 _HEDGE_AFTER_MS = {"flash": 15_000, "flash-lite": 8_000}
+_LONG_CONVERSATION_CHARS = 20_000
 
 # A person may be solving a challenge, and Google must not see a burst: one try, and no more.
 BROWSER_PLAN = Plan(Target("browser", "browser"), None, retries_left=0, requests_left=0, needs_sources=False)
@@ -27,12 +28,14 @@ def target(question: Question, model: str, settings: Settings) -> Target:
         return Target(model, model, question.thinking)
     field = model.replace("-", "_")
     has_alias = f"model_{field}" not in settings.origins and settings.provider != "vertex"
+    earlier_chars = len(question.instruction) + sum(len(turn.text) for turn in question.earlier)
+    is_large = question.has_context or earlier_chars > _LONG_CONVERSATION_CHARS
     hedge_ms = _HEDGE_AFTER_MS[model] if settings.hedge_ms is None else settings.hedge_ms
     return Target(
         model,
         settings.model_id(model),
         question.thinking or getattr(settings, f"thinking_{field}"),
         alias=f"gemini-{model}-latest" if has_alias else None,
-        # Context makes a late first event normal, and a second request dear.
-        hedge_after_s=hedge_ms / 1000 if hedge_ms and not question.has_context else None,
+        # A large prompt makes a late first event normal, and a second request dear.
+        hedge_after_s=hedge_ms / 1000 if hedge_ms and not is_large else None,
     )

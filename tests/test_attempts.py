@@ -46,6 +46,7 @@ def fails(*arguments):
         Reply([event("WRONG"), *failure(400).steps]),
         Reply([event("WRONG"), b"data: {broken\r\n\r\n"]),
         Reply([b'data: {"candidates": 5}\r\n\r\n']),
+        Reply([b'data: {"error": "text"}\r\n\r\n']),
         Reply([b"data: [1]\r\n\r\n"]),
         Reply([b": comment\r\n\r\n"]),
         Reply([event("WRONG", "MALFORMED_FUNCTION_CALL")]),

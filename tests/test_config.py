@@ -122,3 +122,14 @@ def test_other_tools_names_count_only_in_the_environment(home, env):
     s = load_config().require()
     assert (s.provider, s.vertex_project, s.vertex_location, s.resolve_links) == ("vertex", "p-1", "us-east1", True)
     assert (s.browser_headless, s.timeout_ms, s.model, s.browser_channel) == (False, 300_000, "auto", "msedge")
+
+
+@posix_only
+def test_an_unknown_users_home_is_a_bad_value(env):
+    env(ASK_GOOGLE_STATE_DIR="~no-such-user/state")
+    assert load_config().problems[0].hint == "Set it to an absolute path."
+
+
+def test_a_password_in_an_endpoint_is_a_secret(env):
+    env(GOOGLE_GEMINI_BASE_URL="http://user:long-password@127.0.0.1")
+    assert load_config().scrubber.text("long-password") == "[redacted]"

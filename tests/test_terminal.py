@@ -35,6 +35,7 @@ def rendered(text, sources=(), hyperlinks=True):
         ("[open](vscode://x) <ssh://host>", "[open](vscode://x)<ssh://host>"),
         ("| a | b |\n|-|-|\n| `x | y` | kept |", "kept"),
         ("| a |\n|-|\n| " + "long" * 30 + "END |", "longEND"),
+        ("> " * 30 + "deep", "deep"),
         ("a&#x202e;b&#27;c", "ab\ufffdc"),
     ],
 )

@@ -60,7 +60,9 @@ def leftovers(path: Path | None, rows: list[Row]) -> Leftovers:
 @contextmanager
 def resuming(path: Path, rows: list[Row]) -> Iterator[tuple[Leftovers, BinaryIO]]:
     """What is left to ask, and the file ready for its results. Two runs at once would pay twice."""
-    lock = filelock.FileLock(f"{path.resolve()}.lock", blocking=False)
+    _require_regular(path)
+    target = path.resolve()
+    lock = filelock.FileLock(target.with_name(f".{target.name}.ask-google-lock"), blocking=False)
     try:
         with lock:
             try:
@@ -79,9 +81,13 @@ def resuming(path: Path, rows: list[Row]) -> Iterator[tuple[Leftovers, BinaryIO]
         raise InputError(f"{path} cannot be written: {error.strerror}.", "Check the path and the disk.") from error
 
 
-def _lines(path: Path) -> Iterator[bytes]:
+def _require_regular(path: Path) -> None:
     if path.exists() and not path.is_file():
         raise InputError(f"{path} is not a regular file.", "Name a file, or leave --output out for stdout.")
+
+
+def _lines(path: Path) -> Iterator[bytes]:
+    _require_regular(path)
     with suppress(FileNotFoundError), path.open("rb") as file:
         yield from (line.removeprefix(codecs.BOM_UTF8) for line in file)
 

@@ -107,7 +107,7 @@ class Outline:
             state.pos = opener.start()
             parser.inline.skipToken(state)
             if state.pos > opener.end():
-                yield opener.start(), state.pos
+                yield opener.start(), min(state.pos, len(source))  # at its nesting limit the parser overshoots
 
     def _read(self, tokens: list[Token]) -> Iterator[Line]:
         cells: Iterator[Span] = iter(())

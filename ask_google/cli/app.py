@@ -3,7 +3,7 @@
 from typing import Any
 
 import typer
-from typer.core import TyperGroup
+from typer.core import TyperCommand, TyperGroup
 
 from ask_google.cli import ask, browser_setup, check_env, history, install, route, search, serve, usage
 from ask_google.cli.options import Version, examples
@@ -17,15 +17,22 @@ _SHARED: dict[str, Any] = {
 _MORE = "More commands"
 
 
-class _Commands(TyperGroup):
-    def __init__(self, **options: Any) -> None:
-        super().__init__(**options)
-        # Typer's help shows `<bool>` after a flag, as if it took a value.
-        for each in (self, *self.commands.values()):
-            for parameter in each.params:
-                if getattr(parameter, "is_flag", False):
-                    parameter.metavar = ""
+class _PlainFlags:
+    """Typer's help shows `<bool>` after a flag, as if it took a value."""
 
+    def get_params(self, ctx: Any) -> Any:
+        parameters = super().get_params(ctx)  # type: ignore[misc]
+        for parameter in parameters:
+            if getattr(parameter, "is_flag", False):
+                parameter.metavar = ""
+        return parameters
+
+
+class _Command(_PlainFlags, TyperCommand):
+    pass
+
+
+class _Commands(_PlainFlags, TyperGroup):
     def resolve_command(self, ctx: Any, args: list[str]) -> Any:
         ctx.meta["json"] = "--json" in args
         return super().resolve_command(ctx, args)
@@ -56,16 +63,19 @@ def _main(version: Version = False) -> None:
     """Cited answers from the live web, through Gemini with Google Search."""
 
 
-app.command(epilog=ask.EXAMPLES)(ask.ask)
-app.command(epilog=route.EXAMPLES)(route.route)
-app.command(epilog=check_env.EXAMPLES)(check_env.check_env)
-app.command(epilog=serve.EXAMPLES)(serve.serve)
-app.command(epilog=install.EXAMPLES, rich_help_panel=_MORE)(install.install)
-app.command(epilog=search.EXAMPLES, rich_help_panel=_MORE)(search.search)
-app.command(epilog=usage.EXAMPLES, rich_help_panel=_MORE)(usage.usage)
-app.command(epilog=serve.OPENAI_EXAMPLES, rich_help_panel=_MORE)(serve.serve_openai)
-app.command(epilog=browser_setup.EXAMPLES, rich_help_panel=_MORE)(browser_setup.browser_setup)
-app.add_typer(history.app, name="history", rich_help_panel=_MORE)
+for _function, _examples, _panel in (
+    (ask.ask, ask.EXAMPLES, None),
+    (route.route, route.EXAMPLES, None),
+    (check_env.check_env, check_env.EXAMPLES, None),
+    (serve.serve, serve.EXAMPLES, None),
+    (install.install, install.EXAMPLES, _MORE),
+    (search.search, search.EXAMPLES, _MORE),
+    (usage.usage, usage.EXAMPLES, _MORE),
+    (serve.serve_openai, serve.OPENAI_EXAMPLES, _MORE),
+    (browser_setup.browser_setup, browser_setup.EXAMPLES, _MORE),
+):
+    app.command(cls=_Command, epilog=_examples, rich_help_panel=_panel)(_function)
+app.add_typer(history.app, name="history", cls=_Commands, rich_help_panel=_MORE)
 
 mcp_app = typer.Typer(name="ask-google-mcp", add_completion=False, **_SHARED)
-mcp_app.command(epilog=serve.EXAMPLES, context_settings=_SHARED["context_settings"])(serve.serve)
+mcp_app.command(cls=_Command, epilog=serve.EXAMPLES, context_settings=_SHARED["context_settings"])(serve.serve)

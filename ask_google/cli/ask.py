@@ -1,5 +1,6 @@
 """`ask`: its options."""
 
+from importlib import import_module
 from typing import Annotated, Any
 
 import typer
@@ -120,7 +121,12 @@ def ask(
             "thinking": checked("--thinking", thinking, THINKING),
         }
         text = "" if batch else inputs.read_question(words, settings)
-        context = inputs.read_context(files, settings, use_stdin=not (no_stdin or inputs.comes_from_stdin(words)))
+        context = inputs.read_context(
+            files,
+            settings,
+            use_stdin=not (no_stdin or inputs.comes_from_stdin(words)),
+            meanwhile=lambda: import_module("ask_google.engines.gemini.client"),  # while `cargo build` runs
+        )
         question = Question(text, context=asking_one.outgoing(context, config.scrubber, mask=not no_mask), **choices)
         wishes = asking_one.Wishes(as_json, plain, dry_run, require_sources, no_mask)
         if batch:

@@ -5,7 +5,6 @@ from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import aclosing, contextmanager, nullcontext
 from dataclasses import replace
-from pathlib import Path
 from typing import BinaryIO, NamedTuple
 
 from ask_google.asking import Asker
@@ -23,7 +22,7 @@ from ask_google.models import Answer, Question
 from ask_google.render.markdown import dollars
 from ask_google.render.objects import answer_object, error_object, error_text, to_json
 from ask_google.scrubbing import Scrubber
-from ask_google.settings import Settings
+from ask_google.settings import Settings, expand_home
 
 
 class BatchOptions(NamedTuple):
@@ -35,7 +34,7 @@ class BatchOptions(NamedTuple):
 
 def ask_many(template: Question, options: BatchOptions, wishes: Wishes, settings: Settings, scrubber: Scrubber) -> int:
     rows = [Row(*scrubber.json(list(row))) for row in _read(options, settings)]
-    path = Path(options.output).expanduser() if options.output and options.output != "-" else None
+    path = expand_home(options.output) if options.output and options.output != "-" else None
     if wishes.dry_run:
         for _, row in leftovers(path, rows).pending:
             show_request(replace(template, text=row.question), settings, scrubber, as_json=wishes.as_json)

@@ -47,6 +47,7 @@ def ask_one(
         with closing(Store(settings)) as store:
             exchanges = history.conversation(store, from_id)
         question, follows = replace(question, earlier=history.as_turns(exchanges)), exchanges[-1].id
+        note(f"Continuing {follows}: {scrubber.line(exchanges[-1].question, 70)}")
         if left_out := len(exchanges) - len(question.earlier) // 2:
             note(f"The conversation is over 1 MB, so its first {left_out} exchange(s) are left out.")
     if wishes.dry_run:

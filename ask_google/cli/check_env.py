@@ -27,15 +27,16 @@ def check_env(
         raise typer.Exit(exit_code)
 
 
+def _spelt(value: object) -> str:
+    return "unset" if value is None else str(value).lower() if isinstance(value, bool) else str(value)
+
+
 def _as_text(report: dict[str, Any]) -> str:
     width = max(len(setting["name"]) for setting in report["settings"])
     sections = [
         [f"ask-google {report['version']} on Python {report['python']}"]
         + [f"{name}: {state}" for name, state in report["env_files"].items()],
-        [
-            f"{each['name']:<{width}}  {'unset' if each['value'] is None else each['value']}  ({each['origin']})"
-            for each in report["settings"]
-        ],
+        [f"{each['name']:<{width}}  {_spelt(each['value'])}  ({each['origin']})" for each in report["settings"]],
         [f"Note: {note}" for note in report["notes"]],
         [f"{name}: {state}" for name, state in report["features"].items()]
         + ([f"live call: {report['live']['result']}"] if "live" in report else []),

@@ -1,6 +1,6 @@
 """Gathers the question and its context from arguments, stdin and files."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 
 import webencodings
@@ -10,7 +10,7 @@ from ask_google.errors import InputError
 from ask_google.masking import MAX_CONTEXT_BYTES, too_much_context
 from ask_google.questions import question_text
 from ask_google.scrubbing import strip_controls
-from ask_google.settings import Settings
+from ask_google.settings import Settings, expand_home
 
 _TAIL_HINT = "Send text, such as the end of a log with `tail -n 200`."
 
@@ -32,10 +32,12 @@ def comes_from_stdin(words: list[str] | None) -> bool:
     return not words or words == ["-"]
 
 
-def read_context(files: list[str] | None, settings: Settings, *, use_stdin: bool) -> str:
+def read_context(
+    files: list[str] | None, settings: Settings, *, use_stdin: bool, meanwhile: Callable[[], object] | None = None
+) -> str:
     inputs = [(path, file_chunks(path)) for path in files or () if path != "-"]
     if "-" in (files or ()) or (use_stdin and is_piped()):
-        inputs.append(("stdin", stdin_chunks(settings.timeout_ms, optional=True)))
+        inputs.append(("stdin", stdin_chunks(settings.timeout_ms, optional=True, meanwhile=meanwhile)))
     texts, room = {}, MAX_CONTEXT_BYTES
     for name, chunks in inputs:
         data = _text_bytes(chunks, name, room, too_much_context())
@@ -50,7 +52,7 @@ def read_context(files: list[str] | None, settings: Settings, *, use_stdin: bool
 
 def file_chunks(path: str) -> Iterator[bytes]:
     try:
-        with Path(path).expanduser().open("rb") as file:
+        with expand_home(path).open("rb") as file:
             while chunk := file.read1(CHUNK_BYTES):
                 yield chunk
     except OSError as error:

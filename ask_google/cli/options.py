@@ -34,7 +34,7 @@ Version = Annotated[
 ]
 QuestionWords = Annotated[
     list[str] | None,
-    typer.Argument(metavar="QUESTION...", help="Words are joined. With none, or -, the question is stdin."),
+    typer.Argument(metavar="QUESTION", help="Words are joined. With none, or -, the question is stdin."),
 ]
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.", rich_help_panel="Output")]
 Plain = Annotated[

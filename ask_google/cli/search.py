@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from ask_google.cli.options import AsJson, EngineName, Plain, Verbose, completing, examples
+from ask_google.cli.options import AsJson, Plain, Verbose, completing, examples
 from ask_google.cli.running import command, show, show_json
 from ask_google.errors import InputError
 
@@ -21,7 +21,7 @@ EXAMPLES = examples(
 
 
 def search(
-    words: Annotated[list[str] | None, typer.Argument(metavar="QUERY...", help="Words are joined.")] = None,
+    words: Annotated[list[str] | None, typer.Argument(metavar="QUERY", help="Words are joined.")] = None,
     kind: Annotated[
         str | None,
         typer.Option(
@@ -42,7 +42,9 @@ def search(
     image_fallback: Annotated[str | None, typer.Option(help="none (the default) or page.")] = None,
     search_id: Annotated[str | None, typer.Option("--id", help="Read an earlier search.")] = None,
     account: Annotated[bool, typer.Option("--account", help="Show the plan and this month's use.")] = False,
-    engine: EngineName = None,
+    engine: Annotated[
+        str | None, typer.Option(metavar="NAME", help="quarry, or browser: experimental, web results only, no key.")
+    ] = None,
     as_json: AsJson = False,
     plain: Plain = False,
     verbose: Verbose = False,
@@ -55,14 +57,16 @@ def search(
         from ask_google.listings import SEARCH_ID, search_parameters
         from ask_google.models import Listener
         from ask_google.questions import checked
-        from ask_google.settings import ENGINE
+        from ask_google.settings import one_of
 
-        settings, scrubber = config.require(engine=checked("--engine", engine, ENGINE)), config.scrubber
+        # The default engine answers through Gemini and lists through Quarry.
+        chosen = checked("--engine", engine, one_of("quarry", "browser", gemini="quarry"))
+        settings, scrubber = config.require(engine="gemini" if chosen == "quarry" else chosen), config.scrubber
         options = {"type": kind, "lang": lang, "country": country, "cursor": cursor, "mode": mode}
         options |= {"resolveLinks": resolve_links, "imageFallback": image_fallback}
         if sum(map(bool, (words or cursor, search_id, account))) > 1:
             raise InputError("A query, --id and --account do not go together.", "Give one of them.")
-        if engine and settings.engine == "browser" and (search_id or account):
+        if chosen == "browser" and (search_id or account):
             raise InputError("The browser engine cannot honour --id or --account.", "They are Quarry's.")
 
         async def find(listener: Listener) -> "Results | Account":

@@ -7,13 +7,14 @@ import select
 import stat
 import sys
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import cast
 
 from ask_google.cli.running import note
 from ask_google.errors import DeadlineError, InputError
 
 CHUNK_BYTES = 1 << 16
+_IDLE_S = 0.05
 _QUIET_S = 2
 
 
@@ -28,8 +29,13 @@ def is_piped() -> bool:
     return not is_socket or bool(select.select([sys.stdin], [], [], 0)[0])
 
 
-def stdin_chunks(timeout_ms: int, *, optional: bool = False) -> Iterator[bytes]:
-    """The deadline applies only to the first byte: a producer that has begun may take its time."""
+def stdin_chunks(
+    timeout_ms: int, *, optional: bool = False, meanwhile: Callable[[], object] | None = None
+) -> Iterator[bytes]:
+    """The deadline applies only to the first byte: a producer that has begun may take its time.
+
+    `meanwhile` runs once, the first time that the producer keeps us waiting.
+    """
     if sys.stdin is None:
         return
     arrivals: queue.Queue[bytes | OSError] = queue.Queue(maxsize=1)
@@ -38,15 +44,18 @@ def stdin_chunks(timeout_ms: int, *, optional: bool = False) -> Iterator[bytes]:
     silence_left_s: float | None = timeout_ms / 1000
     told = False
     while True:
-        wait_s = min(_QUIET_S, _QUIET_S if silence_left_s is None else silence_left_s)
+        wait_s = min(_IDLE_S if meanwhile else _QUIET_S, silence_left_s or _QUIET_S)
         try:
             arrival = arrivals.get(timeout=wait_s)
         except queue.Empty:
             if silence_left_s is not None and (silence_left_s := silence_left_s - wait_s) <= 0:
                 raise DeadlineError(f"Nothing came on stdin within {timeout_ms / 1000:g} s.", way_out) from None
-            if not told:
+            if meanwhile:
+                meanwhile()
+                meanwhile = None
+            elif not told:
                 note(f"Waiting for stdin. {way_out}")
-            told = True
+                told = True
             continue
         if isinstance(arrival, OSError):
             raise InputError(f"stdin cannot be read: {arrival.strerror}.", way_out)

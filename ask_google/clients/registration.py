@@ -6,6 +6,7 @@ import shutil
 import subprocess
 import tomllib
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import Any
 
 import webencodings
@@ -47,11 +48,11 @@ def register(client: Client) -> tuple[Entry, bool]:
     merged = (old or {}) | entry
     if merged == old:
         return merged, False
-    has_own_settings = bool(set(kept) - {"command", "args", "type"})
-    if program and client.add_arguments and not has_own_settings:
-        if old and client.remove_arguments:
-            _run(program, client.remove_arguments)
-        _run(program, client.add_arguments(entry))
+    # A client's own command would refuse an existing entry, or replace it and drop what the user added.
+    can_replace = client.file.suffix == ".toml" and set(kept) <= {"command", "args"}
+    arguments = client.add_arguments(entry) if client.add_arguments else []
+    if program and (not old or can_replace) and _passes_as_text(program, arguments):
+        _run(program, arguments)
     else:
         document, text = _read(client)
         document.setdefault(client.section, {})[SERVER_NAME] = merged
@@ -62,15 +63,22 @@ def register(client: Client) -> tuple[Entry, bool]:
 def unregister(client: Client) -> bool:
     """Whether there was anything to remove."""
     program = _program(client) if client.remove_arguments else None
-    document, text = _read(client, leave_to_program=bool(program))
-    is_listed = SERVER_NAME in document.get(client.section, {})
+    is_listed = False
     if program:
-        # The client knows best where its servers are; its complaint matters only if we saw the entry.
+        # The client knows best where its servers are; its complaint matters only if we can see the entry.
+        with suppress(NeedsHandEdit):
+            is_listed = SERVER_NAME in _read(client)[0].get(client.section, {})
         return _run(program, client.remove_arguments, must_succeed=is_listed)
-    if is_listed:
+    document, text = _read(client)
+    if is_listed := SERVER_NAME in document.get(client.section, {}):
         del document[client.section][SERVER_NAME]
         _write(client, document, text)
     return is_listed
+
+
+def _passes_as_text(program: str, arguments: list[str]) -> bool:
+    """Windows runs a batch file through cmd.exe, which would interpret these characters."""
+    return not (program.lower().endswith((".cmd", ".bat")) and re.search(r'["%&|<>^()]', "".join(arguments)))
 
 
 def _program(client: Client) -> str | None:
@@ -78,8 +86,9 @@ def _program(client: Client) -> str | None:
 
 
 def _read(client: Client, *, leave_to_program: bool = False) -> tuple[dict[str, Any], str]:
+    text = ""
     try:
-        text: str = webencodings.decode(client.file.read_bytes(), "utf-8", errors="strict")[0]
+        text = webencodings.decode(client.file.read_bytes(), "utf-8", errors="strict")[0]
         if not text.strip():
             return {}, text
         is_toml = client.file.suffix == ".toml"
@@ -89,7 +98,8 @@ def _read(client: Client, *, leave_to_program: bool = False) -> tuple[dict[str, 
     except FileNotFoundError:
         return {}, ""
     except (OSError, ValueError, AttributeError, TypeError) as error:
-        if leave_to_program:  # which may understand it, comments for instance
+        # The client may understand its file, comments for instance; but it might overwrite an entry unseen.
+        if leave_to_program and SERVER_NAME not in text:
             return {}, ""
         cause = error if isinstance(error, OSError | ValueError) else "it does not have the expected shape"
         raise NeedsHandEdit(f"{client.file} cannot be parsed: {cause}.") from None

@@ -13,6 +13,8 @@ from rich.table import Table
 from ask_google.citations.outline import CELL_BORDER
 from ask_google.scrubbing import Scrubber
 
+_DEEPEST = 18
+
 
 class _WebParser(MarkdownIt):
     def validateLink(self, url: str) -> bool:
@@ -39,8 +41,15 @@ class WebMarkdown(Markdown):
     def __init__(self, text: str, scrubber: Scrubber, *, hyperlinks: bool, width: int) -> None:
         super().__init__("", code_theme="ansi_dark", hyperlinks=hyperlinks)
         self.parsed = list(_lossless_tables(_parser().parse(text), text.split("\n"), width))
+        # The parser drops what is nested too deep, and indentation leaves Rich no room for it.
+        if any(token.level >= min(_DEEPEST, width // 4) for token in self.parsed):
+            self.parsed = [_verbatim(text)]
         for token in (child for block in self.parsed for child in block.children or ()):
             token.content = scrubber.text(token.content)  # entities such as &#x202e; are decoded by now
+
+
+def _verbatim(text: str) -> Token:
+    return Token("code_block", "code", 0, content=text)
 
 
 def _lossless_tables(tokens: list[Token], rows: list[str], width: int) -> Iterator[Token]:
@@ -51,7 +60,7 @@ def _lossless_tables(tokens: list[Token], rows: list[str], width: int) -> Iterat
             table = rows[slice(*token.map)]
             counts = [len(CELL_BORDER.split(row.strip("> \t").strip("|"))) for row in table]
             if replaced := max(counts) > counts[1] or counts[1] * 6 > width:
-                yield Token("code_block", "code", 0, content="\n".join(table))
+                yield _verbatim("\n".join(table))
         if not replaced:
             yield token
         replaced = replaced and token.type != "table_close"

@@ -58,6 +58,8 @@ def _definition(config: Config) -> types.Tool:
         },
         "since": _STRING | {"description": "Only pages since then: 7d, 2w or YYYY-MM-DD."},
     }
+    if config.settings.engine == "browser":  # it would refuse the rest
+        properties = {name: properties[name] for name in ("question", "query")}
     return types.Tool(
         name="ask_google",
         description="Answer a question from the live web with Google Search. Returns Markdown in which [n] "

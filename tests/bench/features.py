@@ -7,6 +7,7 @@ import sqlite3
 import subprocess
 from contextlib import closing, suppress
 from datetime import date, timedelta
+from functools import partial
 
 import httpx2
 
@@ -16,7 +17,7 @@ from tests.standin.gemini import chunk, event, grounded, metadata, support
 from tests.standin.server import Reply, Script, Server, html_reply
 
 ASK = [PROGRAM, "ask", "-m", "flash", "--no-history"]
-WORDS = ["the", "café", "build", "uses", "`cargo", "test`", "and", "**release**", "1.84", "with", "[docs](https://a.example/x)", "for", "東京", "users"]
+WORDS = ["the", "café", "build", "`cargo test`", "and", "**release**", "1.84", "[docs](https://a.example)", "東京"]
 
 
 def log(size):
@@ -28,7 +29,7 @@ def log(size):
 def long_answer(scale):
     """10 kB with 50 supports in 200 pieces, times the scale."""
     words = random.Random(scale)
-    claims = [f"Claim {n} is {' '.join(words.choices(WORDS, k=25))}." for n in range(50 * scale)]
+    claims = [f"Claim {n} is {' '.join(words.choices(WORDS, k=22))}." for n in range(50 * scale)]
     blocks = ("{}\n\n", "* {}\n\n", "{}\n\n```py\nx = 1\n```\n\n", "| a | b |\n|-|-|\n| 1 | {} |\n\n")
     text = "".join(blocks[n % 4].format(claim) for n, claim in enumerate(claims))
     chunks = [chunk(f"https://site.example/{n}", "site.example") for n in range(5 * scale)]
@@ -54,14 +55,12 @@ def in_terminal(bench, command):
 def asking(bench):
     with bench.warm_server(SERVE) as server:
         yield "Short answer, CLI, whole run", lambda scale: lambda: bench.run([*ASK, "q"])
-        yield (
-            "Context of 100 kB, CLI",
-            lambda scale: lambda text=log(100_000 * scale).encode(): bench.run([*ASK, "q"], text),
-        )
-        yield (
-            "The same, MCP",
-            lambda scale: lambda text=log(100_000 * scale): answered(server.call(question="q", context=text)),
-        )
+
+        def with_log(action):
+            return lambda scale: partial(action, log(100_000 * scale))
+
+        yield "Context of 100 kB, CLI", with_log(lambda text: bench.run([*ASK, "q"], text.encode()))
+        yield "The same, MCP", with_log(lambda text: answered(server.call(question="q", context=text)))
 
         def answering(action):
             return lambda scale: bench.gemini.will(long_answer(scale)) or action

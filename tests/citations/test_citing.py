@@ -69,6 +69,10 @@ def test_marker_placement(template, expected):
     assert marked(template) == expected
 
 
+def test_brackets_past_the_parsers_nesting_limit():
+    assert marked("[" * 50 + "a^" + "[" * 50).count("[1]") == 1
+
+
 def test_wrong_offsets_give_way_to_the_nearest_occurrence_of_the_text():
     assert cited("Yes. No. Yes. End.", [Support(11, "Yes.", (0,))])[0] == "Yes. No. Yes.[1] End."
 

@@ -97,12 +97,13 @@ def test_a_rerun_asks_only_what_failed_changed_or_is_new(gemini):
     gemini.will(grounded(), grounded(), failure(400), grounded())
     assert batch("id,question\n1,a\n2,b\n3,c\n", "-j", 1, "-o", OUT).exit_code == 1
     gemini.requests.clear()
+    Path("out.jsonl.lock").write_text("someone else's")
     assert batch("id,question\n4,a\n1,a\n2,changed\n3,c\n", "-o", OUT).exit_code == 0
     assert sorted(map(sent_text, gemini.requests)) == ["a", "c", "changed"]
     assert sorted((each["id"], each["question"]) for each in records()) == [
         *[("1", "a"), ("2", "b"), ("2", "changed"), ("3", "c"), ("4", "a")]
     ]
-    assert sorted(path.name for path in Path().iterdir()) == ["in.csv", "out.jsonl"]
+    assert sorted(path.name for path in Path().iterdir()) == ["in.csv", "out.jsonl", "out.jsonl.lock"]
 
 
 def test_a_killed_run_resumes_and_locks_out_a_second_run_meanwhile(gemini):

@@ -78,5 +78,5 @@ class BrowserEngine:
 def _refuse(options: list[str]) -> None:
     if options:
         raise InputError(
-            f"The browser engine cannot honour {', '.join(options)}.", "Leave it out, or use --engine gemini."
+            f"The browser engine cannot honour {', '.join(options)}.", "Leave it out, or use another engine."
         )

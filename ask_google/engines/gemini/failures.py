@@ -1,6 +1,7 @@
 """Classifies Gemini's failures by status and details. "Quota" and "billing" appear in every 429."""
 
 import re
+import ssl
 from typing import Any
 
 import httpx2
@@ -13,15 +14,17 @@ from ask_google.network import network_failure
 from ask_google.scrubbing import Scrubber
 from ask_google.settings import KEY_PAGE, Settings
 
-# ValueError covers a body that is not JSON, and JSON of the wrong shape.
-SDK_FAILURES = (errors.APIError, httpx2.RequestError, auth_exceptions.GoogleAuthError, ValueError, TypeError)
+_NETWORK_FAILURES = (httpx2.RequestError, auth_exceptions.TransportError, ssl.SSLError)
+# What the SDK raises for a body that is not JSON, or is JSON of the wrong shape.
+_MALFORMED = (ValueError, TypeError, AttributeError)
+SDK_FAILURES = (errors.APIError, auth_exceptions.GoogleAuthError, *_NETWORK_FAILURES, *_MALFORMED)
 _PROXY_HINT = "A proxy or sign-in page may be in the way: check the base URL and HTTPS_PROXY."
 
 
 def translate(error: Exception, model_id: str, settings: Settings) -> AskGoogleError:
     if isinstance(error, errors.APIError):
         return _from_status(error, model_id, settings)
-    if isinstance(error, httpx2.RequestError | auth_exceptions.TransportError):
+    if isinstance(error, _NETWORK_FAILURES):
         return network_failure(error, "Gemini")
     if isinstance(error, auth_exceptions.GoogleAuthError):
         return AuthError(f"Vertex AI credentials failed: {error.args[0] if error.args else ''}", CREDENTIALS_HINT)

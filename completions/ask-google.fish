@@ -1,0 +1,1 @@
+complete --command ask-google --no-files --arguments "(env _ASK_GOOGLE_COMPLETE=complete_fish _TYPER_COMPLETE_FISH_ACTION=get-args _TYPER_COMPLETE_ARGS=(commandline -cp) ask-google)" --condition "env _ASK_GOOGLE_COMPLETE=complete_fish _TYPER_COMPLETE_FISH_ACTION=is-args _TYPER_COMPLETE_ARGS=(commandline -cp) ask-google"

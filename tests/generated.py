@@ -1,0 +1,57 @@
+"""The files that are made from the code. `python -m tests.generated` rewrites them."""
+
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+from ask_google.settings import SPECS, Settings
+
+ROOT = Path(__file__).parents[1]
+COMPLETIONS = {"bash": "ask-google.bash", "zsh": "_ask-google", "fish": "ask-google.fish"}
+TABLE_HEAD = "| Setting | Default | Values | From `./.env` | Purpose |\n|---|---|---|---|---|\n"
+
+
+def completion_script(shell):
+    env = os.environ | {"_ASK_GOOGLE_COMPLETE": f"source_{shell}"}
+    command = [sys.executable, "-m", "ask_google"]
+    # compinit ignores a file that does not begin with #compdef.
+    script = subprocess.run(command, env=env, capture_output=True, text=True, check=True).stdout.strip() + "\n"
+    # Loaded from fpath, the file is itself the completion function, and would only define Typer's on the first Tab.
+    on_first_tab = '[[ $funcstack[1] != _ask-google ]] || _ask_google_completion "$@"\n'
+    return script + on_first_tab if shell == "zsh" else script
+
+
+def default_of(field):
+    value = getattr(Settings, field)
+    return "" if value is None else str(value).lower() if isinstance(value, bool) else str(value)
+
+
+def env_example():
+    head = "# Copy to ~/.env. A project's ./.env can set only some of these: see docs/settings.md.\n"
+    blocks = [
+        f"# {spec.purpose}\n{'' if field == 'google_api_key' else '# '}{spec.name}={default_of(field)}\n"
+        for field, spec in SPECS.items()
+    ]
+    return "\n".join([head, *blocks])
+
+
+def settings_page():
+    prose = (ROOT / "docs/settings.md").read_text(encoding="utf-8").partition(TABLE_HEAD)[0]
+    rows = []
+    for field, spec in SPECS.items():
+        purpose = spec.purpose + (f" Also `{spec.synonym}`." if spec.synonym else "")
+        purpose += f" In the environment, also `{spec.foreign_name}`." if spec.foreign_name else ""
+        default = default_of(field) and f"`{default_of(field)}`"
+        cells = (f"`{spec.name}`", default, spec.kind.allowed, "yes" if spec.from_project else "no", purpose)
+        rows.append(f"| {' | '.join(cells)} |\n")
+    return prose + TABLE_HEAD + "".join(rows)
+
+
+FILES = {".env.example": env_example, "docs/settings.md": settings_page} | {
+    f"completions/{name}": lambda shell=shell: completion_script(shell) for shell, name in COMPLETIONS.items()
+}
+
+if __name__ == "__main__":
+    for name, make in FILES.items():
+        (ROOT / name).write_text(make(), encoding="utf-8", newline="\n")
