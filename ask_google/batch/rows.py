@@ -39,6 +39,8 @@ def read_batch(data: bytes, name: str, encoding: str | None) -> Batch:
             "Save a workbook as CSV UTF-8; for UTF-16, pass --encoding utf-16le.",
         )
     text = re.sub(r"\r\n?", "\n", text)
+    if fenced := re.fullmatch(r"```\w*\n(.*\n)```", text.strip(), re.DOTALL):  # as copied from a chat
+        text = fenced[1]
     suffix = name.lower().rpartition(".")[2]
     if suffix in ("jsonl", "ndjson", "json") or re.match(r'\s*(\[\s*)?\{\s*"', text):
         batch = Batch(list(_json_rows(text, name)))
@@ -48,7 +50,11 @@ def read_batch(data: bytes, name: str, encoding: str | None) -> Batch:
         )
     if not batch.rows:
         raise InputError(f"{name} has no questions.", "Put one on each line, or in a `question` column.")
-    return batch._replace(rows=[Row(row.id, strip_controls(row.question).strip()) for row in batch.rows])
+    return batch._replace(rows=[Row(row.id, _tidy(row.question)) for row in batch.rows])
+
+
+def _tidy(question: str) -> str:
+    return strip_controls(question).replace("\xa0", " ").strip()
 
 
 def _decode(data: bytes, name: str, encoding: str | None) -> str:
@@ -67,6 +73,8 @@ def _decode(data: bytes, name: str, encoding: str | None) -> str:
 
 def _json_rows(text: str, name: str) -> Iterator[Row]:
     hint = 'Write one object on each line, such as {"id": 1, "question": "…"}.'
+    if text.lstrip().startswith("["):
+        raise InputError(f"{name} is a JSON array, not JSON Lines.", f"{hint} `jq -c '.[]'` converts it.")
     for number, line in enumerate(text.split("\n"), 1):
         if not line.strip():
             continue
@@ -106,7 +114,7 @@ def _table(text: str, name: str, *, is_certain: bool) -> Batch | None:
         # In a list of questions, a line can happen to contain the word.
         if not is_certain and (any("?" in row for row in above) or not all(map(_COLUMN_NAME.fullmatch, header))):
             break
-        if sum(map(bool, header)) == 1 and any(_is_wider_header(rows[index + 1 :]) for rows in heads.values()):
+        if set(header) <= {"questions", ""} and any(_has_header(rows[index + 1 :]) for rows in heads.values()):
             continue  # a title that reads "Questions"
         rows = _table_rows(text, name, mark if len(header) > 1 else _NO_DELIMITER, index, header)
         return Batch(list(rows), sum(bool(row.strip()) for row in above))
@@ -119,7 +127,7 @@ def _table(text: str, name: str, *, is_certain: bool) -> Batch | None:
     return None
 
 
-def _is_wider_header(rows: list[list[str]]) -> bool:
+def _has_header(rows: list[list[str]]) -> bool:
     return any("question" in _names(row) and all(map(_COLUMN_NAME.fullmatch, row)) for row in rows)
 
 

@@ -42,7 +42,7 @@ def read_context(
     for name, chunks in inputs:
         data = _text_bytes(chunks, name, room, too_much_context())
         room -= len(data)
-        if (text := strip_controls(_decoded(data, name)).strip("\n")).strip():
+        if text := strip_controls(_decoded(data, name)).lstrip("\n").rstrip():
             texts[name] = text
     if list(texts) == ["stdin"]:
         return texts["stdin"]

@@ -31,6 +31,7 @@ def records(text=None):
         CSV,
         CSV.replace("\n", "\r\n"),
         CSV.replace("\n", "\r"),
+        f"```csv\n{CSV}```\n".replace(" ", "\xa0"),
         'sep=;\n ID ; Question \n007;Zürich, or Bern?\n;\n\n1.10; "Two\n""lines""" \n',
         'Questions\n\nnote\tQUESTION\tid\nx\tZürich, or Bern?\t007\n\t"Two\n""lines"""\t1.10\t\n',
         "Questions,\n,\n" + CSV + ",\n",
@@ -47,6 +48,7 @@ def test_files_as_people_save_them(text, encoding, name):
         ("in.txt", 'a, b?\n\n "c" d \n', ["a, b?", '"c" d']),
         ("in.txt", "Which is it?\nquestion\n", ["Which is it?", "question"]),
         ("in.txt", "latest node\nquestion, answer or both?", ["latest node", "question, answer or both?"]),
+        ("in.csv", "question\na\nquestion\nb\n", ["a", "b"]),
         ("in.csv", 'question\na, b?\n"c, d?"\n', ["a, b?", "c, d?"]),
     ],
 )
