@@ -45,7 +45,9 @@ def main() -> int:
         sys.exit("ask-google needs Python 3.11 or later.")
     task, *arguments = sys.argv[1:] or ["--help"]
     set_up(for_development=task in ("test", "bench"))
-    command = [str(PYTHON), "-m", *TASKS.get(task, ["ask_google", task]), *arguments]
+    # -P keeps the modules of whichever folder you ask from out of the import path.
+    module = ["-m", *TASKS[task]] if task in TASKS else ["-P", "-m", "ask_google", task]
+    command = [str(PYTHON), *module, *arguments]
     with subprocess.Popen(command, cwd=ROOT if task in TASKS else None) as process:
         signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C reaches the child, which decides
         return process.wait()

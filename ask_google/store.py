@@ -80,7 +80,7 @@ class Store:
         self.path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
         if not self.path.exists():
             self.path.touch(mode=0o600)
-        connection = sqlite3.connect(self.path, wait_ms / 1000, isolation_level=None, check_same_thread=False)
+        connection = sqlite3.connect(self.path, timeout=wait_ms / 1000, isolation_level=None, check_same_thread=False)
         try:
             # Switching to WAL fails at once, whatever the timeout, while another process does the same.
             tenacity.Retrying(
