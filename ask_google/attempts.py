@@ -50,7 +50,7 @@ class Flight:
     def searches(self) -> int:
         """An abandoned request may have searched without telling us, so it counts as one search."""
         abandoned = (self.spoke or self.cancelled) and not self.draft.ended
-        return max(len(self.draft.distinct_queries), abandoned)
+        return max(len(self.draft.distinct_queries), int(abandoned))
 
 
 @dataclass

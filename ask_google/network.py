@@ -14,6 +14,8 @@ from ask_google.errors import ApiError, ConfigError, Fault
 # Room for the longest reply with its framing. Past this, one endless line is filling memory.
 _MAX_BODY_BYTES = 32 << 20
 _CONNECT_TIMEOUT_S = 15
+# Long enough to span an agent's pauses; much longer, and a NAT may have dropped the connection unseen.
+_KEEP_ALIVE_S = 180
 
 # google-genai leaves an abandoned stream open, so each attempt collects its responses here and closes them.
 open_responses: ContextVar[AsyncExitStack | None] = ContextVar("open_responses", default=None)
@@ -62,7 +64,7 @@ def http_client(tls: ssl.SSLContext | None = None) -> httpx2.AsyncClient:
         return httpx2.AsyncClient(
             verify=tls or tls_context(),
             # The pool scans its idle connections for every request, so only some are kept.
-            limits=httpx2.Limits(max_connections=None, max_keepalive_connections=32, keepalive_expiry=300),
+            limits=httpx2.Limits(max_connections=None, max_keepalive_connections=32, keepalive_expiry=_KEEP_ALIVE_S),
             event_hooks={"request": [_limit_connecting], "response": [_watch]},
         )
     except (ValueError, httpx2.InvalidURL) as error:

@@ -169,6 +169,7 @@ def test_a_silent_request_is_hedged_and_the_loser_closed_and_counted(gemini, env
     gemini.will(Reply([HANG]), lambda _: grounded("Second.").after(event(""), gemini.searches[0].closed))
     result = ask_json("-m", "flash", "q")
     assert (result["text"], result["usage"]["searches"]) == ("Second.", 2)
+    assert result["usage"]["cost_usd"] > 0.028
     assert gemini.searches[0].closed.is_set()
 
 

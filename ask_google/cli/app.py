@@ -29,7 +29,15 @@ class _PlainFlags:
 
 
 class _Command(_PlainFlags, TyperCommand):
-    pass
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        """Refuse `ask what does grep -v do`, which would quietly ask what grep does."""
+        typed = [each for each in args if each != "--"]
+        rest = super().parse_args(ctx, args)
+        words = [each for each in ctx.params.get("words") or () if each != "--"]
+        starts = (at for at, each in enumerate(typed) if each == words[0])
+        if words and not ctx.resilient_parsing and not any(typed[at : at + len(words)] == words for at in starts):
+            raise typer.BadParameter("an option stands between the words; put them in quotes.", ctx)
+        return rest
 
 
 class _Commands(_PlainFlags, TyperGroup):

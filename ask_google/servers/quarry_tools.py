@@ -90,7 +90,7 @@ class QuarryTools:
 
 
 def _structured(data: dict[str, Any], summary: list[str], *, pictures: bool) -> dict[str, Any]:
-    ours = {"notice": NOTICE, "summary": "; ".join(summary)}
+    ours = {"notice": NOTICE, "summary": "\n".join(summary)}
     return {
         **ours,
         **brief_object(data, pictures=pictures),

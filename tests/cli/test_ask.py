@@ -98,6 +98,7 @@ def test_web_text_stays_text_and_keys_stay_out(gemini, form):
         *[(["--since", when, "q"], "at least a day") for when in ("12h", "0d", "2999-01-01", "99999y", "01/02/2026")],
         (["--output", "out", "q"], "go with --batch"),
         (["--nonsense", "q"], "No such option"),
+        (["what", "does", "grep", "-v", "do"], "put them in quotes"),
         (["-j", "0", "q"], "--jobs"),
     ],
 )

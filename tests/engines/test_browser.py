@@ -4,6 +4,7 @@ import json
 import os
 import shutil
 import signal
+import subprocess
 
 import psutil
 import pytest
@@ -63,7 +64,7 @@ def test_with_a_window_a_challenge_waits_for_the_person_until_the_deadline(googl
     google.ai_mode = Script(html_reply(pages.CAPTCHA + solve), html_reply(pages.ai_mode()), html_reply(pages.CONSENT))
     result = cli("ask", "q")
     assert (result.exit_code, "Google shows a CAPTCHA" in result.stderr) == (0, True)
-    env(ASK_GOOGLE_TIMEOUT_MS=6000)
+    env(ASK_GOOGLE_TIMEOUT_MS=8000)
     result = cli("ask", "q")
     assert (result.exit_code, "browser-setup" in result.stderr, len(google.queries)) == (5, True, 3)
 
@@ -107,7 +108,7 @@ def test_a_server_reuses_paces_locks_restarts_and_closes_its_browser(google, env
 def test_browser_setup_stays_open_until_the_window_closes(google, home):
     with spawn("browser-setup") as process:
         eventually(lambda: google.queries, 60)
-        with pytest.raises(Exception, match="timed out"):
+        with pytest.raises(subprocess.TimeoutExpired):
             process.wait(1)
         os.kill(browser_ids(home)[0], signal.SIGTERM)
         assert process.wait(30) == 0
