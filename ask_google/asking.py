@@ -5,6 +5,7 @@ import time
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import partial
 from importlib import import_module
 from typing import TYPE_CHECKING
 
@@ -26,6 +27,7 @@ if TYPE_CHECKING:
 
 # Loading competes for the interpreter, so it starts once the request has had time to leave.
 _LOAD_AFTER_S = 0.15
+_LONG_REPLY_CHARS = 50_000
 
 
 @dataclass
@@ -112,7 +114,9 @@ class Asker:
             duration_ms=round((time.monotonic() - trip.started) * 1000),
             router=trip.route,
         )
-        return finish(question, draft, usage, diagnostics, [*plan.warnings, *trip.warnings], self._scrubber)
+        make = partial(finish, question, draft, usage, diagnostics, [*plan.warnings, *trip.warnings], self._scrubber)
+        # Citing a very long reply would hold up every other call on the loop.
+        return await asyncio.to_thread(make) if draft.length > _LONG_REPLY_CHARS else make()
 
     def _start(self) -> _Trip:
         now = time.monotonic()

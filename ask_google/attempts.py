@@ -121,9 +121,10 @@ class Attempts:
                 # A request that lost the race, or failed as another began to speak, decides nothing.
                 if not task.cancelled() and not any(flight.spoke for flight in self._open.values()):
                     return task.result()
-            if not done and not self._has_news():
-                return Silence.SILENCE
-            patience_s = None
+            if not done:
+                if not self._has_news():
+                    return Silence.SILENCE
+                patience_s = None  # a request has spoken, and now has its own stall timer
 
     def _has_news(self) -> bool:
         return any(not f.cancelled and (f.spoke or task.done()) for task, f in self._open.items())

@@ -8,6 +8,8 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import NoReturn
 
+from ask_google.errors import EXIT_INTERRUPTED
+
 
 def main() -> NoReturn:
     _run("app", "ask-google")
@@ -32,7 +34,7 @@ def _run(app_name: str, program: str) -> NoReturn:
     except SystemExit as stop:
         status = stop.code if isinstance(stop.code, int) else 0
     except KeyboardInterrupt:
-        status = 130
+        status = EXIT_INTERRUPTED
     for stream in (sys.stdout, sys.stderr):
         with suppress(OSError, AttributeError):
             stream.flush()
