@@ -49,7 +49,8 @@ _HEADERS = (
 )
 _ASSIGNMENT = (
     r"(?P<name>pass(?:word|wd|phrase)|[_.-]p(?:ass|wd)|;pwd|secret|token|credentials?|[_-]auth"
-    r"|(?:api|access|account|private|secret|signing|encryption|master|license)[_-]?key(?:_base)?)"
+    r"|(?:api|access|account|private|secret|signing|encryption|master|license)[_-]?key(?:_base)?"
+    r"|(?P<any_key>[_?&-]key))"
     r"(?:\\?[\"'])?(?P<sign>[ \t]*(?::=|=>|=(?!=)|:(?!:))[ \t]*|[ >])"
     r"(?:\\?\"(?P<double>(?:[^\"\\\n]|\\[^\"\n]){1,4000})\\?\"|'(?P<single>[^'\n]{1,4000})'"
     r"|[\"']?(?P<bare>[^\s\"']{1,100}))"
@@ -106,6 +107,8 @@ def _assigned_secrets(text: str, lowered: str) -> Iterator[tuple[int, int]]:
 def _is_secret(match: re.Match[str], value: str, *, is_quoted: bool) -> bool:
     sign = match["sign"]
     if re.fullmatch(_STAND_IN if is_quoted else rf"(?:{_STAND_IN}|{_CODE})[,;)]*", value):
+        return False
+    if match["any_key"] and not (len(value) >= 16 and re.search(r"\d", value)):  # such as `sort_key=name`
         return False
     if sign == ">":  # <password>…</password>
         return value.find("</") > 0

@@ -36,6 +36,8 @@ def mask(text):
         ("api_key = '{}'", S),
         ("export AWS_SECRET_ACCESS_KEY={}", "a/b+" + S),
         ("_authToken={}", S),
+        ("MAILGUN_KEY={}", S),
+        ("GET /maps?key={} 200", S),
         ("mysql --password {} db", "hunter2"),
         ("<password>{}</password>", "hunter2"),
         ("password={}", "Tr0ub(4dor"),
@@ -49,6 +51,7 @@ def test_secrets_are_masked(template, secret):
 @pytest.mark.parametrize(
     "text",
     [
+        "sort_key=created_at_descending primary_key: True",
         "SyntaxError: Unexpected token: '}'",
         "max_tokens=1024 token = get_token() password: str",
         'password = os.environ["PASSWORD"] secret=${SECRET} PWD=/home/a',

@@ -3,7 +3,7 @@
 import os
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import TYPE_CHECKING
 
 import typer
@@ -35,9 +35,10 @@ def report(error: Exception, scrubber: "Scrubber", *, as_json: bool) -> typer.Ex
     from ask_google.render.objects import error_object, error_text
 
     known = as_known_error(error)
-    note(error_text(known, scrubber))
-    if as_json:
-        show_json({"error": error_object(known, scrubber)})
+    with suppress(OSError):  # the failure may be that we cannot write
+        note(error_text(known, scrubber))
+        if as_json:
+            show_json({"error": error_object(known, scrubber)})
     return typer.Exit(known.exit_code)
 
 

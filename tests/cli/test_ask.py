@@ -2,6 +2,7 @@ import json
 import re
 import signal
 from datetime import UTC, date, datetime, timedelta
+from pathlib import Path
 
 import pytest
 
@@ -164,3 +165,9 @@ def test_ctrl_c(gemini):
         process.send_signal(signal.SIGINT)
         assert (*process.communicate(timeout=20), process.returncode) == (b"", b"", 130)
     assert json.loads(cli("usage", "--json").stdout)["total"]["searches"] == 1
+
+
+@pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs /dev/full")
+def test_a_full_disk_is_an_error_without_a_traceback(gemini):
+    with Path("/dev/full").open("w") as full, spawn("ask", "--json", "-m", "flash", "q", stdout=full) as process:
+        assert (len(process.stderr.readlines()), process.wait(60)) == (2, 1)
