@@ -7,23 +7,19 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
 from importlib import import_module
-from typing import TYPE_CHECKING
 
 from ask_google.attempts import Attempts, Cooldowns
 from ask_google.concurrency import Background, loading
 from ask_google.engines.gemini.engine import GeminiEngine
 from ask_google.engines.protocol import Draft, Tokens
 from ask_google.engines.selection import make_engine
-from ask_google.errors import AskGoogleError, QuotaError, deadline_passed
+from ask_google.errors import AskGoogleError, deadline_passed
 from ask_google.models import Answer, Diagnostics, Listener, Question, Route, Status, Usage, ignore_progress
 from ask_google.routing import route_by_model, route_without_model
 from ask_google.scrubbing import Scrubber
 from ask_google.settings import Settings, Tier
 from ask_google.spending import Ledger
 from ask_google.targets import BROWSER_PLAN, gemini_plan
-
-if TYPE_CHECKING:
-    import httpx2
 
 # Loading competes for the interpreter, so it starts once the request has had time to leave.
 _LOAD_AFTER_S = 0.15
@@ -52,7 +48,6 @@ class Asker:
         self._cooldowns = Cooldowns()
         self._ledger = Ledger(settings)
         self._finishing_code = Background(lambda: _load_finishing_code(preload))
-        self._link_client = Background(_make_link_client)
         self._engine = make_engine(settings)
         self._gemini = self._engine if isinstance(self._engine, GeminiEngine) else None
         self.spent = Usage()
@@ -67,8 +62,6 @@ class Asker:
     async def aclose(self) -> None:
         await self._ledger.close()
         await self._engine.aclose()
-        if http := self._link_client.if_built:
-            await http.aclose()
 
     def check(self, question: Question) -> None:
         self._engine.check(question)
@@ -99,7 +92,7 @@ class Asker:
         if self._settings.resolve_links and self._gemini:
             from ask_google.links import resolve_links
 
-            http = await self._link_client.get()
+            http = await self._gemini.http()
             draft.pages = await resolve_links(draft.pages, http, trip.deadline - time.monotonic())
         from ask_google.finishing import finish
 
@@ -147,7 +140,7 @@ class Asker:
         async def pick_tier() -> Tier | None:
             assert self._gemini is not None
             if self._cooldowns.left_s(model_id):
-                raise QuotaError(f"The rate limit for {model_id} is reached.", "Try again soon.")
+                raise self._cooldowns.refusal(model_id)
             try:
                 return await self._gemini.pick_tier(question, draft)
             except AskGoogleError as error:
@@ -188,9 +181,3 @@ def _load_finishing_code(modules: Sequence[str]) -> None:
         for module in ("ask_google.finishing", *modules):
             import_module(module)
         import_module("ask_google.pricing").priced(Settings.model_flash, Tokens(), searches=1)
-
-
-def _make_link_client() -> "httpx2.AsyncClient":
-    from ask_google.network import http_client
-
-    return http_client()

@@ -36,6 +36,16 @@ class Cooldowns:
     def left_s(self, model_id: str) -> float:
         return max(self._until.get(model_id, 0) - time.monotonic(), 0)
 
+    def refusal(self, model_id: str) -> QuotaError:
+        """For a request that cannot wait its turn."""
+        wait_s = self.left_s(model_id)
+        return QuotaError(
+            f"The rate limit for {model_id} is reached.",
+            f"Try again in {wait_s:.0f} s.",
+            fault=Fault.RATE_LIMITED,
+            retry_after_s=wait_s,
+        )
+
 
 @dataclass(eq=False)
 class Flight:
@@ -90,7 +100,7 @@ class Attempts:
             outcome,
             time_left_s=self.deadline - time.monotonic(),
             backoff_s=self._backoff(state),
-            in_flight=any(not flight.cancelled for flight in self._open.values()),
+            in_flight=bool(self._live),
         )
         if isinstance(step, Send):
             self.listener(Status(step.status, notable=step.delay_s >= 1))
@@ -104,7 +114,7 @@ class Attempts:
 
     async def _pause(self, seconds: float) -> None:
         """Wait, but only while no open request has an outcome."""
-        if live := [task for task, flight in self._open.items() if not flight.cancelled]:
+        if live := self._live:
             await asyncio.wait(live, timeout=seconds, return_when=asyncio.FIRST_COMPLETED)
         else:
             await asyncio.sleep(seconds)
@@ -126,19 +136,19 @@ class Attempts:
                     return Silence.SILENCE
                 patience_s = None  # a request has spoken, and now has its own stall timer
 
+    @property
+    def _live(self) -> dict[asyncio.Task[Outcome], Flight]:
+        """The open requests that have not lost a race."""
+        return {task: flight for task, flight in self._open.items() if not flight.cancelled}
+
     def _has_news(self) -> bool:
-        return any(not f.cancelled and (f.spoke or task.done()) for task, f in self._open.items())
+        return any(flight.spoke or task.done() for task, flight in self._live.items())
 
     async def _send(self) -> AskGoogleError | None:
         model_id = self.plan.target.model_id
         if wait_s := self.cooldowns.left_s(model_id):
             if wait_s >= self.deadline - time.monotonic() or self.plan.kept:
-                return QuotaError(
-                    f"The rate limit for {model_id} is reached.",
-                    f"Try again in {wait_s:.0f} s.",
-                    fault=Fault.RATE_LIMITED,
-                    retry_after_s=wait_s,
-                )
+                return self.cooldowns.refusal(model_id)
             self.listener(Status(f"Waiting {wait_s:.1f} s for the rate limit", notable=wait_s >= 1))
             await self._pause(wait_s)
         if not self._has_news():

@@ -9,9 +9,7 @@ from ask_google.models import Usage
 
 
 def priced(model_id: str, tokens: Tokens, searches: int, when: datetime | None = None) -> Usage:
-    is_free = not (searches or tokens.input or tokens.output)
-    cost = 0.0 if is_free else _cost_usd(model_id, tokens, searches, when)
-    return Usage(searches, tokens.input, tokens.output, cost)
+    return Usage(searches, tokens.input, tokens.output, _cost_usd(model_id, tokens, searches, when))
 
 
 def _cost_usd(model_id: str, tokens: Tokens, searches: int, when: datetime | None) -> float | None:

@@ -30,7 +30,8 @@ def _key(row_id: Any, question: Any) -> str:
 
 def leftovers(path: Path | None, rows: list[Row]) -> Leftovers:
     answered: Counter[str] = Counter()
-    wanted = {_key(*row) for row in rows}
+    keys = [_key(*row) for row in rows]
+    wanted = set(keys)
     stale, unsourced, line = set(), 0, b"\n"
     for number, line in enumerate(_lines(path) if path else ()):
         record = _record(line)
@@ -50,9 +51,9 @@ def leftovers(path: Path | None, rows: list[Row]) -> Leftovers:
                 answered[key] += 1
                 unsourced += not record.get("sources")
     pending = []
-    for number, row in enumerate(rows, 1):
-        answered[_key(*row)] -= 1
-        if answered[_key(*row)] < 0:
+    for number, (row, key) in enumerate(zip(rows, keys, strict=True), 1):
+        answered[key] -= 1
+        if answered[key] < 0:
             pending.append((number, row))
     return Leftovers(pending, stale, unsourced, line.endswith(b"\n"))
 

@@ -32,6 +32,11 @@ def _option(panel: str, *names: str, help: str, **more: Any) -> Any:
     return typer.Option(*names, help=help, rich_help_panel=panel, **more)
 
 
+def _load_sdk() -> None:
+    """Something to do while `cargo build` runs."""
+    import_module("ask_google.engines.gemini.client")
+
+
 def ask(
     words: QuestionWords = None,
     model: Annotated[
@@ -125,7 +130,7 @@ def ask(
             files,
             settings,
             use_stdin=not (no_stdin or inputs.comes_from_stdin(words)),
-            meanwhile=lambda: import_module("ask_google.engines.gemini.client"),  # while `cargo build` runs
+            meanwhile=_load_sdk if settings.engine == "gemini" and not dry_run else None,
         )
         question = Question(text, context=asking_one.outgoing(context, config.scrubber, mask=not no_mask), **choices)
         wishes = asking_one.Wishes(as_json, plain, dry_run, require_sources, no_mask)

@@ -39,12 +39,8 @@ def ask_many(template: Question, options: BatchOptions, wishes: Wishes, settings
         for _, row in leftovers(path, rows).pending:
             show_request(replace(template, text=row.question), settings, scrubber, as_json=wishes.as_json)
         return 0
-    with (
-        resuming(path, rows) if path else nullcontext((leftovers(None, rows), sys.stdout.buffer)) as (
-            left,
-            file,
-        )
-    ):
+    destination = resuming(path, rows) if path else nullcontext((leftovers(None, rows), sys.stdout.buffer))
+    with destination as (left, file):
         if skipped := len(rows) - len(left.pending):
             note(f"{skipped:,} of {len(rows):,} rows are already answered.")
         counts, stop = run(_ask(template, left, file, options.jobs, settings, scrubber))

@@ -14,7 +14,7 @@ from ask_google.models import Answer, GroundingStatus, Listener, Question
 from ask_google.questions import SINCE, checked, question_text
 from ask_google.render import markdown
 from ask_google.scrubbing import strip_controls
-from ask_google.servers.tools import NOTICE, READ_ONLY, Result, text_argument, untrusted
+from ask_google.servers.tools import NOTICE, READ_ONLY, Result, text_argument, text_property, untrusted
 from ask_google.settings import MODEL_NAME, MODEL_NAMES, Kind
 
 if TYPE_CHECKING:
@@ -47,16 +47,11 @@ def _definition(config: Config) -> types.Tool:
     limit = config.settings.max_question_length
     default = config.settings.model if config.settings.model in MODEL_NAMES else "set by the user"
     properties = {
-        "question": _STRING
-        | {"description": f"Required, up to {limit} characters. Self-contained; a URL in it is read."},
-        "query": _STRING | {"description": "Alias of question; give only one."},
-        "context": _STRING | {"description": "A log or code to ask about, up to 1 MB. Secrets are masked."},
-        "model": {
-            "type": "string",
-            "enum": list(MODEL_NAMES),
-            "description": f"Default {default}. flash-lite for one fact, flash for research.",
-        },
-        "since": _STRING | {"description": "Only pages since then: 7d, 2w or YYYY-MM-DD."},
+        "question": text_property(f"Required, up to {limit} characters. Self-contained; a URL in it is read."),
+        "query": text_property("Alias of question; give only one."),
+        "context": text_property("A log or code to ask about, up to 1 MB. Secrets are masked."),
+        "model": text_property(f"Default {default}. flash-lite for one fact, flash for research.", MODEL_NAMES),
+        "since": text_property("Only pages since then: 7d, 2w or YYYY-MM-DD."),
     }
     if config.settings.engine == "browser":  # it would refuse the rest
         properties = {name: properties[name] for name in ("question", "query")}

@@ -4,7 +4,6 @@ import time
 import uuid
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
-from dataclasses import replace
 from itertools import accumulate
 from typing import Any, Literal
 
@@ -76,8 +75,8 @@ class ChatRequest(BaseModel):
             if (text := each.text).strip()
         ]
         model = checked("model", self.model, MODEL_NAME) or settings.default_model
-        question = Question(question_text(spoken[-1].text, settings), model)
-        return replace(question, earlier=tuple(earlier), instruction=instruction)
+        text = question_text(spoken[-1].text, settings)
+        return Question(text, model, earlier=tuple(earlier), instruction=instruction)
 
 
 def error_body(error: AskGoogleError, scrubber: Scrubber) -> tuple[int, dict[str, Any]]:

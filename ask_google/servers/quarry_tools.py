@@ -12,14 +12,10 @@ from ask_google.listings import CHOICES, SEARCH_ID, search_parameters
 from ask_google.models import Listener
 from ask_google.questions import checked
 from ask_google.render.listings import brief_object, closing_lines, listings_markdown
-from ask_google.servers.tools import NOTICE, READ_ONLY, Result, text_argument, untrusted
+from ask_google.servers.tools import NOTICE, READ_ONLY, Result, text_argument, text_property, untrusted
 
 if TYPE_CHECKING:
     from ask_google.engines.quarry.client import QuarryClient
-
-
-def _text(description: str) -> dict[str, Any]:
-    return {"type": "string", "description": description}
 
 
 def _tool(name: str, description: str, properties: dict[str, Any], **more: Any) -> types.Tool:
@@ -32,11 +28,11 @@ _TOOLS = [
         "quarry_search",
         "List Google's results, without an answer. A new search costs one Quarry credit, a cached one none.",
         {
-            "query": _text("Required unless there is a cursor."),
-            "cursor": _text("The next page; replaces query, type, lang, country and resolveLinks."),
-            "lang": _text("Google language code, such as en or zh-CN."),
-            "country": _text("Two-letter code, such as us or gb."),
-            **{name: _text(f"Default {values[0]}.") | {"enum": list(values)} for name, values in CHOICES.items()},
+            "query": text_property("Required unless there is a cursor."),
+            "cursor": text_property("The next page; replaces query, type, lang, country and resolveLinks."),
+            "lang": text_property("Google language code, such as en or zh-CN."),
+            "country": text_property("Two-letter code, such as us or gb."),
+            **{name: text_property(f"Default {values[0]}.", values) for name, values in CHOICES.items()},
             "cache": {"type": "boolean", "description": "Default true."},
             "thumbnails": {"type": "boolean", "description": "Default false; they are large."},
         },

@@ -1,6 +1,6 @@
 """What the MCP tools have in common."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple, Protocol
 
 from mcp import types
@@ -26,6 +26,10 @@ class Toolset(Protocol):
     async def call(self, name: str, arguments: Mapping[str, Any], listener: Listener) -> Result: ...
 
     async def aclose(self) -> None: ...
+
+
+def text_property(description: str, choices: Sequence[str] = ()) -> dict[str, Any]:
+    return {"type": "string", **({"enum": list(choices)} if choices else {}), "description": description}
 
 
 def untrusted(text: str) -> str:

@@ -7,9 +7,10 @@ from typing import NamedTuple
 
 from ask_google.local_router import classify
 from ask_google.models import Question
+from tests.standin.gemini import SHARED_DATA
 
 QUESTIONS = Path(__file__).parents[1] / "questions"
-PUBLIC = Path(__file__).parents[3] / "shared" / "data" / "questions" / "public.tsv"
+PUBLIC = SHARED_DATA / "questions" / "public.tsv"
 TIER_OF_LABEL = {"lookup": "flash-lite", "research": "flash"}
 
 

@@ -24,12 +24,9 @@ def added_wait(bench, server):
     questions = [row[-1] for row in rows_of(QUESTIONS / "held_out.tsv")]
     waits = [elapsed_ms(lambda text=text: answered(server.call(question=text))) for text in questions]
     yield "Mean wait added to an `auto` question", f"{statistics.mean(waits):.0f} ms"
-    for name, arguments in (("routed locally", {}), ("pinned", {"model": "flash"})):
+    for name, arguments in (("a clear `auto` lookup", {}), ("a lookup, pinned", {"model": "flash"})):
         wait = median_ms(lambda more=arguments: answered(server.call(question="latest Node LTS", **more)), 31)
-        yield (
-            f"Wait added to a lookup, {name}" if arguments else "Wait added to a clear `auto` lookup",
-            f"{wait:.1f} ms",
-        )
+        yield f"Wait added to {name}", f"{wait:.1f} ms"
 
 
 def sizes(bench, server):

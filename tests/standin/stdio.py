@@ -9,7 +9,6 @@ class StdioServer:
     def __init__(self, command, **options):
         pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
         self.process = subprocess.Popen(command, **pipes | options)
-        self.notifications = []
         self._ids = itertools.count(1)
 
     def __enter__(self):
@@ -38,9 +37,7 @@ class StdioServer:
         return json.loads(self.process.stdout.readline())
 
     def reply(self):
-        while "id" not in (message := self.next_message()):
-            self.notifications.append(message)
-        return message
+        return next(message for message in iter(self.next_message, None) if "id" in message)
 
     def request(self, method, params):
         self.start(method, params)

@@ -58,7 +58,7 @@ class Session:
     async def _live_tab(self, listener: Listener) -> Page:
         if self._context:
             with suppress(Error):
-                page = self._context.pages[0] if self._context.pages else await self._context.new_page()
+                page = await _first_tab(self._context)
                 await page.goto("about:blank")  # fails if the browser has died
                 return page
             with suppress(Error):
@@ -86,7 +86,7 @@ class Session:
                 f"{self._executable} did not start: {error.message.splitlines()[0]}",
                 f"Close any other browser on {self._profile}, or set ASK_GOOGLE_BROWSER_EXECUTABLE.",
             ) from None
-        return self._context.pages[0] if self._context.pages else await self._context.new_page()
+        return await _first_tab(self._context)
 
     async def _lock_profile(self, listener: Listener) -> None:
         give_up = time.monotonic() + min(_PROFILE_WAIT_S, self._settings.timeout_ms / 2000)
@@ -107,3 +107,7 @@ class Session:
                     f"The browser profile {self._profile} cannot be used: {error.strerror}.",
                     "Set ASK_GOOGLE_BROWSER_PROFILE to a folder that you can write.",
                 ) from error
+
+
+async def _first_tab(context: BrowserContext) -> Page:
+    return context.pages[0] if context.pages else await context.new_page()

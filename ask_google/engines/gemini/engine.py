@@ -11,6 +11,8 @@ from ask_google.models import Listener, Question
 from ask_google.settings import Settings, Tier
 
 if TYPE_CHECKING:
+    import httpx2
+
     from ask_google.engines.gemini.client import GeminiClient
 
 
@@ -46,6 +48,10 @@ class GeminiEngine:
 
     async def pick_tier(self, question: Question, draft: Draft) -> Tier | None:
         return await (await self._client.get()).pick_tier(question, draft)
+
+    async def http(self) -> "httpx2.AsyncClient":
+        """The SDK adds credentials to each of its own requests, so this client carries none."""
+        return (await self._client.get()).http
 
     async def aclose(self) -> None:
         if client := self._client.if_built:
