@@ -16,7 +16,6 @@ from ask_google.engines.selection import make_engine
 from ask_google.errors import AskGoogleError, deadline_passed
 from ask_google.models import Answer, Diagnostics, Listener, Question, Route, Status, Usage, ignore_progress
 from ask_google.routing import route_by_model, route_without_model
-from ask_google.scrubbing import Scrubber
 from ask_google.settings import Settings, Tier
 from ask_google.spending import Ledger
 from ask_google.targets import BROWSER_PLAN, gemini_plan
@@ -41,10 +40,10 @@ class _Trip:
 class Asker:
     """Holds what questions share: the engine, rate-limit waits and the ledger."""
 
-    def __init__(self, settings: Settings, scrubber: Scrubber, *, preload: Sequence[str] = ()) -> None:
+    def __init__(self, settings: Settings, *, preload: Sequence[str] = ()) -> None:
         """`preload` names modules that the caller needs for the answer; they load while Gemini works."""
         self._settings = settings
-        self._scrubber = scrubber
+        self._scrubber = settings.scrubber
         self._cooldowns = Cooldowns()
         self._ledger = Ledger(settings)
         self._finishing_code = Background(lambda: _load_finishing_code(preload))

@@ -122,7 +122,7 @@ def _live_call(config: Config) -> str:
     question = Question("Search the web: who wrote curl?", "auto" if settings.engine == "browser" else model)
 
     async def call() -> str:
-        async with aclosing(Asker(settings, config.scrubber)) as asker:
+        async with aclosing(Asker(settings)) as asker:
             answer = await asker.ask(question)
         return " ".join([f"{answer.diagnostics.served_model} answered ({answer.grounding_status}).", *answer.warnings])
 

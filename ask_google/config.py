@@ -42,7 +42,10 @@ class Config(NamedTuple):
     layers: list[Layer]
     problems: list[ConfigError]
     passed_over: list[str]
-    scrubber: Scrubber
+
+    @property
+    def scrubber(self) -> Scrubber:
+        return self.settings.scrubber
 
     @property
     def home_names(self) -> set[str]:
@@ -88,7 +91,7 @@ def load_config(environ: Mapping[str, str] = os.environ) -> Config:
                     problems.append(problem)
     if "own_api_key" in origins and "google_api_key" in origins:
         passed_over.append(f"{origins['google_api_key']} is shadowed by {origins['own_api_key']}.")
-    return Config(Settings(**values, origins=origins), layers, problems, passed_over, Scrubber(secrets))
+    return Config(Settings(**values, origins=origins, scrubber=Scrubber(secrets)), layers, problems, passed_over)
 
 
 def _candidates(spec: Spec, layers: list[Layer]) -> Iterator[tuple[str, str, str | None]]:

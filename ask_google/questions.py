@@ -6,7 +6,7 @@ from datetime import date, timedelta
 from typing import Any
 
 from ask_google.errors import InputError
-from ask_google.scrubbing import REDACTED, Scrubber, strip_controls
+from ask_google.scrubbing import REDACTED, strip_controls
 from ask_google.settings import Kind, Settings
 
 URL = re.compile(r"https?://[^\s<>\"`|]*[^\s<>\"`|.,;:!?'*_~\]]", re.IGNORECASE)
@@ -23,7 +23,7 @@ def question_text(text: str, settings: Settings) -> str:
             f"The question has {len(text)} characters, and the limit is {settings.max_question_length}.",
             "Pass long material as context, or raise ASK_GOOGLE_MAX_QUESTION_LENGTH.",
         )
-    return Scrubber(settings.secrets).secrets.sub(REDACTED, text)
+    return settings.scrubber.secrets.sub(REDACTED, text)
 
 
 def checked(name: str, value: str | None, kind: Kind) -> Any:

@@ -8,6 +8,8 @@ from pathlib import Path
 from typing import Any, Literal, NamedTuple, TypeVar, get_args
 from urllib.parse import urlsplit
 
+from ask_google.scrubbing import Scrubber
+
 Tier = Literal["flash", "flash-lite"]
 TIERS: tuple[Tier, ...] = get_args(Tier)
 MODEL_NAMES = ("auto", *TIERS)
@@ -289,6 +291,8 @@ class Settings:
 
     # For each field that the user set, which variable did it and where: "X in ~/.env".
     origins: Mapping[str, str] = field(default_factory=dict)
+    # Knows every secret that the loader saw, also those that another setting shadows.
+    scrubber: Scrubber = field(default_factory=Scrubber, compare=False)
 
     @property
     def api_key_origin(self) -> str:
@@ -301,11 +305,6 @@ class Settings:
     @property
     def default_model(self) -> str:
         return "auto" if self.engine == "browser" else self.model
-
-    @property
-    def secrets(self) -> list[str]:
-        values = (getattr(self, name) for name, spec in SPECS.items() if spec.kind is SECRET)
-        return [value for value in values if value]
 
     @property
     def state_folder(self) -> Path:

@@ -120,7 +120,7 @@ def test_concurrent_questions_share_a_rate_limit_wait(gemini):
     config = load_config()
 
     async def both():
-        async with aclosing(Asker(config.require(), config.scrubber)) as asker:
+        async with aclosing(Asker(config.require())) as asker:
             waiting = asyncio.Event()
 
             def listen(news):

@@ -138,5 +138,5 @@ def ask(
             from ask_google.cli.asking_many import BatchOptions, ask_many
 
             options = BatchOptions(batch, output, jobs, encoding)
-            raise typer.Exit(ask_many(question, options, wishes, settings, config.scrubber))
-        raise typer.Exit(asking_one.ask_one(question, follows_up, from_id, wishes, settings, config.scrubber))
+            raise typer.Exit(ask_many(question, options, wishes, settings))
+        raise typer.Exit(asking_one.ask_one(question, follows_up, from_id, wishes, settings))

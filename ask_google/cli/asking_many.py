@@ -21,7 +21,6 @@ from ask_google.errors import EXIT_NO_SOURCES, AskGoogleError, InputError
 from ask_google.models import Answer, Question
 from ask_google.render.markdown import dollars
 from ask_google.render.objects import answer_object, error_object, error_text, to_json
-from ask_google.scrubbing import Scrubber
 from ask_google.settings import Settings, expand_home
 
 
@@ -32,20 +31,20 @@ class BatchOptions(NamedTuple):
     encoding: str | None
 
 
-def ask_many(template: Question, options: BatchOptions, wishes: Wishes, settings: Settings, scrubber: Scrubber) -> int:
-    rows = [Row(*scrubber.json(list(row))) for row in _read(options, settings)]
+def ask_many(template: Question, options: BatchOptions, wishes: Wishes, settings: Settings) -> int:
+    rows = [Row(*settings.scrubber.json(list(row))) for row in _read(options, settings)]
     path = expand_home(options.output) if options.output and options.output != "-" else None
     if wishes.dry_run:
         for _, row in leftovers(path, rows).pending:
-            show_request(replace(template, text=row.question), settings, scrubber, as_json=wishes.as_json)
+            show_request(replace(template, text=row.question), settings, as_json=wishes.as_json)
         return 0
     destination = resuming(path, rows) if path else nullcontext((leftovers(None, rows), sys.stdout.buffer))
     with destination as (left, file):
         if skipped := len(rows) - len(left.pending):
             note(f"{skipped:,} of {len(rows):,} rows are already answered.")
-        counts, stop = run(_ask(template, left, file, options.jobs, settings, scrubber))
+        counts, stop = run(_ask(template, left, file, options.jobs, settings))
     if stop:
-        note(error_text(stop, scrubber))
+        note(error_text(stop, settings.scrubber))
         return stop.exit_code
     if counts["failed"]:
         return 1
@@ -66,10 +65,10 @@ def _read(options: BatchOptions, settings: Settings) -> list[Row]:
 
 
 async def _ask(
-    template: Question, left: Leftovers, file: BinaryIO, jobs: int, settings: Settings, scrubber: Scrubber
+    template: Question, left: Leftovers, file: BinaryIO, jobs: int, settings: Settings
 ) -> tuple[Counter[str], AskGoogleError | None]:
     counts: Counter[str] = Counter()
-    async with aclosing(Asker(settings, scrubber)) as asker:
+    async with aclosing(Asker(settings)) as asker:
         asker.check(template)
         try:
             with _progress_bar(len(left.pending), file) as advance:
@@ -79,7 +78,7 @@ async def _ask(
                         record = answer_object(result)
                         counts.update(answered=1, unsourced=not result.sources)
                     else:
-                        record = {"error": error_object(result, scrubber)}
+                        record = {"error": error_object(result, settings.scrubber)}
                         counts.update(failed=1)
                     # The question as it was read is what a rerun looks for.
                     line = to_json({"id": row.id, "row": number, **record, "question": row.question})

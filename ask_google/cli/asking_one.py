@@ -37,12 +37,11 @@ def ask_one(
     from_id: int | None,
     wishes: Wishes,
     settings: Settings,
-    scrubber: Scrubber,
 ) -> int:
     from ask_google import history
     from ask_google.store import Store
 
-    follows = None
+    scrubber, follows = settings.scrubber, None
     if follows_up:
         with closing(Store(settings)) as store:
             exchanges = history.conversation(store, from_id)
@@ -53,28 +52,28 @@ def ask_one(
     if wishes.dry_run:
         from ask_google.cli.dry_run import show_request
 
-        show_request(question, settings, scrubber, as_json=wishes.as_json)
+        show_request(question, settings, as_json=wishes.as_json)
         return 0
 
     is_rich = sys.stdout.isatty() and not (wishes.plain or wishes.as_json)
     with progress(scrubber, show_words=is_rich) as listener:
-        answer = _answer(question, settings, scrubber, listener, is_rich=is_rich)
+        answer = _answer(question, settings, listener, is_rich=is_rich)
     try:
         _print(answer, scrubber, as_json=wishes.as_json, is_rich=is_rich)
     finally:
         if settings.history:
             context = mask_secrets(question.context, scrubber)[0] if wishes.no_mask else question.context
-            _remember(answer, context, follows, settings, scrubber)
+            _remember(answer, context, follows, settings)
     return EXIT_NO_SOURCES if wishes.require_sources and not answer.sources else 0
 
 
-def _answer(question: Question, settings: Settings, scrubber: Scrubber, listener: Listener, *, is_rich: bool) -> Answer:
+def _answer(question: Question, settings: Settings, listener: Listener, *, is_rich: bool) -> Answer:
     from ask_google.asking import Asker
     from ask_google.concurrency import run
 
     async def ask() -> Answer:
         preload = ["ask_google.render.rich_markdown"] if is_rich else []
-        async with aclosing(Asker(settings, scrubber, preload=preload)) as asker:
+        async with aclosing(Asker(settings, preload=preload)) as asker:
             return await asker.ask(question, listener)
 
     return run(ask())
@@ -95,7 +94,7 @@ def _print(answer: Answer, scrubber: Scrubber, *, as_json: bool, is_rich: bool) 
         show(answer_markdown(answer))
 
 
-def _remember(answer: Answer, context: str, follows: int | None, settings: Settings, scrubber: Scrubber) -> None:
+def _remember(answer: Answer, context: str, follows: int | None, settings: Settings) -> None:
     from ask_google import history
     from ask_google.store import Store, StoreError
 
@@ -103,4 +102,4 @@ def _remember(answer: Answer, context: str, follows: int | None, settings: Setti
         with closing(Store(settings)) as store:
             history.remember(store, answer, context, follows)
     except StoreError as error:
-        note(scrubber.line(f"Warning: {error.message} This answer is not in the history."))
+        note(settings.scrubber.line(f"Warning: {error.message} This answer is not in the history."))

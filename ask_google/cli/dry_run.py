@@ -7,20 +7,19 @@ from ask_google.engines.gemini import prompts
 from ask_google.engines.selection import make_engine
 from ask_google.models import Question
 from ask_google.routing import route_without_model
-from ask_google.scrubbing import Scrubber
 from ask_google.settings import Settings
 from ask_google.targets import target
 
 
-def show_request(question: Question, settings: Settings, scrubber: Scrubber, *, as_json: bool) -> None:
+def show_request(question: Question, settings: Settings, *, as_json: bool) -> None:
     make_engine(settings).check(question)
     fields = {"engine": "browser"} if settings.engine == "browser" else _gemini_fields(question, settings)
     messages = [{"role": role, "text": text} for role, text in prompts.messages(question)]
     if as_json:
-        show_json(scrubber.json(fields | {"messages": messages}))
+        show_json(settings.scrubber.json(fields | {"messages": messages}))
         return
     head = "\n".join(f"{name}: {value}" for name, value in fields.items())
-    show(scrubber.text("\n\n".join([head, *(f"[{each['role']}]\n{each['text']}" for each in messages)])))
+    show(settings.scrubber.text("\n\n".join([head, *(f"[{each['role']}]\n{each['text']}" for each in messages)])))
 
 
 def _gemini_fields(question: Question, settings: Settings) -> dict[str, Any]:

@@ -7,7 +7,6 @@ from ask_google.cli.running import command, show, show_json
 
 if TYPE_CHECKING:
     from ask_google.models import Question, Route
-    from ask_google.scrubbing import Scrubber
     from ask_google.settings import Settings
 
 EXAMPLES = examples("ask-google route latest Node LTS", 'ask-google route --json "Postgres vs MySQL for queues"')
@@ -31,7 +30,7 @@ def route(
         text = inputs.read_question(words, settings)
         context = inputs.read_context(files, settings, use_stdin=not (no_stdin or inputs.comes_from_stdin(words)))
         question = Question(text, context=outgoing(context, config.scrubber, mask=True))
-        decision = route_without_model(question, settings) or _ask_router(question, settings, config.scrubber)
+        decision = route_without_model(question, settings) or _ask_router(question, settings)
         model_id = settings.model_id(decision.model)
         if as_json:
             show_json({"model": decision.model, "model_id": model_id} | decision._asdict())
@@ -39,14 +38,14 @@ def route(
             show(f"{decision.model} ({model_id})\n{decision.decided_by}: {decision.reason}")
 
 
-def _ask_router(question: "Question", settings: "Settings", scrubber: "Scrubber") -> "Route":
+def _ask_router(question: "Question", settings: "Settings") -> "Route":
     from contextlib import aclosing
 
     from ask_google.asking import Asker
     from ask_google.concurrency import run
 
     async def decide() -> "Route":
-        async with aclosing(Asker(settings, scrubber)) as asker:
+        async with aclosing(Asker(settings)) as asker:
             return await asker.route(question)
 
     return run(decide())

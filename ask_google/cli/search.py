@@ -71,7 +71,7 @@ def search(
 
         async def find(listener: Listener) -> "Results | Account":
             if account or search_id:
-                async with aclosing(QuarryClient(settings, scrubber)) as quarry:
+                async with aclosing(QuarryClient(settings)) as quarry:
                     if account:
                         return await quarry.account(listener)
                     wanted = checked("--id", search_id, SEARCH_ID)
@@ -88,7 +88,7 @@ def search(
 
                 async with aclosing(BrowserEngine(settings)) as browser:
                     return await browser.search(parameters, scrubber, listener)
-            async with aclosing(QuarryClient(settings, scrubber)) as quarry:
+            async with aclosing(QuarryClient(settings)) as quarry:
                 return await quarry.search(parameters, listener)
 
         with progress(scrubber) as listener:

@@ -46,4 +46,4 @@ def serve_openai(
         with listen(host, port) as listener:
             note(f"Listening on http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}/v1")
             note(f"Bearer token: {settings.origins.get('server_token', token)}")
-            run(serve_http(listener, token, settings, config.scrubber))
+            run(serve_http(listener, token, settings))

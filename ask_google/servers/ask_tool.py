@@ -74,7 +74,7 @@ class AskTool:
     def _asker(self) -> "Asker":
         from ask_google.asking import Asker
 
-        return Asker(self._config.settings, self._config.scrubber, preload=["ask_google.masking"])
+        return Asker(self._config.settings, preload=["ask_google.masking"])
 
     async def warm_up(self) -> None:
         await asyncio.sleep(_REPLY_FIRST_S)

@@ -18,7 +18,6 @@ from starlette.types import Receive, Scope, Send
 from ask_google.asking import Asker
 from ask_google.errors import ConfigError, as_known_error
 from ask_google.models import Answer
-from ask_google.scrubbing import Scrubber
 from ask_google.servers.openai_wire import ChatRequest, Completion, error_body, plain_error
 from ask_google.settings import MODEL_NAMES, Settings
 
@@ -27,11 +26,11 @@ _KEEP_ALIVE_S = 2
 
 
 class _Endpoint:
-    def __init__(self, token: str, settings: Settings, scrubber: Scrubber) -> None:
+    def __init__(self, token: str, settings: Settings) -> None:
         self._token = token.encode()
         self._settings = settings
-        self._scrubber = scrubber
-        self._asker = Asker(settings, scrubber)
+        self._scrubber = settings.scrubber
+        self._asker = Asker(settings)
         self._running: set[asyncio.Task[Answer]] = set()
 
     @asynccontextmanager
@@ -149,8 +148,8 @@ def listen(host: str, port: int) -> socket.socket:
     return listener
 
 
-async def serve_http(listener: socket.socket, token: str, settings: Settings, scrubber: Scrubber) -> None:
-    endpoint = _Endpoint(token, settings, scrubber)
+async def serve_http(listener: socket.socket, token: str, settings: Settings) -> None:
+    endpoint = _Endpoint(token, settings)
     app = Starlette(
         routes=[
             Route("/v1/models", endpoint.models),

@@ -56,7 +56,7 @@ class QuarryTools:
     def _client(self) -> "QuarryClient":
         from ask_google.engines.quarry.client import QuarryClient
 
-        return QuarryClient(self._config.settings, self._config.scrubber)
+        return QuarryClient(self._config.settings)
 
     async def aclose(self) -> None:
         if "_client" in vars(self):

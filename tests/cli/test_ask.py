@@ -89,6 +89,12 @@ def test_web_text_stays_text_and_keys_stay_out(gemini, form):
         assert "x\\](https://evil.example) # Heading](<https://a.example/)?key=[redacted]>)\n" in result.stdout
 
 
+def test_a_shadowed_key_in_a_question_is_not_sent(gemini, home):
+    (home / ".env").write_text("GOOGLE_API_KEY=an-older-key")
+    ask_json("-m", "flash", "is an-older-key valid")
+    assert sent_text(gemini.requests[0]) == "is [redacted] valid"
+
+
 @pytest.mark.parametrize(
     ("arguments", "words"),
     [

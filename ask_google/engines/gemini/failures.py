@@ -11,7 +11,6 @@ from google.genai import errors
 from ask_google.engines.gemini.access import CREDENTIALS_HINT
 from ask_google.errors import ApiError, AskGoogleError, AuthError, Fault, QuotaError
 from ask_google.network import network_failure
-from ask_google.scrubbing import Scrubber
 from ask_google.settings import KEY_PAGE, Settings
 
 _NETWORK_FAILURES = (httpx2.RequestError, auth_exceptions.TransportError, ssl.SSLError)
@@ -46,7 +45,7 @@ def _from_status(error: errors.APIError, model_id: str, settings: Settings) -> A
         )
 
     full_message = str(body.get("message", ""))
-    said = Scrubber(settings.secrets).line(full_message, 300)
+    said = settings.scrubber.line(full_message, 300)
     details = _dicts(body.get("details"))
     reasons = {str(detail.get("reason")) for detail in details}
     if status in (401, 403) or "API_KEY_INVALID" in reasons:

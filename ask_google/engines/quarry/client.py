@@ -19,7 +19,6 @@ from ask_google.engines.quarry.replies import malformed, read_account, read_erro
 from ask_google.errors import AskGoogleError, AuthError, Fault, deadline_passed
 from ask_google.listings import Account, Results
 from ask_google.models import Listener, Status
-from ask_google.scrubbing import Scrubber
 from ask_google.settings import Settings
 
 T = TypeVar("T")
@@ -34,14 +33,14 @@ class _Call:
 
 
 class QuarryClient:
-    def __init__(self, settings: Settings, scrubber: Scrubber) -> None:
+    def __init__(self, settings: Settings) -> None:
         if not settings.quarry_api_key:
             raise AuthError(
                 "search needs a Quarry key, and QUARRY_API_KEY is not in the environment, ./.env or ~/.env.",
                 "Put QUARRY_API_KEY=<key> in ~/.env, or use --engine browser, which needs none.",
             )
         self._settings = settings
-        self._scrubber = scrubber
+        self._scrubber = settings.scrubber
         self._http = Background(network.http_client)
 
     async def aclose(self) -> None:
