@@ -66,7 +66,7 @@ class Scrubber:
         steps = ((_LONE_RETURN, "\n"), (_CONTROL, ""), (self.secrets, REDACTED), (_WRAPPER, "‹"))
         for pattern, replacement in steps:
             if positions:
-                positions = _moved(positions, [match.span() for match in pattern.finditer(text)], replacement)
+                positions = moved_positions(positions, [match.span() for match in pattern.finditer(text)], replacement)
             text = pattern.sub(replacement, text)
         return text, positions
 
@@ -89,7 +89,7 @@ def shorten(text: str, limit: int) -> str:
     return text if len(text) <= limit else text[: limit - 1].rstrip() + "…"
 
 
-def _moved(positions: Sequence[int], replaced: list[tuple[int, int]], replacement: str) -> Sequence[int]:
+def moved_positions(positions: Sequence[int], replaced: list[tuple[int, int]], replacement: str) -> Sequence[int]:
     if not replaced:
         return positions
     starts, shifts = [start for start, _ in replaced], [0]

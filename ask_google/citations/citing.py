@@ -6,8 +6,8 @@ from typing import NamedTuple
 from urllib.parse import urlsplit
 
 from ask_google.citations.audit import audit
+from ask_google.citations.links import with_only_web_links
 from ask_google.citations.markers import place_markers
-from ask_google.citations.outline import Outline
 from ask_google.citations.spans import locate
 from ask_google.engines.protocol import Page, Support
 from ask_google.models import Citation, Marker, Source
@@ -29,13 +29,13 @@ def cite(text: str, pages: Sequence[Page], supports: Sequence[Support], scrubber
         if span:
             backing[span].update(numbers[page] for page in support.pages if page in numbers)
     spans = sorted(span for span in backing if backing[span])
-    text, edges = scrubber.text_keeping(text, [edge for span in spans for edge in span])
+    outline, edges = with_only_web_links(*scrubber.text_keeping(text, [edge for span in spans for edge in span]))
+    text = outline.text
     citations = tuple(
         Citation(start, end, tuple(sorted(backing[span])))
         for span, start, end in zip(spans, edges[::2], edges[1::2], strict=True)
         if text[start:end].strip()
     )
-    outline = Outline(text)
     return Cited(text, sources, citations, place_markers(outline, citations), audit(outline, sources))
 
 

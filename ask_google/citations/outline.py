@@ -43,10 +43,15 @@ class Line(NamedTuple):
     block: Block
 
 
+class _BlockParser(MarkdownIt):
+    def validateLink(self, url: str) -> bool:
+        return True  # other renderers take a link definition with any address
+
+
 @cache
 def _parsers() -> tuple[MarkdownIt, MarkdownIt]:
     # Without HTML blocks, code inside `<details>` and the like is still seen as code.
-    blocks = MarkdownIt().enable("table").disable(["html_block", "inline", "text_join"])
+    blocks = _BlockParser().enable("table").disable(["html_block", "inline", "text_join"])
     return blocks, MarkdownIt().enable("strikethrough")
 
 
@@ -67,6 +72,10 @@ class Outline:
         count = bisect_left(self._line_starts, position)
         return self.lines[count - 1] if count else None
 
+    def line_at(self, position: int) -> Line | None:
+        line = self.line_before(position + 1)
+        return line if line and position < line.end else None
+
     def atoms(self, block: Block) -> list[Span]:
         """The stretches that must stay whole: code, links, tags, entities, escapes and bare URLs."""
         if block.atoms is None:
@@ -82,8 +91,7 @@ class Outline:
         return block.atoms
 
     def is_code(self, position: int) -> bool:
-        line = self.line_before(position + 1)
-        if line is None or position >= line.end:
+        if (line := self.line_at(position)) is None:
             return False
         if line.block.is_code:
             return True
