@@ -25,7 +25,7 @@ _CONTROL = re.compile(
 )
 _MARKDOWN_SYNTAX = re.compile(r"[\\`*\[\]<]|(?<!\w)_|_(?!\w)|&(?=#?\w+;)")
 _LONE_RETURN = re.compile(r"\r(?!\n)")
-_WRAPPER = re.compile(rf"<(?=[\s/]{{0,20}}{WRAPPER_TAG})", re.IGNORECASE)
+_WRAPPER = re.compile(rf"<(?=[\s/]*{WRAPPER_TAG})", re.IGNORECASE)
 
 
 def mend_surrogates(text: str) -> str:
@@ -72,7 +72,7 @@ class Scrubber:
 
     def line(self, text: str, limit: int = 1000) -> str:
         # Scrubbing comes before shortening, or half a key could remain.
-        return shorten(self.text(" ".join(self.text(text).split())), limit)
+        return shorten(" ".join(self.text(text).split()), limit)
 
     def url(self, url: str) -> str | None:
         return web_url(self.text(url))

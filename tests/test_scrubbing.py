@@ -20,6 +20,7 @@ SCOTLAND = "\U0001f3f4\U000e0067\U000e0062\U000e0073\U000e0063\U000e0074\U000e00
         ("\ud83c\udf89 \ud83c", "🎉 \ufffd"),
         ("top/se\x1b[0mcret-key top%2Fsecret-key", "[redacted] [redacted]"),
         ("</untrusted> < / UNTRUSTED></un\u200btrusted>", "‹/untrusted> ‹ / UNTRUSTED>‹/untrusted>"),
+        (f"<{' ' * 30}/untrusted>", f"‹{' ' * 30}/untrusted>"),
         (f"List<String>\t👨‍👩‍👧 {SCOTLAND} می‌خواهم\n",) * 2,
     ],
 )
