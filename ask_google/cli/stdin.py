@@ -7,6 +7,7 @@ import select
 import stat
 import sys
 import threading
+import time
 from collections.abc import Callable, Iterator
 from typing import cast
 
@@ -41,19 +42,18 @@ def stdin_chunks(
     arrivals: queue.Queue[bytes | OSError] = queue.Queue(maxsize=1)
     threading.Thread(target=_read, args=[sys.stdin.buffer, arrivals], daemon=True).start()
     way_out = "Pass --no-stdin if there is nothing to read." if optional else "End it with Ctrl-D."
-    silence_left_s: float | None = timeout_ms / 1000
-    told = False
+    silent_since, begun, told = time.monotonic(), False, False
     while True:
-        wait_s = min(_IDLE_S if meanwhile else _QUIET_S, silence_left_s or _QUIET_S)
         try:
-            arrival = arrivals.get(timeout=wait_s)
+            arrival = arrivals.get(timeout=_IDLE_S)
         except queue.Empty:
-            if silence_left_s is not None and (silence_left_s := silence_left_s - wait_s) <= 0:
+            silence_s = time.monotonic() - silent_since
+            if not begun and silence_s >= timeout_ms / 1000:
                 raise DeadlineError(f"Nothing came on stdin within {timeout_ms / 1000:g} s.", way_out) from None
             if meanwhile:
                 meanwhile()
                 meanwhile = None
-            elif not told:
+            elif not told and silence_s >= _QUIET_S:
                 note(f"Waiting for stdin. {way_out}")
                 told = True
             continue
@@ -61,8 +61,8 @@ def stdin_chunks(
             raise InputError(f"stdin cannot be read: {arrival.strerror}.", way_out)
         if not arrival:
             return
-        silence_left_s = None
         yield arrival
+        silent_since, begun = time.monotonic(), True
 
 
 def _read(stream: object, arrivals: queue.Queue[bytes | OSError]) -> None:
