@@ -116,6 +116,13 @@ def test_bad_input_sends_nothing(gemini, arguments, words):
     assert (len(result.stderr.splitlines()), gemini.requests) == (2, [])
 
 
+@pytest.mark.parametrize("arguments", [["--json", "ask", "q"], ["aks", "--json"], ["history", "--nonsense", "--json"]])
+def test_a_mistyped_command_line_is_bad_input_at_every_level(arguments):
+    result = cli(*arguments)
+    assert (result.exit_code, json.loads(result.stdout)["error"]["category"]) == (2, "INPUT_ERROR")
+    assert len(result.stderr.splitlines()) == 2
+
+
 def test_without_a_key():
     result = cli("ask", "q")
     assert (result.exit_code, result.stdout) == (3, "")
