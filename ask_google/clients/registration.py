@@ -39,7 +39,7 @@ def snippet(client: Client) -> str:
 def register(client: Client) -> tuple[Entry, bool]:
     """The entry as it now stands, and whether anything changed."""
     program = _program(client)
-    document, text = _read(client, leave_to_program=bool(program))
+    document, text = _read(client)
     old, entry = document.get(client.section, {}).get(SERVER_NAME), new_entry(client)
     # What the user added to the entry, such as an env block, stays.
     kept = {name: value for name, value in (old or {}).items() if value not in ({}, [], None)}
@@ -54,7 +54,6 @@ def register(client: Client) -> tuple[Entry, bool]:
     if program and (not old or can_replace) and _passes_as_text(program, arguments):
         _run(program, arguments)
     else:
-        document, text = _read(client)
         document.setdefault(client.section, {})[SERVER_NAME] = merged
         _write(client, document, text)
     return merged, True
@@ -85,8 +84,7 @@ def _program(client: Client) -> str | None:
     return shutil.which(client.program) if client.program else None
 
 
-def _read(client: Client, *, leave_to_program: bool = False) -> tuple[dict[str, Any], str]:
-    text = ""
+def _read(client: Client) -> tuple[dict[str, Any], str]:
     try:
         text = webencodings.decode(client.file.read_bytes(), "utf-8", errors="strict")[0]
         if not text.strip():
@@ -98,9 +96,6 @@ def _read(client: Client, *, leave_to_program: bool = False) -> tuple[dict[str, 
     except FileNotFoundError:
         return {}, ""
     except (OSError, ValueError, AttributeError, TypeError) as error:
-        # The client may understand its file, comments for instance; but it might overwrite an entry unseen.
-        if leave_to_program and SERVER_NAME not in text:
-            return {}, ""
         cause = error if isinstance(error, OSError | ValueError) else "it does not have the expected shape"
         raise NeedsHandEdit(f"{client.file} cannot be parsed: {cause}.") from None
     return document, text

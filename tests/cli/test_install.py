@@ -117,6 +117,13 @@ def test_a_file_that_cannot_be_changed_safely_is_left_alone(name, content):
     assert (result.exit_code, path.read_bytes(), PROGRAM in result.stdout) == (2, before, True)
 
 
+def test_a_clients_command_is_not_run_on_a_file_that_cannot_be_parsed(stubs):
+    calls = stubs("claude")
+    file_of("claude-code", '{"mcpServers": {')
+    result = cli("install", "claude-code")
+    assert (result.exit_code, calls(), PROGRAM in result.stdout) == (2, [], True)
+
+
 def test_print_changes_nothing_and_failures_are_reported(stubs, home):
     calls = stubs("claude", exit_code=1)
     assert json.loads(cli("install", "claude-code", "--print").stdout) == {"mcpServers": {"ask-google": ENTRY}}
