@@ -40,5 +40,5 @@ def untrusted(text: str) -> str:
 def text_argument(arguments: Mapping[str, Any], name: str, allowed: str = "a string") -> str | None:
     value = arguments.get(name)
     if value is not None and not isinstance(value, str):
-        raise InputError(f"{name} cannot be a {type(value).__name__}.", f"Use {allowed}.")
+        raise InputError(f"{name} cannot be of type {type(value).__name__}.", f"Use {allowed}.")
     return value if value and value.strip() else None

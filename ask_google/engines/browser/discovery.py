@@ -6,7 +6,7 @@ from importlib.util import find_spec
 from pathlib import Path
 
 from ask_google.errors import ConfigError
-from ask_google.settings import Settings
+from ask_google.settings import Settings, expand_home
 
 _EXTRA_MODULES = ("playwright", "bs4", "lxml", "markdownify")
 # Each channel's commands on PATH, its macOS app, and its path under a Windows program folder.
@@ -41,7 +41,7 @@ def find_browser(settings: Settings) -> Path:
         windows_roots = filter(None, map(os.environ.get, ("PROGRAMFILES", "PROGRAMFILES(X86)", "LOCALAPPDATA")))
         places = [
             *(Path(found) for found in map(shutil.which, commands) if found),
-            *(root / f"Applications/{app}.app/Contents/MacOS/{app}" for root in (Path("/"), Path.home())),
+            *(expand_home(f"{root}/Applications/{app}.app/Contents/MacOS/{app}") for root in ("", "~")),
             *(Path(root, windows_path) for root in windows_roots),
         ]
         if found := next(filter(Path.is_file, places), None):
