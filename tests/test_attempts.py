@@ -12,7 +12,7 @@ from ask_google.concurrency import run
 from ask_google.config import load_config
 from ask_google.models import Question, Status
 from tests.conftest import KEY, ask_json, cli
-from tests.standin.gemini import event, failure, grounded, over_quota, ungrounded
+from tests.standin.gemini import chunk, event, failure, grounded, metadata, over_quota, ungrounded
 from tests.standin.server import CUT, HANG, Reply, html_reply
 
 FLASH, LITE = "gemini-3.8-flash", "gemini-3.5-flash-lite"
@@ -252,3 +252,29 @@ def test_an_answer_without_sources_says_so_first(gemini, queries, status):
     assert len(gemini.searches) == 1
     result = cli("ask", "--require-sources", "who wrote Hamlet")
     assert (result.exit_code, result.stdout.startswith("> Warning: No sources")) == (6, True)
+
+
+def test_the_wait_before_a_retry_doubles(gemini, env):
+    env(ASK_GOOGLE_INITIAL_RETRY_DELAY_MS=100)
+    gemini.will(failure(500), failure(500), grounded())
+    ask_json("-m", "flash", "q")
+    first, second, third = (request.time for request in gemini.searches)
+    assert second - first >= 0.1
+    assert third - second >= 0.2
+
+
+def test_a_refused_key_does_not_wait_for_the_silent_request(gemini, env):
+    env(ASK_GOOGLE_HEDGE_MS=100, ASK_GOOGLE_TIMEOUT_MS=10_000)
+    gemini.will(Reply([HANG]), failure(403))
+    assert cli("ask", "-m", "flash", "q").exit_code == 3
+
+
+def test_a_second_answer_that_is_cut_off_loses_even_with_sources(gemini):
+    cut_off = event("Sec", "MAX_TOKENS", metadata([chunk("https://a.example")]))
+    gemini.will(ungrounded("First."), Reply([cut_off]))
+    assert ask_json("latest Node")["text"] == "First."
+
+
+def test_a_question_with_since_is_asked_again_for_sources(gemini):
+    gemini.will(ungrounded(), grounded("Searched."))
+    assert ask_json("--since", "7d", "who wrote Hamlet")["answer"] == "Searched.[1]"

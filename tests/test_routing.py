@@ -6,7 +6,7 @@ from ask_google.local_router import classify, is_time_sensitive
 from ask_google.models import Question, Turn
 from tests.bench.router import QUESTIONS, rows_of, score
 from tests.conftest import ask_json, cli, sent_text
-from tests.standin.gemini import failure, routed
+from tests.standin.gemini import failure, over_quota, routed
 from tests.standin.server import HANG, Reply, Script
 
 UNCLEAR = "Welche Lizenz hat Qt?"
@@ -93,3 +93,9 @@ def test_modes(gemini, env):
     assert sent_text(gemini.routings[0]).endswith("password=[masked]")
     env(GOOGLE_API_KEY=None)
     assert cli("route", "latest Node").exit_code == 3
+
+
+def test_a_rate_limited_router_is_not_asked_again_before_its_time(gemini):
+    gemini.router = Script(over_quota("RequestsPerMinute", "60s"))
+    assert cli("ask", "-j", 1, "--batch", "-", stdin=f"{UNCLEAR}\n" * 2).exit_code == 0
+    assert len(gemini.routings) == 1

@@ -167,3 +167,19 @@ def test_prices():
 
 def test_an_unknown_price_is_not_zero(gemini):
     assert cli("ask", "-m", "gemini-unheard-of", "q").stdout.endswith("1 search · cost unknown\n")
+
+
+def test_a_follow_up_leaves_out_the_oldest_exchanges_past_1_mb(gemini):
+    ask_json("-m", "flash", "first", stdin="a " * 300_000)
+    ask_json("-m", "flash", "-c", "second", stdin="b " * 300_000)
+    ask_json("-m", "flash", "-c", "third")
+    asked = [text.rpartition("\n")[2] for role, text in turns(gemini.searches[-1]) if role == "user"]
+    assert asked == ["second", "third"]
+
+
+def test_cached_tokens_cost_less(gemini):
+    def cost(cached):
+        gemini.will(grounded(usageMetadata={"promptTokenCount": 100_000, "cachedContentTokenCount": cached}))
+        return ask_json("-m", "flash", "q")["usage"]["cost_usd"]
+
+    assert cost(cached=90_000) < cost(cached=0) / 2

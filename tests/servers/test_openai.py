@@ -123,3 +123,9 @@ def test_a_client_that_leaves_cancels_upstream(gemini, stream):
         with suppress(openai.APITimeoutError):
             impatient.chat.completions.create(model="auto", messages=QUESTION, stream=stream).close()
         assert eventually(lambda: gemini.searches[1:])[0].closed.wait(10)
+
+
+def test_a_cut_off_answer_finishes_with_length(gemini):
+    gemini.will(Reply([event("Part", "MAX_TOKENS")]))
+    with serving() as client:
+        assert client.chat.completions.create(model="flash", messages=QUESTION).choices[0].finish_reason == "length"
