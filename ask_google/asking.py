@@ -9,15 +9,15 @@ from functools import partial
 from importlib import import_module
 
 from ask_google.attempts import Attempts, Cooldowns
-from ask_google.concurrency import Background, loading
+from ask_google.config.settings import Settings, Tier
 from ask_google.engines.gemini.engine import GeminiEngine
 from ask_google.engines.protocol import Draft, Tokens
 from ask_google.engines.selection import make_engine
 from ask_google.errors import AskGoogleError, deadline_passed
 from ask_google.models import Answer, Diagnostics, Listener, Question, Route, Status, Usage, ignore_progress
 from ask_google.routing import route_by_model, route_without_model
-from ask_google.settings import Settings, Tier
-from ask_google.spending import Ledger
+from ask_google.store.ledger import Ledger
+from ask_google.system.concurrency import Background, loading
 from ask_google.targets import BROWSER_PLAN, gemini_plan
 
 # Loading competes for the interpreter, so it starts once the request has had time to leave.

@@ -10,12 +10,12 @@ from pathlib import Path
 from typing import Any
 
 from ask_google import __version__
-from ask_google.config import Config
+from ask_google.config.loader import Config
+from ask_google.config.settings import ENDPOINT, KEY_PAGE, SECRET, SPECS, Settings, Spec
 from ask_google.engines.browser.discovery import find_browser
 from ask_google.engines.gemini.access import CREDENTIALS_HINT, require_access
 from ask_google.errors import AskGoogleError, AuthError
 from ask_google.render.objects import error_object
-from ask_google.settings import ENDPOINT, KEY_PAGE, SECRET, SPECS, Settings, Spec
 
 _AT_FAULT = {
     "BILLING": "billing",
@@ -112,8 +112,8 @@ def _live_call(config: Config) -> str:
     from contextlib import aclosing
 
     from ask_google.asking import Asker
-    from ask_google.concurrency import run
     from ask_google.models import Question
+    from ask_google.system.concurrency import run
 
     # A free-tier key passes a plain call, so this one is grounded; and it is made just once.
     timeout_ms = min(config.settings.timeout_ms, _LIVE_TIMEOUT_MS)

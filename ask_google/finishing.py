@@ -3,7 +3,7 @@
 from ask_google.citations.citing import cite
 from ask_google.engines.protocol import Draft
 from ask_google.models import Answer, Diagnostics, GroundingStatus, Question, Suggestion, Usage
-from ask_google.scrubbing import Scrubber
+from ask_google.safety.scrubbing import Scrubber
 
 _STATUS_WARNINGS: dict[GroundingStatus, str] = {
     "not_searched": "No sources: the model did not search, so this answer is from its memory and unverified.",

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import httpx2
 
 from ask_google.engines.protocol import Page
-from ask_google.scrubbing import web_url
+from ask_google.safety.scrubbing import web_url
 
 REDIRECT_HOST = "vertexaisearch.cloud.google.com"
 _TIMEOUT_S = 3

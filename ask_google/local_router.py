@@ -3,8 +3,8 @@
 import re
 from typing import NamedTuple
 
+from ask_google.config.settings import Tier
 from ask_google.models import Question
-from ask_google.settings import Tier
 
 _LONGEST_LOOKUP_WORDS = 18
 _LONG_REQUEST_WORDS = 45

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from datetime import date, timedelta
 from typing import Literal, NamedTuple, Self
 
-from ask_google.settings import Tier
+from ask_google.config.settings import Tier
 
 GroundingStatus = Literal["grounded", "sources_only", "no_sources", "not_searched"]
 

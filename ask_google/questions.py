@@ -5,9 +5,9 @@ from contextlib import suppress
 from datetime import date, timedelta
 from typing import Any
 
+from ask_google.config.settings import Kind, Settings
 from ask_google.errors import InputError
-from ask_google.scrubbing import REDACTED, strip_controls
-from ask_google.settings import Kind, Settings
+from ask_google.safety.scrubbing import REDACTED, strip_controls
 
 URL = re.compile(r"https?://[^\s<>\"`|]*[^\s<>\"`|.,;:!?'*_~\]]", re.IGNORECASE)
 _UNIT_HOURS = {"h": 1, "d": 24, "w": 24 * 7, "y": 24 * 365}

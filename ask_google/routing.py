@@ -3,10 +3,10 @@
 import time
 from collections.abc import Awaitable, Callable
 
+from ask_google.config.settings import Settings, Tier
 from ask_google.errors import AskGoogleError
 from ask_google.local_router import classify
 from ask_google.models import Question, Route
-from ask_google.settings import Settings, Tier
 
 
 def route_without_model(question: Question, settings: Settings) -> Route | None:

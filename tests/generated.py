@@ -5,7 +5,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-from ask_google.settings import SPECS, Settings
+from ask_google.config.settings import SPECS, Settings
 
 ROOT = Path(__file__).parents[1]
 COMPLETIONS = {"bash": "ask-google.bash", "zsh": "_ask-google", "fish": "ask-google.fish"}

@@ -2,9 +2,9 @@ from pathlib import Path
 
 import pytest
 
-from ask_google.config import load_config
+from ask_google.config.loader import load_config
+from ask_google.config.settings import SPECS
 from ask_google.errors import ConfigError
-from ask_google.settings import SPECS
 from tests.conftest import posix_only
 
 

@@ -1,7 +1,7 @@
 import pytest
 
-from ask_google.masking import mask_secrets
-from ask_google.scrubbing import Scrubber
+from ask_google.safety.masking import mask_secrets
+from ask_google.safety.scrubbing import Scrubber
 
 S = "Zx9" * 12
 BODY = "\n".join(["QUJD" * 16] * 3)

@@ -13,7 +13,7 @@ import typer
 
 from ask_google import __version__
 from ask_google.cli.app import app
-from ask_google.settings import SPECS
+from ask_google.config.settings import SPECS
 from tests.conftest import COMMAND, cli, posix_only
 from tests.generated import FILES, ROOT
 

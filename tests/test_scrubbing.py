@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from ask_google.scrubbing import Scrubber
+from ask_google.safety.scrubbing import Scrubber
 
 SCRUBBER = Scrubber(["top/secret-key"])
 SCOTLAND = "\U0001f3f4\U000e0067\U000e0062\U000e0073\U000e0063\U000e0074\U000e007f"

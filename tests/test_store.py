@@ -134,9 +134,9 @@ def test_a_store_in_trouble_costs_only_a_warning_and_is_left_alone(gemini, env, 
 def test_twenty_processes_at_once_lose_nothing():
     script = """
 import asyncio, sys
-from ask_google.config import load_config
+from ask_google.config.loader import load_config
 from ask_google.models import Usage
-from ask_google.spending import Ledger
+from ask_google.store.ledger import Ledger
 async def main():
     ledger = Ledger(load_config().require())
     print(flush=True), input()

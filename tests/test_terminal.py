@@ -11,7 +11,7 @@ from rich.console import Console
 
 from ask_google.models import Source
 from ask_google.render.terminal import print_cited, shows_hyperlinks
-from ask_google.scrubbing import Scrubber
+from ask_google.safety.scrubbing import Scrubber
 from tests.conftest import COMMAND, eventually
 from tests.standin.gemini import event, grounded
 from tests.standin.server import CUT, Reply

@@ -12,7 +12,7 @@ import filelock
 
 from ask_google.batch.rows import Row
 from ask_google.errors import InputError
-from ask_google.files import replace_file
+from ask_google.system.files import replace_file
 
 LINE_START = b'{"id": '
 

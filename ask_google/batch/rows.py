@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 import webencodings
 
 from ask_google.errors import InputError
-from ask_google.scrubbing import strip_controls
+from ask_google.safety.scrubbing import strip_controls
 
 MAX_BATCH_BYTES = 20 << 20
 _DELIMITERS = ",\t;|"

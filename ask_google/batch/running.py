@@ -6,10 +6,10 @@ from dataclasses import replace
 
 from ask_google.asking import Asker
 from ask_google.batch.rows import Row
+from ask_google.config.settings import Settings
 from ask_google.errors import AskGoogleError, AuthError, ConfigError, QuotaError, as_known_error
 from ask_google.models import Answer, Question
 from ask_google.questions import question_text
-from ask_google.settings import Settings
 
 
 async def ask_rows(

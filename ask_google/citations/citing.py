@@ -11,7 +11,7 @@ from ask_google.citations.markers import place_markers
 from ask_google.citations.spans import locate
 from ask_google.engines.protocol import Page, Support
 from ask_google.models import Citation, Marker, Source
-from ask_google.scrubbing import Scrubber
+from ask_google.safety.scrubbing import Scrubber
 
 
 class Cited(NamedTuple):

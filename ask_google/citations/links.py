@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 
 from ask_google.citations.outline import Outline
-from ask_google.scrubbing import moved_positions
+from ask_google.safety.scrubbing import moved_positions
 
 # Each match ends where a backslash would turn the link into text.
 _OTHER_LINK = re.compile(

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from ask_google.engines.protocol import Support
-from ask_google.scrubbing import mend_surrogates
+from ask_google.safety.scrubbing import mend_surrogates
 
 
 def locate(text: str, supports: Sequence[Support]) -> list[tuple[int, int] | None]:

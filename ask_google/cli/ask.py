@@ -104,9 +104,9 @@ def ask(
     """Answer a question from the live web, with citations."""
     with command(as_json=as_json, verbose=verbose) as config:
         from ask_google.cli import asking_one, inputs
+        from ask_google.config.settings import ENGINE, MODEL, THINKING
         from ask_google.models import Question
         from ask_google.questions import SINCE, checked
-        from ask_google.settings import ENGINE, MODEL, THINKING
 
         follows_up = resume or from_id is not None
         if batch and (words or follows_up):

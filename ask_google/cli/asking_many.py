@@ -16,12 +16,12 @@ from ask_google.cli.dry_run import show_request
 from ask_google.cli.inputs import file_chunks
 from ask_google.cli.running import note
 from ask_google.cli.stdin import stdin_chunks
-from ask_google.concurrency import run
+from ask_google.config.settings import Settings, expand_home
 from ask_google.errors import EXIT_NO_SOURCES, AskGoogleError, InputError
 from ask_google.models import Answer, Question
 from ask_google.render.markdown import dollars
 from ask_google.render.objects import answer_object, error_object, error_text, to_json
-from ask_google.settings import Settings, expand_home
+from ask_google.system.concurrency import run
 
 
 class BatchOptions(NamedTuple):

@@ -7,11 +7,11 @@ from typing import NamedTuple
 
 from ask_google.cli.progress import progress
 from ask_google.cli.running import note, show, show_json
+from ask_google.config.settings import Settings
 from ask_google.errors import EXIT_NO_SOURCES
-from ask_google.masking import mask_secrets
 from ask_google.models import Answer, Listener, Question
-from ask_google.scrubbing import Scrubber
-from ask_google.settings import Settings
+from ask_google.safety.masking import mask_secrets
+from ask_google.safety.scrubbing import Scrubber
 
 
 class Wishes(NamedTuple):
@@ -38,8 +38,8 @@ def ask_one(
     wishes: Wishes,
     settings: Settings,
 ) -> int:
-    from ask_google import history
-    from ask_google.store import Store
+    from ask_google.store import conversations as history
+    from ask_google.store.database import Store
 
     scrubber, follows = settings.scrubber, None
     if follows_up:
@@ -69,7 +69,7 @@ def ask_one(
 
 def _answer(question: Question, settings: Settings, listener: Listener, *, is_rich: bool) -> Answer:
     from ask_google.asking import Asker
-    from ask_google.concurrency import run
+    from ask_google.system.concurrency import run
 
     async def ask() -> Answer:
         preload = ["ask_google.render.rich_markdown"] if is_rich else []
@@ -95,8 +95,8 @@ def _print(answer: Answer, scrubber: Scrubber, *, as_json: bool, is_rich: bool) 
 
 
 def _remember(answer: Answer, context: str, follows: int | None, settings: Settings) -> None:
-    from ask_google import history
-    from ask_google.store import Store, StoreError
+    from ask_google.store import conversations as history
+    from ask_google.store.database import Store, StoreError
 
     try:
         with closing(Store(settings)) as store:

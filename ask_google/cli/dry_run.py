@@ -3,11 +3,11 @@
 from typing import Any
 
 from ask_google.cli.running import show, show_json
+from ask_google.config.settings import Settings
 from ask_google.engines.gemini import prompts
 from ask_google.engines.selection import make_engine
 from ask_google.models import Question
 from ask_google.routing import route_without_model
-from ask_google.settings import Settings
 from ask_google.targets import target
 
 

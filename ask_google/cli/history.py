@@ -25,8 +25,8 @@ def history(context: typer.Context, limit: Limit = 20, as_json: AsJson = False) 
 def list_questions(limit: Limit = 20, as_json: AsJson = False) -> None:
     """List past questions, newest first."""
     with command(as_json=as_json) as config:
-        from ask_google.history import recent
-        from ask_google.store import Store
+        from ask_google.store.conversations import recent
+        from ask_google.store.database import Store
 
         with closing(Store(config.require())) as store:
             entries = recent(store, limit)
@@ -49,10 +49,10 @@ def show_conversation(
 ) -> None:
     """Show a conversation, up to the answer with this id."""
     with command(as_json=as_json) as config:
-        from ask_google.history import conversation
         from ask_google.render import markdown, terminal
-        from ask_google.scrubbing import escape_markdown
-        from ask_google.store import Store
+        from ask_google.safety.scrubbing import escape_markdown
+        from ask_google.store.conversations import conversation
+        from ask_google.store.database import Store
 
         with closing(Store(config.require())) as store:
             exchanges = conversation(store, last_id)
@@ -81,8 +81,8 @@ def show_conversation(
 def clear_history() -> None:
     """Delete every conversation. Spending records stay."""
     with command() as config:
-        from ask_google.history import clear
-        from ask_google.store import Store
+        from ask_google.store.conversations import clear
+        from ask_google.store.database import Store
 
         with closing(Store(config.require())) as store:
             note(f"Deleted {clear(store)} answer(s).")

@@ -34,8 +34,8 @@ def install(
     with command() as config:
         from ask_google.clients.catalog import clients
         from ask_google.clients.registration import NeedsHandEdit, register, snippet, unregister
+        from ask_google.config.settings import one_of
         from ask_google.questions import checked
-        from ask_google.settings import one_of
 
         known = clients()
         name = checked("CLIENT", name or " ", one_of(*known))
@@ -55,7 +55,7 @@ def install(
         show(f"{'Registered' if changed else 'Already registered'} with {name}: {entry['command']}")
 
         from ask_google.clients.verification import key_advice, list_tools
-        from ask_google.concurrency import run
+        from ask_google.system.concurrency import run
 
         for line in filter(None, [*key_advice(config, entry), client.advice]):
             note(line)

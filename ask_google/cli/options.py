@@ -12,7 +12,7 @@ def completing(choices: str) -> Callable[[str], list[str]]:
     """Completion from a tuple in `settings`, which loads only when someone presses Tab."""
 
     def complete(incomplete: str) -> list[str]:
-        from ask_google import settings
+        from ask_google.config import settings
 
         return [name for name in getattr(settings, choices) if name.startswith(incomplete)]
 

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 
 from ask_google.cli.running import note
 from ask_google.models import Listener, Status, Words
-from ask_google.scrubbing import Scrubber
+from ask_google.safety.scrubbing import Scrubber
 
 
 @contextmanager

@@ -6,8 +6,8 @@ from ask_google.cli.options import AsJson, Files, NoStdin, QuestionWords, Verbos
 from ask_google.cli.running import command, show, show_json
 
 if TYPE_CHECKING:
+    from ask_google.config.settings import Settings
     from ask_google.models import Question, Route
-    from ask_google.settings import Settings
 
 EXAMPLES = examples("ask-google route latest Node LTS", 'ask-google route --json "Postgres vs MySQL for queues"')
 
@@ -42,7 +42,7 @@ def _ask_router(question: "Question", settings: "Settings") -> "Route":
     from contextlib import aclosing
 
     from ask_google.asking import Asker
-    from ask_google.concurrency import run
+    from ask_google.system.concurrency import run
 
     async def decide() -> "Route":
         async with aclosing(Asker(settings)) as asker:

@@ -11,13 +11,13 @@ import typer
 from ask_google.errors import as_known_error
 
 if TYPE_CHECKING:
-    from ask_google.config import Config
-    from ask_google.scrubbing import Scrubber
+    from ask_google.config.loader import Config
+    from ask_google.safety.scrubbing import Scrubber
 
 
 @contextmanager
 def command(*, as_json: bool = False, verbose: bool = False) -> Iterator["Config"]:
-    from ask_google.config import load_config
+    from ask_google.config.loader import load_config
 
     config = load_config()
     _set_up_logging(config.scrubber, verbose=verbose)

@@ -16,10 +16,10 @@ def serve(engine: EngineName = None, verbose: Verbose = False, version: Version 
     with command(verbose=verbose) as config:
         from dataclasses import replace
 
-        from ask_google.concurrency import run
+        from ask_google.config.settings import ENGINE
         from ask_google.questions import checked
         from ask_google.servers.mcp import serve_stdio
-        from ask_google.settings import ENGINE
+        from ask_google.system.concurrency import run
 
         if chosen := checked("--engine", engine, ENGINE):
             config = config._replace(settings=replace(config.settings, engine=chosen))
@@ -36,10 +36,10 @@ def serve_openai(
     with command(verbose=verbose) as config:
         import secrets
 
-        from ask_google.concurrency import run
+        from ask_google.config.settings import ENGINE
         from ask_google.questions import checked
         from ask_google.servers.openai import listen, serve_http
-        from ask_google.settings import ENGINE
+        from ask_google.system.concurrency import run
 
         settings = config.require(engine=checked("--engine", engine, ENGINE))
         token = settings.server_token or secrets.token_urlsafe(24)

@@ -20,8 +20,8 @@ def usage(
     with command(as_json=as_json) as config:
         from datetime import date, timedelta
 
-        from ask_google.spending import Day, days_since
-        from ask_google.store import Store
+        from ask_google.store.database import Store
+        from ask_google.store.ledger import Day, days_since
 
         settings = config.require()
         with closing(Store(settings)) as store:

@@ -13,7 +13,7 @@ import webencodings
 
 from ask_google.clients.catalog import SERVER_NAME, Client, Entry, server_command
 from ask_google.errors import ConfigError
-from ask_google.files import replace_file
+from ask_google.system.files import replace_file
 
 _COMMAND_TIMEOUT_S = 60
 

@@ -6,7 +6,7 @@ from typing import NamedTuple, Protocol
 
 from ask_google.errors import ApiError
 from ask_google.models import Listener, Question, Suggestion
-from ask_google.scrubbing import mend_surrogates
+from ask_google.safety.scrubbing import mend_surrogates
 
 MAX_REPLY_CHARS = 2_000_000
 

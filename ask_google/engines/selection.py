@@ -1,8 +1,8 @@
 """The engine that the settings name. Creating one loads no SDK."""
 
+from ask_google.config.settings import Settings
 from ask_google.engines.gemini.engine import GeminiEngine
 from ask_google.engines.protocol import Engine
-from ask_google.settings import Settings
 
 
 def make_engine(settings: Settings) -> Engine:

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Any
 
 from ask_google.listings import Results
 from ask_google.render.markdown import link
-from ask_google.scrubbing import escape_markdown, shorten
+from ask_google.safety.scrubbing import escape_markdown, shorten
 
 if TYPE_CHECKING:
     from rich.console import Console

@@ -11,7 +11,7 @@ from rich.text import Text
 
 from ask_google.models import Listener, Status, Words
 from ask_google.render.markdown import open_fence
-from ask_google.scrubbing import Scrubber
+from ask_google.safety.scrubbing import Scrubber
 
 _FRAMES_PER_SECOND = 8
 

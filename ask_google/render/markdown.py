@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 
 from ask_google.models import Answer, Source
-from ask_google.scrubbing import escape_markdown
+from ask_google.safety.scrubbing import escape_markdown
 
 _FENCE = re.compile(r"^(`{3,}(?=[^`]*$)|~{3,})(.*)$")
 

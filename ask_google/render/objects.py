@@ -4,7 +4,7 @@ import json
 from typing import TYPE_CHECKING, Any
 
 from ask_google.errors import AskGoogleError
-from ask_google.scrubbing import Scrubber
+from ask_google.safety.scrubbing import Scrubber
 
 if TYPE_CHECKING:
     from ask_google.models import Answer

@@ -11,7 +11,7 @@ from rich.markdown import Markdown, MarkdownElement, TableElement
 from rich.table import Table
 
 from ask_google.citations.outline import CELL_BORDER
-from ask_google.scrubbing import Scrubber
+from ask_google.safety.scrubbing import Scrubber
 
 _DEEPEST = 18
 

@@ -9,7 +9,7 @@ from rich.text import Text
 
 from ask_google.models import Answer, Source
 from ask_google.render.markdown import footer
-from ask_google.scrubbing import Scrubber
+from ask_google.safety.scrubbing import Scrubber
 
 _LINKING_TERMINALS = ("iterm", "wezterm", "vscode", "ghostty", "hyper", "kitty", "alacritty", "foot", "warp")
 

@@ -8,14 +8,14 @@ from typing import TYPE_CHECKING, Any, get_args
 
 from mcp import types
 
-from ask_google.config import Config
+from ask_google.config.loader import Config
+from ask_google.config.settings import MODEL_NAME, MODEL_NAMES, Kind
 from ask_google.errors import InputError
 from ask_google.models import Answer, GroundingStatus, Listener, Question
 from ask_google.questions import SINCE, checked, question_text
 from ask_google.render import markdown
-from ask_google.scrubbing import strip_controls
+from ask_google.safety.scrubbing import strip_controls
 from ask_google.servers.tools import NOTICE, READ_ONLY, Result, text_argument, text_property, untrusted
-from ask_google.settings import MODEL_NAME, MODEL_NAMES, Kind
 
 if TYPE_CHECKING:
     from ask_google.asking import Asker
@@ -74,7 +74,7 @@ class AskTool:
     def _asker(self) -> "Asker":
         from ask_google.asking import Asker
 
-        return Asker(self._config.settings, preload=["ask_google.masking"])
+        return Asker(self._config.settings, preload=["ask_google.safety.masking"])
 
     async def warm_up(self) -> None:
         await asyncio.sleep(_REPLY_FIRST_S)
@@ -114,7 +114,7 @@ class AskTool:
         )
 
     def _masked(self, context: str) -> tuple[str, int]:
-        from ask_google.masking import MAX_CONTEXT_BYTES, mask_secrets, too_much_context
+        from ask_google.safety.masking import MAX_CONTEXT_BYTES, mask_secrets, too_much_context
 
         if len(context.encode(errors="replace")) > MAX_CONTEXT_BYTES:
             raise too_much_context()

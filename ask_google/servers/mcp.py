@@ -13,13 +13,13 @@ from mcp.server import Server, ServerRequestContext
 from mcp.server.stdio import stdio_server
 
 from ask_google import __version__
-from ask_google.concurrency import cancel_all
-from ask_google.config import Config
+from ask_google.config.loader import Config
 from ask_google.errors import as_known_error
 from ask_google.models import Status, Words
 from ask_google.render.objects import error_text
 from ask_google.servers.ask_tool import AskTool
 from ask_google.servers.tools import Result, Toolset
+from ask_google.system.concurrency import cancel_all
 
 INSTRUCTIONS = (
     "Use ask_google when an answer depends on the live web: current versions, recent changes, API details, "

@@ -16,10 +16,10 @@ from starlette.routing import Route
 from starlette.types import Receive, Scope, Send
 
 from ask_google.asking import Asker
+from ask_google.config.settings import MODEL_NAMES, Settings
 from ask_google.errors import ConfigError, as_known_error
 from ask_google.models import Answer
 from ask_google.servers.openai_wire import ChatRequest, Completion, error_body, plain_error
-from ask_google.settings import MODEL_NAMES, Settings
 
 MAX_BODY_BYTES = 1 << 20
 _KEEP_ALIVE_S = 2

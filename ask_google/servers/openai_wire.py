@@ -9,13 +9,13 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, ValidationError
 
+from ask_google.config.settings import MODEL_NAME, Settings
 from ask_google.errors import AskGoogleError, InputError
 from ask_google.models import Answer, Question, Turn
 from ask_google.questions import checked, question_text
 from ask_google.render import markdown
 from ask_google.render.objects import error_object
-from ask_google.scrubbing import Scrubber, strip_controls
-from ask_google.settings import MODEL_NAME, Settings
+from ask_google.safety.scrubbing import Scrubber, strip_controls
 
 _CHUNK_CHARS = 1000
 # A 401 would tell the client that its own token is wrong, so our upstream key's trouble is a 502.

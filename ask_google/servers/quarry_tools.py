@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 from mcp import types
 
-from ask_google.config import Config
+from ask_google.config.loader import Config
 from ask_google.errors import InputError
 from ask_google.listings import CHOICES, SEARCH_ID, search_parameters
 from ask_google.models import Listener

@@ -3,7 +3,7 @@ import pytest
 from ask_google.citations.citing import cite
 from ask_google.engines.protocol import Page, Support
 from ask_google.models import Citation, Source, with_markers
-from ask_google.scrubbing import Scrubber
+from ask_google.safety.scrubbing import Scrubber
 
 PAGES = [Page("https://a.example/", "a"), Page("https://b.example/", "b"), Page("https://c.example/", "c")]
 

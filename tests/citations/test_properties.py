@@ -7,7 +7,7 @@ from markdown_it import MarkdownIt
 from ask_google.citations.citing import cite
 from ask_google.engines.protocol import Page, Support
 from ask_google.models import with_markers
-from ask_google.scrubbing import Scrubber
+from ask_google.safety.scrubbing import Scrubber
 
 PAGES = [Page(f"https://{name}.example/", name) for name in "abc"]
 MARKER = re.compile(r"\\?\[([123](?:,[123])*)\\?\]")

@@ -5,8 +5,8 @@ import shutil
 from importlib.util import find_spec
 from pathlib import Path
 
+from ask_google.config.settings import Settings, expand_home
 from ask_google.errors import ConfigError
-from ask_google.settings import Settings, expand_home
 
 _EXTRA_MODULES = ("playwright", "bs4", "lxml", "markdownify")
 # Each channel's commands on PATH, its macOS app, and its path under a Windows program folder.

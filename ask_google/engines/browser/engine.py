@@ -3,14 +3,14 @@
 from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING
 
-from ask_google.concurrency import Background, loading
+from ask_google.config.settings import Settings
 from ask_google.engines.browser.discovery import find_browser
 from ask_google.engines.protocol import Draft, Request
 from ask_google.errors import InputError
 from ask_google.listings import Results
 from ask_google.models import Listener, Question
-from ask_google.scrubbing import Scrubber
-from ask_google.settings import Settings
+from ask_google.safety.scrubbing import Scrubber
+from ask_google.system.concurrency import Background, loading
 
 if TYPE_CHECKING:
     from ask_google.engines.browser.querying import Google

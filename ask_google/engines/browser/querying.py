@@ -4,6 +4,7 @@ import asyncio
 
 from playwright.async_api import Page as Tab
 
+from ask_google.config.settings import Settings
 from ask_google.engines.browser import selectors
 from ask_google.engines.browser.ai_mode import AiAnswer
 from ask_google.engines.browser.pages import CHALLENGES, Obstacle, Reading
@@ -13,8 +14,7 @@ from ask_google.engines.protocol import Draft, Page, Support
 from ask_google.errors import ApiError, AuthError, deadline_passed
 from ask_google.listings import Listing, Results, Section
 from ask_google.models import Listener, Question, Status, Words
-from ask_google.scrubbing import Scrubber, escape_markdown, shorten
-from ask_google.settings import Settings
+from ask_google.safety.scrubbing import Scrubber, escape_markdown, shorten
 
 _FALLBACK_RESULTS = 5
 _RECAP_TURNS = 6

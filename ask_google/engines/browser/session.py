@@ -10,9 +10,9 @@ from pathlib import Path
 import filelock
 from playwright.async_api import BrowserContext, Error, Page, Playwright, async_playwright
 
+from ask_google.config.settings import Settings
 from ask_google.errors import ApiError, ConfigError
 from ask_google.models import Listener, Status
-from ask_google.settings import Settings
 
 _PROFILE_WAIT_S = 10
 

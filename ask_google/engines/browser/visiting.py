@@ -7,14 +7,14 @@ from urllib.parse import urlencode, urljoin, urlsplit
 
 from playwright.async_api import Error, Page
 
+from ask_google.config.settings import Settings
 from ask_google.engines.browser import selectors
 from ask_google.engines.browser.ai_mode import AiAnswer
 from ask_google.engines.browser.pages import CHALLENGES, Obstacle, Reading, read_page
 from ask_google.engines.browser.wrapped_links import is_on_google, is_wrapper
 from ask_google.errors import ApiError
 from ask_google.models import Listener, Status
-from ask_google.scrubbing import web_url
-from ask_google.settings import Settings
+from ask_google.safety.scrubbing import web_url
 
 _POLL_S = 0.2
 _STEADY_WHEN_READY_S = 0.3

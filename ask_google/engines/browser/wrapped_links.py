@@ -3,7 +3,7 @@
 from urllib.parse import parse_qs, urljoin, urlsplit
 
 from ask_google.engines.browser import selectors
-from ask_google.scrubbing import web_url
+from ask_google.safety.scrubbing import web_url
 
 
 def unwrap(href: str, page_url: str) -> str | None:

@@ -1,7 +1,7 @@
 """Whether the settings could reach Gemini at all, told without loading the SDK."""
 
+from ask_google.config.settings import KEY_PAGE, Settings
 from ask_google.errors import AuthError, ConfigError
-from ask_google.settings import KEY_PAGE, Settings
 
 CREDENTIALS_HINT = "Run `gcloud auth application-default login`, or set GOOGLE_APPLICATION_CREDENTIALS to a key file."
 

@@ -8,10 +8,10 @@ import httpx2
 from google.auth import exceptions as auth_exceptions
 from google.genai import errors
 
+from ask_google.config.settings import KEY_PAGE, Settings
 from ask_google.engines.gemini.access import CREDENTIALS_HINT
 from ask_google.errors import ApiError, AskGoogleError, AuthError, Fault, QuotaError
-from ask_google.network import network_failure
-from ask_google.settings import KEY_PAGE, Settings
+from ask_google.system.network import network_failure
 
 _NETWORK_FAILURES = (httpx2.RequestError, auth_exceptions.TransportError, ssl.SSLError)
 # What the SDK raises for a body that is not JSON, or is JSON of the wrong shape.

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from ask_google.errors import InputError
-from ask_google.scrubbing import Scrubber
+from ask_google.safety.scrubbing import Scrubber
 
 MAX_CONTEXT_BYTES = 1 << 20
 MASK = "[masked]"

@@ -8,8 +8,8 @@ from pathlib import Path
 
 import tenacity
 
+from ask_google.config.settings import Settings
 from ask_google.errors import ConfigError
-from ask_google.settings import Settings
 
 SCHEMA_VERSION = 1
 HISTORY_DAYS = 30

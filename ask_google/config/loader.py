@@ -12,9 +12,9 @@ from typing import Any, NamedTuple
 import webencodings
 from dotenv.parser import parse_stream
 
+from ask_google.config.settings import ENDPOINT, SECRET, SPECS, Settings, Spec, expand_home
 from ask_google.errors import ConfigError
-from ask_google.scrubbing import Scrubber
-from ask_google.settings import ENDPOINT, SECRET, SPECS, Settings, Spec, expand_home
+from ask_google.safety.scrubbing import Scrubber
 
 ENVIRONMENT = "the environment"
 PROJECT_FILE = "./.env"

@@ -5,10 +5,10 @@ from concurrent.futures import ThreadPoolExecutor
 from datetime import date
 from typing import NamedTuple
 
+from ask_google.config.settings import Settings
 from ask_google.errors import QuotaError
 from ask_google.models import Usage
-from ask_google.settings import Settings
-from ask_google.store import Store, StoreError
+from ask_google.store.database import Store, StoreError
 
 _ADD = """
 INSERT INTO spending VALUES (?, ?, ?, ?, ?, ?, ?) ON CONFLICT (day) DO UPDATE SET

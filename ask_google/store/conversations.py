@@ -5,9 +5,9 @@ import time
 from typing import NamedTuple
 
 from ask_google.errors import InputError
-from ask_google.masking import MAX_CONTEXT_BYTES
 from ask_google.models import Answer, Source, Turn
-from ask_google.store import HISTORY_DAYS, Store
+from ask_google.safety.masking import MAX_CONTEXT_BYTES
+from ask_google.store.database import HISTORY_DAYS, Store
 
 _LARGEST_ID = 2**63 - 1
 

@@ -1,0 +1,1 @@
+"""Scrubbing what comes in, and masking what goes out."""
