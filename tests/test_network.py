@@ -4,7 +4,7 @@ import socket
 
 import pytest
 
-from ask_google.links import REDIRECT_HOST
+from ask_google.engines.gemini.redirects import REDIRECT_HOST
 from tests.certificates import self_signed
 from tests.conftest import KEY, ask_json, cli
 from tests.standin.gemini import chunk, event, metadata, support

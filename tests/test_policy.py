@@ -1,12 +1,12 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
+from ask_google.answering.planning import gemini_plan
+from ask_google.answering.policy import Send, Silence, next_step
 from ask_google.config.settings import Settings
 from ask_google.engines.protocol import Draft
 from ask_google.errors import ApiError, Fault
 from ask_google.models import Question
-from ask_google.policy import Send, Silence, next_step
-from ask_google.targets import gemini_plan
 
 OUTCOMES = [Silence.SILENCE, Draft("m"), *(ApiError("failed", "", fault=fault) for fault in Fault)]
 

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from ask_google.local_router import classify, is_time_sensitive
+from ask_google.answering.routing_rules import classify, is_time_sensitive
 from ask_google.models import Question, Turn
 from tests.bench.router import QUESTIONS, rows_of, score
 from tests.conftest import ask_json, cli, sent_text

@@ -10,8 +10,8 @@ from datetime import UTC, date, datetime
 
 import pytest
 
+from ask_google.engines.gemini.pricing import priced
 from ask_google.engines.protocol import Tokens
-from ask_google.pricing import priced
 from tests.conftest import ask_json, cli, posix_only
 from tests.standin.gemini import grounded
 

@@ -34,7 +34,7 @@ def _option(panel: str, *names: str, help: str, **more: Any) -> Any:
 
 def _load_sdk() -> None:
     """Something to do while `cargo build` runs."""
-    import_module("ask_google.engines.gemini.client")
+    import_module("ask_google.engines.gemini.sdk")
 
 
 def ask(
@@ -103,10 +103,10 @@ def ask(
 ) -> None:
     """Answer a question from the live web, with citations."""
     with command(as_json=as_json, verbose=verbose) as config:
+        from ask_google.answering.intake import SINCE, checked
         from ask_google.cli import asking_one, inputs
         from ask_google.config.settings import ENGINE, MODEL, THINKING
         from ask_google.models import Question
-        from ask_google.questions import SINCE, checked
 
         follows_up = resume or from_id is not None
         if batch and (words or follows_up):

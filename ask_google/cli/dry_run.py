@@ -2,13 +2,13 @@
 
 from typing import Any
 
+from ask_google.answering.planning import target
+from ask_google.answering.routing import route_without_model
 from ask_google.cli.running import show, show_json
 from ask_google.config.settings import Settings
 from ask_google.engines.gemini import prompts
 from ask_google.engines.selection import make_engine
 from ask_google.models import Question
-from ask_google.routing import route_without_model
-from ask_google.targets import target
 
 
 def show_request(question: Question, settings: Settings, *, as_json: bool) -> None:

@@ -32,10 +32,10 @@ def install(
 ) -> None:
     """Register the MCP server with a client, for your user."""
     with command() as config:
+        from ask_google.answering.intake import checked
         from ask_google.clients.catalog import clients
         from ask_google.clients.registration import NeedsHandEdit, register, snippet, unregister
         from ask_google.config.settings import one_of
-        from ask_google.questions import checked
 
         known = clients()
         name = checked("CLIENT", name or " ", one_of(*known))

@@ -21,10 +21,10 @@ def route(
 ) -> None:
     """Show which model a question would go to, and why."""
     with command(as_json=as_json, verbose=verbose) as config:
+        from ask_google.answering.routing import route_without_model
         from ask_google.cli import inputs
         from ask_google.cli.asking_one import outgoing
         from ask_google.models import Question
-        from ask_google.routing import route_without_model
 
         settings = config.require(engine="gemini")
         text = inputs.read_question(words, settings)
@@ -41,7 +41,7 @@ def route(
 def _ask_router(question: "Question", settings: "Settings") -> "Route":
     from contextlib import aclosing
 
-    from ask_google.asking import Asker
+    from ask_google.client import Asker
     from ask_google.system.concurrency import run
 
     async def decide() -> "Route":

@@ -11,7 +11,7 @@ from ask_google.cli.running import command, show, show_json
 from ask_google.errors import InputError
 
 if TYPE_CHECKING:
-    from ask_google.listings import Account, Results
+    from ask_google.searching import Account, Results
 
 EXAMPLES = examples(
     "ask-google search rust async runtime",
@@ -51,12 +51,12 @@ def search(
 ) -> None:
     """List Google's results, through Quarry or your own browser."""
     with command(as_json=as_json, verbose=verbose) as config:
+        from ask_google.answering.intake import checked
         from ask_google.cli.progress import progress
         from ask_google.config.settings import one_of
-        from ask_google.engines.quarry.client import QuarryClient
-        from ask_google.listings import SEARCH_ID, search_parameters
+        from ask_google.engines.quarry.quarry_engine import QuarryClient
         from ask_google.models import Listener
-        from ask_google.questions import checked
+        from ask_google.searching import SEARCH_ID, search_parameters
         from ask_google.system.concurrency import run
 
         # The default engine answers through Gemini and lists through Quarry.
@@ -84,7 +84,7 @@ def search(
                 thumbnails=thumbnails,
             )
             if settings.engine == "browser":
-                from ask_google.engines.browser.engine import BrowserEngine
+                from ask_google.engines.browser.browser_engine import BrowserEngine
 
                 async with aclosing(BrowserEngine(settings)) as browser:
                     return await browser.search(parameters, scrubber, listener)
@@ -97,8 +97,8 @@ def search(
 
 
 def _print(results: "Results | Account", *, as_json: bool, plain: bool) -> None:
-    from ask_google.listings import Account
     from ask_google.render.listings import listings_markdown, print_listings
+    from ask_google.searching import Account
 
     if as_json:
         show_json(results.data)

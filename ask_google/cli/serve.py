@@ -16,8 +16,8 @@ def serve(engine: EngineName = None, verbose: Verbose = False, version: Version 
     with command(verbose=verbose) as config:
         from dataclasses import replace
 
+        from ask_google.answering.intake import checked
         from ask_google.config.settings import ENGINE
-        from ask_google.questions import checked
         from ask_google.servers.mcp import serve_stdio
         from ask_google.system.concurrency import run
 
@@ -36,8 +36,8 @@ def serve_openai(
     with command(verbose=verbose) as config:
         import secrets
 
+        from ask_google.answering.intake import checked
         from ask_google.config.settings import ENGINE
-        from ask_google.questions import checked
         from ask_google.servers.openai import listen, serve_http
         from ask_google.system.concurrency import run
 

@@ -8,17 +8,17 @@ from typing import TYPE_CHECKING, Any, get_args
 
 from mcp import types
 
+from ask_google.answering.intake import SINCE, checked, question_text
 from ask_google.config.loader import Config
 from ask_google.config.settings import MODEL_NAME, MODEL_NAMES, Kind
 from ask_google.errors import InputError
 from ask_google.models import Answer, GroundingStatus, Listener, Question
-from ask_google.questions import SINCE, checked, question_text
 from ask_google.render import markdown
 from ask_google.safety.scrubbing import strip_controls
 from ask_google.servers.tools import NOTICE, READ_ONLY, Result, text_argument, text_property, untrusted
 
 if TYPE_CHECKING:
-    from ask_google.asking import Asker
+    from ask_google.client import Asker
 
 _STRING = {"type": "string"}
 _OUTPUT_SCHEMA = {
@@ -72,7 +72,7 @@ class AskTool:
 
     @cached_property
     def _asker(self) -> "Asker":
-        from ask_google.asking import Asker
+        from ask_google.client import Asker
 
         return Asker(self._config.settings, preload=["ask_google.safety.masking"])
 

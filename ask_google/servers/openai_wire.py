@@ -9,10 +9,10 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, ValidationError
 
+from ask_google.answering.intake import checked, question_text
 from ask_google.config.settings import MODEL_NAME, Settings
 from ask_google.errors import AskGoogleError, InputError
 from ask_google.models import Answer, Question, Turn
-from ask_google.questions import checked, question_text
 from ask_google.render import markdown
 from ask_google.render.objects import error_object
 from ask_google.safety.scrubbing import Scrubber, strip_controls

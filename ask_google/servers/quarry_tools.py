@@ -6,16 +6,16 @@ from typing import TYPE_CHECKING, Any
 
 from mcp import types
 
+from ask_google.answering.intake import checked
 from ask_google.config.loader import Config
 from ask_google.errors import InputError
-from ask_google.listings import CHOICES, SEARCH_ID, search_parameters
 from ask_google.models import Listener
-from ask_google.questions import checked
 from ask_google.render.listings import brief_object, closing_lines, listings_markdown
+from ask_google.searching import CHOICES, SEARCH_ID, search_parameters
 from ask_google.servers.tools import NOTICE, READ_ONLY, Result, text_argument, text_property, untrusted
 
 if TYPE_CHECKING:
-    from ask_google.engines.quarry.client import QuarryClient
+    from ask_google.engines.quarry.quarry_engine import QuarryClient
 
 
 def _tool(name: str, description: str, properties: dict[str, Any], **more: Any) -> types.Tool:
@@ -54,7 +54,7 @@ class QuarryTools:
 
     @cached_property
     def _client(self) -> "QuarryClient":
-        from ask_google.engines.quarry.client import QuarryClient
+        from ask_google.engines.quarry.quarry_engine import QuarryClient
 
         return QuarryClient(self._config.settings)
 

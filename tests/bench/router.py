@@ -5,7 +5,7 @@ from collections import defaultdict
 from pathlib import Path
 from typing import NamedTuple
 
-from ask_google.local_router import classify
+from ask_google.answering.routing_rules import classify
 from ask_google.models import Question
 from tests.standin.gemini import SHARED_DATA
 

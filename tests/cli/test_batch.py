@@ -3,8 +3,8 @@ from pathlib import Path
 
 import pytest
 
-from ask_google.batch.rows import read_batch
 from ask_google.errors import InputError
+from ask_google.workflows.batch.rows import read_batch
 from tests.conftest import cli, eventually, sent_text, spawn
 from tests.standin.gemini import failure, grounded, ungrounded
 from tests.standin.server import HANG, Reply

@@ -2,8 +2,8 @@
 
 from datetime import UTC, date, datetime, time, timedelta
 
+from ask_google.answering.intake import URL
 from ask_google.models import Question, Turn
-from ask_google.questions import URL
 
 # Exactly 24 hours is a 400.
 _SHORTEST_WINDOW = timedelta(hours=25)

@@ -1,9 +1,9 @@
 """Turns a question and a chosen model into the first plan of requests."""
 
+from ask_google.answering.policy import Plan, Target
+from ask_google.answering.routing_rules import is_time_sensitive
 from ask_google.config.settings import TIERS, Settings
-from ask_google.local_router import is_time_sensitive
 from ask_google.models import Question
-from ask_google.policy import Plan, Target
 
 _HEDGE_AFTER_MS = {"flash": 15_000, "flash-lite": 8_000}
 _LONG_CONVERSATION_CHARS = 20_000

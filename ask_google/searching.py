@@ -3,9 +3,9 @@
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
+from ask_google.answering.intake import checked, question_text
 from ask_google.config.settings import SEARCH_TYPES, Kind, Settings, matching, one_of
 from ask_google.errors import InputError
-from ask_google.questions import checked, question_text
 
 CHOICES = {
     "type": SEARCH_TYPES,

@@ -4,12 +4,12 @@ import asyncio
 from collections.abc import Callable, Iterable
 from dataclasses import replace
 
-from ask_google.asking import Asker
-from ask_google.batch.rows import Row
+from ask_google.answering.intake import question_text
+from ask_google.client import Asker
 from ask_google.config.settings import Settings
 from ask_google.errors import AskGoogleError, AuthError, ConfigError, QuotaError, as_known_error
 from ask_google.models import Answer, Question
-from ask_google.questions import question_text
+from ask_google.workflows.batch.rows import Row
 
 
 async def ask_rows(

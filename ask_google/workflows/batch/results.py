@@ -10,9 +10,9 @@ from typing import Any, BinaryIO, NamedTuple
 
 import filelock
 
-from ask_google.batch.rows import Row
 from ask_google.errors import InputError
 from ask_google.system.files import replace_file
+from ask_google.workflows.batch.rows import Row
 
 LINE_START = b'{"id": '
 

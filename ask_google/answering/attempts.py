@@ -7,11 +7,11 @@ from dataclasses import dataclass, field
 
 import tenacity
 
+from ask_google.answering.policy import KeepWaiting, Outcome, Plan, Send, Silence, Step, next_step
 from ask_google.config.settings import Settings
 from ask_google.engines.protocol import Draft, Engine, Request
 from ask_google.errors import ApiError, AskGoogleError, Fault, QuotaError
 from ask_google.models import Listener, Question, Status, Words
-from ask_google.policy import KeepWaiting, Outcome, Plan, Send, Silence, Step, next_step
 from ask_google.system.concurrency import cancel_all
 
 log = logging.getLogger(__name__)

@@ -13,7 +13,7 @@ from ask_google.system.concurrency import Background, loading
 if TYPE_CHECKING:
     import httpx2
 
-    from ask_google.engines.gemini.client import GeminiClient
+    from ask_google.engines.gemini.sdk import GeminiClient
 
 
 class GeminiEngine:
@@ -26,7 +26,7 @@ class GeminiEngine:
     def _connect(self) -> "GeminiClient":
         require_access(self._settings)
         with loading():
-            from ask_google.engines.gemini.client import GeminiClient
+            from ask_google.engines.gemini.sdk import GeminiClient
 
             return GeminiClient(self._settings)
 

@@ -8,17 +8,17 @@ from dataclasses import dataclass, field
 from functools import partial
 from importlib import import_module
 
-from ask_google.attempts import Attempts, Cooldowns
+from ask_google.answering.attempts import Attempts, Cooldowns
+from ask_google.answering.planning import BROWSER_PLAN, gemini_plan
+from ask_google.answering.routing import route_by_model, route_without_model
 from ask_google.config.settings import Settings, Tier
-from ask_google.engines.gemini.engine import GeminiEngine
+from ask_google.engines.gemini.gemini_engine import GeminiEngine
 from ask_google.engines.protocol import Draft, Tokens
 from ask_google.engines.selection import make_engine
 from ask_google.errors import AskGoogleError, deadline_passed
 from ask_google.models import Answer, Diagnostics, Listener, Question, Route, Status, Usage, ignore_progress
-from ask_google.routing import route_by_model, route_without_model
 from ask_google.store.ledger import Ledger
 from ask_google.system.concurrency import Background, loading
-from ask_google.targets import BROWSER_PLAN, gemini_plan
 
 # Loading competes for the interpreter, so it starts once the request has had time to leave.
 _LOAD_AFTER_S = 0.15
@@ -89,11 +89,11 @@ class Asker:
             usage = await asyncio.shield(self._settle(trip))
         await self._finishing_code.get()
         if self._settings.resolve_links and self._gemini:
-            from ask_google.links import resolve_links
+            from ask_google.engines.gemini.redirects import resolve_links
 
             http = await self._gemini.http()
             draft.pages = await resolve_links(draft.pages, http, trip.deadline - time.monotonic())
-        from ask_google.finishing import finish
+        from ask_google.answering.assembly import finish
 
         assert trip.attempts is not None
         flights = trip.attempts.flights
@@ -165,7 +165,7 @@ class Asker:
         if not bills or not self._gemini:
             return usage
         await self._finishing_code.get()
-        from ask_google.pricing import priced
+        from ask_google.engines.gemini.pricing import priced
 
         for draft, searches in bills:
             usage = usage.plus(priced(draft.model, draft.tokens, searches))
@@ -177,6 +177,6 @@ class Asker:
 def _load_finishing_code(modules: Sequence[str]) -> None:
     """Prices and the Markdown parser: slow to load, and not needed until the reply is in."""
     with loading():
-        for module in ("ask_google.finishing", *modules):
+        for module in ("ask_google.answering.assembly", *modules):
             import_module(module)
-        import_module("ask_google.pricing").priced(Settings.model_flash, Tokens(), searches=1)
+        import_module("ask_google.engines.gemini.pricing").priced(Settings.model_flash, Tokens(), searches=1)

@@ -1,0 +1,1 @@
+"""From what a caller asked to an Answer."""
