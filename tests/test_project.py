@@ -53,8 +53,8 @@ def test_quick_commands_load_no_heavy_library(arguments):
 def test_the_core_imports_no_door():
     doors = re.compile(r"^\s*(?:from|import) (?:typer|rich|mcp|starlette|ask_google\.(?:cli|servers))\b", re.MULTILINE)
     core = [path for path in (ROOT / "ask_google").rglob("*.py") if path.name != "__main__.py"]
-    offenders = {path.parent.name for path in core if doors.search(path.read_text(encoding="utf-8"))}
-    assert offenders <= {"cli", "servers", "render", "clients"}
+    offenders = {path.relative_to(ROOT).parts[1] for path in core if doors.search(path.read_text(encoding="utf-8"))}
+    assert offenders <= {"cli", "servers", "render", "install"}
 
 
 def test_the_docs_cover_every_command_and_option_and_name_only_real_settings_and_files():

@@ -1,1 +1,1 @@
-"""The command line: each module parses one command, calls the core and prints."""
+"""The command line."""

@@ -4,7 +4,7 @@ from typing import Any
 
 import typer
 
-from ask_google.cli import ask, browser_setup, check_env, history, install, route, search, serve, usage
+from ask_google.cli.commands import ask, browser_setup, check_env, history, install, route, search, serve, usage
 from ask_google.cli.options import Version, examples
 from ask_google.cli.parsing import Command, CommandGroup
 

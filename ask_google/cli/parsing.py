@@ -7,7 +7,7 @@ from typing import Any
 import typer
 from typer.core import TyperCommand, TyperGroup
 
-from ask_google.cli.running import command
+from ask_google.cli.console import command
 from ask_google.errors import InputError
 
 

@@ -4,7 +4,7 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from ask_google.cli.running import note
+from ask_google.cli.console import note
 from ask_google.models import Listener, Status, Words
 from ask_google.safety.scrubbing import Scrubber
 

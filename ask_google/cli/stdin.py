@@ -11,7 +11,7 @@ import time
 from collections.abc import Callable, Iterator
 from typing import cast
 
-from ask_google.cli.running import note
+from ask_google.cli.console import note
 from ask_google.errors import DeadlineError, InputError
 
 CHUNK_BYTES = 1 << 16

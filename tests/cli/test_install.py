@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from ask_google.clients.catalog import clients, server_command
+from ask_google.install.catalog import clients, server_command
 from tests.conftest import KEY, cli, posix_only
 
 PROGRAM = server_command()[0]

@@ -7,10 +7,10 @@ from pathlib import Path
 import mcp
 from mcp.client.stdio import stdio_client
 
-from ask_google.clients.catalog import Entry
 from ask_google.config.loader import HOME_FILE, Config
 from ask_google.config.settings import KEY_PAGE, SPECS
 from ask_google.errors import ConfigError
+from ask_google.install.catalog import Entry
 
 _START_TIMEOUT_S = 30
 

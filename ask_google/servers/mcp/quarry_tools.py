@@ -12,7 +12,7 @@ from ask_google.errors import InputError
 from ask_google.models import Listener
 from ask_google.render.listings import brief_object, closing_lines, listings_markdown
 from ask_google.searching import CHOICES, SEARCH_ID, search_parameters
-from ask_google.servers.tools import NOTICE, READ_ONLY, Result, text_argument, text_property, untrusted
+from ask_google.servers.mcp.tools import NOTICE, READ_ONLY, Result, text_argument, text_property, untrusted
 
 if TYPE_CHECKING:
     from ask_google.engines.quarry.quarry_engine import QuarryClient

@@ -4,8 +4,8 @@ from typing import Annotated, Any
 
 import typer
 
+from ask_google.cli.console import command, show, show_json
 from ask_google.cli.options import AsJson, Verbose, examples
-from ask_google.cli.running import command, show, show_json
 
 EXAMPLES = examples("ask-google check-env", "ask-google check-env --live")
 
@@ -17,7 +17,7 @@ def check_env(
 ) -> None:
     """Check the key and the settings, and show where each came from."""
     with command(as_json=as_json, verbose=verbose) as config:
-        from ask_google.checkup import check_up
+        from ask_google.cli.checkup import check_up
 
         report, exit_code = check_up(config, live=live)
         if as_json:

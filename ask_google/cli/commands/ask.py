@@ -5,6 +5,7 @@ from typing import Annotated, Any
 
 import typer
 
+from ask_google.cli.console import command
 from ask_google.cli.options import (
     AsJson,
     EngineName,
@@ -16,7 +17,6 @@ from ask_google.cli.options import (
     completing,
     examples,
 )
-from ask_google.cli.running import command
 from ask_google.errors import InputError
 
 EXAMPLES = examples(
@@ -104,7 +104,8 @@ def ask(
     """Answer a question from the live web, with citations."""
     with command(as_json=as_json, verbose=verbose) as config:
         from ask_google.answering.intake import SINCE, checked
-        from ask_google.cli import asking_one, inputs
+        from ask_google.cli import inputs
+        from ask_google.cli.commands import ask_one as asking_one
         from ask_google.config.settings import ENGINE, MODEL, THINKING
         from ask_google.models import Question
 
@@ -135,7 +136,7 @@ def ask(
         question = Question(text, context=asking_one.outgoing(context, config.scrubber, mask=not no_mask), **choices)
         wishes = asking_one.Wishes(as_json, plain, dry_run, require_sources, no_mask)
         if batch:
-            from ask_google.cli.asking_many import BatchOptions, ask_many
+            from ask_google.cli.commands.ask_batch import BatchOptions, ask_many
 
             options = BatchOptions(batch, output, jobs, encoding)
             raise typer.Exit(ask_many(question, options, wishes, settings))

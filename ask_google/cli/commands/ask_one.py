@@ -5,8 +5,8 @@ from contextlib import aclosing, closing
 from dataclasses import replace
 from typing import NamedTuple
 
+from ask_google.cli.console import note, show, show_json
 from ask_google.cli.progress import progress
-from ask_google.cli.running import note, show, show_json
 from ask_google.config.settings import Settings
 from ask_google.errors import EXIT_NO_SOURCES
 from ask_google.models import Answer, Listener, Question
@@ -50,7 +50,7 @@ def ask_one(
         if left_out := len(exchanges) - len(question.earlier) // 2:
             note(f"The conversation is over 1 MB, so its first {left_out} exchange(s) are left out.")
     if wishes.dry_run:
-        from ask_google.cli.dry_run import show_request
+        from ask_google.render.previews import show_request
 
         show_request(question, settings, as_json=wishes.as_json)
         return 0

@@ -15,7 +15,7 @@ from ask_google.errors import InputError
 from ask_google.models import Answer, GroundingStatus, Listener, Question
 from ask_google.render import markdown
 from ask_google.safety.scrubbing import strip_controls
-from ask_google.servers.tools import NOTICE, READ_ONLY, Result, text_argument, text_property, untrusted
+from ask_google.servers.mcp.tools import NOTICE, READ_ONLY, Result, text_argument, text_property, untrusted
 
 if TYPE_CHECKING:
     from ask_google.client import Asker

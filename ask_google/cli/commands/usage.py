@@ -5,8 +5,8 @@ from typing import Annotated
 
 import typer
 
+from ask_google.cli.console import command, show, show_json
 from ask_google.cli.options import AsJson, examples
-from ask_google.cli.running import command, show, show_json
 
 EXAMPLES = examples("ask-google usage", "ask-google usage --days 365 --json")
 _ROW = "{:<10}  {:>9}  {:>8}  {:>12}  {:>13}  {}"

@@ -17,8 +17,8 @@ from ask_google.config.loader import Config
 from ask_google.errors import as_known_error
 from ask_google.models import Status, Words
 from ask_google.render.objects import error_text
-from ask_google.servers.ask_tool import AskTool
-from ask_google.servers.tools import Result, Toolset
+from ask_google.servers.mcp.ask_tool import AskTool
+from ask_google.servers.mcp.tools import Result, Toolset
 from ask_google.system.concurrency import cancel_all
 
 INSTRUCTIONS = (
@@ -36,7 +36,7 @@ class _Handlers:
         self._ask = AskTool(config)
         self._toolsets: list[Toolset] = [self._ask]
         if config.settings.quarry_api_key:
-            from ask_google.servers.quarry_tools import QuarryTools
+            from ask_google.servers.mcp.quarry_tools import QuarryTools
 
             self._toolsets.append(QuarryTools(config))
         self._owners = {tool.name: toolset for toolset in self._toolsets for tool in toolset.tools}

@@ -7,8 +7,8 @@ from typing import Annotated
 
 import typer
 
+from ask_google.cli.console import command, note, show, show_json
 from ask_google.cli.options import AsJson, Plain, examples
-from ask_google.cli.running import command, note, show, show_json
 
 app = typer.Typer(epilog=examples("ask-google history", "ask-google history show 12", "ask-google history clear"))
 Limit = Annotated[int, typer.Option("--limit", "-n", min=1, help="How many to list.")]

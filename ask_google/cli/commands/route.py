@@ -2,8 +2,8 @@
 
 from typing import TYPE_CHECKING
 
+from ask_google.cli.console import command, show, show_json
 from ask_google.cli.options import AsJson, Files, NoStdin, QuestionWords, Verbose, examples
-from ask_google.cli.running import command, show, show_json
 
 if TYPE_CHECKING:
     from ask_google.config.settings import Settings
@@ -23,7 +23,7 @@ def route(
     with command(as_json=as_json, verbose=verbose) as config:
         from ask_google.answering.routing import route_without_model
         from ask_google.cli import inputs
-        from ask_google.cli.asking_one import outgoing
+        from ask_google.cli.commands.ask_one import outgoing
         from ask_google.models import Question
 
         settings = config.require(engine="gemini")

@@ -4,8 +4,8 @@ from typing import Annotated
 
 import typer
 
+from ask_google.cli.console import command, note
 from ask_google.cli.options import EngineName, Verbose, Version, examples
-from ask_google.cli.running import command, note
 
 EXAMPLES = examples("ask-google serve", "claude mcp add ask-google --scope user -- ask-google serve")
 OPENAI_EXAMPLES = examples("ask-google serve-openai", "ask-google serve-openai --port 9000 --engine browser")
@@ -18,7 +18,7 @@ def serve(engine: EngineName = None, verbose: Verbose = False, version: Version 
 
         from ask_google.answering.intake import checked
         from ask_google.config.settings import ENGINE
-        from ask_google.servers.mcp import serve_stdio
+        from ask_google.servers.mcp.server import serve_stdio
         from ask_google.system.concurrency import run
 
         if chosen := checked("--engine", engine, ENGINE):
@@ -38,7 +38,7 @@ def serve_openai(
 
         from ask_google.answering.intake import checked
         from ask_google.config.settings import ENGINE
-        from ask_google.servers.openai import listen, serve_http
+        from ask_google.servers.openai.endpoint import listen, serve_http
         from ask_google.system.concurrency import run
 
         settings = config.require(engine=checked("--engine", engine, ENGINE))

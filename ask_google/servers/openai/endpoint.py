@@ -19,7 +19,7 @@ from ask_google.client import Asker
 from ask_google.config.settings import MODEL_NAMES, Settings
 from ask_google.errors import ConfigError, as_known_error
 from ask_google.models import Answer
-from ask_google.servers.openai_wire import ChatRequest, Completion, error_body, plain_error
+from ask_google.servers.openai.wire import ChatRequest, Completion, error_body, plain_error
 
 MAX_BODY_BYTES = 1 << 20
 _KEEP_ALIVE_S = 2

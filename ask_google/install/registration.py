@@ -11,8 +11,8 @@ from typing import Any
 
 import webencodings
 
-from ask_google.clients.catalog import SERVER_NAME, Client, Entry, server_command
 from ask_google.errors import ConfigError
+from ask_google.install.catalog import SERVER_NAME, Client, Entry, server_command
 from ask_google.system.files import replace_file
 
 _COMMAND_TIMEOUT_S = 60

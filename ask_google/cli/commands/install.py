@@ -4,8 +4,8 @@ from typing import Annotated
 
 import typer
 
+from ask_google.cli.console import command, note, show
 from ask_google.cli.options import examples
-from ask_google.cli.running import command, note, show
 
 EXAMPLES = examples(
     "ask-google install claude-code", "ask-google install cursor --print", "ask-google install codex --remove"
@@ -13,7 +13,7 @@ EXAMPLES = examples(
 
 
 def _client_names(incomplete: str) -> list[str]:
-    from ask_google.clients.catalog import clients
+    from ask_google.install.catalog import clients
 
     return [name for name in clients() if name.startswith(incomplete)]
 
@@ -33,9 +33,9 @@ def install(
     """Register the MCP server with a client, for your user."""
     with command() as config:
         from ask_google.answering.intake import checked
-        from ask_google.clients.catalog import clients
-        from ask_google.clients.registration import NeedsHandEdit, register, snippet, unregister
         from ask_google.config.settings import one_of
+        from ask_google.install.catalog import clients
+        from ask_google.install.registration import NeedsHandEdit, register, snippet, unregister
 
         known = clients()
         name = checked("CLIENT", name or " ", one_of(*known))
@@ -54,7 +54,7 @@ def install(
             raise
         show(f"{'Registered' if changed else 'Already registered'} with {name}: {entry['command']}")
 
-        from ask_google.clients.verification import key_advice, list_tools
+        from ask_google.install.verification import key_advice, list_tools
         from ask_google.system.concurrency import run
 
         for line in filter(None, [*key_advice(config, entry), client.advice]):

@@ -2,8 +2,8 @@
 
 from contextlib import aclosing
 
+from ask_google.cli.console import command, note
 from ask_google.cli.options import Verbose, examples
-from ask_google.cli.running import command, note
 
 EXAMPLES = examples("ask-google browser-setup", "ask-google ask --engine browser latest Node LTS")
 

@@ -4,7 +4,7 @@ from typing import Any
 
 from ask_google.answering.planning import target
 from ask_google.answering.routing import route_without_model
-from ask_google.cli.running import show, show_json
+from ask_google.cli.console import show, show_json
 from ask_google.config.settings import Settings
 from ask_google.engines.gemini import prompts
 from ask_google.engines.selection import make_engine

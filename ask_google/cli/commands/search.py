@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from ask_google.cli.console import command, show, show_json
 from ask_google.cli.options import AsJson, Plain, Verbose, completing, examples
-from ask_google.cli.running import command, show, show_json
 from ask_google.errors import InputError
 
 if TYPE_CHECKING:
