@@ -4,19 +4,19 @@ import asyncio
 import time
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from importlib import import_module
 
 from ask_google.answering.attempts import Attempts, Cooldowns
 from ask_google.answering.planning import BROWSER_PLAN, gemini_plan
 from ask_google.answering.routing import route_by_model, route_without_model
-from ask_google.config.settings import Settings, Tier
+from ask_google.config.settings import Settings
 from ask_google.engines.gemini.gemini_engine import GeminiEngine
 from ask_google.engines.protocol import Draft, Tokens
 from ask_google.engines.selection import make_engine
 from ask_google.errors import AskGoogleError, deadline_passed
-from ask_google.models import Answer, Diagnostics, Listener, Question, Route, Status, Usage, ignore_progress
+from ask_google.models import Answer, Diagnostics, Listener, Question, Route, Status, Tier, Usage, ignore_progress
 from ask_google.store.ledger import Ledger
 from ask_google.system.concurrency import Background, loading
 
@@ -75,7 +75,7 @@ class Asker:
         trip = self._start()
         route = await self._route(question, trip, ignore_progress)
         await self._settle(trip)
-        return route._replace(reason=self._scrubber.line(route.reason))
+        return replace(route, reason=self._scrubber.line(route.reason))
 
     async def ask(self, question: Question, listener: Listener = ignore_progress) -> Answer:
         self.check(question)

@@ -3,14 +3,16 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import date, timedelta
-from typing import Literal, NamedTuple, Self
+from typing import Literal, Self
 
-from ask_google.config.settings import Tier
+MAX_CONTEXT_BYTES = 1 << 20
 
+Tier = Literal["flash", "flash-lite"]
 GroundingStatus = Literal["grounded", "sources_only", "no_sources", "not_searched"]
 
 
-class Turn(NamedTuple):
+@dataclass(frozen=True)
+class Turn:
     role: Literal["user", "model"]
     text: str
     context: str = ""
@@ -37,13 +39,15 @@ class Question:
         return "\n".join([*before, self.text])
 
 
-class Source(NamedTuple):
+@dataclass(frozen=True)
+class Source:
     n: int
     title: str
     url: str | None  # None when the engine gave no http(s) address
 
 
-class Citation(NamedTuple):
+@dataclass(frozen=True)
+class Citation:
     """A span of the text, in characters, and the numbers of the sources behind it."""
 
     start: int
@@ -51,17 +55,20 @@ class Citation(NamedTuple):
     sources: tuple[int, ...]
 
 
-class Marker(NamedTuple):
+@dataclass(frozen=True)
+class Marker:
     position: int
     text: str
 
 
-class Suggestion(NamedTuple):
+@dataclass(frozen=True)
+class Suggestion:
     query: str
     url: str
 
 
-class Usage(NamedTuple):
+@dataclass(frozen=True)
+class Usage:
     searches: int = 0
     input_tokens: int = 0
     output_tokens: int = 0
@@ -76,14 +83,16 @@ class Usage(NamedTuple):
         )
 
 
-class Route(NamedTuple):
+@dataclass(frozen=True)
+class Route:
     model: Tier
     decided_by: Literal["local", "model", "fallback", "disabled"]
     reason: str
     duration_ms: int = 0
 
 
-class Diagnostics(NamedTuple):
+@dataclass(frozen=True)
+class Diagnostics:
     requested_model: str
     model: str  # the tier or full id that answered
     served_model: str  # as the engine reports it
@@ -115,20 +124,22 @@ class Answer:
 def with_markers(text: str, markers: tuple[Marker, ...] | list[Marker], offset: int = 0) -> str:
     """Insert markers, sorted by position, into a text that begins at `offset`."""
     parts, done = [], 0
-    for position, marker in markers:
-        parts += [text[done : position - offset], marker]
-        done = position - offset
+    for marker in markers:
+        parts += [text[done : marker.position - offset], marker.text]
+        done = marker.position - offset
     return "".join([*parts, text[done:]])
 
 
-class Status(NamedTuple):
+@dataclass(frozen=True)
+class Status:
     """A new stage. Any words so far belong to an attempt that is over."""
 
     message: str
     notable: bool = False  # a delay worth telling even where there is no status line
 
 
-class Words(NamedTuple):
+@dataclass(frozen=True)
+class Words:
     """More of the current attempt's text: not yet scrubbed, and not yet a result."""
 
     text: str

@@ -1,5 +1,7 @@
 """Makes the winning draft an Answer: cited, scrubbed, and honest about its grounding."""
 
+from dataclasses import replace
+
 from ask_google.citations.citing import cite
 from ask_google.engines.protocol import Draft
 from ask_google.models import Answer, Diagnostics, GroundingStatus, Question, Suggestion, Usage
@@ -22,7 +24,7 @@ def finish(
     cited = cite(draft.text, draft.pages, draft.supports, scrubber)
     queries = dict.fromkeys(filter(None, map(scrubber.line, draft.queries)))
     suggestions = dict.fromkeys(
-        Suggestion(scrubber.line(query), link) for query, url in draft.suggestions if (link := scrubber.url(url))
+        Suggestion(scrubber.line(each.query), link) for each in draft.suggestions if (link := scrubber.url(each.url))
     )
     status: GroundingStatus
     if cited.sources:
@@ -49,8 +51,9 @@ def finish(
         cut_off=draft.cut_off,
         warnings=tuple(dict.fromkeys(scrubber.line(notice, 1200) for notice in notices if notice)),
         usage=usage,
-        diagnostics=diagnostics._replace(
+        diagnostics=replace(
+            diagnostics,
             served_model=scrubber.line(diagnostics.served_model, 80),
-            router=route and route._replace(reason=scrubber.line(route.reason)),
+            router=route and replace(route, reason=scrubber.line(route.reason)),
         ),
     )

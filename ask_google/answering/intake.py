@@ -9,9 +9,12 @@ from ask_google.config.settings import Kind, Settings
 from ask_google.errors import InputError
 from ask_google.safety.scrubbing import REDACTED, strip_controls
 
-URL = re.compile(r"https?://[^\s<>\"`|]*[^\s<>\"`|.,;:!?'*_~\]]", re.IGNORECASE)
 _UNIT_HOURS = {"h": 1, "d": 24, "w": 24 * 7, "y": 24 * 365}
 _EARLIEST = date(1970, 1, 2)
+
+
+def too_much_context() -> InputError:
+    return InputError("The context is larger than 1 MB.", "Send the part that matters, for example with `tail -n 200`.")
 
 
 def question_text(text: str, settings: Settings) -> str:

@@ -4,9 +4,9 @@ import time
 from collections.abc import Awaitable, Callable
 
 from ask_google.answering.routing_rules import classify
-from ask_google.config.settings import Settings, Tier
+from ask_google.config.settings import Settings
 from ask_google.errors import AskGoogleError
-from ask_google.models import Question, Route
+from ask_google.models import Question, Route, Tier
 
 
 def route_without_model(question: Question, settings: Settings) -> Route | None:

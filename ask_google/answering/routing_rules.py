@@ -3,8 +3,7 @@
 import re
 from typing import NamedTuple
 
-from ask_google.config.settings import Tier
-from ask_google.models import Question
+from ask_google.models import Question, Tier
 
 _LONGEST_LOOKUP_WORDS = 18
 _LONG_REQUEST_WORDS = 45

@@ -3,10 +3,9 @@
 import re
 from collections.abc import Iterable
 
-from ask_google.answering.intake import URL
 from ask_google.citations.outline import Outline
 from ask_google.models import Source
-from ask_google.safety.scrubbing import shorten
+from ask_google.safety.scrubbing import URL, shorten
 
 _OWN_NUMBER = re.compile(r"\[(?:\^|cite: ?)?[1-9]\d{0,2}(?:[,.–-] ?\d{1,3}){0,20}\]")
 _MOST_NAMED = 5

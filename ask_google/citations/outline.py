@@ -12,7 +12,7 @@ from markdown_it import MarkdownIt
 from markdown_it.rules_inline import StateInline
 from markdown_it.token import Token
 
-from ask_google.answering.intake import URL
+from ask_google.safety.scrubbing import URL
 
 CELL_BORDER = re.compile(r"(?<!\\)\|")
 _INLINE_OPENER = re.compile(r"[`\[!<&\\]")

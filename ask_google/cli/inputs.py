@@ -5,11 +5,11 @@ from pathlib import Path
 
 import webencodings
 
-from ask_google.answering.intake import question_text
+from ask_google.answering.intake import question_text, too_much_context
 from ask_google.cli.stdin import CHUNK_BYTES, is_piped, stdin_chunks
 from ask_google.config.settings import Settings, expand_home
 from ask_google.errors import InputError
-from ask_google.safety.masking import MAX_CONTEXT_BYTES, too_much_context
+from ask_google.models import MAX_CONTEXT_BYTES
 from ask_google.safety.scrubbing import strip_controls
 
 _TAIL_HINT = "Send text, such as the end of a log with `tail -n 200`."

@@ -5,12 +5,12 @@ import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, fields
 from pathlib import Path
-from typing import Any, Literal, NamedTuple, TypeVar, get_args
+from typing import Any, NamedTuple, TypeVar, get_args
 from urllib.parse import urlsplit
 
+from ask_google.models import Tier
 from ask_google.safety.scrubbing import Scrubber
 
-Tier = Literal["flash", "flash-lite"]
 TIERS: tuple[Tier, ...] = get_args(Tier)
 MODEL_NAMES = ("auto", *TIERS)
 THINKING_LEVELS = ("minimal", "low", "medium", "high", "xhigh")

@@ -16,22 +16,22 @@ def to_json(value: object) -> str:
 
 
 def answer_object(answer: "Answer") -> dict[str, Any]:
-    diagnostics = answer.diagnostics._asdict()
+    diagnostics = dict(vars(answer.diagnostics))
     if route := diagnostics.pop("router"):
-        diagnostics["router"] = route._asdict()
+        diagnostics["router"] = vars(route)
     cost_usd = answer.usage.cost_usd
     return {
         "question": answer.question,
         "answer": answer.cited_text,
         "text": answer.text,
-        "sources": [source._asdict() for source in answer.sources],
-        "citations": [citation._asdict() for citation in answer.citations],
+        "sources": [vars(source) for source in answer.sources],
+        "citations": [vars(citation) for citation in answer.citations],
         "search_queries": answer.search_queries,
-        "search_suggestions": [suggestion._asdict() for suggestion in answer.search_suggestions],
+        "search_suggestions": [vars(suggestion) for suggestion in answer.search_suggestions],
         "grounding_status": answer.grounding_status,
         "cut_off": answer.cut_off,
         "warnings": answer.warnings,
-        "usage": answer.usage._asdict() | {"cost_usd": cost_usd and round(cost_usd, 8)},
+        "usage": vars(answer.usage) | {"cost_usd": cost_usd and round(cost_usd, 8)},
         "diagnostics": diagnostics,
     }
 

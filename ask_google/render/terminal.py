@@ -53,7 +53,9 @@ def print_answer(console: Console, answer: Answer, scrubber: Scrubber, *, hyperl
         for warning in answer.warnings:
             console.print(Text(f"Warning: {warning}\n", "yellow"))
         print_cited(console, answer.cited_text, answer.sources, scrubber, hyperlinks=hyperlinks)
-        if queries := dict.fromkeys(answer.search_queries, "") | dict(answer.search_suggestions):
+        if queries := dict.fromkeys(answer.search_queries, "") | {
+            each.query: each.url for each in answer.search_suggestions
+        }:
             console.print(Text("\nSearch queries performed", "bold"))
             for query, url in queries.items():
                 print_link(console, "- ", query, url or None, hyperlinks=hyperlinks)

@@ -3,10 +3,8 @@
 import re
 from collections.abc import Iterator
 
-from ask_google.errors import InputError
 from ask_google.safety.scrubbing import Scrubber
 
-MAX_CONTEXT_BYTES = 1 << 20
 MASK = "[masked]"
 
 _KEY_FOOTER = r"-----END [A-Z0-9 ]{0,30}PRIVATE KEY[A-Z ]{0,6}-----"
@@ -61,10 +59,6 @@ _CODE = (
     r"(?i:str|string|bytes|int|bool|none|null|nil|true|false|undefined|yes|no)"
     r"|[\w.]+[(\[](?:.*[,)\]=(])?"  # a call or a look-up
 )
-
-
-def too_much_context() -> InputError:
-    return InputError("The context is larger than 1 MB.", "Send the part that matters, for example with `tail -n 200`.")
 
 
 def mask_secrets(text: str, scrubber: Scrubber) -> tuple[str, int]:

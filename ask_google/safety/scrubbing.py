@@ -8,6 +8,7 @@ from urllib.parse import quote, urlsplit
 
 WRAPPER_TAG = "untrusted"
 REDACTED = "[redacted]"
+URL = re.compile(r"https?://[^\s<>\"`|]*[^\s<>\"`|.,;:!?'*_~\]]", re.IGNORECASE)
 _SHORTEST_SECRET = 8  # anything shorter would match ordinary words
 
 _CONTROL = re.compile(

@@ -5,8 +5,7 @@ import time
 from typing import NamedTuple
 
 from ask_google.errors import InputError
-from ask_google.models import Answer, Source, Turn
-from ask_google.safety.masking import MAX_CONTEXT_BYTES
+from ask_google.models import MAX_CONTEXT_BYTES, Answer, Source, Turn
 from ask_google.store.database import HISTORY_DAYS, Store
 
 _LARGEST_ID = 2**63 - 1
@@ -31,7 +30,8 @@ class Entry(NamedTuple):
 
 
 def remember(store: Store, answer: Answer, context: str, follows: int | None) -> None:
-    row = (follows, time.time(), answer.question, answer.text, answer.cited_text, json.dumps(answer.sources))
+    sources = json.dumps([[source.n, source.title, source.url] for source in answer.sources])
+    row = (follows, time.time(), answer.question, answer.text, answer.cited_text, sources)
     with store.connection() as connection:
         connection.execute("INSERT INTO exchanges VALUES (NULL, ?, ?, ?, ?, ?, ?, ?)", (*row, context))
 

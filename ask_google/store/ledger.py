@@ -50,7 +50,15 @@ class Ledger:
         return await asyncio.wrap_future(self._thread.submit(self._check_limit)) if self._limit else []
 
     async def record(self, usage: Usage) -> list[str]:
-        day = Day(date.today().isoformat(), 1, *usage[:3], usage.cost_usd or 0, usage.cost_usd is None)
+        day = Day(
+            date.today().isoformat(),
+            1,
+            usage.searches,
+            usage.input_tokens,
+            usage.output_tokens,
+            usage.cost_usd or 0,
+            usage.cost_usd is None,
+        )
         # Shielded, because a cancelled call has spent the money all the same.
         return await asyncio.shield(asyncio.wrap_future(self._thread.submit(self._record, day)))
 

@@ -45,7 +45,10 @@ def test_only_web_links_stay_links(text, expected):
 
 def test_citations_move_with_the_text():
     answer, result = cited("[a](js:x) One. Two.", [Support(10, "One.", (0,))])
-    assert (answer, result.text[slice(*result.citations[0][:2])]) == (r"[a]\(js:x) One.[1] Two.", "One.")
+    assert (answer, result.text[result.citations[0].start : result.citations[0].end]) == (
+        r"[a]\(js:x) One.[1] Two.",
+        "One.",
+    )
 
 
 @given(st.lists(st.sampled_from(PIECES), min_size=1, max_size=14).map("".join))

@@ -1,4 +1,5 @@
 import re
+from dataclasses import astuple
 
 from hypothesis import given
 from hypothesis import strategies as st
@@ -46,7 +47,7 @@ def tokens(text):
 @given(cited_texts())
 def test_removing_the_markers_restores_the_text(result):
     answer = with_markers(result.text, result.markers)
-    for position, marker in result.markers:
+    for position, marker in map(astuple, result.markers):
         assert answer[position : position + len(marker)] == marker
         assert MARKER.fullmatch(marker.strip("\n\t >"))
         answer = answer[:position] + answer[position + len(marker) :]
@@ -58,7 +59,7 @@ def test_every_marker_and_citation_has_its_source(result):
     numbers = {source.n for source in result.sources}
     for marker in result.markers:
         assert set(map(int, MARKER.search(marker.text)[1].split(","))) <= numbers
-    for start, end, sources in result.citations:
+    for start, end, sources in map(astuple, result.citations):
         assert 0 <= start < end <= len(result.text)
         assert sources and set(sources) <= numbers
 

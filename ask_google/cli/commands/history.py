@@ -60,7 +60,7 @@ def show_conversation(
             show_json(
                 [
                     {"id": each.id, "asked_at": _when(each.asked_at), "question": each.question}
-                    | {"answer": each.cited_text, "sources": [source._asdict() for source in each.sources]}
+                    | {"answer": each.cited_text, "sources": [vars(source) for source in each.sources]}
                     for each in exchanges
                 ]
             )

@@ -33,7 +33,7 @@ def route(
         decision = route_without_model(question, settings) or _ask_router(question, settings)
         model_id = settings.model_id(decision.model)
         if as_json:
-            show_json({"model": decision.model, "model_id": model_id} | decision._asdict())
+            show_json({"model": decision.model, "model_id": model_id} | vars(decision))
         else:
             show(f"{decision.model} ({model_id})\n{decision.decided_by}: {decision.reason}")
 

@@ -84,7 +84,8 @@ class Google:
 
     async def _visit(self, tab: Tab, parameters: dict[str, str], listener: Listener) -> Reading:
         def listen(event: Status | Words) -> None:
-            self.waiting_for = f"{event[0]}, or run `ask-google browser-setup`."
+            if isinstance(event, Status):
+                self.waiting_for = f"{event.message}, or run `ask-google browser-setup`."
             listener(event)
 
         self.waiting_for = ""
@@ -106,7 +107,10 @@ class Google:
 
 def _with_recap(question: Question) -> str:
     """AI Mode takes one query in a URL, so a conversation travels as a short recap."""
-    recap = [("instructions", question.instruction), *(turn[:2] for turn in question.earlier[-_RECAP_TURNS:])]
+    recap = [
+        ("instructions", question.instruction),
+        *((turn.role, turn.text) for turn in question.earlier[-_RECAP_TURNS:]),
+    ]
     lines = [f"{role}: {shorten(' '.join(text.split()), _RECAP_CHARS)}" for role, text in recap if text]
     return "\n".join([*lines, f"Now answer: {question.text}"]) if lines else question.text
 

@@ -3,11 +3,11 @@
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
-from ask_google.config.settings import Settings, Tier
+from ask_google.config.settings import Settings
 from ask_google.engines.gemini.access import require_access
 from ask_google.engines.protocol import Draft, Request
 from ask_google.errors import InputError
-from ask_google.models import Listener, Question
+from ask_google.models import Listener, Question, Tier
 from ask_google.system.concurrency import Background, loading
 
 if TYPE_CHECKING:

@@ -2,8 +2,8 @@
 
 from datetime import UTC, date, datetime, time, timedelta
 
-from ask_google.answering.intake import URL
 from ask_google.models import Question, Turn
+from ask_google.safety.scrubbing import URL
 
 # Exactly 24 hours is a 400.
 _SHORTEST_WINDOW = timedelta(hours=25)
@@ -34,8 +34,8 @@ def system_instruction(question: Question, *, insist_on_search: bool = False) ->
 def messages(question: Question) -> list[tuple[str, str]]:
     """The role and text of each turn, ending with the question."""
     return [
-        (role, f"<context>\n{context}\n</context>\n\n{text}" if context else text)
-        for role, text, context in (*question.earlier, Turn("user", question.text, question.context))
+        (turn.role, f"<context>\n{turn.context}\n</context>\n\n{turn.text}" if turn.context else turn.text)
+        for turn in (*question.earlier, Turn("user", question.text, question.context))
     ]
 
 

@@ -13,14 +13,14 @@ from google.auth.exceptions import GoogleAuthError
 from google.genai import types
 from google.genai.client import DebugConfig
 
-from ask_google.config.settings import TIERS, Settings, Tier
+from ask_google.config.settings import TIERS, Settings
 from ask_google.engines.gemini import prompts
 from ask_google.engines.gemini.access import CREDENTIALS_HINT
 from ask_google.engines.gemini.events import read_event, require_complete
 from ask_google.engines.gemini.failures import SDK_FAILURES, translate
 from ask_google.engines.protocol import Draft, Request
 from ask_google.errors import AuthError
-from ask_google.models import Question
+from ask_google.models import Question, Tier
 from ask_google.system import network
 
 _ONE_PLAIN_CALL: dict[str, Any] = {

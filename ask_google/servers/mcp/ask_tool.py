@@ -8,11 +8,11 @@ from typing import TYPE_CHECKING, Any, get_args
 
 from mcp import types
 
-from ask_google.answering.intake import SINCE, checked, question_text
+from ask_google.answering.intake import SINCE, checked, question_text, too_much_context
 from ask_google.config.loader import Config
 from ask_google.config.settings import MODEL_NAME, MODEL_NAMES, Kind
 from ask_google.errors import InputError
-from ask_google.models import Answer, GroundingStatus, Listener, Question
+from ask_google.models import MAX_CONTEXT_BYTES, Answer, GroundingStatus, Listener, Question
 from ask_google.render import markdown
 from ask_google.safety.scrubbing import strip_controls
 from ask_google.servers.mcp.tools import NOTICE, READ_ONLY, Result, text_argument, text_property, untrusted
@@ -114,7 +114,7 @@ class AskTool:
         )
 
     def _masked(self, context: str) -> tuple[str, int]:
-        from ask_google.safety.masking import MAX_CONTEXT_BYTES, mask_secrets, too_much_context
+        from ask_google.safety.masking import mask_secrets
 
         if len(context.encode(errors="replace")) > MAX_CONTEXT_BYTES:
             raise too_much_context()
@@ -122,7 +122,7 @@ class AskTool:
 
 
 def _structured(answer: Answer) -> dict[str, Any]:
-    diagnostics = answer.diagnostics._asdict()
+    diagnostics = dict(vars(answer.diagnostics))
     del diagnostics["model"]  # served_model says it more exactly
     if route := diagnostics.pop("router"):
         diagnostics["router"] = {"model": route.model, "decided_by": route.decided_by}
@@ -135,7 +135,7 @@ def _structured(answer: Answer) -> dict[str, Any]:
         "grounding_status": answer.grounding_status,
         **({"warnings": list(answer.warnings)} if answer.warnings else {}),
         "answer": answer.cited_text,
-        "sources": [{name: v for name, v in source._asdict().items() if v} for source in answer.sources],
+        "sources": [{name: v for name, v in vars(source).items() if v} for source in answer.sources],
         "search_queries": list(answer.search_queries),
         "diagnostics": diagnostics,
     }

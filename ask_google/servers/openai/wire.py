@@ -100,7 +100,7 @@ class Completion:
         self._content = warnings + markdown.body(answer)
         self._annotations = list(_annotations(answer, len(warnings)))
         self._finish_reason = "length" if answer.cut_off else "stop"
-        _, prompt, completion, _ = answer.usage
+        prompt, completion = answer.usage.input_tokens, answer.usage.output_tokens
         counts = {
             "prompt_tokens": prompt,
             "completion_tokens": completion,
@@ -131,13 +131,14 @@ def _annotations(answer: Answer, offset: int) -> Iterator[dict[str, Any]]:
     """Each citation's span, moved past the warnings and the markers before it."""
     positions = [marker.position for marker in answer.markers]
     shifts = list(accumulate((len(marker.text) for marker in answer.markers), initial=offset))
-    for start, end, numbers in answer.citations:
-        end = start + len(answer.text[start:end].rstrip())
+    for citation in answer.citations:
+        start = citation.start
+        end = start + len(answer.text[start : citation.end].rstrip())
         span = {
             "start_index": start + shifts[bisect_right(positions, start)],
             "end_index": end + shifts[bisect_left(positions, end)],
         }
-        for source in (answer.sources[number - 1] for number in numbers):
+        for source in (answer.sources[number - 1] for number in citation.sources):
             if source.url:
                 yield {
                     "type": "url_citation",
