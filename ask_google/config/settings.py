@@ -102,6 +102,7 @@ THINKING = one_of(*THINKING_LEVELS)
 ENGINE = one_of(*ENGINES)
 ENDPOINT = Kind("an http or https URL", _endpoint)
 _TIER = one_of(*TIERS, pro="flash")
+_AGENT_ID = MODEL_ID._replace(allowed="an agent id such as deep-research-preview-04-2026")
 _PATH = Kind("an absolute path", _absolute_path)
 _DAY_MS = 86_400_000
 _SWITCH = _named(
@@ -133,12 +134,8 @@ class Settings:
         "The flash-lite tier.",
         from_project=True,
     )
-    thinking_flash: str | None = _setting(
-        None,
-        "ASK_GOOGLE_THINKING_LEVEL_FLASH",
-        THINKING,
-        "Thinking level on flash; unset is the model's own.",
-        from_project=True,
+    thinking_flash: str = _setting(
+        "low", "ASK_GOOGLE_THINKING_LEVEL_FLASH", THINKING, "Thinking level on flash.", from_project=True
     )
     thinking_flash_lite: str | None = _setting(
         None,
@@ -146,6 +143,19 @@ class Settings:
         THINKING,
         "Thinking level on flash-lite; unset is the model's own.",
         from_project=True,
+    )
+    instructions: str | None = _setting(
+        None, "ASK_GOOGLE_INSTRUCTIONS", Kind("any text", str), "A standing instruction, sent with every question."
+    )
+    ask_again: bool = _setting(True, "ASK_GOOGLE_ASK_AGAIN", _SWITCH, "Ask once more when an answer has no sources.")
+    research_agent: str = _setting(
+        "deep-research-preview-04-2026", "ASK_GOOGLE_RESEARCH_AGENT", _AGENT_ID, "The agent that does research."
+    )
+    research_agent_max: str = _setting(
+        "deep-research-max-preview-04-2026",
+        "ASK_GOOGLE_RESEARCH_AGENT_MAX",
+        _AGENT_ID,
+        "The agent that does the most thorough research.",
     )
     max_question_length: int = _setting(
         4000,
@@ -178,7 +188,9 @@ class Settings:
         _whole(0, _DAY_MS),
         "Silence before a second request starts; unset is 8 s on flash-lite and 15 s on flash, 0 is never.",
     )
-    stall_ms: int = _setting(30_000, "ASK_GOOGLE_STALL_MS", _whole(1, _DAY_MS), "Silence in mid-answer before a retry.")
+    stall_ms: int = _setting(
+        30_000, "ASK_GOOGLE_STALL_MS", _whole(1, _DAY_MS), "Silence after the answer's text has begun, before a retry."
+    )
     router_enabled: bool = _setting(
         True, "ASK_GOOGLE_ROUTER_ENABLED", _SWITCH, "With the router off, auto is flash.", from_project=True
     )
@@ -227,6 +239,7 @@ class Settings:
         "Swap Google's redirect links for the pages' own URLs.",
         foreign_name="RESOLVE_SOURCE_URLS",
     )
+    mcp_links: bool = _setting(True, "ASK_GOOGLE_MCP_LINKS", _SWITCH, "The default for the MCP tool's `links`.")
     gemini_base_url: str = _setting(
         "https://generativelanguage.googleapis.com", "GOOGLE_GEMINI_BASE_URL", ENDPOINT, "The Gemini API."
     )
@@ -293,6 +306,8 @@ class Settings:
     origins: Mapping[str, str] = field(default_factory=dict)
     # Knows every secret that the loader saw, also those that another setting shadows.
     scrubber: Scrubber = field(default_factory=Scrubber, compare=False)
+    # Whether ./.env holds a Gemini key that shadows a different one of the user's own.
+    project_key_displaces: bool = False
 
     @property
     def api_key_origin(self) -> str:
@@ -301,6 +316,12 @@ class Settings:
     @property
     def api_key(self) -> str | None:
         return self.own_api_key or self.google_api_key
+
+    @property
+    def key_notice(self) -> str | None:
+        """Words for an answer's footer, when the question went to another account than the user may think."""
+        is_used = not self.own_api_key and self.provider == "gemini" and self.engine == "gemini"
+        return "key from ./.env" if self.project_key_displaces and is_used else None
 
     @property
     def default_model(self) -> str:

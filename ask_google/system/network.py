@@ -8,11 +8,10 @@ from contextvars import ContextVar
 
 import httpx2
 
-from ask_google.engines.protocol import reply_too_long
 from ask_google.errors import ApiError, ConfigError, Fault
 
 # Room for the longest reply with its framing. Past this, one endless line is filling memory.
-_MAX_BODY_BYTES = 32 << 20
+_MAX_BODY_BYTES = 32_000_000
 _CONNECT_TIMEOUT_S = 15
 # Long enough to span an agent's pauses; much longer, and a NAT may have dropped the connection unseen.
 _KEEP_ALIVE_S = 180
@@ -30,7 +29,9 @@ class _CappedStream(httpx2.AsyncByteStream):
         async for chunk in self._stream:
             size += len(chunk)
             if size > _MAX_BODY_BYTES:
-                raise reply_too_long()
+                raise ApiError(
+                    f"The reply passed {_MAX_BODY_BYTES:,} bytes, so reading stopped.", "Ask a narrower question."
+                )
             yield chunk
 
     async def aclose(self) -> None:

@@ -133,3 +133,20 @@ def test_an_unknown_users_home_is_a_bad_value(env):
 def test_a_password_in_an_endpoint_is_a_secret(env):
     env(GOOGLE_GEMINI_BASE_URL="http://user:long-password@127.0.0.1")
     assert load_config().scrubber.text("long-password") == "[redacted]"
+
+
+@pytest.mark.parametrize(
+    ("in_home", "arguments", "notice"),
+    [
+        ("GEMINI_API_KEY=mine", {}, "key from ./.env"),
+        ("GOOGLE_API_KEY=theirs", {}, None),
+        ("", {}, None),
+        ("ASK_GOOGLE_API_KEY=mine\nGOOGLE_API_KEY=other", {}, None),
+        ("GOOGLE_API_KEY=mine", {"api_key": "given"}, None),
+        ("GOOGLE_API_KEY=mine", {"engine": "browser"}, None),
+    ],
+)
+def test_the_footer_names_a_project_key_only_when_it_displaces_the_users_own(home, in_home, arguments, notice):
+    Path(".env").write_text("GOOGLE_API_KEY=theirs\nGEMINI_API_KEY=theirs-too")
+    (home / ".env").write_text(in_home)
+    assert load_config().require(**arguments).key_notice == notice
