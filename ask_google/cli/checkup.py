@@ -111,7 +111,7 @@ def _unread_names(config: Config) -> Iterator[str]:
 def _live_call(config: Config) -> str:
     from contextlib import aclosing
 
-    from ask_google.client import Asker
+    from ask_google.answering.answerer import Asker
     from ask_google.models import Question
     from ask_google.system.concurrency import run
 

@@ -7,7 +7,7 @@ from contextlib import aclosing
 
 import pytest
 
-from ask_google.client import Asker
+from ask_google.answering.answerer import Asker
 from ask_google.config.loader import load_config
 from ask_google.models import Question, Status
 from ask_google.system.concurrency import run

@@ -7,11 +7,11 @@ from contextlib import aclosing, contextmanager, nullcontext
 from dataclasses import replace
 from typing import BinaryIO, NamedTuple
 
+from ask_google.answering.answerer import Asker
 from ask_google.cli.commands.ask_one import Wishes
 from ask_google.cli.console import note
 from ask_google.cli.inputs import file_chunks
 from ask_google.cli.stdin import stdin_chunks
-from ask_google.client import Asker
 from ask_google.config.settings import Settings, expand_home
 from ask_google.errors import EXIT_NO_SOURCES, AskGoogleError, InputError
 from ask_google.models import Answer, Question

@@ -68,7 +68,7 @@ def ask_one(
 
 
 def _answer(question: Question, settings: Settings, listener: Listener, *, is_rich: bool) -> Answer:
-    from ask_google.client import Asker
+    from ask_google.answering.answerer import Asker
     from ask_google.system.concurrency import run
 
     async def ask() -> Answer:

@@ -41,7 +41,7 @@ def route(
 def _ask_router(question: "Question", settings: "Settings") -> "Route":
     from contextlib import aclosing
 
-    from ask_google.client import Asker
+    from ask_google.answering.answerer import Asker
     from ask_google.system.concurrency import run
 
     async def decide() -> "Route":

@@ -11,7 +11,7 @@ from ask_google.cli.options import AsJson, Plain, Verbose, completing, examples
 from ask_google.errors import InputError
 
 if TYPE_CHECKING:
-    from ask_google.searching import Account, Results
+    from ask_google.listings import Account, Results
 
 EXAMPLES = examples(
     "ask-google search rust async runtime",
@@ -55,8 +55,8 @@ def search(
         from ask_google.cli.progress import progress
         from ask_google.config.settings import one_of
         from ask_google.engines.quarry.quarry_engine import QuarryClient
+        from ask_google.listings import SEARCH_ID, search_parameters
         from ask_google.models import Listener
-        from ask_google.searching import SEARCH_ID, search_parameters
         from ask_google.system.concurrency import run
 
         # The default engine answers through Gemini and lists through Quarry.
@@ -97,8 +97,8 @@ def search(
 
 
 def _print(results: "Results | Account", *, as_json: bool, plain: bool) -> None:
-    from ask_google.render.listings import listings_markdown, print_listings
-    from ask_google.searching import Account
+    from ask_google.listings import Account
+    from ask_google.render.search_results import listings_markdown, print_listings
 
     if as_json:
         show_json(results.data)

@@ -7,9 +7,9 @@ from ask_google.config.settings import Settings
 from ask_google.engines.browser.discovery import find_browser
 from ask_google.engines.protocol import Draft, Request
 from ask_google.errors import InputError
+from ask_google.listings import Results
 from ask_google.models import Listener, Question
 from ask_google.safety.scrubbing import Scrubber
-from ask_google.searching import Results
 from ask_google.system.concurrency import Background, loading
 
 if TYPE_CHECKING:

@@ -12,9 +12,9 @@ from ask_google.engines.browser.session import Session
 from ask_google.engines.browser.visiting import follow_wrappers, visit
 from ask_google.engines.protocol import Draft, Page, Support
 from ask_google.errors import ApiError, AuthError, deadline_passed
+from ask_google.listings import Listing, Results, Section
 from ask_google.models import Listener, Question, Status, Words
 from ask_google.safety.scrubbing import Scrubber, escape_markdown, shorten
-from ask_google.searching import Listing, Results, Section
 
 _FALLBACK_RESULTS = 5
 _RECAP_TURNS = 6

@@ -7,8 +7,8 @@ from pydantic.alias_generators import to_camel
 
 from ask_google.config.settings import Settings
 from ask_google.errors import ApiError, AskGoogleError, AuthError, Fault, InputError, QuotaError
+from ask_google.listings import Listing, Results, Section
 from ask_google.safety.scrubbing import web_url
-from ask_google.searching import Listing, Results, Section
 
 _DEFAULT_POLL_MS = 1000
 _HEADINGS = {

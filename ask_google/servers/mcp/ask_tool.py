@@ -18,7 +18,7 @@ from ask_google.safety.scrubbing import strip_controls
 from ask_google.servers.mcp.tools import NOTICE, READ_ONLY, Result, text_argument, text_property, untrusted
 
 if TYPE_CHECKING:
-    from ask_google.client import Asker
+    from ask_google.answering.answerer import Asker
 
 _STRING = {"type": "string"}
 _OUTPUT_SCHEMA = {
@@ -72,7 +72,7 @@ class AskTool:
 
     @cached_property
     def _asker(self) -> "Asker":
-        from ask_google.client import Asker
+        from ask_google.answering.answerer import Asker
 
         return Asker(self._config.settings, preload=["ask_google.safety.masking"])
 

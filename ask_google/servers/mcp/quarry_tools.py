@@ -9,9 +9,9 @@ from mcp import types
 from ask_google.answering.intake import checked
 from ask_google.config.loader import Config
 from ask_google.errors import InputError
+from ask_google.listings import CHOICES, SEARCH_ID, search_parameters
 from ask_google.models import Listener
-from ask_google.render.listings import brief_object, closing_lines, listings_markdown
-from ask_google.searching import CHOICES, SEARCH_ID, search_parameters
+from ask_google.render.search_results import brief_object, closing_lines, listings_markdown
 from ask_google.servers.mcp.tools import NOTICE, READ_ONLY, Result, text_argument, text_property, untrusted
 
 if TYPE_CHECKING:

@@ -15,7 +15,7 @@ from starlette.responses import JSONResponse, Response, StreamingResponse
 from starlette.routing import Route
 from starlette.types import Receive, Scope, Send
 
-from ask_google.client import Asker
+from ask_google.answering.answerer import Asker
 from ask_google.config.settings import MODEL_NAMES, Settings
 from ask_google.errors import ConfigError, as_known_error
 from ask_google.models import Answer

@@ -4,8 +4,8 @@ import asyncio
 from collections.abc import Callable, Iterable
 from dataclasses import replace
 
+from ask_google.answering.answerer import Asker
 from ask_google.answering.intake import question_text
-from ask_google.client import Asker
 from ask_google.config.settings import Settings
 from ask_google.errors import AskGoogleError, AuthError, ConfigError, QuotaError, as_known_error
 from ask_google.models import Answer, Question

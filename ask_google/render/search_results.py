@@ -2,9 +2,9 @@
 
 from typing import TYPE_CHECKING, Any
 
+from ask_google.listings import Results
 from ask_google.render.markdown import link
 from ask_google.safety.scrubbing import escape_markdown, shorten
-from ask_google.searching import Results
 
 if TYPE_CHECKING:
     from rich.console import Console
