@@ -2,7 +2,6 @@
 
 import asyncio
 import time
-from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import partial
@@ -18,7 +17,7 @@ from ask_google.engines.selection import make_engine
 from ask_google.errors import AskGoogleError, deadline_passed
 from ask_google.models import Answer, Diagnostics, Listener, Question, Route, Status, Tier, Usage, ignore_progress
 from ask_google.store.ledger import Ledger
-from ask_google.system.concurrency import Background, loading
+from ask_google.system.concurrency import Background
 
 # Loading competes for the interpreter, so it starts once the request has had time to leave.
 _LOAD_AFTER_S = 0.15
@@ -40,13 +39,12 @@ class _Trip:
 class Asker:
     """Holds what questions share: the engine, rate-limit waits and the ledger."""
 
-    def __init__(self, settings: Settings, *, preload: Sequence[str] = ()) -> None:
-        """`preload` names modules that the caller needs for the answer; they load while Gemini works."""
+    def __init__(self, settings: Settings) -> None:
         self._settings = settings
         self._scrubber = settings.scrubber
         self._cooldowns = Cooldowns()
         self._ledger = Ledger(settings)
-        self._finishing_code = Background(lambda: _load_finishing_code(preload))
+        self._finishing_code = Background(_load_finishing_code)
         self._engine = make_engine(settings)
         self._gemini = self._engine if isinstance(self._engine, GeminiEngine) else None
         self.spent = Usage()
@@ -174,9 +172,7 @@ class Asker:
         return usage
 
 
-def _load_finishing_code(modules: Sequence[str]) -> None:
+def _load_finishing_code() -> None:
     """Prices and the Markdown parser: slow to load, and not needed until the reply is in."""
-    with loading():
-        for module in ("ask_google.answering.assembly", *modules):
-            import_module(module)
-        import_module("ask_google.engines.gemini.pricing").priced(Settings.model_flash, Tokens(), searches=1)
+    import_module("ask_google.answering.assembly")
+    import_module("ask_google.engines.gemini.pricing").priced(Settings.model_flash, Tokens(), searches=1)

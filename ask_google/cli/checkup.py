@@ -112,8 +112,8 @@ def _live_call(config: Config) -> str:
     from contextlib import aclosing
 
     from ask_google.answering.answerer import Asker
+    from ask_google.cli.event_loop import run
     from ask_google.models import Question
-    from ask_google.system.concurrency import run
 
     # A free-tier key passes a plain call, so this one is grounded; and it is made just once.
     timeout_ms = min(config.settings.timeout_ms, _LIVE_TIMEOUT_MS)

@@ -4,8 +4,10 @@ import gc
 import io
 import os
 import sys
+import threading
 from collections.abc import Callable
 from contextlib import suppress
+from importlib import import_module
 from typing import NoReturn
 
 from ask_google.errors import EXIT_INTERRUPTED
@@ -19,9 +21,29 @@ def main_mcp() -> NoReturn:
     _run("mcp_app", "ask-google-mcp")
 
 
+def preload(module: str, *, after_s: float = 0) -> None:
+    """Import a module in a thread, while the command waits for something else."""
+    timer = threading.Timer(after_s, import_module, [module])
+    timer.daemon = True
+    timer.start()
+
+
+def _tune_collector() -> None:
+    """Imports make many objects and no garbage, so collect seldom, and never look at what they made."""
+    modules = len(sys.modules)
+
+    def freeze_after_imports(phase: str, details: object) -> None:
+        nonlocal modules
+        if phase == "start" and len(sys.modules) > modules:
+            modules = len(sys.modules)
+            gc.freeze()
+
+    gc.set_threshold(20_000)
+    gc.callbacks.append(freeze_after_imports)
+
+
 def _run(app_name: str, program: str) -> NoReturn:
-    # Start-up makes many objects and no garbage. Whatever runs for long turns collection back on.
-    gc.disable()
+    _tune_collector()
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="replace")

@@ -1,48 +1,17 @@
-"""Running blocking work beside the event loop, without letting it hold up a deadline or an exit."""
+"""Blocking work beside the event loop, which never holds up a deadline or an exit.
 
-import asyncio
-import gc
-from collections.abc import Callable, Coroutine, Iterable, Iterator
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
-from typing import Any, Generic, TypeVar
+asyncio is imported where it is used: a local `route` and `check-env` start a sixth sooner without it.
+"""
+
+import threading
+from collections.abc import Callable, Coroutine, Iterable
+from concurrent.futures import Future
+from typing import TYPE_CHECKING, Any, Generic, TypeVar
+
+if TYPE_CHECKING:
+    import asyncio
 
 T = TypeVar("T")
-
-
-class _AbandoningExecutor(ThreadPoolExecutor):
-    """A stalled DNS look-up or token refresh cannot be cancelled, so nobody waits for one."""
-
-    def shutdown(self, wait: bool = True, *, cancel_futures: bool = False) -> None:
-        super().shutdown(wait=False, cancel_futures=True)
-
-
-def run(main: Coroutine[Any, Any, T]) -> T:
-    gc.freeze()
-    gc.enable()
-    with asyncio.Runner() as runner:
-        runner.get_loop().set_default_executor(_AbandoningExecutor())
-        return runner.run(main)
-
-
-async def cancel_all(tasks: Iterable[asyncio.Future[Any]]) -> None:
-    """Cancel the tasks, and wait until they have closed their sockets."""
-    tasks = list(tasks)
-    for task in tasks:
-        task.cancel()
-    if tasks:
-        await asyncio.gather(*tasks, return_exceptions=True)
-
-
-@contextmanager
-def loading() -> Iterator[None]:
-    """Imports make many objects and no garbage: collecting during or after them only costs time."""
-    gc.disable()
-    try:
-        yield
-    finally:
-        gc.freeze()
-        gc.enable()
 
 
 class Background(Generic[T]):
@@ -50,19 +19,55 @@ class Background(Generic[T]):
 
     def __init__(self, build: Callable[[], T]) -> None:
         self._build = build
-        self._future: asyncio.Future[T] | None = None
+        self._future: Future[T] | None = None
 
-    def start(self) -> asyncio.Future[T]:
+    def start(self) -> Future[T]:
         if self._future is None or (self._future.done() and self._future.exception()):
-            self._future = asyncio.get_running_loop().run_in_executor(None, self._build)
-            # A warm-up's failure is reported by whoever needs the value.
-            self._future.add_done_callback(lambda future: future.cancelled() or future.exception())
+            self._future = Future()
+            self._future.set_running_or_notify_cancel()  # so that one waiter's cancellation spares the others
+            threading.Thread(target=self._run, args=[self._future], daemon=True).start()
         return self._future
 
+    def _run(self, future: Future[T]) -> None:
+        try:
+            future.set_result(self._build())
+        except Exception as error:
+            future.set_exception(error)
+
     async def get(self) -> T:
-        return await asyncio.shield(self.start())
+        import asyncio
+
+        future = self.start()
+        return future.result() if future.done() else await asyncio.wrap_future(future)
 
     @property
     def if_built(self) -> T | None:
         future = self._future
         return future.result() if future and future.done() and not future.exception() else None
+
+
+async def cancel_all(tasks: Iterable["asyncio.Future[Any]"]) -> None:
+    """Cancel the tasks, and wait until they have closed their sockets."""
+    import asyncio
+
+    tasks = list(tasks)
+    for task in tasks:
+        task.cancel()
+    if tasks:
+        await asyncio.gather(*tasks, return_exceptions=True)
+
+
+def run_blocking(work: Coroutine[Any, Any, T]) -> T:
+    """Run on a loop in a thread of its own, which needs no signal handler and works inside a notebook's loop."""
+    import asyncio
+
+    loop = asyncio.new_event_loop()
+    task = loop.create_task(work)
+    ended = Background(lambda: loop.run_until_complete(asyncio.wait([task]))).start()
+    try:
+        ended.result()
+    finally:  # after Ctrl-C, the work still closes its requests and records what they cost
+        loop.call_soon_threadsafe(task.cancel)
+        ended.result()
+        loop.close()
+    return task.result()

@@ -8,9 +8,9 @@ from contextlib import aclosing
 import pytest
 
 from ask_google.answering.answerer import Asker
+from ask_google.cli.event_loop import run
 from ask_google.config.loader import load_config
 from ask_google.models import Question, Status
-from ask_google.system.concurrency import run
 from tests.conftest import KEY, ask_json, cli
 from tests.standin.gemini import chunk, event, failure, grounded, metadata, over_quota, ungrounded
 from tests.standin.server import CUT, HANG, Reply, html_reply

@@ -1,6 +1,7 @@
 import json
 import re
 import signal
+import time
 from datetime import UTC, date, datetime, timedelta
 from pathlib import Path
 
@@ -184,3 +185,14 @@ def test_ctrl_c(gemini):
 def test_a_full_disk_is_an_error_without_a_traceback(gemini):
     with Path("/dev/full").open("w") as full, spawn("ask", "--json", "-m", "flash", "q", stdout=full) as process:
         assert (len(process.stderr.readlines()), process.wait(60)) == (2, 1)
+
+
+@posix_only
+@pytest.mark.parametrize("name", ["SIGTERM", "SIGHUP"])
+def test_reported_searches_are_recorded_when_the_process_is_told_to_stop(gemini, name):
+    gemini.will(Reply([event("Part", None, metadata(queries=["a", "b"])), HANG]))
+    with spawn("ask", "-m", "flash", "q") as process:
+        eventually(lambda: gemini.searches and time.monotonic() > gemini.searches[0].time + 1)
+        process.send_signal(getattr(signal, name))
+        assert process.wait(20) == 128 + getattr(signal, name)
+    assert json.loads(cli("usage", "--json").stdout)["total"]["searches"] == 2

@@ -142,7 +142,9 @@ def test_progress_keeps_coming_and_cancelling_closes_the_upstream_request(gemini
     assert json.loads(cli("usage", "--json").stdout)["total"]["searches"] == 2
 
 
-@pytest.mark.parametrize("stop", ["EOF", *(pytest.param(name, marks=posix_only) for name in ("SIGINT", "SIGTERM"))])
+@pytest.mark.parametrize(
+    "stop", ["EOF", *(pytest.param(name, marks=posix_only) for name in ("SIGINT", "SIGTERM", "SIGHUP"))]
+)
 def test_it_exits_in_mid_call(gemini, stop):
     gemini.will(Reply([event("Part"), HANG]))
     with StdioServer(SERVE) as server:

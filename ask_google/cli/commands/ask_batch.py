@@ -10,6 +10,7 @@ from typing import BinaryIO, NamedTuple
 from ask_google.answering.answerer import Asker
 from ask_google.cli.commands.ask_one import Wishes
 from ask_google.cli.console import note
+from ask_google.cli.event_loop import run
 from ask_google.cli.inputs import file_chunks
 from ask_google.cli.stdin import stdin_chunks
 from ask_google.config.settings import Settings, expand_home
@@ -18,7 +19,6 @@ from ask_google.models import Answer, Question
 from ask_google.render.markdown import dollars
 from ask_google.render.objects import answer_object, error_object, error_text, to_json
 from ask_google.render.previews import show_request
-from ask_google.system.concurrency import run
 from ask_google.workflows.batch.results import Leftovers, leftovers, resuming
 from ask_google.workflows.batch.rows import MAX_BATCH_BYTES, Row, read_batch
 from ask_google.workflows.batch.workers import ask_rows

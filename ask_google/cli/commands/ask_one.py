@@ -6,12 +6,15 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from ask_google.cli.console import note, show, show_json
+from ask_google.cli.entry import preload
 from ask_google.cli.progress import progress
 from ask_google.config.settings import Settings
 from ask_google.errors import EXIT_NO_SOURCES
 from ask_google.models import Answer, Listener, Question
 from ask_google.safety.masking import mask_secrets
 from ask_google.safety.scrubbing import Scrubber
+
+_PRELOAD_AFTER_S = 1  # by then the request has left
 
 
 class Wishes(NamedTuple):
@@ -69,11 +72,12 @@ def ask_one(
 
 def _answer(question: Question, settings: Settings, listener: Listener, *, is_rich: bool) -> Answer:
     from ask_google.answering.answerer import Asker
-    from ask_google.system.concurrency import run
+    from ask_google.cli.event_loop import run
 
     async def ask() -> Answer:
-        preload = ["ask_google.render.rich_markdown"] if is_rich else []
-        async with aclosing(Asker(settings, preload=preload)) as asker:
+        if is_rich:
+            preload("ask_google.render.rich_markdown", after_s=_PRELOAD_AFTER_S)
+        async with aclosing(Asker(settings)) as asker:
             return await asker.ask(question, listener)
 
     return run(ask())

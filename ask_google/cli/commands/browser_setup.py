@@ -11,9 +11,9 @@ EXAMPLES = examples("ask-google browser-setup", "ask-google ask --engine browser
 def browser_setup(verbose: Verbose = False) -> None:
     """Open the browser engine's window, to deal with consent or a CAPTCHA once."""
     with command(verbose=verbose) as config:
+        from ask_google.cli.event_loop import run
         from ask_google.engines.browser.browser_engine import BrowserEngine
         from ask_google.models import ignore_progress
-        from ask_google.system.concurrency import run
 
         async def show_window() -> None:
             async with aclosing(BrowserEngine(config.require(browser_headless=False))) as browser:

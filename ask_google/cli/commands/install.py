@@ -54,8 +54,8 @@ def install(
             raise
         show(f"{'Registered' if changed else 'Already registered'} with {name}: {entry['command']}")
 
+        from ask_google.cli.event_loop import run
         from ask_google.install.verification import key_advice, list_tools
-        from ask_google.system.concurrency import run
 
         for line in filter(None, [*key_advice(config, entry), client.advice]):
             note(line)

@@ -42,7 +42,7 @@ def _ask_router(question: "Question", settings: "Settings") -> "Route":
     from contextlib import aclosing
 
     from ask_google.answering.answerer import Asker
-    from ask_google.system.concurrency import run
+    from ask_google.cli.event_loop import run
 
     async def decide() -> "Route":
         async with aclosing(Asker(settings)) as asker:

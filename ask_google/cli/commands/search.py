@@ -52,12 +52,12 @@ def search(
     """List Google's results, through Quarry or your own browser."""
     with command(as_json=as_json, verbose=verbose) as config:
         from ask_google.answering.intake import checked
+        from ask_google.cli.event_loop import run
         from ask_google.cli.progress import progress
         from ask_google.config.settings import one_of
         from ask_google.engines.quarry.quarry_engine import QuarryClient
         from ask_google.listings import SEARCH_ID, search_parameters
         from ask_google.models import Listener
-        from ask_google.system.concurrency import run
 
         # The default engine answers through Gemini and lists through Quarry.
         chosen = checked("--engine", engine, one_of("quarry", "browser", gemini="quarry"))

@@ -17,9 +17,9 @@ def serve(engine: EngineName = None, verbose: Verbose = False, version: Version 
         from dataclasses import replace
 
         from ask_google.answering.intake import checked
+        from ask_google.cli.event_loop import run
         from ask_google.config.settings import ENGINE
         from ask_google.servers.mcp.server import serve_stdio
-        from ask_google.system.concurrency import run
 
         if chosen := checked("--engine", engine, ENGINE):
             config = config._replace(settings=replace(config.settings, engine=chosen))
@@ -37,9 +37,9 @@ def serve_openai(
         import secrets
 
         from ask_google.answering.intake import checked
+        from ask_google.cli.event_loop import run
         from ask_google.config.settings import ENGINE
         from ask_google.servers.openai.endpoint import listen, serve_http
-        from ask_google.system.concurrency import run
 
         settings = config.require(engine=checked("--engine", engine, ENGINE))
         token = settings.server_token or secrets.token_urlsafe(24)

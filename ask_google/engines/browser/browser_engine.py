@@ -10,7 +10,7 @@ from ask_google.errors import InputError
 from ask_google.listings import Results
 from ask_google.models import Listener, Question
 from ask_google.safety.scrubbing import Scrubber
-from ask_google.system.concurrency import Background, loading
+from ask_google.system.concurrency import Background
 
 if TYPE_CHECKING:
     from ask_google.engines.browser.querying import Google
@@ -34,9 +34,8 @@ class BrowserEngine:
 
     def _load(self) -> "Google":
         executable = find_browser(self._settings)
-        with loading():
-            from ask_google.engines.browser.querying import Google
-            from ask_google.engines.browser.session import Session
+        from ask_google.engines.browser.querying import Google
+        from ask_google.engines.browser.session import Session
 
         return Google(self._settings, Session(self._settings, executable))
 

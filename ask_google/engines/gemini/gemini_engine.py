@@ -8,7 +8,7 @@ from ask_google.engines.gemini.access import require_access
 from ask_google.engines.protocol import Draft, Request
 from ask_google.errors import InputError
 from ask_google.models import Listener, Question, Tier
-from ask_google.system.concurrency import Background, loading
+from ask_google.system.concurrency import Background
 
 if TYPE_CHECKING:
     import httpx2
@@ -25,10 +25,9 @@ class GeminiEngine:
 
     def _connect(self) -> "GeminiClient":
         require_access(self._settings)
-        with loading():
-            from ask_google.engines.gemini.sdk import GeminiClient
+        from ask_google.engines.gemini.sdk import GeminiClient
 
-            return GeminiClient(self._settings)
+        return GeminiClient(self._settings)
 
     async def prepare(self) -> None:
         await self._client.get()

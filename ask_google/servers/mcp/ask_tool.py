@@ -74,7 +74,7 @@ class AskTool:
     def _asker(self) -> "Asker":
         from ask_google.answering.answerer import Asker
 
-        return Asker(self._config.settings, preload=["ask_google.safety.masking"])
+        return Asker(self._config.settings)
 
     async def warm_up(self) -> None:
         await asyncio.sleep(_REPLY_FIRST_S)

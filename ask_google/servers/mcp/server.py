@@ -1,10 +1,7 @@
 """The MCP server on stdio: its life cycle, progress and errors. The tools are in their own modules."""
 
 import asyncio
-import os
-import signal
 import sys
-from collections.abc import Callable
 from contextlib import redirect_stdout, suppress
 from typing import Any
 
@@ -111,28 +108,16 @@ async def serve_stdio(config: Config) -> None:
         on_list_tools=handlers.list_tools,
         on_call_tool=handlers.call_tool,
     )
-    stopped = asyncio.Event()
-    _on_stop_signals(stopped.set)
 
-    async def exit_when_stopped() -> None:
-        await stopped.wait()
-        await handlers.close()
-        os._exit(0)  # the SDK's stdin reader cannot be cancelled
-
-    watcher = asyncio.create_task(exit_when_stopped())
-    try:
+    async def serve() -> None:
         async with stdio_server() as (incoming, outgoing):
             with redirect_stdout(sys.stderr):  # or a buffered print would reach the wire at exit
                 await server.run(incoming, outgoing, server.create_initialization_options())
+
+    # The SDK's stdin reader cannot be cancelled, so when we are told to stop it is left behind.
+    serving = asyncio.create_task(serve())
+    try:
+        with suppress(asyncio.CancelledError):
+            await asyncio.shield(serving)
     finally:
-        watcher.cancel()
         await handlers.close()
-
-
-def _on_stop_signals(stop: Callable[[], None]) -> None:
-    loop = asyncio.get_running_loop()
-    for number in (signal.SIGINT, signal.SIGTERM):
-        if sys.platform == "win32":
-            signal.signal(number, lambda *_: loop.call_soon_threadsafe(stop))
-        else:
-            loop.add_signal_handler(number, stop)

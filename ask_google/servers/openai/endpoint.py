@@ -4,8 +4,8 @@ import asyncio
 import hmac
 import json
 import socket
-from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from collections.abc import AsyncIterator, Iterator
+from contextlib import asynccontextmanager, contextmanager
 
 import uvicorn
 from starlette.applications import Starlette
@@ -20,6 +20,7 @@ from ask_google.config.settings import MODEL_NAMES, Settings
 from ask_google.errors import ConfigError, as_known_error
 from ask_google.models import Answer
 from ask_google.servers.openai.wire import ChatRequest, Completion, error_body, plain_error
+from ask_google.system.concurrency import cancel_all
 
 MAX_BODY_BYTES = 1 << 20
 _KEEP_ALIVE_S = 2
@@ -34,12 +35,13 @@ class _Endpoint:
         self._running: set[asyncio.Task[Answer]] = set()
 
     @asynccontextmanager
-    async def lifespan(self, app: Starlette) -> AsyncIterator[None]:
+    async def running(self) -> AsyncIterator[None]:
         warm_up = asyncio.create_task(self._asker.warm_up())
-        yield
-        warm_up.cancel()
-        await asyncio.gather(*self._running, return_exceptions=True)  # they still record their spending
-        await self._asker.aclose()
+        try:
+            yield
+        finally:
+            await cancel_all([warm_up, *self._running])  # they still record their spending
+            await self._asker.aclose()
 
     async def models(self, request: Request) -> Response:
         self._authorize(request)
@@ -138,6 +140,13 @@ async def _refuse(request: Request, error: Exception) -> Response:
     return JSONResponse(plain_error(error.detail, "invalid_request_error", code), error.status_code, error.headers)
 
 
+class _Server(uvicorn.Server):
+    @contextmanager
+    def capture_signals(self) -> Iterator[None]:
+        """Our caller handles signals, by cancelling us."""
+        yield
+
+
 def listen(host: str, port: int) -> socket.socket:
     try:
         listener = socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
@@ -156,7 +165,7 @@ async def serve_http(listener: socket.socket, token: str, settings: Settings) ->
             Route("/v1/chat/completions", endpoint.complete, methods=["POST"]),
         ],
         exception_handlers={HTTPException: _refuse},
-        lifespan=endpoint.lifespan,
     )
-    config = uvicorn.Config(app, log_config=None, server_header=False, ws="none", timeout_graceful_shutdown=1)
-    await uvicorn.Server(config).serve([listener])
+    config = uvicorn.Config(app, log_config=None, server_header=False, ws="none", lifespan="off")
+    async with endpoint.running():
+        await _Server(config).serve([listener])
