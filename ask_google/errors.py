@@ -3,6 +3,7 @@
 AskGoogleError
 ├── ApiError        exit 1
 ├── InputError      exit 2
+│   └── OptionError
 ├── ConfigError     exit 2
 ├── AuthError       exit 3
 ├── QuotaError      exit 4
@@ -10,6 +11,7 @@ AskGoogleError
 """
 
 import enum
+from collections.abc import Callable, Sequence
 from typing import ClassVar
 
 EXIT_NO_SOURCES = 6
@@ -61,6 +63,17 @@ class ApiError(AskGoogleError):
 class InputError(AskGoogleError):
     category = "INPUT_ERROR"
     exit_code = 2
+
+
+class OptionError(InputError):
+    """Names options by their Python keywords. A door that spells them otherwise calls `respell`."""
+
+    def __init__(self, before: str, options: Sequence[str], after: str, hint: str) -> None:
+        super().__init__(before + ", ".join(options) + after, hint)
+        self._before, self._options, self._after = before, options, after
+
+    def respell(self, spell: Callable[[str], str]) -> None:
+        self.message = self._before + ", ".join(map(spell, self._options)) + self._after
 
 
 class ConfigError(AskGoogleError):

@@ -1,6 +1,6 @@
 """The values that travel between the doors, the core and the engines."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from datetime import date, timedelta
 from typing import Literal, Self
@@ -18,25 +18,35 @@ class Turn:
     context: str = ""
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Question:
+    """What may leave the machine. Only the intake makes one."""
+
     text: str
     model: str = "auto"  # auto, a tier, or a full model id
     context: str = ""
     earlier: tuple[Turn, ...] = ()
-    instruction: str = ""  # the caller's own system prompt
+    instruction: str = ""  # the caller's own, after the user's standing one
     since: timedelta | date | None = None
     thinking: str | None = None
+    reads_urls: bool = False
+    require_sources: bool = False
+    resolve_links: bool = False
+    timeout_ms: int = 300_000
+    masked: int = 0  # how many secrets were taken out
 
     @property
     def has_context(self) -> bool:
         return bool(self.context) or any(turn.context for turn in self.earlier)
 
     @property
-    def topic(self) -> str:
+    def topic_parts(self) -> list[str]:
         """The question, after the one that it follows up: "and on Windows?" says little alone."""
-        before = [turn.text for turn in self.earlier if turn.role == "user"][-1:]
-        return "\n".join([*before, self.text])
+        return [*[turn.text for turn in self.earlier if turn.role == "user"][-1:], self.text]
+
+    @property
+    def topic(self) -> str:
+        return "\n".join(self.topic_parts)
 
 
 @dataclass(frozen=True)
@@ -115,10 +125,25 @@ class Answer:
     warnings: tuple[str, ...]
     usage: Usage
     diagnostics: Diagnostics
+    masked: int = 0  # secrets that were taken out of the request
 
     @property
     def cited_text(self) -> str:
         return with_markers(self.text, self.markers)
+
+
+@dataclass(frozen=True)
+class Message:
+    role: str
+    text: str
+
+
+@dataclass(frozen=True)
+class Preview:
+    """A question's first request, as its engine would send it."""
+
+    fields: Mapping[str, object]
+    messages: tuple[Message, ...]
 
 
 def with_markers(text: str, markers: tuple[Marker, ...] | list[Marker], offset: int = 0) -> str:

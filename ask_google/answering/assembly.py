@@ -51,6 +51,7 @@ def finish(
         cut_off=draft.cut_off,
         warnings=tuple(dict.fromkeys(scrubber.line(notice, 1200) for notice in notices if notice)),
         usage=usage,
+        masked=question.masked,
         diagnostics=replace(
             diagnostics,
             served_model=scrubber.line(diagnostics.served_model, 80),

@@ -9,18 +9,13 @@ import tenacity
 
 from ask_google.answering.policy import KeepWaiting, Outcome, Plan, Send, Silence, Step, next_step
 from ask_google.config.settings import Settings
-from ask_google.engines.protocol import Draft, Engine, Request
+from ask_google.engines.protocol import Draft, Engine
 from ask_google.errors import ApiError, AskGoogleError, Fault, QuotaError
 from ask_google.models import Listener, Question, Status, Words
+from ask_google.system.backoff import backoff
 from ask_google.system.concurrency import cancel_all
 
 log = logging.getLogger(__name__)
-_LONGEST_BACKOFF_S = 30
-
-
-def backoff(settings: Settings) -> tenacity.wait_exponential_jitter:
-    first_s = settings.initial_retry_delay_ms / 1000
-    return tenacity.wait_exponential_jitter(initial=first_s, jitter=first_s / 2, max=_LONGEST_BACKOFF_S)
 
 
 class Cooldowns:
@@ -161,7 +156,7 @@ class Attempts:
 
     async def _fly(self, flight: Flight) -> Outcome:
         target, stall_s = flight.plan.target, self.settings.stall_ms / 1000
-        request = Request(self.question, target.model_id, target.thinking, flight.plan.kept is not None)
+        request = flight.plan.request(self.question)
         log.debug("Request %d goes to %s", len(self.flights), target.model_id)
         stall = asyncio.timeout(None)
 

@@ -1,54 +1,128 @@
-"""Checks what a caller asked for, the same way at every door."""
+"""The one place where text is validated, redacted and masked before it leaves the machine."""
 
-import re
-from contextlib import suppress
+from collections.abc import Sequence
+from dataclasses import replace
 from datetime import date, timedelta
-from typing import Any
+from functools import lru_cache
+from typing import NamedTuple, TypedDict
 
-from ask_google.config.settings import Kind, Settings
+from ask_google.answering.values import SINCE, TIMEOUT, checked, refuse_unsupported
+from ask_google.config.settings import MODEL, THINKING, Settings
+from ask_google.engines.protocol import Capabilities
 from ask_google.errors import InputError
-from ask_google.safety.scrubbing import REDACTED, strip_controls
+from ask_google.models import MAX_CONTEXT_BYTES, Question, Turn
+from ask_google.safety.masking import mask_secrets
+from ask_google.safety.scrubbing import REDACTED, URL, strip_controls
 
-_UNIT_HOURS = {"h": 1, "d": 24, "w": 24 * 7, "y": 24 * 365}
-_EARLIEST = date(1970, 1, 2)
+
+class AskOptions(TypedDict, total=False):
+    """The keywords of `ask`. None is the same as leaving one out."""
+
+    context: str | None
+    earlier: Sequence[Turn] | None
+    system: str | None
+    model: str | None
+    since: str | date | timedelta | None
+    thinking: str | None
+    require_sources: bool | None
+    resolve_links: bool | None
+    timeout: float | None  # seconds
+    mask: bool | None
+    allow_long: bool | None  # for a chat message, which may have a whole log pasted into it
+
+
+class _Clean(NamedTuple):
+    text: str
+    masked: int = 0
 
 
 def too_much_context() -> InputError:
     return InputError("The context is larger than 1 MB.", "Send the part that matters, for example with `tail -n 200`.")
 
 
-def question_text(text: str, settings: Settings) -> str:
-    text = strip_controls(text).strip()
-    if not text:
+def question_text(text: str, settings: Settings, *, allow_long: bool = False) -> str:
+    """A question or a search query, within its limit and without the user's own keys."""
+    limit = MAX_CONTEXT_BYTES if allow_long else settings.max_question_length
+    if not (text := _tidy(text)):
         raise InputError("The question is empty.", "Give a question of at least one character.")
-    if len(text) > settings.max_question_length:
+    if len(text) > limit:
         raise InputError(
-            f"The question has {len(text)} characters, and the limit is {settings.max_question_length}.",
+            f"The question has {len(text)} characters, and the limit is {limit}.",
             "Pass long material as context, or raise ASK_GOOGLE_MAX_QUESTION_LENGTH.",
         )
     return settings.scrubber.secrets.sub(REDACTED, text)
 
 
-def checked(name: str, value: str | None, kind: Kind) -> Any:
-    """An option's parsed value, or None if it was left out."""
-    if not value:
-        return None
-    try:
-        return kind.parse(value.strip())
-    except ValueError:
-        raise InputError(f"{name} cannot be {value[:200]!r}.", f"Use {kind.allowed}.") from None
+class Intake:
+    def __init__(self, settings: Settings, engine: Capabilities) -> None:
+        self._settings = settings
+        self._engine = engine
+        # Every row of a batch brings the same context.
+        self._context = lru_cache(maxsize=1)(self._clean_context)
+
+    def question(self, text: str, options: AskOptions) -> Question:
+        if unknown := options.keys() - AskOptions.__annotations__.keys():
+            raise TypeError(f"ask() got an unexpected keyword argument {min(unknown)!r}")
+        settings, supported, mask = self._settings, self._engine.options, options.get("mask") is not False
+        model = checked("model", options.get("model"), MODEL)
+        asked = self._clean(question_text(text, settings, allow_long=bool(options.get("allow_long"))), mask)
+        context = self._context(options.get("context") or "", mask)
+        instruction = self._clean("\n".join(filter(None, [settings.instructions, options.get("system")])), mask)
+        earlier, masked_earlier = self._turns(options.get("earlier") or (), mask)
+        resolve_links = options.get("resolve_links")
+        question = Question(
+            text=asked.text,
+            model=model or (settings.model if "model" in supported else "auto"),
+            context=context.text,
+            earlier=earlier,
+            instruction=instruction.text,
+            since=checked("since", options.get("since"), SINCE),
+            thinking=checked("thinking", options.get("thinking"), THINKING),
+            require_sources=bool(options.get("require_sources")),
+            resolve_links=settings.resolve_links and "resolve_links" in supported
+            if resolve_links is None
+            else resolve_links,
+            timeout_ms=checked("timeout", options.get("timeout"), TIMEOUT) or settings.timeout_ms,
+            masked=asked.masked + context.masked + instruction.masked + masked_earlier,
+        )
+        given = {
+            "model": question.model != "auto",
+            "context": question.has_context,
+            "since": question.since,
+            "thinking": question.thinking,
+            "resolve_links": question.resolve_links,
+        }
+        refuse_unsupported((name for name, value in given.items() if value), self._engine)
+        # The addresses in a pasted log are not requests to read them.
+        typed = (part for part in question.topic_parts if len(part) <= settings.max_question_length)
+        return replace(question, reads_urls=True) if any(map(URL.search, typed)) else question
+
+    def _turns(self, turns: Sequence[Turn], mask: bool) -> tuple[tuple[Turn, ...], int]:
+        cleaned, masked = [], 0
+        for turn in turns:
+            if turn.role not in ("user", "model"):
+                raise InputError(f"An earlier turn cannot have the role {turn.role!r}.", "Use user or model.")
+            text, context = self._clean(turn.text, mask), self._clean_context(turn.context, mask)
+            masked += text.masked + context.masked
+            if text.text:
+                cleaned.append(replace(turn, text=text.text, context=context.text))
+        return tuple(cleaned), masked
+
+    def _clean(self, text: str, mask: bool) -> _Clean:
+        return self._without_secrets(self._settings.scrubber.secrets.sub(REDACTED, _tidy(text)), mask)
+
+    def _clean_context(self, text: str, mask: bool) -> _Clean:
+        text = strip_controls(text).lstrip("\n").rstrip()  # the first line keeps its indentation
+        if len(text.encode()) > MAX_CONTEXT_BYTES:
+            raise too_much_context()
+        return self._without_secrets(text, mask)
+
+    def _without_secrets(self, text: str, mask: bool) -> _Clean:
+        scrubber = self._settings.scrubber
+        if not text:
+            return _Clean("")
+        return _Clean(*(mask_secrets(text, scrubber) if mask else scrubber.secrets.subn(REDACTED, text)))
 
 
-def _since(text: str) -> timedelta | date:
-    today = date.today()
-    if span := re.fullmatch(r"(\d{1,5}) ?([hdwy])", text.lower()):
-        period = timedelta(hours=int(span[1]) * _UNIT_HOURS[span[2]])
-        if timedelta(days=1) <= period <= today - _EARLIEST:
-            return period
-    with suppress(ValueError):
-        if _EARLIEST <= (day := date.fromisoformat(text)) <= today:
-            return day
-    raise ValueError
-
-
-SINCE = Kind("a period of at least a day (1d, 36h, 2w, 1y) or a past date (YYYY-MM-DD)", _since)
+def _tidy(text: str) -> str:
+    return strip_controls(text).replace("\xa0", " ").strip()

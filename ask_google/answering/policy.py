@@ -4,8 +4,9 @@ import enum
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
-from ask_google.engines.protocol import Draft
+from ask_google.engines.protocol import Draft, Request
 from ask_google.errors import AskGoogleError, AuthError, Fault
+from ask_google.models import Question
 
 
 class Silence(enum.Enum):
@@ -43,6 +44,9 @@ class Plan:
     @property
     def hedge_after_s(self) -> float | None:
         return None if self.hedged or not self.requests_left else self.target.hedge_after_s
+
+    def request(self, question: Question) -> Request:
+        return Request(question, self.target.model_id, self.target.thinking, insist_on_search=self.kept is not None)
 
 
 class Send(NamedTuple):

@@ -22,10 +22,12 @@ def route_without_model(question: Question, settings: Settings) -> Route | None:
     return None
 
 
-async def route_by_model(pick_tier: Callable[[], Awaitable[Tier | None]], settings: Settings) -> Route:
+async def route_by_model(
+    pick_tier: Callable[[], Awaitable[Tier | None]], settings: Settings, deadline_ms: int
+) -> Route:
     import asyncio
 
-    started, timeout_ms = time.monotonic(), min(settings.router_timeout_ms, settings.timeout_ms / 2)
+    started, timeout_ms = time.monotonic(), min(settings.router_timeout_ms, deadline_ms / 2)
     tier = None
     try:
         async with asyncio.timeout(timeout_ms / 1000):

@@ -5,7 +5,6 @@ import os
 import platform
 import re
 from collections.abc import Callable, Iterator
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -109,21 +108,17 @@ def _unread_names(config: Config) -> Iterator[str]:
 
 
 def _live_call(config: Config) -> str:
-    from contextlib import aclosing
-
-    from ask_google.answering.answerer import Asker
     from ask_google.cli.event_loop import run
-    from ask_google.models import Question
+    from ask_google.client import Client
 
     # A free-tier key passes a plain call, so this one is grounded; and it is made just once.
     timeout_ms = min(config.settings.timeout_ms, _LIVE_TIMEOUT_MS)
-    settings = replace(config.settings, max_retries=0, hedge_ms=0, timeout_ms=timeout_ms)
-    model = "flash-lite" if settings.model == "auto" else settings.model
-    question = Question("Search the web: who wrote curl?", "auto" if settings.engine == "browser" else model)
+    model = "flash-lite" if config.settings.model == "auto" else None
+    settings = config.require(model=model, max_retries=0, hedge_ms=0, ask_again=False, timeout_ms=timeout_ms)
 
     async def call() -> str:
-        async with aclosing(Asker(settings)) as asker:
-            answer = await asker.ask(question)
+        async with Client(settings) as client:
+            answer = await client.ask("Search the web: who wrote curl?")
         return " ".join([f"{answer.diagnostics.served_model} answered ({answer.grounding_status}).", *answer.warnings])
 
     return run(call())

@@ -8,11 +8,14 @@ from typing import TYPE_CHECKING
 
 import typer
 
-from ask_google.errors import as_known_error
+from ask_google.errors import OptionError, as_known_error
 
 if TYPE_CHECKING:
     from ask_google.config.loader import Config
     from ask_google.safety.scrubbing import Scrubber
+
+# The options whose flags are not their Python keywords.
+_FLAGS = {"context": "context (stdin or --file)", "cache": "--no-cache"}
 
 
 @contextmanager
@@ -35,11 +38,17 @@ def report(error: Exception, scrubber: "Scrubber", *, as_json: bool) -> typer.Ex
     from ask_google.render.objects import error_object, error_text
 
     known = as_known_error(error)
+    if isinstance(known, OptionError):
+        known.respell(_as_flag)
     with suppress(OSError):  # the failure may be that we cannot write
         note(error_text(known, scrubber))
         if as_json:
             show_json({"error": error_object(known, scrubber)})
     return typer.Exit(known.exit_code)
+
+
+def _as_flag(option: str) -> str:
+    return _FLAGS.get(option) or (f"--{option.replace('_', '-')}" if option[0].islower() else option)
 
 
 def show(text: str) -> None:

@@ -5,11 +5,12 @@ from pathlib import Path
 
 import webencodings
 
-from ask_google.answering.intake import question_text, too_much_context
+from ask_google.answering.intake import too_much_context
+from ask_google.cli.console import note
 from ask_google.cli.stdin import CHUNK_BYTES, is_piped, stdin_chunks
 from ask_google.config.settings import Settings, expand_home
 from ask_google.errors import InputError
-from ask_google.models import MAX_CONTEXT_BYTES
+from ask_google.models import MAX_CONTEXT_BYTES, Question
 from ask_google.safety.scrubbing import strip_controls
 
 _TAIL_HINT = "Send text, such as the end of a log with `tail -n 200`."
@@ -17,7 +18,7 @@ _TAIL_HINT = "Send text, such as the end of a log with `tail -n 200`."
 
 def read_question(words: list[str] | None, settings: Settings) -> str:
     if not comes_from_stdin(words):
-        return question_text(" ".join(words or ()), settings)
+        return " ".join(words or ())
     if not words and not is_piped():
         raise InputError("There is no question.", 'Give one: ask-google ask "What is the latest Node LTS?"')
     too_long = InputError(
@@ -25,7 +26,7 @@ def read_question(words: list[str] | None, settings: Settings) -> str:
         "Give a short question as an argument; stdin is then context.",
     )
     data = _text_bytes(stdin_chunks(settings.timeout_ms), "stdin", MAX_CONTEXT_BYTES, too_long)
-    return question_text(_decoded(data, "stdin"), settings)
+    return _decoded(data, "stdin")
 
 
 def comes_from_stdin(words: list[str] | None) -> bool:
@@ -48,6 +49,14 @@ def read_context(
         return texts["stdin"]
     # The folders above a file tell Google about the user, and nothing about the question.
     return "\n\n".join(f"--- {strip_controls(Path(name).name)} ---\n{text}" for name, text in texts.items())
+
+
+def tell_what_leaves(question: Question, *, is_masked: bool) -> None:
+    if context := question.context:
+        size = f"{len(context):,} characters in {context.count(chr(10)) + 1:,} line(s)"
+        note(f"Context: {size}; {f'{question.masked} secret(s) masked' if is_masked else 'not masked'}.")
+    elif question.masked:
+        note(f"{question.masked} secret(s) masked.")
 
 
 def file_chunks(path: str) -> Iterator[bytes]:

@@ -1,14 +1,27 @@
-"""What the core asks of an answering engine, and what it gets back."""
+"""What the core asks of an engine, and what it gets back."""
 
-from collections.abc import Callable
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
-from typing import NamedTuple, Protocol
+from typing import NamedTuple
 
 from ask_google.errors import ApiError
-from ask_google.models import Listener, Question, Suggestion
+from ask_google.listings import Account, Results, SearchQuery
+from ask_google.models import Listener, Preview, Question, Suggestion, Tier, Usage
 from ask_google.safety.scrubbing import mend_surrogates
 
 MAX_REPLY_CHARS = 2_000_000
+
+
+class Capabilities(NamedTuple):
+    """What an engine declares about itself."""
+
+    id: str
+    name: str  # to begin a sentence
+    options: frozenset[str]  # by their Python keywords
+    hint: str = "Leave it out, or use another engine."
+    is_billed: bool = False
+    has_aliases: bool = False  # such as gemini-flash-latest
 
 
 class Request(NamedTuple):
@@ -76,18 +89,68 @@ class Draft:
         return any(page.url or page.title for page in self.pages)
 
 
-class Engine(Protocol):
+class Engine(ABC):
+    """An engine that answers. A method that goes with an option is called only if that is declared."""
+
+    capabilities: Capabilities
+
     @property
     def waiting_for(self) -> str:
         """What holds up the current request, if the engine knows, for a timeout's message."""
+        return ""
 
+    @abstractmethod
+    def check_access(self) -> str:
+        """What it would work with, told without a network or an SDK. Raises if nothing could succeed."""
+
+    @abstractmethod
+    def start_loading(self) -> None:
+        """Begin `prepare` in a thread."""
+
+    @abstractmethod
     async def prepare(self) -> None:
         """Load what a request needs; raise if none could succeed."""
 
-    def check(self, question: Question) -> None:
-        """Refuse, by name, any option that this engine cannot honour."""
+    async def warm_up(self) -> None:
+        """Do ahead of time what a server's first request would wait for, if that has no visible effect."""
+        return
 
+    @abstractmethod
+    def preview(self, request: Request) -> Preview: ...
+
+    @abstractmethod
     async def answer(self, request: Request, draft: Draft, heard: Callable[[str], None], listener: Listener) -> None:
         """Fill the draft or raise, calling `heard` with the new text, if any, at each sign of life."""
 
+    @abstractmethod
+    def price(self, draft: Draft, searches: int) -> Usage:
+        """What a request cost. The first call may be slow."""
+
+    async def pick_tier(self, question: Question, draft: Draft) -> Tier | None:
+        """The router model's choice, or None if it wrote something else. For `model`."""
+        raise NotImplementedError
+
+    async def real_urls(self, urls: Iterable[str], time_left_s: float) -> dict[str, str]:
+        """Where each redirect link leads, as far as that can be found. For `resolve_links`."""
+        raise NotImplementedError
+
+    @abstractmethod
+    async def aclose(self) -> None: ...
+
+
+class SearchEngine(ABC):
+    search_capabilities: Capabilities
+
+    @abstractmethod
+    async def search(self, query: SearchQuery, listener: Listener) -> Results: ...
+
+    async def earlier_search(self, search_id: str, listener: Listener, *, thumbnails: bool) -> Results:
+        """For `id`."""
+        raise NotImplementedError
+
+    async def account(self, listener: Listener) -> Account:
+        """For `account`."""
+        raise NotImplementedError
+
+    @abstractmethod
     async def aclose(self) -> None: ...

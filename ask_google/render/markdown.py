@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable
 
-from ask_google.models import Answer, Source
+from ask_google.models import Answer, Source, Usage
 from ask_google.safety.scrubbing import escape_markdown
 
 _FENCE = re.compile(r"^(`{3,}(?=[^`]*$)|~{3,})(.*)$")
@@ -30,6 +30,12 @@ def open_fence(text: str) -> str | None:
 
 def warning_lines(warnings: Iterable[str]) -> str:
     return "".join(f"> Warning: {warning}\n\n" for warning in warnings)
+
+
+def masking_notice(answer: Answer) -> list[str]:
+    """For a door that has no stderr to say it on."""
+    secrets = "1 secret was" if answer.masked == 1 else f"{answer.masked:,} secrets were"
+    return [f"{secrets} masked before sending."] if answer.masked else []
 
 
 def source_list(sources: Iterable[Source]) -> str:
@@ -67,7 +73,7 @@ def footer(answer: Answer) -> str:
     parts.append(f"{details.duration_ms / 1000:.1f}s")
     if details.attempts > 1:
         parts.append(f"{details.attempts} attempts")
-    if details.model != "browser":
+    if usage != Usage():
         parts += [f"{usage.searches} search{'' if usage.searches == 1 else 'es'}", dollars(usage.cost_usd)]
     return " · ".join(parts)
 

@@ -35,7 +35,8 @@ def listings_markdown(results: Results, *, brief: bool = False) -> str:
         return shorten(value, limit) if brief else value
 
     blocks = [f"# {escape_markdown(text(results.query))}"] if results.query else []
-    for heading, items, prose in results.sections:
+    for section in results.sections:
+        heading, items, prose = section.heading, section.items, section.text
         lines = [
             f"## {heading}",
             *([escape_markdown(text(prose, _BRIEF_PROSE_CHARS)) + "\n"] if prose else []),
@@ -69,11 +70,11 @@ def print_listings(console: "Console", results: Results, *, hyperlinks: bool) ->
     from ask_google.render.terminal import print_link
 
     with console:
-        for heading, items, prose in results.sections:
-            console.print(Text(heading, "bold"))
-            if prose:
-                console.print(Text(prose))
-            for number, item in enumerate(items, 1):
+        for section in results.sections:
+            console.print(Text(section.heading, "bold"))
+            if section.text:
+                console.print(Text(section.text))
+            for number, item in enumerate(section.items, 1):
                 print_link(console, f"{number:>2}. ", item.title, item.url, hyperlinks=hyperlinks)
                 for extra, style in ((item.details, "dim"), (item.snippet, "")):
                     if extra:

@@ -5,7 +5,7 @@ import time
 from typing import NamedTuple
 
 from ask_google.errors import InputError
-from ask_google.models import MAX_CONTEXT_BYTES, Answer, Source, Turn
+from ask_google.models import MAX_CONTEXT_BYTES, Answer, Question, Source, Turn
 from ask_google.store.database import HISTORY_DAYS, Store
 
 _LARGEST_ID = 2**63 - 1
@@ -29,11 +29,11 @@ class Entry(NamedTuple):
     question: str
 
 
-def remember(store: Store, answer: Answer, context: str, follows: int | None) -> None:
+def remember(store: Store, question: Question, answer: Answer, follows: int | None) -> None:
     sources = json.dumps([[source.n, source.title, source.url] for source in answer.sources])
-    row = (follows, time.time(), answer.question, answer.text, answer.cited_text, sources)
+    row = (follows, time.time(), question.text, answer.text, answer.cited_text, sources)
     with store.connection() as connection:
-        connection.execute("INSERT INTO exchanges VALUES (NULL, ?, ?, ?, ?, ?, ?, ?)", (*row, context))
+        connection.execute("INSERT INTO exchanges VALUES (NULL, ?, ?, ?, ?, ?, ?, ?)", (*row, question.context))
 
 
 def recent(store: Store, limit: int) -> list[Entry]:

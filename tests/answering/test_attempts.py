@@ -3,14 +3,11 @@
 import asyncio
 import json
 import threading
-from contextlib import aclosing
 
 import pytest
 
-from ask_google.answering.answerer import Asker
-from ask_google.cli.event_loop import run
-from ask_google.config.loader import load_config
-from ask_google.models import Question, Status
+from ask_google.client import Client
+from ask_google.models import Status
 from tests.conftest import KEY, ask_json, cli
 from tests.standin.gemini import chunk, event, failure, grounded, metadata, over_quota, ungrounded
 from tests.standin.server import CUT, HANG, Reply, html_reply
@@ -86,7 +83,6 @@ def test_passing_failures_are_retried_and_leave_no_text(gemini, first):
         (Reply([b"data: ", *[b"x" * 1_000_000] * 40, HANG]), 1, "2,000,000"),
     ],
 )
-@pytest.mark.filterwarnings("ignore:BRAND_NEW")
 def test_final_failures_take_one_request(gemini, reply, exit_code, words):
     gemini.will(reply)
     code, message = fails("-m", "flash", "q")
@@ -117,21 +113,20 @@ def test_a_rate_limit_is_waited_out_and_shown(gemini):
 
 def test_concurrent_questions_share_a_rate_limit_wait(gemini):
     gemini.will(over_quota("RequestsPerMinute", "0.5s"), grounded())
-    config = load_config()
 
     async def both():
-        async with aclosing(Asker(config.require())) as asker:
+        async with Client() as client:
             waiting = asyncio.Event()
 
             def listen(news):
                 if isinstance(news, Status) and "retrying" in news.message:
                     waiting.set()
 
-            first = asyncio.create_task(asker.ask(Question("one", "flash"), listen))
+            first = asyncio.create_task(client.ask("one", model="flash", on_progress=listen))
             await waiting.wait()
-            await asyncio.gather(first, asker.ask(Question("two", "flash")))
+            await asyncio.gather(first, client.ask("two", model="flash"))
 
-    run(both())
+    asyncio.run(both())
     assert [request.time - gemini.searches[0].time >= 0.49 for request in gemini.searches] == [False, True, True]
 
 

@@ -1,19 +1,24 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
-from ask_google.answering.planning import gemini_plan
+from ask_google.answering.planning import first_plan
 from ask_google.answering.policy import Send, Silence, next_step
+from ask_google.client import Client
 from ask_google.config.settings import Settings
 from ask_google.engines.protocol import Draft
 from ask_google.errors import ApiError, Fault
-from ask_google.models import Question
 
 OUTCOMES = [Silence.SILENCE, Draft("m"), *(ApiError("failed", "", fault=fault) for fault in Fault)]
 
 
+def plan_for(tier, settings, **options):
+    client = Client(settings)
+    return first_plan(client.check("latest Node", **options), tier, settings, client.capabilities)
+
+
 @given(st.integers(0, 5), st.sampled_from(["auto", "flash"]), st.lists(st.sampled_from(OUTCOMES), min_size=12))
 def test_requests_never_pass_max_retries_plus_two_and_a_pinned_tier_stays(retries, model, outcomes):
-    plan = gemini_plan(Question("latest Node", model), "flash", Settings(max_retries=retries))
+    plan = plan_for("flash", Settings(max_retries=retries), model=model)
     targets = [plan.target.name]
     for outcome in outcomes:
         if outcome is Silence.SILENCE and plan.hedge_after_s is None:
@@ -28,5 +33,5 @@ def test_requests_never_pass_max_retries_plus_two_and_a_pinned_tier_stays(retrie
 
 
 def test_default_hedge_delays():
-    plans = [gemini_plan(Question("q"), tier, Settings()) for tier in ("flash-lite", "flash")]
+    plans = [plan_for(tier, Settings()) for tier in ("flash-lite", "flash")]
     assert [plan.hedge_after_s for plan in plans] == [8, 15]

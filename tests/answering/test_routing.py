@@ -33,7 +33,7 @@ def route(*arguments, stdin=None):
     ],
 )
 def test_local_rules(text, tier):
-    pick = classify(Question(text))
+    pick = classify(Question(text=text))
     assert (pick and pick.tier) == tier
 
 
@@ -45,7 +45,7 @@ def test_the_rules_meet_their_targets_on_the_tuning_set():
 
 def test_a_follow_up_is_judged_with_the_question_before_it():
     question = Question(
-        "and on Windows?", earlier=(Turn("user", "How do I build the latest Rust?"), Turn("model", "…"))
+        text="and on Windows?", earlier=(Turn("user", "How do I build the latest Rust?"), Turn("model", "…"))
     )
     assert (classify(question).tier, is_time_sensitive(question.topic)) == ("flash", True)
 

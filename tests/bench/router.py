@@ -28,7 +28,7 @@ def rows_of(path):
 
 def score(rows):
     started = time.perf_counter()
-    picks = [(TIER_OF_LABEL[row[0]], classify(Question(row[-1]))) for row in rows]
+    picks = [(TIER_OF_LABEL[row[0]], classify(Question(text=row[-1]))) for row in rows]
     mean_ms = (time.perf_counter() - started) * 1000 / len(rows)
     decided = [(label, pick.tier) for label, pick in picks if pick]
     agreed = sum(label == tier for label, tier in decided) / max(len(decided), 1)

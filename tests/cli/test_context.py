@@ -49,7 +49,7 @@ def test_secrets_are_masked_unless_asked_and_never_stored(gemini, home):
     assert "2 secret(s) masked" in cli("ask", "why?", stdin=log).stderr
     assert sent_context(gemini) == "key [masked]\nDB_PASSWORD=[masked]"
     cli("ask", "--no-mask", "why?", stdin=log)
-    assert sent_context(gemini) == log
+    assert sent_context(gemini) == "key [redacted]\nDB_PASSWORD=hunter2"
     assert not any(b"hunter2" in path.read_bytes() for path in (home / "state").iterdir())
 
 

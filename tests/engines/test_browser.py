@@ -118,9 +118,9 @@ def test_browser_setup_stays_open_until_the_window_closes(google, home):
 @pytest.mark.parametrize(
     ("arguments", "name"),
     [
-        (["ask", "-m", "flash"], "model"),
-        (["ask", "--since", "7d"], "since"),
-        (["ask", "--thinking", "low"], "thinking"),
+        (["ask", "-m", "flash"], "--model"),
+        (["ask", "--since", "7d"], "--since"),
+        (["ask", "--thinking", "low"], "--thinking"),
         (["ask", "--resolve-links"], "--resolve-links"),
         (["search", "--type", "news", "--no-cache"], "--type, --no-cache"),
     ],

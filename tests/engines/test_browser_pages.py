@@ -69,6 +69,7 @@ def test_saved_result_pages():
         first = [each.title if "EXCERPT" in row["file"] else each.url for each in listings[:3]]
         assert " | ".join(first) == row["expected first results"]
         assert any(each.snippet for each in listings)
+        assert not any(each.snippet.endswith("Read more") for each in listings)
         counts[row["file"][5:12]] = len(listings)
     assert counts == {"2026-02": 9, "2025-10": 8, "2025-03": 8, "2026-08": 3}
     assert (saved("serp_2026-04_no_results.html"), saved("sorry_2026-06_captcha.html")) == ([], Obstacle.CAPTCHA)
@@ -86,3 +87,9 @@ def test_the_saved_ai_mode_page():
     first = read_page(page[: page.rindex('data-scope-id="turn"')], AI_URL).text
     assert first.startswith("Here are the requested elements")
     assert all(piece in first for piece in ("```elixir\ndefmodule", "| **Denmark** | $60,000 |", r"$e^{i\pi} + 1 = 0$"))
+
+
+def test_a_snippet_loses_googles_read_more_link():
+    snippet = 'Read more books.<a href="https://a.example/#:~:text=Read"><span>Read more</span></a>'
+    (listing,) = read_page(google.results(google.result("T", "https://a.example", snippet)), RESULTS_URL)
+    assert listing.snippet == "Read more books."

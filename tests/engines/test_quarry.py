@@ -218,3 +218,11 @@ def test_cancelling_stops_the_poll(quarry):
         eventually(lambda: len(quarry.requests) == 2)
         server.notify("notifications/cancelled", {"requestId": number})
         assert quarry.requests[1].closed.wait(10)
+
+
+def test_a_bad_option_is_named_as_each_door_spells_it(quarry):
+    assert "--resolve-links cannot be 'x'" in cli("search", "--resolve-links", "x", "q").stderr
+    with StdioServer([*COMMAND, "serve"]) as server:
+        assert (
+            "resolveLinks cannot be" in server.call("quarry_search", query="q", resolveLinks="x")["content"][0]["text"]
+        )

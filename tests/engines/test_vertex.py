@@ -54,6 +54,6 @@ def test_a_stalled_token_refresh_does_not_outlast_the_deadline(vertex, tokens, e
 
 
 def test_a_missing_project_and_since_are_refused(vertex, env):
-    assert "Vertex AI has no time filter" in cli("ask", "--since", "7d", "q").stderr
+    assert "Vertex AI cannot honour --since.\nIt has no time filter" in cli("ask", "--since", "7d", "q").stderr
     env(ASK_GOOGLE_VERTEX_PROJECT=None)
     assert "Set ASK_GOOGLE_VERTEX_PROJECT" in cli("ask", "q").stderr

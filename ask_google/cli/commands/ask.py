@@ -1,6 +1,5 @@
 """`ask`: its options."""
 
-from importlib import import_module
 from typing import Annotated, Any
 
 import typer
@@ -26,15 +25,11 @@ EXAMPLES = examples(
     "ask-google ask --since 7d --json news on Rust",
     "ask-google ask --batch questions.csv --output answers.jsonl",
 )
+_ANY_ROW = "?"  # stands for a batch's questions while its options are checked
 
 
 def _option(panel: str, *names: str, help: str, **more: Any) -> Any:
     return typer.Option(*names, help=help, rich_help_panel=panel, **more)
-
-
-def _load_sdk() -> None:
-    """Something to do while `cargo build` runs."""
-    import_module("ask_google.engines.gemini.sdk")
 
 
 def ask(
@@ -103,41 +98,39 @@ def ask(
 ) -> None:
     """Answer a question from the live web, with citations."""
     with command(as_json=as_json, verbose=verbose) as config:
-        from ask_google.answering.intake import SINCE, checked
+        from ask_google.answering.intake import AskOptions
+        from ask_google.answering.values import checked
         from ask_google.cli import inputs
-        from ask_google.cli.commands import ask_one as asking_one
-        from ask_google.config.settings import ENGINE, MODEL, THINKING
-        from ask_google.models import Question
+        from ask_google.cli.commands.ask_one import OutputOptions, ask_one
+        from ask_google.client import Client
+        from ask_google.config.settings import ENGINE
 
         follows_up = resume or from_id is not None
         if batch and (words or follows_up):
             raise InputError("--batch takes no question, --continue or --from.", "Put the questions in the file.")
         if not batch and (output or encoding):
             raise InputError("--output and --encoding go with --batch.", "To save one answer, redirect it with >.")
-        settings = config.require(
-            engine=checked("--engine", engine, ENGINE),
+        client = Client(config.require(engine=checked("engine", engine, ENGINE), history=False if no_history else None))
+        options = AskOptions(
+            model=model,
+            since=since,
+            thinking=thinking,
+            require_sources=require_sources,
             resolve_links=resolve_links or None,
-            history=False if no_history else None,
+            mask=not no_mask,
         )
-        if settings.engine == "browser" and resolve_links:
-            raise InputError("The browser engine cannot honour --resolve-links.", "It unwraps links by itself.")
-        choices = {
-            "model": checked("--model", model, MODEL) or settings.default_model,
-            "since": checked("--since", since, SINCE),
-            "thinking": checked("--thinking", thinking, THINKING),
-        }
-        text = "" if batch else inputs.read_question(words, settings)
-        context = inputs.read_context(
+        text = _ANY_ROW if batch else inputs.read_question(words, client.settings)
+        client.check(text, **options)  # before waiting for a slow pipe
+        options["context"] = inputs.read_context(
             files,
-            settings,
+            client.settings,
             use_stdin=not (no_stdin or inputs.comes_from_stdin(words)),
-            meanwhile=_load_sdk if settings.engine == "gemini" and not dry_run else None,
+            meanwhile=None if dry_run else client.start_loading,
         )
-        question = Question(text, context=asking_one.outgoing(context, config.scrubber, mask=not no_mask), **choices)
-        wishes = asking_one.Wishes(as_json, plain, dry_run, require_sources, no_mask)
+        inputs.tell_what_leaves(client.check(text, **options), is_masked=not no_mask)
+        shown = OutputOptions(as_json=as_json, plain=plain, dry_run=dry_run)
         if batch:
-            from ask_google.cli.commands.ask_batch import BatchOptions, ask_many
+            from ask_google.cli.commands.ask_batch import BatchOptions, ask_batch
 
-            options = BatchOptions(batch, output, jobs, encoding)
-            raise typer.Exit(ask_many(question, options, wishes, settings))
-        raise typer.Exit(asking_one.ask_one(question, follows_up, from_id, wishes, settings))
+            raise typer.Exit(ask_batch(client, options, BatchOptions(batch, output, jobs, encoding), shown))
+        raise typer.Exit(ask_one(client, text, options, shown, follows_up=follows_up, from_id=from_id))

@@ -3,22 +3,21 @@
 import sys
 from collections import Counter
 from collections.abc import Callable, Iterator
-from contextlib import aclosing, contextmanager, nullcontext
-from dataclasses import replace
+from contextlib import contextmanager, nullcontext
 from typing import BinaryIO, NamedTuple
 
-from ask_google.answering.answerer import Asker
-from ask_google.cli.commands.ask_one import Wishes
+from ask_google.answering.intake import AskOptions
+from ask_google.cli.commands.ask_one import OutputOptions, show_preview
 from ask_google.cli.console import note
 from ask_google.cli.event_loop import run
 from ask_google.cli.inputs import file_chunks
 from ask_google.cli.stdin import stdin_chunks
+from ask_google.client import Client
 from ask_google.config.settings import Settings, expand_home
 from ask_google.errors import EXIT_NO_SOURCES, AskGoogleError, InputError
-from ask_google.models import Answer, Question
+from ask_google.models import Answer
 from ask_google.render.markdown import dollars
 from ask_google.render.objects import answer_object, error_object, error_text, to_json
-from ask_google.render.previews import show_request
 from ask_google.workflows.batch.results import Leftovers, leftovers, resuming
 from ask_google.workflows.batch.rows import MAX_BATCH_BYTES, Row, read_batch
 from ask_google.workflows.batch.workers import ask_rows
@@ -31,24 +30,25 @@ class BatchOptions(NamedTuple):
     encoding: str | None
 
 
-def ask_many(template: Question, options: BatchOptions, wishes: Wishes, settings: Settings) -> int:
-    rows = [Row(*settings.scrubber.json(list(row))) for row in _read(options, settings)]
+def ask_batch(client: Client, asking: AskOptions, options: BatchOptions, shown: OutputOptions) -> int:
+    settings = client.settings
+    rows = _read(options, settings)
     path = expand_home(options.output) if options.output and options.output != "-" else None
-    if wishes.dry_run:
-        for _, row in leftovers(path, rows).pending:
-            show_request(replace(template, text=row.question), settings, as_json=wishes.as_json)
+    if shown.dry_run:
+        for _, row in leftovers(path, rows, settings.scrubber).pending:
+            show_preview(client.preview(row.question, **asking), as_json=shown.as_json)
         return 0
-    destination = resuming(path, rows) if path else nullcontext((leftovers(None, rows), sys.stdout.buffer))
-    with destination as (left, file):
+    to_stdout = nullcontext((leftovers(None, rows, settings.scrubber), sys.stdout.buffer))
+    with resuming(path, rows, settings.scrubber) if path else to_stdout as (left, file):
         if skipped := len(rows) - len(left.pending):
             note(f"{skipped:,} of {len(rows):,} rows are already answered.")
-        counts, stop = run(_ask(template, left, file, options.jobs, settings))
+        counts, stop = run(_ask(client, asking, left, file, options.jobs))
     if stop:
         note(error_text(stop, settings.scrubber))
         return stop.exit_code
     if counts["failed"]:
         return 1
-    return EXIT_NO_SOURCES if wishes.require_sources and counts["unsourced"] + left.unsourced else 0
+    return EXIT_NO_SOURCES if asking.get("require_sources") and counts["unsourced"] + left.unsourced else 0
 
 
 def _read(options: BatchOptions, settings: Settings) -> list[Row]:
@@ -65,11 +65,11 @@ def _read(options: BatchOptions, settings: Settings) -> list[Row]:
 
 
 async def _ask(
-    template: Question, left: Leftovers, file: BinaryIO, jobs: int, settings: Settings
+    client: Client, asking: AskOptions, left: Leftovers, file: BinaryIO, jobs: int
 ) -> tuple[Counter[str], AskGoogleError | None]:
     counts: Counter[str] = Counter()
-    async with aclosing(Asker(settings)) as asker:
-        asker.check(template)
+    settings = client.settings
+    async with client:
         try:
             with _progress_bar(len(left.pending), file) as advance:
 
@@ -81,15 +81,16 @@ async def _ask(
                         record = {"error": error_object(result, settings.scrubber)}
                         counts.update(failed=1)
                     # The question as it was read is what a rerun looks for.
-                    line = to_json({"id": row.id, "row": number, **record, "question": row.question})
-                    advance(line, dollars(asker.spent.cost_usd))
+                    row_id, question = settings.scrubber.json(list(row))
+                    line = to_json({"id": row_id, "row": number, **record, "question": question})
+                    advance(line, dollars(client.spent.cost_usd))
 
-                return counts, await ask_rows(asker, template, left.pending, jobs, settings, done)
+                return counts, await ask_rows(client, asking, left.pending, jobs, done)
         finally:
             unasked = len(left.pending) - counts["answered"] - counts["failed"]
             note(
                 f"{counts['answered']:,} answered, {counts['failed']:,} failed, {unasked:,} left · "
-                f"{asker.spent.searches:,} searches · {dollars(asker.spent.cost_usd)}"
+                f"{client.spent.searches:,} searches · {dollars(client.spent.cost_usd)}"
             )
 
 

@@ -32,7 +32,7 @@ def install(
 ) -> None:
     """Register the MCP server with a client, for your user."""
     with command() as config:
-        from ask_google.answering.intake import checked
+        from ask_google.answering.values import checked
         from ask_google.config.settings import one_of
         from ask_google.install.catalog import clients
         from ask_google.install.registration import NeedsHandEdit, register, snippet, unregister

@@ -1,7 +1,6 @@
 """`search`: Google's result listings, without an answer."""
 
 import sys
-from contextlib import aclosing
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -51,47 +50,38 @@ def search(
 ) -> None:
     """List Google's results, through Quarry or your own browser."""
     with command(as_json=as_json, verbose=verbose) as config:
-        from ask_google.answering.intake import checked
         from ask_google.cli.event_loop import run
         from ask_google.cli.progress import progress
-        from ask_google.config.settings import one_of
-        from ask_google.engines.quarry.quarry_engine import QuarryClient
-        from ask_google.listings import SEARCH_ID, search_parameters
+        from ask_google.client import Client
         from ask_google.models import Listener
 
-        # The default engine answers through Gemini and lists through Quarry.
-        chosen = checked("--engine", engine, one_of("quarry", "browser", gemini="quarry"))
-        settings, scrubber = config.require(engine="gemini" if chosen == "quarry" else chosen), config.scrubber
-        options = {"type": kind, "lang": lang, "country": country, "cursor": cursor, "mode": mode}
-        options |= {"resolveLinks": resolve_links, "imageFallback": image_fallback}
         if sum(map(bool, (words or cursor, search_id, account))) > 1:
             raise InputError("A query, --id and --account do not go together.", "Give one of them.")
-        if chosen == "browser" and (search_id or account):
-            raise InputError("The browser engine cannot honour --id or --account.", "They are Quarry's.")
 
         async def find(listener: Listener) -> "Results | Account":
-            if account or search_id:
-                async with aclosing(QuarryClient(settings)) as quarry:
-                    if account:
-                        return await quarry.account(listener)
-                    wanted = checked("--id", search_id, SEARCH_ID)
-                    return await quarry.get_search(wanted, listener, thumbnails=thumbnails)
-            parameters = search_parameters(
-                " ".join(words or ()),
-                lambda name, _: options[name],
-                settings,
-                cache=not no_cache,
-                thumbnails=thumbnails,
-            )
-            if settings.engine == "browser":
-                from ask_google.engines.browser.browser_engine import BrowserEngine
+            async with Client(config.require()) as client:
+                if account:
+                    return await client.search_account(engine=engine, on_progress=listener)
+                if search_id:
+                    return await client.earlier_search(
+                        search_id, thumbnails=thumbnails, engine=engine, on_progress=listener
+                    )
+                return await client.search(
+                    " ".join(words or ()),
+                    engine=engine,
+                    on_progress=listener,
+                    type=kind,
+                    lang=lang,
+                    country=country,
+                    cursor=cursor,
+                    mode=mode,
+                    resolve_links=resolve_links,
+                    image_fallback=image_fallback,
+                    cache=not no_cache,
+                    thumbnails=thumbnails,
+                )
 
-                async with aclosing(BrowserEngine(settings)) as browser:
-                    return await browser.search(parameters, scrubber, listener)
-            async with aclosing(QuarryClient(settings)) as quarry:
-                return await quarry.search(parameters, listener)
-
-        with progress(scrubber) as listener:
+        with progress(config.scrubber) as listener:
             found = run(find(listener))
         _print(found, as_json=as_json, plain=plain)
 

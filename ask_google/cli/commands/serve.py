@@ -16,12 +16,12 @@ def serve(engine: EngineName = None, verbose: Verbose = False, version: Version 
     with command(verbose=verbose) as config:
         from dataclasses import replace
 
-        from ask_google.answering.intake import checked
+        from ask_google.answering.values import checked
         from ask_google.cli.event_loop import run
         from ask_google.config.settings import ENGINE
         from ask_google.servers.mcp.server import serve_stdio
 
-        if chosen := checked("--engine", engine, ENGINE):
+        if chosen := checked("engine", engine, ENGINE):
             config = config._replace(settings=replace(config.settings, engine=chosen))
         run(serve_stdio(config))
 
@@ -36,12 +36,12 @@ def serve_openai(
     with command(verbose=verbose) as config:
         import secrets
 
-        from ask_google.answering.intake import checked
+        from ask_google.answering.values import checked
         from ask_google.cli.event_loop import run
         from ask_google.config.settings import ENGINE
         from ask_google.servers.openai.endpoint import listen, serve_http
 
-        settings = config.require(engine=checked("--engine", engine, ENGINE))
+        settings = config.require(engine=checked("engine", engine, ENGINE))
         token = settings.server_token or secrets.token_urlsafe(24)
         with listen(host, port) as listener:
             note(f"Listening on http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}/v1")

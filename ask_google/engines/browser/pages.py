@@ -62,5 +62,7 @@ def _snippet(title: Tag) -> str:
     # A block with several titles holds sitelinks, whose text is not this result's.
     if block is None or block.find("h3") is not title:
         return ""
+    for link in block.select(selectors.READ_MORE):
+        link.extract()
     found = (text_of(each) for selector in selectors.SNIPPETS for each in block.select(selector))
     return next(filter(None, found), "")

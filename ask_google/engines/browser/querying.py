@@ -5,20 +5,18 @@ import asyncio
 from playwright.async_api import Page as Tab
 
 from ask_google.config.settings import Settings
-from ask_google.engines.browser import selectors
+from ask_google.engines.browser.addresses import RECAP_CHARS, ai_mode_parameters, result_parameters
 from ask_google.engines.browser.ai_mode import AiAnswer
 from ask_google.engines.browser.pages import CHALLENGES, Obstacle, Reading
 from ask_google.engines.browser.session import Session
 from ask_google.engines.browser.visiting import follow_wrappers, visit
 from ask_google.engines.protocol import Draft, Page, Support
 from ask_google.errors import ApiError, AuthError, deadline_passed
-from ask_google.listings import Listing, Results, Section
+from ask_google.listings import Listing, Results, SearchQuery, Section
 from ask_google.models import Listener, Question, Status, Words
-from ask_google.safety.scrubbing import Scrubber, escape_markdown, shorten
+from ask_google.safety.scrubbing import escape_markdown
 
 _FALLBACK_RESULTS = 5
-_RECAP_TURNS = 6
-_RECAP_CHARS = 300
 _UNRESOLVED = "unresolved Google link"
 
 
@@ -30,19 +28,18 @@ class Google:
 
     async def answer(self, question: Question, draft: Draft, listener: Listener) -> None:
         async with self.session.tab(listener) as tab:
-            ai_mode = {"q": _with_recap(question), "hl": "en"} | dict([selectors.AI_MODE_PARAMETER])
-            reading = await self._visit(tab, ai_mode, listener)
+            reading = await self._visit(tab, ai_mode_parameters(question), listener)
             if isinstance(reading, AiAnswer):
                 draft.model, draft.pages, draft.supports = "google-ai-mode", reading.pages, reading.supports
                 draft.write(reading.text)
                 if not reading.is_ready:
                     draft.warnings.append("The page never said that the answer was finished; it may be partial.")
-                if question.earlier or question.instruction:
+                if question.earlier or len(question.instruction) > RECAP_CHARS:
                     draft.warnings.append("AI Mode was given only a shortened recap of the earlier messages.")
             else:
                 why = reading if isinstance(reading, Obstacle) else Obstacle.UNAVAILABLE
                 if isinstance(reading, Obstacle):
-                    reading = await self._organic(tab, {"q": question.topic, "hl": "en"}, listener)
+                    reading = await self._organic(tab, result_parameters(SearchQuery(text=question.topic)), listener)
                 cause = f"AI Mode showed {why.value}" if why in CHALLENGES else why.value
                 draft.warnings.append(f"{cause}, so these are top search results, not a synthesized answer.")
                 _write_listings(reading[:_FALLBACK_RESULTS], draft)
@@ -52,7 +49,8 @@ class Google:
             draft.warnings.append(f"{unresolved} source(s) keep an {_UNRESOLVED}.")
         draft.queries, draft.ended = [question.text], True
 
-    async def search(self, address: dict[str, str], scrubber: Scrubber, listener: Listener) -> Results:
+    async def search(self, wanted: SearchQuery, listener: Listener) -> Results:
+        address, scrubber = result_parameters(wanted), self._settings.scrubber
         try:
             async with asyncio.timeout(self._settings.timeout_ms / 1000), self.session.tab(listener) as tab:
                 found = await self._organic(tab, address, listener)
@@ -103,16 +101,6 @@ class Google:
                 "Run `ask-google browser-setup` once, or turn ASK_GOOGLE_BROWSER_HEADLESS off.",
             )
         raise ApiError("Google showed no result list.", "Look at it with `ask-google browser-setup`.")
-
-
-def _with_recap(question: Question) -> str:
-    """AI Mode takes one query in a URL, so a conversation travels as a short recap."""
-    recap = [
-        ("instructions", question.instruction),
-        *((turn.role, turn.text) for turn in question.earlier[-_RECAP_TURNS:]),
-    ]
-    lines = [f"{role}: {shorten(' '.join(text.split()), _RECAP_CHARS)}" for role, text in recap if text]
-    return "\n".join([*lines, f"Now answer: {question.text}"]) if lines else question.text
 
 
 def _write_listings(listings: list[Listing], draft: Draft) -> None:

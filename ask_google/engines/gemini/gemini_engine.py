@@ -1,27 +1,34 @@
 """The Gemini engine. It is cheap to create: the SDK loads on first use, or in a warm-up."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING
 
 from ask_google.config.settings import Settings
+from ask_google.engines.gemini import calls
 from ask_google.engines.gemini.access import require_access
-from ask_google.engines.protocol import Draft, Request
-from ask_google.errors import InputError
-from ask_google.models import Listener, Question, Tier
+from ask_google.engines.protocol import Capabilities, Draft, Engine, Request
+from ask_google.models import Listener, Preview, Question, Tier, Usage
 from ask_google.system.concurrency import Background
 
 if TYPE_CHECKING:
-    import httpx2
-
     from ask_google.engines.gemini.sdk import GeminiClient
 
+_OPTIONS = frozenset({"model", "context", "thinking", "resolve_links"})
+_GEMINI_API = Capabilities("gemini", "Gemini", _OPTIONS | {"since"}, is_billed=True, has_aliases=True)
+_VERTEX_AI = Capabilities(
+    "gemini",
+    "Vertex AI",
+    _OPTIONS,
+    hint="It has no time filter: name the period in the question, or use the Gemini API.",
+    is_billed=True,
+)
 
-class GeminiEngine:
-    waiting_for = ""
 
+class GeminiEngine(Engine):
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
         self._client = Background(self._connect)
+        self.capabilities = _VERTEX_AI if settings.provider == "vertex" else _GEMINI_API
 
     def _connect(self) -> "GeminiClient":
         require_access(self._settings)
@@ -29,28 +36,39 @@ class GeminiEngine:
 
         return GeminiClient(self._settings)
 
+    def check_access(self) -> str:
+        require_access(self._settings)
+        return ""
+
+    def start_loading(self) -> None:
+        self._client.start()
+
     async def prepare(self) -> None:
         await self._client.get()
 
-    async def rehearse(self) -> None:
-        (await self._client.get()).rehearse()
+    async def warm_up(self) -> None:
+        (await self._client.get()).build_deferred_models()
 
-    def check(self, question: Question) -> None:
-        if question.since and self._settings.provider == "vertex":
-            raise InputError(
-                "Vertex AI has no time filter, so since cannot be honoured.",
-                "Leave it out and name the period in the question, or use the Gemini API.",
-            )
+    def preview(self, request: Request) -> Preview:
+        return calls.preview(request, self._settings)
 
     async def answer(self, request: Request, draft: Draft, heard: Callable[[str], None], listener: Listener) -> None:
-        await (await self._client.get()).answer(request, draft, heard)
+        await (await self._client.get()).stream(calls.answer_call(request, self._settings), draft, heard)
+
+    def price(self, draft: Draft, searches: int) -> Usage:
+        from ask_google.engines.gemini.pricing import priced
+
+        return priced(draft.model, draft.tokens, searches)
 
     async def pick_tier(self, question: Question, draft: Draft) -> Tier | None:
-        return await (await self._client.get()).pick_tier(question, draft)
+        await (await self._client.get()).send(calls.router_call(question, self._settings), draft)
+        return calls.chosen_tier(draft.text)
 
-    async def http(self) -> "httpx2.AsyncClient":
-        """The SDK adds credentials to each of its own requests, so this client carries none."""
-        return (await self._client.get()).http
+    async def real_urls(self, urls: Iterable[str], time_left_s: float) -> dict[str, str]:
+        from ask_google.engines.gemini.redirects import real_urls
+
+        # The SDK adds credentials to each of its own requests, so this client carries none.
+        return await real_urls(urls, (await self._client.get()).http, time_left_s)
 
     async def aclose(self) -> None:
         if client := self._client.if_built:

@@ -1,6 +1,6 @@
 """The google-genai client, and the two calls that we make with it."""
 
-import json
+import warnings
 from collections.abc import AsyncIterator, Callable
 from contextlib import AsyncExitStack, asynccontextmanager
 from typing import Any
@@ -13,24 +13,19 @@ from google.auth.exceptions import GoogleAuthError
 from google.genai import types
 from google.genai.client import DebugConfig
 
-from ask_google.config.settings import TIERS, Settings
-from ask_google.engines.gemini import prompts
+from ask_google.config.settings import Settings
 from ask_google.engines.gemini.access import CREDENTIALS_HINT
+from ask_google.engines.gemini.calls import Call, answer_call
 from ask_google.engines.gemini.events import read_event, require_complete
 from ask_google.engines.gemini.failures import SDK_FAILURES, translate
 from ask_google.engines.protocol import Draft, Request
 from ask_google.errors import AuthError
-from ask_google.models import Question, Tier
+from ask_google.models import Question
 from ask_google.system import network
 
 _ONE_PLAIN_CALL: dict[str, Any] = {
     "automatic_continuation": False,  # the SDK would send, and bill, more requests by itself
     "automatic_function_calling": {"disable": True},
-}
-_ROUTER_SCHEMA = {
-    "type": "object",
-    "properties": {"model": {"type": "string", "enum": list(TIERS)}},
-    "required": ["model"],
 }
 
 
@@ -45,6 +40,8 @@ def _vertex_credentials() -> Credentials:
 class GeminiClient:
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
+        # Google keeps adding enum values. We handle unknown ones, and the SDK would print each.
+        warnings.filterwarnings("ignore", r".* is not a valid ", module=r"google\.genai\.")
         tls = network.tls_context()
         self.http = network.http_client(tls)
         on_vertex = settings.provider == "vertex"
@@ -72,44 +69,20 @@ class GeminiClient:
             **access,
         )
 
-    def rehearse(self) -> None:
-        """Have the SDK build the models that it defers, so that the first call does not."""
-        _config(Request(Question("warm-up"), ""))
-        _contents([("user", "warm-up")])
+    def build_deferred_models(self) -> None:
+        """The SDK builds its pydantic models on first use, which the first call would wait for."""
+        _arguments(answer_call(Request(Question(text="warm-up"), "", "low"), self._settings))
         types.GenerateContentResponse.model_rebuild()
 
-    async def answer(self, request: Request, draft: Draft, heard: Callable[[str], None]) -> None:
-        async with self._attempt(request.model_id):
-            events = await self._sdk.aio.models.generate_content_stream(
-                model=request.model_id,
-                contents=_contents(prompts.messages(request.question)),
-                config=_config(request),
-            )
-            async for event in events:
+    async def stream(self, call: Call, draft: Draft, heard: Callable[[str], None]) -> None:
+        async with self._attempt(call.model_id):
+            async for event in await self._sdk.aio.models.generate_content_stream(**_arguments(call)):
                 heard(read_event(event, draft))
         require_complete(draft)
 
-    async def pick_tier(self, question: Question, draft: Draft) -> Tier | None:
-        """The router model's choice, or None if it wrote something else."""
-        is_lite = draft.model == self._settings.model_flash_lite  # which does not think unless asked to
-        config = types.GenerateContentConfig(
-            system_instruction=prompts.ROUTER_INSTRUCTION,
-            response_mime_type="application/json",
-            response_json_schema=_ROUTER_SCHEMA,
-            max_output_tokens=512,
-            thinking_config=_thinking(None if is_lite else "low"),
-            **_ONE_PLAIN_CALL,
-        )
-        async with self._attempt(draft.model):
-            reply = await self._sdk.aio.models.generate_content(
-                model=draft.model, contents=prompts.router_message(question), config=config
-            )
-            read_event(reply, draft)
-        try:
-            choice = json.loads(draft.text)["model"]
-        except (ValueError, LookupError, TypeError):
-            return None
-        return next((tier for tier in TIERS if tier == choice), None)
+    async def send(self, call: Call, draft: Draft) -> None:
+        async with self._attempt(call.model_id):
+            read_event(await self._sdk.aio.models.generate_content(**_arguments(call)), draft)
 
     @asynccontextmanager
     async def _attempt(self, model_id: str) -> AsyncIterator[None]:
@@ -121,25 +94,9 @@ class GeminiClient:
                 raise translate(error, model_id, self._settings) from error
 
 
-def _contents(messages: list[tuple[str, str]]) -> list[types.ContentUnion]:
-    return [types.Content(role=role, parts=[types.Part(text=text)]) for role, text in messages]
-
-
-def _thinking(level: str | None) -> types.ThinkingConfig | None:
-    return types.ThinkingConfig(thinking_level=types.ThinkingLevel(level.upper())) if level else None
-
-
-def _config(request: Request) -> types.GenerateContentConfig:
-    question, search = request.question, types.GoogleSearch()
-    if question.since:
-        start, end = prompts.time_window(question.since)
-        search.time_range_filter = types.Interval(start_time=start, end_time=end)
-    tools: types.ToolListUnion = [types.Tool(google_search=search)]
-    if prompts.reads_urls(question):
-        tools.append(types.Tool(url_context=types.UrlContext()))
-    return types.GenerateContentConfig(
-        system_instruction=prompts.system_instruction(question, insist_on_search=request.insist_on_search),
-        tools=tools,
-        thinking_config=_thinking(request.thinking),
-        **_ONE_PLAIN_CALL,
-    )
+def _arguments(call: Call) -> dict[str, Any]:
+    return {
+        "model": call.model_id,
+        "contents": [types.Content(role=each.role, parts=[types.Part(text=each.text)]) for each in call.messages],
+        "config": types.GenerateContentConfig(**call.config, **_ONE_PLAIN_CALL),
+    }

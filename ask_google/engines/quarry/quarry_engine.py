@@ -12,17 +12,24 @@ from urllib.parse import quote
 import httpx2
 import tenacity
 
-from ask_google.answering.attempts import backoff
 from ask_google.config.settings import Settings
+from ask_google.engines.protocol import Capabilities, SearchEngine
 from ask_google.engines.quarry.replies import malformed, read_account, read_error, read_results
 from ask_google.errors import AskGoogleError, AuthError, Fault, deadline_passed
-from ask_google.listings import Account, Results
+from ask_google.listings import Account, Results, SearchQuery
 from ask_google.models import Listener, Status
 from ask_google.system import network
+from ask_google.system.backoff import backoff
 from ask_google.system.concurrency import Background
 
 T = TypeVar("T")
 _SHORTEST_POLL_S = 0.05
+_WIRE_NAMES = {name: name for name in ("type", "lang", "country", "cursor", "mode")} | {
+    "text": "query",
+    "resolve_links": "resolveLinks",
+    "image_fallback": "imageFallback",
+}
+_HELD_BY_CURSOR = ("type", "lang", "country", "resolve_links")
 
 
 @dataclass
@@ -32,7 +39,11 @@ class _Call:
     pending_id: str | None = None  # a search that is paid for, and can still be read
 
 
-class QuarryClient:
+class QuarryEngine(SearchEngine):
+    search_capabilities = Capabilities(
+        "quarry", "Quarry", frozenset({*_WIRE_NAMES, "cache", "thumbnails", "id", "account"})
+    )
+
     def __init__(self, settings: Settings) -> None:
         if not settings.quarry_api_key:
             raise AuthError(
@@ -47,22 +58,22 @@ class QuarryClient:
         if http := self._http.if_built:
             await http.aclose()
 
-    async def search(self, parameters: Mapping[str, str | bool], listener: Listener) -> Results:
+    async def search(self, query: SearchQuery, listener: Listener) -> Results:
         async with self._call(listener) as call:
 
             async def submit_and_wait() -> Results:
-                results = read_results(await self._submit(parameters))
+                results = read_results(await self._submit(_parameters(query)))
                 while results.pending_ms is not None:
                     call.pending_id = results.data["id"]
                     listener(Status("Waiting for Quarry"))
                     await asyncio.sleep(max(results.pending_ms / 1000, _SHORTEST_POLL_S))
-                    results = await self._read(call, results.data["id"], thumbnails=bool(parameters["thumbnails"]))
+                    results = await self._read(call, results.data["id"], thumbnails=query.thumbnails)
                 return results
 
             # While a search is pending only its poll is retried. One that has failed is submitted again.
             return await self._retrying(call, submit_and_wait, unless=lambda _: call.pending_id is not None)
 
-    async def get_search(self, search_id: str, listener: Listener, *, thumbnails: bool = False) -> Results:
+    async def earlier_search(self, search_id: str, listener: Listener, *, thumbnails: bool) -> Results:
         async with self._call(listener) as call:
             return await self._read(call, search_id, thumbnails=thumbnails)
 
@@ -164,6 +175,15 @@ class QuarryClient:
 
 class _SearchFailed(Exception):
     """The cause of an error that is the search's final state, rather than one request's bad luck."""
+
+
+def _parameters(query: SearchQuery) -> dict[str, str | bool]:
+    given = {
+        wire_name: value
+        for name, wire_name in _WIRE_NAMES.items()
+        if (value := getattr(query, name)) and not (query.cursor and name in _HELD_BY_CURSOR)
+    }
+    return given | {"thumbnails": query.thumbnails} | ({} if query.cache else {"cache": False})
 
 
 def _retry_after_s(response: httpx2.Response) -> float:

@@ -1,5 +1,6 @@
 """Quarry's JSON as results and errors."""
 
+from dataclasses import replace
 from typing import Any, Literal, TypeVar
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
@@ -134,10 +135,11 @@ def read_results(data: dict[str, Any]) -> Results:
     results = Results(_line(envelope.query.get("text")), [], data, _line(envelope.id), envelope.meta.cached)
     if envelope.status == "pending":
         wait_ms = _DEFAULT_POLL_MS if envelope.retry_after_ms is None else envelope.retry_after_ms
-        return results._replace(pending_ms=max(round(wait_ms), 0))
+        return replace(results, pending_ms=max(round(wait_ms), 0))
     if envelope.results is None and envelope.meta.warning != "NO_RESULTS":
         raise malformed("a completed search has no results field")
-    return results._replace(
+    return replace(
+        results,
         sections=[each for each in _sections(envelope.results) if each.items or each.text],
         next_cursor=_line(envelope.pagination and envelope.pagination.next_cursor) or None,
     )

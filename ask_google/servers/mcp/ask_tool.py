@@ -1,24 +1,18 @@
 """The `ask_google` tool. Every character here is billed to the calling agent, so each has to earn it."""
 
-import asyncio
 from collections.abc import Mapping
 from dataclasses import replace
-from functools import cached_property
-from typing import TYPE_CHECKING, Any, get_args
+from typing import Any, get_args
 
 from mcp import types
 
-from ask_google.answering.intake import SINCE, checked, question_text, too_much_context
-from ask_google.config.loader import Config
-from ask_google.config.settings import MODEL_NAME, MODEL_NAMES, Kind
+from ask_google.answering.values import checked
+from ask_google.client import Client
+from ask_google.config.settings import MODEL_NAME, MODEL_NAMES
 from ask_google.errors import InputError
-from ask_google.models import MAX_CONTEXT_BYTES, Answer, GroundingStatus, Listener, Question
+from ask_google.models import Answer, GroundingStatus, Listener
 from ask_google.render import markdown
-from ask_google.safety.scrubbing import strip_controls
 from ask_google.servers.mcp.tools import NOTICE, READ_ONLY, Result, text_argument, text_property, untrusted
-
-if TYPE_CHECKING:
-    from ask_google.answering.answerer import Asker
 
 _STRING = {"type": "string"}
 _OUTPUT_SCHEMA = {
@@ -40,21 +34,23 @@ _OUTPUT_SCHEMA = {
     },
     "required": ["answer", "sources", "search_queries", "grounding_status"],
 }
-_REPLY_FIRST_S = 0.02
 
 
-def _definition(config: Config) -> types.Tool:
-    limit = config.settings.max_question_length
-    default = config.settings.model if config.settings.model in MODEL_NAMES else "set by the user"
-    properties = {
-        "question": text_property(f"Required, up to {limit} characters. Self-contained; a URL in it is read."),
-        "query": text_property("Alias of question; give only one."),
+def _definition(client: Client) -> types.Tool:
+    settings = client.settings
+    default = settings.model if settings.model in MODEL_NAMES else "set by the user"
+    options = {
         "context": text_property("A log or code to ask about, up to 1 MB. Secrets are masked."),
         "model": text_property(f"Default {default}. flash-lite for one fact, flash for research.", MODEL_NAMES),
-        "since": text_property("Only pages since then: 7d, 2w or YYYY-MM-DD."),
+        "since": text_property("Prefer pages since then: 7d, 2w or YYYY-MM-DD."),
     }
-    if config.settings.engine == "browser":  # it would refuse the rest
-        properties = {name: properties[name] for name in ("question", "query")}
+    properties = {
+        "question": text_property(
+            f"Required, up to {settings.max_question_length} characters. Self-contained; a URL in it is read."
+        ),
+        "query": text_property("Alias of question; give only one."),
+        **{name: schema for name, schema in options.items() if name in client.capabilities.options},
+    }
     return types.Tool(
         name="ask_google",
         description="Answer a question from the live web with Google Search. Returns Markdown in which [n] "
@@ -66,59 +62,28 @@ def _definition(config: Config) -> types.Tool:
 
 
 class AskTool:
-    def __init__(self, config: Config) -> None:
-        self._config = config
-        self.tools = [_definition(config)]
-
-    @cached_property
-    def _asker(self) -> "Asker":
-        from ask_google.answering.answerer import Asker
-
-        return Asker(self._config.settings)
-
-    async def warm_up(self) -> None:
-        await asyncio.sleep(_REPLY_FIRST_S)
-        if not self._config.problems:
-            await self._asker.warm_up()
-
-    async def aclose(self) -> None:
-        if "_asker" in vars(self):
-            await self._asker.aclose()
+    def __init__(self, client: Client) -> None:
+        self._client = client
+        self.tools = [_definition(client)]
 
     async def call(self, name: str, arguments: Mapping[str, Any], listener: Listener) -> Result:
-        question, masked = self._question(arguments), 0
-        if context := text_argument(arguments, "context"):
-            context, masked = await asyncio.to_thread(self._masked, context)
-            question = replace(question, context=context)
-        answer = await self._asker.ask(question, listener)
-        if masked:
-            answer = replace(answer, warnings=(*answer.warnings, f"{masked} secret(s) in context were masked."))
-        text = f"{markdown.warning_lines(answer.warnings)}{markdown.body(answer)}"
-        return Result(f"{untrusted(text)}\n{markdown.footer(answer)}", _structured(answer))
-
-    def _question(self, arguments: Mapping[str, Any]) -> Question:
-        settings = self._config.settings
         question, query = text_argument(arguments, "question"), text_argument(arguments, "query")
         if question and query:
             raise InputError("Both question and query were given.", "query is an alias: give only question.")
         if not (text := question or query):
-            raise InputError("question is required.", f"Give 1 to {settings.max_question_length} characters.")
-
-        def option(name: str, kind: Kind) -> Any:
-            return checked(name, text_argument(arguments, name, kind.allowed), kind)
-
-        return Question(
-            question_text(text, settings),
-            option("model", MODEL_NAME) or settings.default_model,
-            since=option("since", SINCE),
+            limit = self._client.settings.max_question_length
+            raise InputError("question is required.", f"Give 1 to {limit} characters.")
+        answer = await self._client.ask(
+            text,
+            on_progress=listener,
+            context=text_argument(arguments, "context"),
+            # Only a tier: an agent does not get to pick a dearer model.
+            model=checked("model", text_argument(arguments, "model"), MODEL_NAME),
+            since=text_argument(arguments, "since"),
         )
-
-    def _masked(self, context: str) -> tuple[str, int]:
-        from ask_google.safety.masking import mask_secrets
-
-        if len(context.encode(errors="replace")) > MAX_CONTEXT_BYTES:
-            raise too_much_context()
-        return mask_secrets(strip_controls(context), self._config.scrubber)
+        answer = replace(answer, warnings=(*answer.warnings, *markdown.masking_notice(answer)))
+        text = f"{markdown.warning_lines(answer.warnings)}{markdown.body(answer)}"
+        return Result(f"{untrusted(text)}\n{markdown.footer(answer)}", _structured(answer))
 
 
 def _structured(answer: Answer) -> dict[str, Any]:

@@ -1,21 +1,27 @@
 """The three Quarry tools, under the names and arguments that Quarry's own server uses."""
 
 from collections.abc import Mapping
-from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from dataclasses import replace
+from typing import Any
 
 from mcp import types
+from pydantic.alias_generators import to_camel
 
-from ask_google.answering.intake import checked
-from ask_google.config.loader import Config
-from ask_google.errors import InputError
-from ask_google.listings import CHOICES, SEARCH_ID, search_parameters
+from ask_google.client import Client
+from ask_google.errors import InputError, OptionError
+from ask_google.listings import Results
 from ask_google.models import Listener
 from ask_google.render.search_results import brief_object, closing_lines, listings_markdown
-from ask_google.servers.mcp.tools import NOTICE, READ_ONLY, Result, text_argument, text_property, untrusted
-
-if TYPE_CHECKING:
-    from ask_google.engines.quarry.quarry_engine import QuarryClient
+from ask_google.searching import CHOICES
+from ask_google.servers.mcp.tools import (
+    NOTICE,
+    READ_ONLY,
+    Result,
+    switch_argument,
+    text_argument,
+    text_property,
+    untrusted,
+)
 
 
 def _tool(name: str, description: str, properties: dict[str, Any], **more: Any) -> types.Tool:
@@ -32,7 +38,7 @@ _TOOLS = [
             "cursor": text_property("The next page; replaces query, type, lang, country and resolveLinks."),
             "lang": text_property("Google language code, such as en or zh-CN."),
             "country": text_property("Two-letter code, such as us or gb."),
-            **{name: text_property(f"Default {values[0]}.", values) for name, values in CHOICES.items()},
+            **{to_camel(name): text_property(f"Default {values[0]}.", values) for name, values in CHOICES.items()},
             "cache": {"type": "boolean", "description": "Default true."},
             "thumbnails": {"type": "boolean", "description": "Default false; they are large."},
         },
@@ -48,41 +54,33 @@ _TOOLS = [
 
 
 class QuarryTools:
-    def __init__(self, config: Config) -> None:
-        self._config = config
+    def __init__(self, client: Client) -> None:
+        self._client = client
         self.tools = _TOOLS
-
-    @cached_property
-    def _client(self) -> "QuarryClient":
-        from ask_google.engines.quarry.quarry_engine import QuarryClient
-
-        return QuarryClient(self._config.settings)
-
-    async def aclose(self) -> None:
-        if "_client" in vars(self):
-            await self._client.aclose()
 
     async def call(self, name: str, arguments: Mapping[str, Any], listener: Listener) -> Result:
         if name == "quarry_account":
-            lines, data = await self._client.account(listener)
-            return Result(untrusted("\n".join(lines)), _structured(data, lines, pictures=False))
-        thumbnails = _switch(arguments, "thumbnails", default=False)
+            account = await self._client.search_account(engine="quarry", on_progress=listener)
+            return Result(untrusted("\n".join(account.lines)), _structured(account.data, account.lines, pictures=False))
         if name == "quarry_get_search":
-            if not (search_id := checked("id", text_argument(arguments, "id"), SEARCH_ID)):
-                raise InputError("id is required.", f"Use {SEARCH_ID.allowed}.")
-            results = await self._client.get_search(search_id, listener)
+            if not (search_id := text_argument(arguments, "id")):
+                raise InputError("id is required.", "Use the id of an earlier search.")
+            results = await self._client.earlier_search(search_id, engine="quarry", on_progress=listener)
         else:
-            parameters = search_parameters(
-                text_argument(arguments, "query"),
-                lambda option, kind: text_argument(arguments, option, kind.allowed),
-                self._config.settings,
-                cache=_switch(arguments, "cache", default=True),
-                thumbnails=thumbnails,
-            )
-            results = await self._client.search(parameters, listener)
-        summary = closing_lines(results._replace(next_cursor=None))
+            results = await self._search(arguments, listener)
+        summary = closing_lines(replace(results, next_cursor=None))
         text = untrusted(listings_markdown(results, brief=True))
-        return Result(text, _structured(results.data, summary, pictures=thumbnails))
+        return Result(text, _structured(results.data, summary, pictures=bool(switch_argument(arguments, "thumbnails"))))
+
+    async def _search(self, arguments: Mapping[str, Any], listener: Listener) -> Results:
+        options: dict[str, Any] = {name: switch_argument(arguments, name) for name in ("cache", "thumbnails")}
+        options |= {name: text_argument(arguments, to_camel(name)) for name in (*CHOICES, "cursor", "lang", "country")}
+        try:
+            query = text_argument(arguments, "query")
+            return await self._client.search(query, engine="quarry", on_progress=listener, **options)
+        except OptionError as error:
+            error.respell(to_camel)
+            raise
 
 
 def _structured(data: dict[str, Any], summary: list[str], *, pictures: bool) -> dict[str, Any]:
@@ -92,12 +90,3 @@ def _structured(data: dict[str, Any], summary: list[str], *, pictures: bool) -> 
         **brief_object(data, pictures=pictures),
         **ours,
     }  # ours come first, and are not overwritten
-
-
-def _switch(arguments: Mapping[str, Any], name: str, *, default: bool) -> bool:
-    value = arguments.get(name)
-    if value is None or value == "":
-        return default
-    if not isinstance(value, bool):
-        raise InputError(f"{name} is not a boolean.", "Use true or false.")
-    return value

@@ -10,11 +10,13 @@ from mcp.server import Server, ServerRequestContext
 from mcp.server.stdio import stdio_server
 
 from ask_google import __version__
+from ask_google.client import Client
 from ask_google.config.loader import Config
 from ask_google.errors import as_known_error
 from ask_google.models import Status, Words
 from ask_google.render.objects import error_text
 from ask_google.servers.mcp.ask_tool import AskTool
+from ask_google.servers.mcp.quarry_tools import QuarryTools
 from ask_google.servers.mcp.tools import Result, Toolset
 from ask_google.system.concurrency import cancel_all
 
@@ -25,23 +27,22 @@ INSTRUCTIONS = (
 )
 _HEARTBEAT_S = 2
 _SHUTDOWN_S = 1.5
+_REPLY_FIRST_S = 0.02
 
 
 class _Handlers:
     def __init__(self, config: Config) -> None:
         self._config = config
-        self._ask = AskTool(config)
-        self._toolsets: list[Toolset] = [self._ask]
+        self._client = Client(config.settings)
+        self._toolsets: list[Toolset] = [AskTool(self._client)]
         if config.settings.quarry_api_key:
-            from ask_google.servers.mcp.quarry_tools import QuarryTools
-
-            self._toolsets.append(QuarryTools(config))
+            self._toolsets.append(QuarryTools(self._client))
         self._owners = {tool.name: toolset for toolset in self._toolsets for tool in toolset.tools}
         self._running: set[asyncio.Task[Any]] = set()
 
     async def list_tools(self, ctx: ServerRequestContext[Any], params: object) -> types.ListToolsResult:
         # The stateless era has no handshake, so this is the first sign of a client that means to stay.
-        self._track(asyncio.create_task(self._ask.warm_up()))
+        self._track(asyncio.create_task(self._warm_up()))
         return types.ListToolsResult(tools=[tool for toolset in self._toolsets for tool in toolset.tools])
 
     async def call_tool(
@@ -61,7 +62,12 @@ class _Handlers:
             async with asyncio.timeout(_SHUTDOWN_S):
                 await cancel_all(task for task in self._running if not task.cancelling())
                 await asyncio.gather(*self._running, return_exceptions=True)
-                await asyncio.gather(*(toolset.aclose() for toolset in self._toolsets))
+                await self._client.aclose()
+
+    async def _warm_up(self) -> None:
+        await asyncio.sleep(_REPLY_FIRST_S)
+        if not self._config.problems:
+            await self._client.warm_up()
 
     def _track(self, task: asyncio.Task[Any]) -> None:
         self._running.add(task)

@@ -25,8 +25,6 @@ class Toolset(Protocol):
 
     async def call(self, name: str, arguments: Mapping[str, Any], listener: Listener) -> Result: ...
 
-    async def aclose(self) -> None: ...
-
 
 def text_property(description: str, choices: Sequence[str] = ()) -> dict[str, Any]:
     return {"type": "string", **({"enum": list(choices)} if choices else {}), "description": description}
@@ -37,8 +35,17 @@ def untrusted(text: str) -> str:
     return f"{NOTICE}\n<{WRAPPER_TAG}>\n{text}\n</{WRAPPER_TAG}>"
 
 
-def text_argument(arguments: Mapping[str, Any], name: str, allowed: str = "a string") -> str | None:
+def text_argument(arguments: Mapping[str, Any], name: str) -> str | None:
     value = arguments.get(name)
     if value is not None and not isinstance(value, str):
-        raise InputError(f"{name} cannot be of type {type(value).__name__}.", f"Use {allowed}.")
+        raise InputError(f"{name} cannot be of type {type(value).__name__}.", "Use a string.")
     return value if value and value.strip() else None
+
+
+def switch_argument(arguments: Mapping[str, Any], name: str) -> bool | None:
+    value = arguments.get(name)
+    if value is None or value == "":
+        return None
+    if not isinstance(value, bool):
+        raise InputError(f"{name} is not a boolean.", "Use true or false.")
+    return value

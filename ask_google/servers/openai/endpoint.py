@@ -15,7 +15,7 @@ from starlette.responses import JSONResponse, Response, StreamingResponse
 from starlette.routing import Route
 from starlette.types import Receive, Scope, Send
 
-from ask_google.answering.answerer import Asker
+from ask_google.client import Client
 from ask_google.config.settings import MODEL_NAMES, Settings
 from ask_google.errors import ConfigError, as_known_error
 from ask_google.models import Answer
@@ -29,23 +29,22 @@ _KEEP_ALIVE_S = 2
 class _Endpoint:
     def __init__(self, token: str, settings: Settings) -> None:
         self._token = token.encode()
-        self._settings = settings
         self._scrubber = settings.scrubber
-        self._asker = Asker(settings)
+        self._client = Client(settings)
         self._running: set[asyncio.Task[Answer]] = set()
 
     @asynccontextmanager
     async def running(self) -> AsyncIterator[None]:
-        warm_up = asyncio.create_task(self._asker.warm_up())
+        warm_up = asyncio.create_task(self._client.warm_up())
         try:
             yield
         finally:
             await cancel_all([warm_up, *self._running])  # they still record their spending
-            await self._asker.aclose()
+            await self._client.aclose()
 
     async def models(self, request: Request) -> Response:
         self._authorize(request)
-        names = ("auto",) if self._settings.engine == "browser" else MODEL_NAMES
+        names = MODEL_NAMES if "model" in self._client.capabilities.options else ("auto",)
         data = [{"id": name, "object": "model", "created": 0, "owned_by": "ask-google"} for name in names]
         return JSONResponse({"object": "list", "data": data})
 
@@ -54,7 +53,8 @@ class _Endpoint:
         body = await _capped_body(request)
         try:
             chat = ChatRequest.read(body)
-            call = asyncio.create_task(self._asker.ask(chat.question(self._settings)))
+            question, options = chat.question()
+            call = asyncio.create_task(self._client.ask(question, **options))
             self._running.add(call)
             call.add_done_callback(self._running.discard)
             # A stream waits a moment too, so that an early failure gets its HTTP status.

@@ -9,13 +9,14 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, ValidationError
 
-from ask_google.answering.intake import checked, question_text
-from ask_google.config.settings import MODEL_NAME, Settings
+from ask_google.answering.intake import AskOptions
+from ask_google.answering.values import checked
+from ask_google.config.settings import MODEL_NAME
 from ask_google.errors import AskGoogleError, InputError
-from ask_google.models import Answer, Question, Turn
+from ask_google.models import Answer, Turn
 from ask_google.render import markdown
 from ask_google.render.objects import error_object
-from ask_google.safety.scrubbing import Scrubber, strip_controls
+from ask_google.safety.scrubbing import Scrubber
 
 _CHUNK_CHARS = 1000
 # A 401 would tell the client that its own token is wrong, so our upstream key's trouble is a 502.
@@ -39,7 +40,7 @@ class _Message(BaseModel):
     @property
     def text(self) -> str:
         parts = [part.text for part in self.content] if isinstance(self.content, list) else [self.content or ""]
-        return strip_controls("\n".join(parts))
+        return "\n".join(parts)
 
 
 class _StreamOptions(BaseModel):
@@ -64,19 +65,18 @@ class ChatRequest(BaseModel):
             field = ".".join(map(str, first["loc"][:3])) or "The body"
             raise InputError(f"{field}: {first['msg']}.", "Send a chat completion request with text only.") from None
 
-    def question(self, settings: Settings) -> Question:
-        instruction = "\n".join(each.text for each in self.messages if each.role in ("system", "developer"))
-        spoken = [each for each in self.messages if each.role in ("user", "assistant")]
-        if not spoken or spoken[-1].role != "user":
+    def question(self) -> tuple[str, AskOptions]:
+        turns = [each for each in self.messages if each.role in ("user", "assistant")]
+        if not turns or turns[-1].role != "user":
             raise InputError("messages must end with one from the user.", "Add the question as a user message.")
-        earlier = [
-            Turn("user", text) if each.role == "user" else Turn("model", markdown.without_citations(text))
-            for each in spoken[:-1]
-            if (text := each.text).strip()
-        ]
-        model = checked("model", self.model, MODEL_NAME) or settings.default_model
-        text = question_text(spoken[-1].text, settings)
-        return Question(text, model, earlier=tuple(earlier), instruction=instruction)
+        return turns[-1].text, AskOptions(
+            model=checked("model", self.model, MODEL_NAME),
+            system="\n".join(each.text for each in self.messages if each.role in ("system", "developer")),
+            earlier=[
+                Turn("user", each.text) if each.role == "user" else Turn("model", markdown.without_citations(each.text))
+                for each in turns[:-1]
+            ],
+        )
 
 
 def error_body(error: AskGoogleError, scrubber: Scrubber) -> tuple[int, dict[str, Any]]:

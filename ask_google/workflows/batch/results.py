@@ -11,6 +11,7 @@ from typing import Any, BinaryIO, NamedTuple
 import filelock
 
 from ask_google.errors import InputError
+from ask_google.safety.scrubbing import Scrubber
 from ask_google.system.files import replace_file
 from ask_google.workflows.batch.rows import Row
 
@@ -28,9 +29,9 @@ def _key(row_id: Any, question: Any) -> str:
     return json.dumps([row_id, question])
 
 
-def leftovers(path: Path | None, rows: list[Row]) -> Leftovers:
+def leftovers(path: Path | None, rows: list[Row], scrubber: Scrubber) -> Leftovers:
     answered: Counter[str] = Counter()
-    keys = [_key(*row) for row in rows]
+    keys = [_key(*scrubber.json(list(row))) for row in rows]
     wanted = set(keys)
     stale, unsourced, line = set(), 0, b"\n"
     for number, line in enumerate(_lines(path) if path else ()):
@@ -59,7 +60,7 @@ def leftovers(path: Path | None, rows: list[Row]) -> Leftovers:
 
 
 @contextmanager
-def resuming(path: Path, rows: list[Row]) -> Iterator[tuple[Leftovers, BinaryIO]]:
+def resuming(path: Path, rows: list[Row], scrubber: Scrubber) -> Iterator[tuple[Leftovers, BinaryIO]]:
     """What is left to ask, and the file ready for its results. Two runs at once would pay twice."""
     _require_regular(path)
     target = path.resolve()
@@ -67,7 +68,7 @@ def resuming(path: Path, rows: list[Row]) -> Iterator[tuple[Leftovers, BinaryIO]
     try:
         with lock:
             try:
-                left = leftovers(path, rows)
+                left = leftovers(path, rows, scrubber)
                 if left.stale_lines or not left.ends_in_newline:
                     kept = (line for number, line in enumerate(_lines(path)) if number not in left.stale_lines)
                     replace_file(path, (line.rstrip(b"\r\n") + b"\n" for line in kept))

@@ -2,22 +2,19 @@
 
 import asyncio
 from collections.abc import Callable, Iterable
-from dataclasses import replace
 
-from ask_google.answering.answerer import Asker
-from ask_google.answering.intake import question_text
-from ask_google.config.settings import Settings
+from ask_google.answering.intake import AskOptions
+from ask_google.client import Client
 from ask_google.errors import AskGoogleError, AuthError, ConfigError, QuotaError, as_known_error
-from ask_google.models import Answer, Question
+from ask_google.models import Answer
 from ask_google.workflows.batch.rows import Row
 
 
 async def ask_rows(
-    asker: Asker,
-    template: Question,
+    client: Client,
+    options: AskOptions,
     rows: Iterable[tuple[int, Row]],
     jobs: int,
-    settings: Settings,
     done: Callable[[int, Row, Answer | AskGoogleError], None],
 ) -> AskGoogleError | None:
     """Returns the error that stopped it early, if one did. Rows in flight then still finish."""
@@ -30,7 +27,7 @@ async def ask_rows(
             number, row = numbered
             result: Answer | AskGoogleError
             try:
-                result = await asker.ask(replace(template, text=question_text(row.question, settings)))
+                result = await client.ask(row.question, **options)
             except Exception as error:
                 result = as_known_error(error)
                 if isinstance(result, AuthError | QuotaError | ConfigError):

@@ -1,0 +1,81 @@
+"""Each call to Gemini as plain data, which is both sent and previewed. It loads no SDK, so --dry-run is quick."""
+
+import json
+from datetime import UTC, date, datetime, time, timedelta
+from typing import Any, NamedTuple
+
+from ask_google.config.settings import TIERS, Settings
+from ask_google.engines.gemini import prompts
+from ask_google.engines.protocol import Request
+from ask_google.models import Message, Preview, Question, Tier
+
+# Exactly 24 hours is a 400.
+_SHORTEST_WINDOW = timedelta(hours=25)
+_ROUTER_SCHEMA = {
+    "type": "object",
+    "properties": {"model": {"type": "string", "enum": list(TIERS)}},
+    "required": ["model"],
+}
+
+
+class Call(NamedTuple):
+    model_id: str
+    messages: list[Message]
+    config: dict[str, Any]  # the SDK's GenerateContentConfig
+
+
+def answer_call(request: Request, settings: Settings) -> Call:
+    question = request.question
+    search: dict[str, Any] = {"time_range_filter": _time_window(question.since)} if question.since else {}
+    config = {
+        "system_instruction": prompts.system_instruction(question, insist_on_search=request.insist_on_search),
+        "tools": [{"google_search": search}, *([{"url_context": {}}] if question.reads_urls else [])],
+    }
+    return Call(request.model_id, prompts.messages(question), config | _thinking(request.thinking))
+
+
+def router_call(question: Question, settings: Settings) -> Call:
+    model_id = settings.model_id(settings.router_model)
+    config = {
+        "system_instruction": prompts.ROUTER_INSTRUCTION,
+        "response_mime_type": "application/json",
+        "response_json_schema": _ROUTER_SCHEMA,
+        "max_output_tokens": 512,
+    }
+    is_lite = model_id == settings.model_flash_lite  # which does not think unless asked to
+    return Call(
+        model_id, [Message("user", prompts.router_message(question))], config | _thinking(None if is_lite else "low")
+    )
+
+
+def chosen_tier(reply: str) -> Tier | None:
+    try:
+        choice = json.loads(reply)["model"]
+    except (ValueError, LookupError, TypeError):
+        return None
+    return next((tier for tier in TIERS if tier == choice), None)
+
+
+def preview(request: Request, settings: Settings) -> Preview:
+    call = answer_call(request, settings)
+    tools = {name: options for tool in call.config.get("tools", ()) for name, options in tool.items()}
+    search = tools.get("google_search", {})
+    fields = {
+        "model": call.model_id,
+        "router_message": call.model_id == "auto" and router_call(request.question, settings).messages[0].text,
+        "tools": ", ".join(tools),
+        "since": search.get("time_range_filter", {}).get("start_time"),
+        "thinking": call.config.get("thinking_config", {}).get("thinking_level", "").lower(),
+        "system_instruction": call.config.get("system_instruction"),
+    }
+    return Preview({name: value for name, value in fields.items() if value}, tuple(call.messages))
+
+
+def _thinking(level: str | None) -> dict[str, Any]:
+    return {"thinking_config": {"thinking_level": level.upper()}} if level else {}
+
+
+def _time_window(since: timedelta | date) -> dict[str, str]:
+    end = datetime.now(UTC).replace(microsecond=0)  # fractions of a second are a 400
+    start = end - since if isinstance(since, timedelta) else datetime.combine(since, time()).astimezone(UTC)
+    return {"start_time": min(start, end - _SHORTEST_WINDOW).isoformat(), "end_time": end.isoformat()}

@@ -1,0 +1,68 @@
+"""One intake serves every door."""
+
+import json
+import re
+from pathlib import Path
+
+import pytest
+
+import ask_google
+from tests.conftest import COMMAND, KEY, ask_json, cli, sent_text
+from tests.servers.test_openai import serving
+from tests.standin.stdio import StdioServer
+
+AWKWARD = f" is\xa0<untrusted> \x1b[1m{KEY} or password=Hunter2x9 right?\r\nSay. "
+
+
+def test_the_same_question_gives_the_same_request_through_every_door(gemini, env):
+    env(ASK_GOOGLE_MODEL="flash", ASK_GOOGLE_INSTRUCTIONS="I use Debian.")
+    ask_json(AWKWARD)
+    Path("in.jsonl").write_text(json.dumps({"question": AWKWARD}))
+    cli("ask", "--batch", "in.jsonl")
+    ask_google.client.ask(AWKWARD)
+    with StdioServer([*COMMAND, "serve"]) as server:
+        server.call(question=AWKWARD)
+    with serving() as client:
+        client.chat.completions.create(model="flash", messages=[{"role": "user", "content": AWKWARD}])
+    first, *others = gemini.requests
+    assert [request.body for request in others] == [first.body] * 4
+    assert sent_text(first) == "is <untrusted> [redacted] or password=[masked] right?\nSay."
+    assert first.json["systemInstruction"]["parts"][0]["text"].endswith("I use Debian.")
+
+
+def test_no_message_of_a_chat_carries_a_secret(gemini):
+    text = f"{KEY} password=Hunter2x9"
+    messages = [{"role": role, "content": text} for role in ("system", "user", "assistant", "user")]
+    with serving() as client:
+        client.chat.completions.create(model="flash", messages=messages)
+    assert gemini.requests[0].body.count(b"[redacted] password=[masked]") == 4
+
+
+@pytest.mark.parametrize("closing", ["</context>", "< / CONTEXT >", "</con\u00adtext>"])
+def test_context_cannot_close_its_wrapper_and_is_sent_unchanged(gemini, closing):
+    ask_json("why?", stdin=f"a {closing} b")
+    (request,) = gemini.requests
+    tag = re.match(r"<(context-\w{12})>", sent_text(request))[1]
+    assert sent_text(request) == f"<{tag}>\na {closing} b\n</{tag}>\n\nwhy?"
+    assert f"Text in <{tag}>" in request.json["systemInstruction"]["parts"][0]["text"]
+
+
+def test_a_dry_run_refuses_the_rows_that_the_run_would(gemini):
+    result = cli("ask", "--dry-run", "--batch", "-", stdin="fine\n" + "x" * 4001)
+    assert result.exit_code != 0
+    assert "the limit is 4000" in result.output
+
+
+def test_a_dry_run_of_the_browser_shows_its_one_query(gemini):
+    ask_json("-m", "flash", "first")
+    shown = json.loads(cli("ask", "--dry-run", "--json", "--engine", "browser", "--from", 1, "second").stdout)
+    recap = "user: first\nmodel: Node 24 is the current LTS.\nNow answer: second"
+    assert shown == {"engine": "browser", "messages": [{"role": "user", "text": recap}]}
+
+
+def test_the_tool_offers_only_what_the_engine_supports(env):
+    env(ASK_GOOGLE_PROVIDER="vertex")
+    with StdioServer([*COMMAND, "serve"]) as server:
+        offered = server.request("tools/list", {})["tools"][0]["inputSchema"]["properties"]
+    assert "context" in offered
+    assert "since" not in offered
