@@ -1,3 +1,50 @@
 """Cited answers from the live web, through Gemini with Google Search."""
 
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from ask_google.client import Client, ask
+    from ask_google.errors import (
+        ApiError,
+        AskGoogleError,
+        AuthError,
+        ConfigError,
+        DeadlineError,
+        InputError,
+        QuotaError,
+    )
+    from ask_google.listings import Results
+    from ask_google.models import Answer, Citation, Diagnostics, Preview, Route, Source, Status, Turn, Usage, Words
+
 __version__ = "0.1.0"
+__all__ = [
+    "Answer",
+    "ApiError",
+    "AskGoogleError",
+    "AuthError",
+    "Citation",
+    "Client",
+    "ConfigError",
+    "DeadlineError",
+    "Diagnostics",
+    "InputError",
+    "Preview",
+    "QuotaError",
+    "Results",
+    "Route",
+    "Source",
+    "Status",
+    "Turn",
+    "Usage",
+    "Words",
+    "ask",
+]
+
+
+def __getattr__(name: str) -> object:
+    """Each public name loads on first use, so that the command line starts quickly."""
+    for module in ("errors", "models", "listings", "client") if name in __all__ else ():
+        if value := getattr(import_module(f"{__name__}.{module}"), name, None):
+            return value
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

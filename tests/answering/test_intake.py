@@ -19,7 +19,7 @@ def test_the_same_question_gives_the_same_request_through_every_door(gemini, env
     ask_json(AWKWARD)
     Path("in.jsonl").write_text(json.dumps({"question": AWKWARD}))
     cli("ask", "--batch", "in.jsonl")
-    ask_google.client.ask(AWKWARD)
+    ask_google.ask(AWKWARD)
     with StdioServer([*COMMAND, "serve"]) as server:
         server.call(question=AWKWARD)
     with serving() as client:
