@@ -42,7 +42,7 @@ def test_the_library_is_silent_keeps_no_history_and_leaves_the_process_alone(gem
 import gc, logging, signal, ask_google
 def state():
     handlers = list(map(signal.getsignal, (signal.SIGINT, signal.SIGTERM)))
-    return gc.isenabled(), gc.get_threshold(), gc.get_freeze_count(), gc.callbacks[:], logging.root.handlers[:], handlers
+    return gc.isenabled(), gc.get_threshold(), gc.get_freeze_count(), *gc.callbacks, *logging.root.handlers, handlers
 before, during = state(), []
 assert ask_google.ask("q", model="flash", on_progress=lambda _: during.append(state())).text == "Hm."
 assert during and all(each == before for each in [*during, state()])

@@ -1,39 +1,77 @@
 """Past exchanges, kept for reading and for follow-up questions. They are never served as a new answer."""
 
 import json
+import os
+import sqlite3
 import time
-from typing import NamedTuple
+from dataclasses import dataclass
+from pathlib import Path
 
 from ask_google.errors import InputError
-from ask_google.models import MAX_CONTEXT_BYTES, Answer, Question, Source, Turn
-from ask_google.store.database import HISTORY_DAYS, Store
+from ask_google.models import MAX_CONTEXT_BYTES, Answer, GroundingStatus, Question, Source, Turn
+from ask_google.store.database import HISTORY_DAYS, Store, transaction
 
 _LARGEST_ID = 2**63 - 1
+_LISTING_HINT = f"`ask-google history` lists those of the last {HISTORY_DAYS} days."
 
 
-class Exchange(NamedTuple):
+@dataclass(frozen=True)
+class Entry:
     id: int
     follows: int | None
     asked_at: float
     question: str
+
+
+@dataclass(frozen=True)
+class Exchange(Entry):
     text: str
     cited_text: str
-    sources: list[Source]
+    sources: tuple[Source, ...]
     context: str
+    grounding_status: GroundingStatus | None  # None if version 1 kept it
+    cut_off: bool
+    warnings: tuple[str, ...]
+    attachments: tuple[str, ...]
 
 
-class Entry(NamedTuple):
-    id: int
-    follows: int | None
-    asked_at: float
-    question: str
+def remember(store: Store, question: Question, answer: Answer, *, follows: int | None, folder: Path) -> int:
+    """Keep an exchange as the folder's latest, and return its id."""
+    row = {
+        "follows": follows,
+        "asked_at": time.time(),
+        "question": question.text,
+        "text": answer.text,
+        "cited_text": answer.cited_text,
+        "sources": json.dumps([[source.n, source.title, source.url] for source in answer.sources]),
+        "context": question.context,
+        "grounding_status": answer.grounding_status,
+        "cut_off": answer.cut_off,
+        "warnings": json.dumps(answer.warnings),
+    }
+    insert = f"INSERT INTO exchanges ({', '.join(row)}) VALUES ({', '.join(f':{name}' for name in row)})"
+    with store.connection() as connection, transaction(connection):
+        exchange_id = connection.execute(insert, row).lastrowid
+        connection.execute("REPLACE INTO latest_exchanges VALUES (?, ?)", [os.fsencode(folder), exchange_id])
+    assert exchange_id is not None
+    return exchange_id
 
 
-def remember(store: Store, question: Question, answer: Answer, follows: int | None) -> None:
-    sources = json.dumps([[source.n, source.title, source.url] for source in answer.sources])
-    row = (follows, time.time(), question.text, answer.text, answer.cited_text, sources)
+def forget_latest(store: Store, folder: Path) -> None:
+    """After a question that is not kept, the one before it is no longer what "the last one" means."""
     with store.connection() as connection:
-        connection.execute("INSERT INTO exchanges VALUES (NULL, ?, ?, ?, ?, ?, ?, ?)", (*row, question.context))
+        connection.execute("DELETE FROM latest_exchanges WHERE folder = ?", [os.fsencode(folder)])
+
+
+def latest_id(store: Store, folder: Path) -> int:
+    with store.connection() as connection:
+        query = "SELECT exchange_id FROM latest_exchanges WHERE folder = ?"
+        if row := connection.execute(query, [os.fsencode(folder)]).fetchone():
+            return int(row[0])
+    raise InputError(
+        "No question was asked in this folder, or the last one was not kept.",
+        f"Pick one with --from ID; {_LISTING_HINT}",
+    )
 
 
 def recent(store: Store, limit: int) -> list[Entry]:
@@ -43,22 +81,28 @@ def recent(store: Store, limit: int) -> list[Entry]:
 
 
 def conversation(store: Store, last_id: int | None) -> list[Exchange]:
-    """The exchanges that lead up to this one, or to the latest, oldest first."""
+    """The exchanges that lead up to this one, or to the latest of all, oldest first."""
     wanted = last_id if last_id is not None else next((entry.id for entry in recent(store, 1)), 0)
     exchanges: list[Exchange] = []
     with store.connection() as connection:
-        while 0 < wanted <= _LARGEST_ID and (
-            row := connection.execute("SELECT * FROM exchanges WHERE id = ?", [wanted]).fetchone()
-        ):
-            exchange = Exchange(*row)
-            exchanges.append(exchange._replace(sources=[Source(*each) for each in json.loads(row[6])]))
+        while 0 < wanted <= _LARGEST_ID and (exchange := _exchange(connection, wanted)):
+            exchanges.append(exchange)
             wanted = exchange.follows or 0
     if not exchanges:
-        raise InputError(
-            "There is no earlier conversation." if last_id is None else f"There is no conversation {last_id}.",
-            f"`ask-google history` lists those of the last {HISTORY_DAYS} days.",
-        )
+        missing = "There is no earlier conversation." if last_id is None else f"There is no conversation {last_id}."
+        raise InputError(missing, _LISTING_HINT)
     return exchanges[::-1]
+
+
+def _exchange(connection: sqlite3.Connection, exchange_id: int) -> Exchange | None:
+    cursor = connection.execute("SELECT * FROM exchanges WHERE id = ?", [exchange_id])
+    if not (values := cursor.fetchone()):
+        return None
+    row = {column[0]: value for column, value in zip(cursor.description, values, strict=True)}
+    row["sources"] = tuple(Source(*each) for each in json.loads(row["sources"]))
+    row["cut_off"] = bool(row["cut_off"])
+    row |= {name: tuple(json.loads(row[name])) for name in ("warnings", "attachments")}
+    return Exchange(**row)
 
 
 def as_turns(exchanges: list[Exchange]) -> tuple[Turn, ...]:
@@ -74,7 +118,4 @@ def as_turns(exchanges: list[Exchange]) -> tuple[Turn, ...]:
 
 
 def clear(store: Store) -> int:
-    with store.connection() as connection:
-        count = connection.execute("DELETE FROM exchanges").rowcount
-        connection.execute("PRAGMA wal_checkpoint(TRUNCATE)")  # or the text would linger in the log file
-        return count
+    return store.erase("true")

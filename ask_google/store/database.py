@@ -1,4 +1,4 @@
-"""The SQLite file that holds spending and history. Its schema version is `PRAGMA user_version`."""
+"""The SQLite file that holds spending and history."""
 
 import sqlite3
 import time
@@ -10,34 +10,10 @@ import tenacity
 
 from ask_google.config.settings import Settings
 from ask_google.errors import ConfigError
+from ask_google.store.schema import MIGRATIONS
 
-SCHEMA_VERSION = 1
 HISTORY_DAYS = 30
-_SCHEMA = f"""
-BEGIN IMMEDIATE;
-CREATE TABLE IF NOT EXISTS spending (
-    day TEXT PRIMARY KEY,
-    questions INTEGER NOT NULL,
-    searches INTEGER NOT NULL,
-    input_tokens INTEGER NOT NULL,
-    output_tokens INTEGER NOT NULL,
-    cost_usd REAL NOT NULL,
-    unpriced_questions INTEGER NOT NULL
-);
-CREATE TABLE IF NOT EXISTS exchanges (
-    id INTEGER PRIMARY KEY AUTOINCREMENT,
-    follows INTEGER,
-    asked_at REAL NOT NULL,
-    question TEXT NOT NULL,
-    text TEXT NOT NULL,
-    cited_text TEXT NOT NULL,
-    sources TEXT NOT NULL,
-    context TEXT NOT NULL
-);
-CREATE INDEX IF NOT EXISTS exchanges_by_time ON exchanges (asked_at);
-PRAGMA user_version = {SCHEMA_VERSION};
-COMMIT;
-"""
+EXPIRE_EVERY_S = 600
 _LOCK_WAIT_MS = 2000
 _IMPATIENT_S = 30
 
@@ -53,6 +29,7 @@ class Store:
         self.path: Path = settings.state_folder / "store.sqlite3"
         self._connection: sqlite3.Connection | None = None
         self._impatient_until = 0.0
+        self._next_expiry = 0.0
 
     @contextmanager
     def connection(self) -> Iterator[sqlite3.Connection]:
@@ -61,6 +38,9 @@ class Store:
         wait_ms = 0 if time.monotonic() < self._impatient_until else _LOCK_WAIT_MS
         try:
             self._connection = self._connection or self._open(wait_ms)
+            if time.monotonic() >= self._next_expiry:
+                _expire(self._connection)
+                self._next_expiry = time.monotonic() + EXPIRE_EVERY_S
             self._connection.execute(f"PRAGMA busy_timeout = {wait_ms}")
             yield self._connection
         except (sqlite3.Error, OSError) as error:
@@ -70,6 +50,17 @@ class Store:
                 f"The store {self.path} cannot be used: {error}.",
                 "Check its permissions; if it is damaged, move it away and a new one is made.",
             ) from error
+
+    def erase(self, condition: str, *values: object) -> int:
+        """Delete the exchanges that meet an SQL condition, and see that their text is gone from the disk."""
+        with self.connection() as connection:
+            count = _delete(connection, condition, *values)
+            if not _finish_erasing(connection):
+                raise StoreError(
+                    f"Another program is reading {self.path}, so the deleted text is still on the disk.",
+                    "Close that program, and run `ask-google history`, which finishes the job.",
+                )
+        return count
 
     def close(self) -> None:
         if self._connection:
@@ -99,14 +90,56 @@ def _is_busy(error: BaseException) -> bool:
     return getattr(error, "sqlite_errorname", "").startswith("SQLITE_BUSY")
 
 
-def _set_up(connection: sqlite3.Connection) -> None:
-    (version,) = connection.execute("PRAGMA user_version").fetchone()
-    if version > SCHEMA_VERSION:
+@contextmanager
+def transaction(connection: sqlite3.Connection) -> Iterator[None]:
+    """Holds the write lock from the start, so that what is read stays true until the end."""
+    connection.execute("BEGIN IMMEDIATE")
+    with connection:
+        yield
+
+
+def _version(connection: sqlite3.Connection) -> int:
+    version: int = connection.execute("PRAGMA user_version").fetchone()[0]
+    if version > len(MIGRATIONS):
         raise sqlite3.DatabaseError("a newer ask-google wrote it")
-    connection.executescript("PRAGMA synchronous = NORMAL; PRAGMA secure_delete = ON")
-    if version == 0:
-        connection.executescript(f"PRAGMA journal_mode = WAL; {_SCHEMA}")
-    expired = ("FROM exchanges WHERE asked_at < ?", [time.time() - HISTORY_DAYS * 86_400])
+    return version
+
+
+def _set_up(connection: sqlite3.Connection) -> None:
+    is_current = _version(connection) == len(MIGRATIONS)
+    connection.executescript("PRAGMA synchronous = NORMAL; PRAGMA secure_delete = ON; PRAGMA foreign_keys = ON")
+    if is_current:
+        return
+    connection.execute("PRAGMA journal_mode = WAL")
+    with transaction(connection):
+        for script in MIGRATIONS[_version(connection) :]:  # another process may have been first
+            for statement in script.split(";"):
+                connection.execute(statement)
+        connection.execute(f"PRAGMA user_version = {len(MIGRATIONS)}")
+
+
+def _expire(connection: sqlite3.Connection) -> None:
+    cutoff = time.time() - HISTORY_DAYS * 86_400
     # Looking first keeps an ordinary start from needing the write lock.
-    if connection.execute(f"SELECT 1 {expired[0]}", expired[1]).fetchall():
-        connection.execute(f"DELETE {expired[0]}", expired[1])
+    if connection.execute("SELECT 1 FROM exchanges WHERE asked_at < ?", [cutoff]).fetchall():
+        _delete(connection, "asked_at < ?", cutoff)
+    connection.execute("PRAGMA busy_timeout = 100")  # a question does not wait for a reader; the next run tries again
+    _finish_erasing(connection)
+
+
+def _delete(connection: sqlite3.Connection, condition: str, *values: object) -> int:
+    with transaction(connection):
+        if count := connection.execute(f"DELETE FROM exchanges WHERE {condition}", values).rowcount:
+            connection.execute("INSERT INTO pending_erasures VALUES (?)", [time.time()])
+    return count
+
+
+def _finish_erasing(connection: sqlite3.Connection) -> bool:
+    """Deleted text stays in the file and its log until a checkpoint, which a reader can hold up."""
+    (last,) = connection.execute("SELECT max(rowid) FROM pending_erasures").fetchone()
+    if last is None:
+        return True
+    is_held_up, _, _ = connection.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()
+    if not is_held_up:
+        connection.execute("DELETE FROM pending_erasures WHERE rowid <= ?", [last])
+    return not is_held_up

@@ -101,8 +101,12 @@ def storing(bench):
         with closing(sqlite3.connect(bench.home / "store.sqlite3")) as store, store:
             store.executemany("REPLACE INTO spending VALUES (?, 90, 200, 9000, 9000, 2.9, 0)", days)
             store.execute("DELETE FROM exchanges")
-            exchange = "INSERT INTO exchanges VALUES (NULL, NULL, strftime('%s'), 'q', ?1, ?1, '[]', '')"
+            exchange = (
+                "INSERT INTO exchanges (asked_at, question, text, cited_text, sources, context) "
+                "VALUES (strftime('%s'), 'q', ?1, ?1, '[]', '')"
+            )
             store.executemany(exchange, [["word " * 400]] * 1000 * scale)
+        bench.run([PROGRAM, "ask", "-m", "flash", "q"])
         return lambda: bench.run([PROGRAM, *command])
 
     yield "Batch of 1,000 rows", lambda scale: batch(scale, fresh=True)

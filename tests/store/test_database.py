@@ -50,7 +50,7 @@ def test_a_version_1_file_opens_whole(gemini, path):
     execute(path, VERSION_1)
     assert "A.[1]\n\n1. [t](https://a.example)" in cli("history", "show", 7).stdout
     assert "$0.500 + 1 of unknown price" in cli("usage").stdout
-    ask_json("-c", "More?")
+    ask_json("--from", 7, "More?")
     assert turns(gemini.searches[0])[:2] == [("user", "<context>\nlog\n</context>\n\nQ?"), ("model", "A.")]
 
 
@@ -183,3 +183,37 @@ def test_cached_tokens_cost_less(gemini):
         return ask_json("-m", "flash", "q")["usage"]["cost_usd"]
 
     assert cost(cached=90_000) < cost(cached=0) / 2
+
+
+def on_disk(path, text):
+    return any(text.encode() in each.read_bytes() for each in path.parent.iterdir())
+
+
+def test_expired_text_leaves_the_disk_while_another_process_has_the_store_open(gemini, path):
+    ask_json("-m", "flash", "private-question")
+    with closing(sqlite3.connect(path)) as server:
+        server.executescript("UPDATE exchanges SET asked_at = 0")
+        assert questions() == []
+        assert not on_disk(path, "private-question")
+
+
+def test_clearing_is_an_error_while_a_reader_keeps_the_text_and_is_finished_later(gemini, path):
+    ask_json("-m", "flash", "private-question")
+    with closing(sqlite3.connect(path, isolation_level=None)) as reader:
+        reader.execute("BEGIN")
+        reader.execute("SELECT * FROM exchanges").fetchall()
+        result = cli("history", "clear")
+        assert result.exit_code == 2
+        assert "still on the disk" in result.stderr
+        reader.execute("COMMIT")
+        assert questions() == []
+        assert not on_disk(path, "private-question")
+
+
+def test_a_follow_up_stays_in_its_folder(gemini, monkeypatch, home):
+    ask_json("-m", "flash", "why?", stdin="another project's log")
+    monkeypatch.chdir(home)
+    result = cli("ask", "-c", "more")
+    assert result.exit_code == 2
+    assert "--from" in result.stderr
+    assert len(gemini.requests) == 1

@@ -3,6 +3,7 @@
 import sys
 from contextlib import closing
 from dataclasses import dataclass
+from pathlib import Path
 
 from ask_google.answering.intake import AskOptions
 from ask_google.cli.console import note, show, show_json
@@ -41,7 +42,9 @@ def ask_one(
     scrubber = settings.scrubber
     if follows_up:
         with closing(Store(settings)) as store:
-            exchanges = conversations.conversation(store, from_id)
+            exchanges = conversations.conversation(
+                store, conversations.latest_id(store, Path.cwd()) if from_id is None else from_id
+            )
         earlier, follows = conversations.as_turns(exchanges), exchanges[-1].id
         options = options | {"earlier": earlier}
         note(f"Continuing {follows}: {scrubber.line(exchanges[-1].question, 70)}")
@@ -82,6 +85,6 @@ def _print(answer: Answer, scrubber: Scrubber, *, as_json: bool, is_rich: bool) 
 def _remember(question: Question, answer: Answer, follows: int | None, settings: Settings) -> None:
     try:
         with closing(Store(settings)) as store:
-            conversations.remember(store, question, answer, follows)
+            conversations.remember(store, question, answer, follows=follows, folder=Path.cwd())
     except StoreError as error:
         note(settings.scrubber.line(f"Warning: {error.message} This answer is not in the history."))

@@ -31,7 +31,7 @@ def list_questions(limit: Limit = 20, as_json: AsJson = False) -> None:
         with closing(Store(config.require())) as store:
             entries = recent(store, limit)
         if as_json:
-            show_json([entry._asdict() | {"asked_at": _when(entry.asked_at)} for entry in entries])
+            show_json([vars(entry) | {"asked_at": _when(entry.asked_at)} for entry in entries])
             return
         for entry in entries:
             follows = f"(after {entry.follows}) " if entry.follows else ""

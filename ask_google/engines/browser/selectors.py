@@ -14,7 +14,7 @@ RESULT_TITLE = "#rso a h3"
 NOT_ORGANIC = "[data-initq], [data-q], [data-subtree=aimc], #tads, #bottomads, [data-text-ad]"
 RESULT_BLOCKS = ("[data-snc]", "[data-rpos]")
 SNIPPETS = ("[data-sncf]", ".VwiC3b")
-READ_MORE = ":is([data-sncf], .VwiC3b) a[href*=':~:text=']"  # a link to the quoted passage, in any language
+READ_MORE = ":is([data-sncf], .VwiC3b) a:is(.vzmbzf, [href*=':~:text='])"  # by its markup, so in any language
 NO_RESULTS_PHRASE = "did not match any documents"
 
 AI_MODE_PARAMETER = ("udm", "50")

@@ -1,0 +1,47 @@
+"""The store's tables. `PRAGMA user_version` counts the migrations that a file has had."""
+
+# A released migration never changes.
+MIGRATIONS = (
+    """
+    CREATE TABLE IF NOT EXISTS spending (
+        day TEXT PRIMARY KEY,
+        questions INTEGER NOT NULL,
+        searches INTEGER NOT NULL,
+        input_tokens INTEGER NOT NULL,
+        output_tokens INTEGER NOT NULL,
+        cost_usd REAL NOT NULL,
+        unpriced_questions INTEGER NOT NULL
+    );
+    CREATE TABLE IF NOT EXISTS exchanges (
+        id INTEGER PRIMARY KEY AUTOINCREMENT,
+        follows INTEGER,
+        asked_at REAL NOT NULL,
+        question TEXT NOT NULL,
+        text TEXT NOT NULL,
+        cited_text TEXT NOT NULL,
+        sources TEXT NOT NULL,
+        context TEXT NOT NULL
+    );
+    CREATE INDEX IF NOT EXISTS exchanges_by_time ON exchanges (asked_at)
+    """,
+    """
+    ALTER TABLE exchanges ADD COLUMN grounding_status TEXT; -- NULL from version 1, which did not keep it
+    ALTER TABLE exchanges ADD COLUMN cut_off INTEGER NOT NULL DEFAULT 0;
+    ALTER TABLE exchanges ADD COLUMN warnings TEXT NOT NULL DEFAULT '[]';
+    ALTER TABLE exchanges ADD COLUMN attachments TEXT NOT NULL DEFAULT '[]'; -- names only
+    CREATE TABLE latest_exchanges (
+        folder BLOB PRIMARY KEY, -- a path need not be valid text
+        exchange_id INTEGER NOT NULL REFERENCES exchanges ON DELETE CASCADE
+    );
+    CREATE INDEX latest_exchanges_by_id ON latest_exchanges (exchange_id);
+    CREATE TABLE reservations (
+        id INTEGER PRIMARY KEY,
+        day TEXT NOT NULL,
+        spent INTEGER NOT NULL, -- by the question's finished requests
+        reserved INTEGER NOT NULL, -- for its open ones
+        pid INTEGER NOT NULL,
+        expires_at REAL NOT NULL
+    );
+    CREATE TABLE pending_erasures (deleted_at REAL NOT NULL) -- deleted text that may still be in the log file
+    """,
+)
