@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 
 from ask_google.citations.outline import Outline
-from ask_google.safety.scrubbing import moved_positions
+from ask_google.safety.edits import Edit, edited
 
 # Each match ends where a backslash would turn the link into text.
 _OTHER_LINK = re.compile(
@@ -16,9 +16,9 @@ _OTHER_LINK = re.compile(
 )
 
 
-def with_only_web_links(text: str, positions: Sequence[int]) -> tuple[Outline, Sequence[int]]:
+def with_only_web_links(outline: Outline, positions: Sequence[int]) -> tuple[Outline, Sequence[int]]:
     """The outline of the escaped text, and each position moved along with its character."""
-    outline = Outline(text)
+    text = outline.text
     # An escape can turn what was code into prose. If that uncovers a link, code is spared no longer.
     for spares_code in (True, False):
         spots = [link.end() for link in _OTHER_LINK.finditer(text) if not link["escape"]]
@@ -26,8 +26,8 @@ def with_only_web_links(text: str, positions: Sequence[int]) -> tuple[Outline, S
         if not live:
             break
         spots = live if spares_code else spots
-        text = "\\".join(text[start:end] for start, end in zip([0, *spots], [*spots, len(text)], strict=True))
-        outline, positions = Outline(text), moved_positions(positions, [(at, at) for at in spots], "\\")
+        text, positions = edited(text, [Edit(at, at, "\\") for at in spots], positions)
+        outline = Outline(text)
     return outline, positions
 
 

@@ -1,24 +1,14 @@
 """Chooses where each `[n]` goes, so that it breaks no word and no Markdown."""
 
 import re
-import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable
 
 from ask_google.citations.outline import Block, Line, Outline
+from ask_google.citations.words import splits_word
 from ask_google.models import Citation, Marker, with_markers
 
-# Scripts written without spaces, where any gap between characters may end a word.
-_UNSPACED = r"\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3005-\u30ff\u3400-\u9fff\uf900-\ufaff\U00020000-\U0003ffff"
-_LETTER = rf"[^\W{_UNSPACED}]"
-_INSIDE_WORD = re.compile(
-    rf"(?<={_LETTER})(?:{_LETTER}|[.'’/@:-]{_LETTER}|[+#%])|(?<={_LETTER}[.'’/@:-]){_LETTER}|(?<=\+)\+"
-    r"|(?<=\d),\d|(?<=\d,)\d|(?<=[$€£])\d"
-    r"|(?<=[\u200c\u200d])\S|[\u200c\u200d\U0001f3fb-\U0001f3ff\U000e0020-\U000e007f]"
-    r"|(?<=[\U0001f1e6-\U0001f1ff])[\U0001f1e6-\U0001f1ff]"
-    # Emphasis closes before a marker, never after it.
-    r"|(?<=\S)[*_~]+(?!\w)|(?<=[*_~])[*_~]"
-)
+_CLOSING_EMPHASIS = re.compile(r"(?<=[*_~])[*_~]|(?<=\S)[*_~]+(?!\w)")  # it closes before a marker, never after
 _EMPHASIS = "*_~"
 _WHITESPACE = re.compile(r"\s|\Z")
 
@@ -52,22 +42,15 @@ def _next_safe(outline: Outline, line: Line, position: int, *, at_whitespace: bo
     while position < line.block.end:
         if atom := outline.atom_around(line.block, position):
             position = atom.end
-        elif _splits_word(text, position) or (at_whitespace and not _WHITESPACE.match(text, position)):
+        elif _must_join(text, position) or (at_whitespace and not _WHITESPACE.match(text, position)):
             position += 1
         else:
             break
     return position
 
 
-def _splits_word(text: str, position: int) -> bool:
-    before, after = text[position - 1], text[position]
-    if _is_accent(after) or (_is_accent(before) and re.match(_LETTER, after)):
-        return True
-    return _INSIDE_WORD.match(text, position) is not None
-
-
-def _is_accent(character: str) -> bool:
-    return unicodedata.category(character)[0] == "M"
+def _must_join(text: str, position: int) -> bool:
+    return splits_word(text, position) or _CLOSING_EMPHASIS.match(text, position) is not None
 
 
 def _label(outline: Outline, numbers: set[int]) -> str:

@@ -32,6 +32,7 @@ class Block:
     end: int
     is_code: bool = False
     indent: str | None = None  # what a new line after closed code starts with, to stay in its list or quote
+    row_start: int | None = None  # where a table cell's row starts
     atoms: list[Span] | None = None
 
 
@@ -133,7 +134,9 @@ class Outline:
             elif token.type == "inline":
                 spans = [next(cells, Span(0, 0))] if in_row else list(self._prose(token, token.map[0]))
                 if spans := [span for span in spans if span.start < span.end]:
-                    block = Block(spans[0].start, spans[-1].end)
+                    block = Block(
+                        spans[0].start, spans[-1].end, row_start=self._row_starts[token.map[0]] if in_row else None
+                    )
                     yield from (Line(*span, block) for span in spans)
 
     def _prose(self, token: Token, first_row: int) -> Iterator[Span]:

@@ -1,15 +1,17 @@
 """Keeps text from users and the web as text, and keys out of it."""
 
 import re
-from bisect import bisect_right
 from collections.abc import Iterable, Sequence
 from typing import Any
-from urllib.parse import quote, urlsplit
+from urllib.parse import quote, unquote, urlsplit
+
+from ask_google.safety.edits import Edit, edited
 
 WRAPPER_TAG = "untrusted"
 REDACTED = "[redacted]"
 URL = re.compile(r"https?://[^\s<>\"`|]*[^\s<>\"`|.,;:!?'*_~\]]", re.IGNORECASE)
 _SHORTEST_SECRET = 8  # anything shorter would match ordinary words
+_LONG_USER_NAME = 32
 
 _CONTROL = re.compile(
     # The lookahead lets the engine skip ordinary text at the speed of one character class.
@@ -26,7 +28,9 @@ _CONTROL = re.compile(
 )
 _MARKDOWN_SYNTAX = re.compile(r"[\\`*\[\]<]|(?<!\w)_|_(?!\w)|&(?=#?\w+;)")
 _LONE_RETURN = re.compile(r"\r(?!\n)")
-_WRAPPER = re.compile(rf"<(?=[\s/]*{WRAPPER_TAG})", re.IGNORECASE)
+# What could pad the tag unseen: anything but letters and visible ASCII, and the blank letters of Hangul.
+_PADDING = r"(?:[^!-.0-~\w]|[\u115f\u1160\u3164\uffa0])*+"
+_WRAPPER = re.compile(rf"<(?={_PADDING}{_PADDING.join(WRAPPER_TAG)})", re.IGNORECASE)
 
 
 def mend_surrogates(text: str) -> str:
@@ -52,11 +56,24 @@ def web_url(url: str) -> str | None:
     return url if parts.scheme in ("http", "https") and parts.hostname else None
 
 
+def _any_of(secrets: Iterable[str]) -> str:
+    forms = {form for secret in secrets if secret for form in (secret, quote(secret, "", errors="replace"))}
+    return "|".join(map(re.escape, sorted(forms, key=len, reverse=True)))
+
+
+def _in_userinfo(passwords: str) -> str:
+    """Matches the password alone. A lookbehind has one width, so each length of user name needs its own."""
+    users = [rf"//[^\s/:]{{{length}}}" for length in range(_LONG_USER_NAME)] + [rf"[^\s/:]{{{_LONG_USER_NAME}}}"]
+    after_user = "|".join(f"(?<={user}:)" for user in users)
+    return f"(?<=:)(?=(?:{passwords})@)(?:{after_user})(?:{passwords})(?=@)"
+
+
 class Scrubber:
-    def __init__(self, secrets: Iterable[str] = ()) -> None:
-        long_enough = {secret for secret in secrets if len(secret) >= _SHORTEST_SECRET}
-        forms = {form for secret in long_enough for form in (secret, quote(secret, "", errors="replace"))}
-        self.secrets = re.compile("|".join(map(re.escape, sorted(forms, key=len, reverse=True))) or r"\A(?!)")
+    def __init__(self, secrets: Iterable[str] = (), url_passwords: Iterable[str] = ()) -> None:
+        """A URL's password may be an ordinary word, so it is a secret only in `//user:password@`."""
+        keys = _any_of(secret for secret in secrets if len(secret) >= _SHORTEST_SECRET)
+        passwords = _any_of(form for password in url_passwords for form in (password, unquote(password)))
+        self.secrets = re.compile("|".join(filter(None, [passwords and _in_userinfo(passwords), keys])) or r"\A(?!)")
 
     def text(self, text: str) -> str:
         return self.text_keeping(mend_surrogates(text), [])[0]
@@ -67,8 +84,10 @@ class Scrubber:
         steps = ((_LONE_RETURN, "\n"), (_CONTROL, ""), (self.secrets, REDACTED), (_WRAPPER, "‹"))
         for pattern, replacement in steps:
             if positions:
-                positions = moved_positions(positions, [match.span() for match in pattern.finditer(text)], replacement)
-            text = pattern.sub(replacement, text)
+                edits = [Edit(*match.span(), replacement) for match in pattern.finditer(text)]
+                text, positions = edited(text, edits, positions)
+            else:
+                text = pattern.sub(replacement, text)
         return text, positions
 
     def line(self, text: str, limit: int = 1000) -> str:
@@ -88,16 +107,3 @@ class Scrubber:
 
 def shorten(text: str, limit: int) -> str:
     return text if len(text) <= limit else text[: limit - 1].rstrip() + "…"
-
-
-def moved_positions(positions: Sequence[int], replaced: list[tuple[int, int]], replacement: str) -> Sequence[int]:
-    if not replaced:
-        return positions
-    starts, shifts = [start for start, _ in replaced], [0]
-    for start, end in replaced:
-        shifts.append(shifts[-1] + len(replacement) - (end - start))
-    counts = (bisect_right(starts, position - 1) for position in positions)
-    return [
-        max(position, replaced[count - 1][1]) + shifts[count] if count else position
-        for position, count in zip(positions, counts, strict=True)
-    ]

@@ -8,8 +8,8 @@ from ask_google.safety.scrubbing import Scrubber
 PAGES = [Page("https://a.example/", "a"), Page("https://b.example/", "b"), Page("https://c.example/", "c")]
 
 
-def cited(text, supports, pages=PAGES, secrets=()):
-    result = cite(text, pages, supports, Scrubber(secrets))
+def cited(text, supports, pages=PAGES, secrets=(), **options):
+    result = cite(text, pages, supports, Scrubber(secrets), **options)
     return with_markers(result.text, result.markers), result
 
 
@@ -75,6 +75,30 @@ def test_brackets_past_the_parsers_nesting_limit():
 
 def test_wrong_offsets_give_way_to_the_nearest_occurrence_of_the_text():
     assert cited("Yes. No. Yes. End.", [Support(11, "Yes.", (0,))])[0] == "Yes. No. Yes.[1] End."
+
+
+@pytest.mark.parametrize(
+    ("text", "claim", "expected"),
+    [
+        ("It is unsupported on Windows.", "supported on Windows.", "It is unsupported on Windows."),
+        ("Ünsafe here. It is safe here.", "safe here.", "Ünsafe here. It is safe here.[1]"),
+        ("So use 3.14 now", "use 3.1", "So use 3.14 now"),
+        ("A non-free tool", "free tool", "A non-free tool"),
+        ("はい東京は首都です。", "東京は首都", "はい東京は首都[1]です。"),
+        ("It is _very fast_ now", "very fast", "It is _very fast_[1] now"),
+        ("First one.Second one.", "Second one.", "First one.Second one.[1]"),
+    ],
+)
+def test_a_match_by_text_is_made_of_whole_words(text, claim, expected):
+    assert cited(text, [Support(0, claim, (0,))])[0] == expected
+
+
+def test_very_many_wrong_offsets_are_searched_for_only_nearby():
+    text = "Near. " + "filler " * 3000 + "Far."
+    supports = [Support(3, "Near.", (0,)), Support(3, "Far.", (1,))]
+    absent = [Support(3, f"Absent {count}", (2,)) for count in range(2000)]
+    assert [marker.text for marker in cited(text, supports)[1].markers] == ["[1]", "[2]"]
+    assert [marker.text for marker in cited(text, supports + absent)[1].markers] == ["[1]"]
 
 
 @pytest.mark.parametrize("claim", ["Not there", ""])

@@ -28,6 +28,24 @@ def test_text(text, expected):
     assert SCRUBBER.text(text) == expected
 
 
+@pytest.mark.parametrize("unseen", "\u200c\u200d\u200e\u00ad\u034f\u061c\u180e\u2062\u3164\ufe0f\U000e0100")
+def test_invisible_characters_do_not_hide_the_wrapper_tag(unseen):
+    assert SCRUBBER.text(unseen.join("</untrusted>")) == unseen.join("‹/untrusted>")
+
+
+@pytest.mark.parametrize("user", ["", "me", "me@corp.example", "u" * 31, "u" * 32, "u" * 200])
+def test_a_urls_password_is_redacted_inside_a_url(user):
+    scrubber = Scrubber([], url_passwords=["install", "p%40ss"])
+    for password in ("install", "p%40ss", "p@ss"):
+        url = f"http://{user}:{password}@proxy:80"
+        assert scrubber.text(url) == scrubber.secrets.sub("[redacted]", url) == f"http://{user}:[redacted]@proxy:80"
+
+
+def test_a_urls_password_is_an_ordinary_word_elsewhere():
+    text = "Do not install it, run npm:install@2, or see http://me:installer@host/install and http://me:@host"
+    assert Scrubber([], url_passwords=["install", ""]).text(text) == text
+
+
 def test_a_key_is_redacted_before_a_line_is_shortened():
     assert SCRUBBER.line("key:\n top/secret-key", 14) == "key: [redacte…"
 

@@ -1,0 +1,166 @@
+"""Turns the links to search results that the model wrote into its prose into citations."""
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from typing import NamedTuple
+
+from ask_google.citations.claims import CLOSERS, Claims
+from ask_google.citations.leaks import removals
+from ask_google.citations.outline import Outline, Span
+from ask_google.citations.source_lists import LABEL, SOURCES_WORD, SourceList, closing_list
+from ask_google.engines.protocol import Page
+from ask_google.safety.edits import Edit, edited
+
+REDIRECT_PREFIX = "https://vertexaisearch.cloud.google.com/grounding-api-redirect/"
+_REDIRECT = rf"{re.escape(REDIRECT_PREFIX)}(?:[A-Za-z0-9_=%+/-]|[.?&](?=[a-z0-9]))++"
+_LINK = re.compile(
+    rf"""(?:(?<!\S)!)?\[{LABEL}\]\( ?<?(?P<url>{_REDIRECT})>?(?: "[^"\n]{{0,300}}")? ?\)"""
+    rf"|(?<!\]\()(?<!\]\(<)<?(?P<bare>{_REDIRECT})>?"
+)
+_OWN_NUMBERS = re.compile(r"\[(?:\^|cite: ?)?(\d{1,3}(?:, ?\d{1,3}){0,20})\](?![(:])")
+_DOMAIN = re.compile(r"(?:[^\W_][\w-]{0,62}\.){1,6}[a-z]{2,24}")
+_NUMBER = re.compile(r"(?:\\?\[|\^|cite: ?)?\d{1,2}(?:\\?\])?|")
+_POINTER = re.compile(rf"(?:{SOURCES_WORD}|[Ll]ink|[Rr]ef)(?: ?\d{{1,2}})?|https?://\S+")
+_SEPARATOR = re.compile(r"[ ,;、，]{0,3}(?:(?:and|&) )?")
+
+# These look at the few characters before a group of links.
+_LOOK_BACK = 40
+_LEAD_IN = rf"[*_]{{0,2}}(?:{SOURCES_WORD}|[Ss]ee(?: also)?|via)"
+_OPENING = re.compile(rf"[(（\[](?:{_LEAD_IN}[*_:： ]{{1,5}})?\Z")
+_INTRODUCTION = re.compile(rf"(?:^|(?<=[.!?] )|(?<=。))[*_]{{0,2}}{SOURCES_WORD}[*_ ]{{0,2}}[:：][*_ ]{{0,3}}\Z", re.M)
+_AFTER_SENTENCE = re.compile(rf"[.!?。！？]{CLOSERS} ?\Z")
+_NEEDS_NUMBER = re.compile(r"\b(?:is|are|was|has|have|of|to|than|about|only|version|release) \Z", re.IGNORECASE)
+_SENTENCE_OVER = re.compile(r"[.*_]{0,3}(?= *$| \|| [A-Z])", re.MULTILINE)
+
+
+class Written(NamedTuple):
+    outline: Outline
+    positions: Sequence[int]
+    pages: list[Page]
+    claims: list[tuple[Span, str]]  # each with the URL of a page
+
+
+class _Link(NamedTuple):
+    start: int
+    end: int
+    label: str
+    url: str
+    label_span: Span | None = None
+
+
+def redirect_links(text: str) -> list[str]:
+    """The distinct redirect links in a text, for a caller that resolves them."""
+    return list(dict.fromkeys(re.findall(_REDIRECT, text)))
+
+
+def take_written_links(outline: Outline, positions: Sequence[int], real_urls: Mapping[str, str]) -> Written:
+    """The text without its redirect links, with each position moved along, and what the links cited."""
+    listed = closing_list(outline)
+    if not (listed and listed.entries and all(entry.url.startswith(REDIRECT_PREFIX) for entry in listed.entries)):
+        listed = SourceList(len(outline.text), len(outline.text), [])
+    links = [link for link in _links(outline, listed) if not listed.start <= link.start < listed.end]
+
+    edits, asides = [Edit(listed.start, listed.end)], []
+    cited: list[tuple[Span, str]] = []  # the label that stays, or an empty span where the link was
+    for group in _groups(outline.text, links):
+        if aside := _aside(outline, group):
+            asides.append(aside)
+            cited += [(Span(aside.start, aside.start), link.url) for link in group]
+        else:
+            edits += [edit for link in group for edit in _unlinking(link, real_urls)]
+            cited += [(Span(link.start, link.end), link.url) for link in group]
+    edges = [edge for span, _ in cited for edge in span]
+    text, moved = edited(outline.text, sorted([*edits, *removals(outline, asides)]), [*edges, *positions])
+
+    outline = Outline(text)
+    finder = Claims(outline)
+    claims = [
+        (claim, url)
+        for (_, url), start, end in zip(cited, moved[::2], moved[1::2], strict=False)
+        if (claim := finder.around(start, end) if start < end else finder.before(end))
+    ]
+    titles: dict[str, str] = {}
+    for label, url in [(each.label, each.url) for each in links] + [(each.label, each.url) for each in listed.entries]:
+        if not _DOMAIN.fullmatch(titles.get(url, "")):
+            titles[url] = _title(label, resolved=url in real_urls) or titles.get(url, "")
+    return Written(outline, moved[len(edges) :], [Page(url, title) for url, title in titles.items()], claims)
+
+
+def _links(outline: Outline, listed: SourceList) -> list[_Link]:
+    """Links in prose, and the model's own numbers where its closing list says what they stand for."""
+    links = [
+        _Link(*link.span(), link["label"], link["url"], Span(*link.span("label")))
+        if link["url"]
+        else _Link(*link.span(), link["bare"], link["bare"])
+        for link in _LINK.finditer(outline.text)
+    ]
+    urls = {entry.number: entry.url for entry in listed.entries if entry.number}
+    for own in _OWN_NUMBERS.finditer(_LINK.sub(lambda link: " " * len(link[0]), outline.text)) if urls else ():
+        numbers = [int(number) for number in own[1].split(",")]
+        if all(number in urls for number in numbers):
+            links += [_Link(*own.span(), "", urls[number]) for number in numbers]
+    links.sort(key=lambda link: link.start)
+    return [link for link in links if outline.line_at(link.start) and not outline.is_code(link.start)]
+
+
+def _groups(text: str, links: list[_Link]) -> Iterator[list[_Link]]:
+    """Neighbouring links of one kind, which go or stay together."""
+    group: list[_Link] = []
+    for link in links:
+        if group and not (
+            _is_name(link.label) == _is_name(group[-1].label)
+            and (link.start < group[-1].end or _SEPARATOR.fullmatch(text, group[-1].end, link.start))
+        ):
+            yield group
+            group = []
+        group.append(link)
+    if group:
+        yield group
+
+
+def _plain(label: str) -> str:
+    return label.strip("*_` ")
+
+
+def _is_name(label: str) -> bool:
+    """Whether the label only names or numbers a source, and says nothing else."""
+    return any(pattern.fullmatch(_plain(label)) for pattern in (_DOMAIN, _NUMBER, _POINTER))
+
+
+def _aside(outline: Outline, group: list[_Link]) -> Span | None:
+    """What to remove, if the sentence reads the same without these links."""
+    text, start, end = outline.text, group[0].start, group[-1].end
+
+    def preceded_by(pattern: re.Pattern[str]) -> re.Match[str] | None:
+        return pattern.search(text, max(start - _LOOK_BACK, 0), start)
+
+    over = _SENTENCE_OVER.match(text, end)
+    if over and (introduction := preceded_by(_INTRODUCTION)):
+        aside = Span(introduction.start(), over.end())
+    elif not _is_name(group[0].label):
+        return None
+    elif (opening := preceded_by(_OPENING)) and text.startswith((")", "）", "]"), end):
+        aside = Span(opening.start(), end + 1)
+    elif over and preceded_by(_AFTER_SENTENCE):
+        aside = Span(start, end + text.startswith(".", end))
+    elif all(_NUMBER.fullmatch(link.label) for link in group) and not preceded_by(_NEEDS_NUMBER):
+        aside = Span(start, end)
+    else:
+        return None
+    line = outline.line_at(start)
+    opens_item = line and line.start == aside.start and line.block.row_start is None and text[line.start - 1] != "\n"
+    return None if opens_item or not aside.start else aside
+
+
+def _unlinking(link: _Link, real_urls: Mapping[str, str]) -> list[Edit]:
+    if link.label == link.url:
+        return [Edit(link.start, link.end, real_urls.get(link.url, link.url))]
+    if link.label_span is None:
+        return []
+    return [Edit(link.start, link.label_span.start), Edit(link.label_span.end, link.end)]
+
+
+def _title(label: str, *, resolved: bool) -> str:
+    """An empty title becomes the page's host, which says more than words from the middle of a sentence."""
+    label = _plain(label)
+    return label if _DOMAIN.fullmatch(label) or not (resolved or _is_name(label)) else ""

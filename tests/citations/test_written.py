@@ -1,0 +1,111 @@
+import re
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from ask_google.citations.written import REDIRECT_PREFIX, redirect_links
+from ask_google.engines.protocol import Page, Support
+from ask_google.models import Source
+from tests.citations.test_citing import cited
+
+A, B = f"{REDIRECT_PREFIX}A-_1==", f"{REDIRECT_PREFIX}B2"
+
+
+def spelled_out(template):
+    return re.sub("@[AB]", lambda name: A if name[0] == "@A" else B, template)
+
+
+def written(template, supports=(), pages=(), **options):
+    return cited(spelled_out(template), supports, pages, searched=True, **options)
+
+
+@pytest.mark.parametrize(
+    ("template", "expected"),
+    [
+        ("It is out ([heron.dev](@A)). Next.", "It is out.[1] Next."),
+        ("It is out. ([heron.dev](@A)) Next.", "It is out.[1] Next."),
+        ("It is out. [heron.dev](@A)\nNext.", "It is out.[1]\nNext."),
+        ("Out ([a.dev](@A), [b.dev](@B); [a.dev](@A)).", "Out.[1,2]"),
+        ("Out (Source: [a.dev](@A) and [b.dev](@B)).", "Out.[1,2]"),
+        ("Fast [1](@A) and small [[2]](@B)[cite: 3](@A).", "Fast[1] and small.[1,2]"),
+        ("Out (@A). Done. <@B>", "Out.[1] Done.[2]"),
+        ("出ました（[a.jp](@A)）。次です。", "出ました。[1]次です。"),
+        ("The [release notes](@A) say so. Next.", "The release notes say so.[1] Next."),
+        ("Yes. [Node.js](@A) is needed.", "Yes. Node.js is needed.[1]"),
+        ("Get it from [heron.dev](@A).", "Get it from heron.dev.[1]"),
+        ("The latest is [22](@A).", "The latest is 22.[1]"),
+        ("No lock ([PEP 703](@A)).", "No lock (PEP 703).[1]"),
+        ("Out (in May, [a.dev](@A)).", "Out (in May, a.dev).[1]"),
+        ("Shops:\n- [a.dev](@A)\n- [b.dev](@B)", "Shops:\n- a.dev[1]\n- b.dev[2]"),
+        ("| a | b |\n|-|-|\n| 1 ([a.dev](@A)) | [b.dev](@B) |", "| a | b |\n|-|-|\n| 1[1] | b.dev[2] |"),
+        ("Out.\nSource: [Heron notes](@A)", "Out.[1]\n"),
+        ("Out ([a.dev](@A)).\n\n---\n**Sources:**\n* [a.dev](@A)\n* [Notes](@B): more", "Out.[1]"),
+        ("Out [2]. Old [1, 2]. Not [7].\n\n## Quellen\n1. [a.dev](@A)\n2. @B", "Out.[1] Old.[1,2] Not [7]."),
+        ("Out [1].\n\n[1]: @A", "Out.[1]"),
+        ("Out [cite: 1] ([a.dev](@A)).", "Out.[1]"),
+    ],
+)
+def test_links_become_markers(template, expected):
+    assert written(template)[0] == expected
+
+
+@pytest.mark.parametrize("template", ["`[a.dev](@A)`\n```\n@B\n```", "[a](https://a.example/)", "Cut ([a.dev](@A"])
+def test_code_other_links_and_a_cut_off_link_are_no_sources(template):
+    answer, result = written(template)
+    assert answer == spelled_out(template)
+    assert result.sources == ()
+
+
+def test_without_a_search_a_link_is_no_source():
+    text = f"Out ([a.dev]({A}))."
+    answer, result = cited(text, [], [])
+    assert answer == text
+    assert result.sources == ()
+
+
+def test_a_citation_covers_its_claim():
+    result = written(
+        "Intro. Dr. Wu made v2.1, e.g. in May ([a.dev](@A)), and left ([b.dev](@B)). The [notes](@A) agree. End.\n\n"
+        "| a | b |\n|-|-|\n| 5 kg | [b.dev](@B) |"
+    )[1]
+    assert [result.text[each.start : each.end] for each in result.citations] == [
+        "Dr. Wu made v2.1, e.g. in May",
+        "and left.",
+        "The notes agree.",
+        "| 5 kg | b.dev",
+    ]
+
+
+def test_a_title_is_the_domain_where_one_is_known():
+    result = written("The [notes](@A) say so ([heron.dev](@A)). Read [the guide](@B).")[1]
+    assert result.sources == (Source(1, "heron.dev", A), Source(2, "the guide", B))
+
+
+def test_links_merge_with_metadata_by_their_real_address():
+    claim = f"Café is out ([a.dev]({A}))."
+    real_urls = {A: "https://a.dev/x", f"{REDIRECT_PREFIX}C": "https://a.dev/x", B: "https://b.dev/y"}
+    pages = [Page(f"{REDIRECT_PREFIX}C", "a.dev")]
+    answer, result = written(f"{claim} See @B for more.", [Support(0, claim, (0,))], pages, real_urls=real_urls)
+    assert answer == "Café is out.[1] See https://b.dev/y for more.[2]"
+    assert result.sources == (Source(1, "a.dev", "https://a.dev/x"), Source(2, "b.dev", "https://b.dev/y"))
+    assert result.unconfirmed == {2}
+    assert result.text[: result.citations[0].end] == "Café is out."
+    assert result.warnings == []
+
+
+def test_the_links_to_resolve():
+    assert redirect_links(f"[a]({A}), {B}. <{A}> https://a.example/") == [A, B]
+
+
+PIECES = [
+    *["[a.dev](@A)", "[two words](@B)", "[1](@A)", "<@B>", "[1]", "[cite: 1]", "(", ")", "[", "]", ", ", ". ", " "],
+    *["Keep", "\n", "\n\n", "\n- ", "`", "Source: ", "\n\nSources:\n1. [a.dev](@A)\n\n# ", "\n|a|b|\n|-|-|\n|", "|"],
+]
+
+
+@given(st.lists(st.sampled_from(PIECES), max_size=12).map("".join))
+def test_no_word_is_lost_and_every_citation_is_in_the_text(template):
+    result = written(template)[1]
+    assert result.text.count("Keep") == template.count("Keep")
+    assert all(0 <= each.start < each.end <= len(result.text) for each in result.citations)
