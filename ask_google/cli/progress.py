@@ -10,16 +10,18 @@ from ask_google.safety.scrubbing import Scrubber
 
 
 @contextmanager
-def progress(scrubber: Scrubber, *, show_words: bool = False) -> Iterator[Listener]:
+def progress(scrubber: Scrubber, *, show_words: bool = False, on_stderr: bool = False) -> Iterator[Listener]:
+    """With `on_stderr`, stdout is left untouched, for a caller that prints only a value there."""
+
     def tell_of_delays(event: Status | Words) -> None:
         if isinstance(event, Status) and event.notable:
             note(scrubber.line(event.message))
 
-    if not sys.stdout.isatty():
+    if not (sys.stderr if on_stderr else sys.stdout).isatty():
         yield tell_of_delays
         return
     from ask_google.render.live import live_view
     from ask_google.render.terminal import make_console
 
-    with live_view(make_console(), scrubber, show_words=show_words) as listener:
+    with live_view(make_console(stderr=on_stderr), scrubber, show_words=show_words) as listener:
         yield listener

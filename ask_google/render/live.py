@@ -55,7 +55,10 @@ def _tail(text: str, height: int, width: int) -> str:
 @contextmanager
 def live_view(console: Console, scrubber: Scrubber, *, show_words: bool) -> Iterator[Listener]:
     view = _View(scrubber, show_words=show_words)
-    with Live(view, console=console, transient=True, refresh_per_second=_FRAMES_PER_SECOND) as live:
+    # Rich would send stdout to this console, which may be stderr's.
+    with Live(
+        view, console=console, transient=True, refresh_per_second=_FRAMES_PER_SECOND, redirect_stdout=not console.stderr
+    ) as live:
         try:
             yield view.hear
         finally:

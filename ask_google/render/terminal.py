@@ -37,26 +37,57 @@ def print_link(console: Console, label: str, title: str, url: str | None, *, hyp
 
 
 def print_cited(
-    console: Console, text: str, sources: Iterable[Source], scrubber: Scrubber, *, hyperlinks: bool
+    console: Console,
+    text: str,
+    sources: Iterable[Source],
+    scrubber: Scrubber,
+    *,
+    hyperlinks: bool,
+    open_command: str | None = None,
 ) -> None:
     from ask_google.render.rich_markdown import WebMarkdown
 
     console.print(WebMarkdown(text, scrubber, hyperlinks=hyperlinks, width=console.width))
+    _print_sources(console, sources, hyperlinks=hyperlinks, open_command=open_command)
+
+
+def print_answer(
+    console: Console, answer: Answer, scrubber: Scrubber, *, hyperlinks: bool, open_command: str | None = None
+) -> None:
+    with console:  # one write
+        _print_warnings(console, answer)
+        print_cited(
+            console, answer.cited_text, answer.sources, scrubber, hyperlinks=hyperlinks, open_command=open_command
+        )
+        _print_closing(console, answer, hyperlinks=hyperlinks)
+
+
+def print_apparatus(console: Console, answer: Answer, *, hyperlinks: bool, open_command: str | None = None) -> None:
+    """All but the text, for when that goes elsewhere."""
+    with console:
+        _print_warnings(console, answer)
+        _print_sources(console, answer.sources, hyperlinks=hyperlinks, open_command=open_command)
+        _print_closing(console, answer, hyperlinks=hyperlinks)
+
+
+def _print_warnings(console: Console, answer: Answer) -> None:
+    for warning in answer.warnings:
+        console.print(Text(f"Warning: {warning}\n", "yellow"))
+
+
+def _print_sources(console: Console, sources: Iterable[Source], *, hyperlinks: bool, open_command: str | None) -> None:
     for source in sources:
         if source.n == 1:
-            console.print(Text("\nSources", "bold"))
+            mention = f" ({open_command})" if open_command and not hyperlinks else ""
+            console.print(Text.assemble(("\nSources", "bold"), (mention, "dim")))
         print_link(console, f"[{source.n}] ", source.title, source.url, hyperlinks=hyperlinks)
 
 
-def print_answer(console: Console, answer: Answer, scrubber: Scrubber, *, hyperlinks: bool) -> None:
-    with console:  # one write
-        for warning in answer.warnings:
-            console.print(Text(f"Warning: {warning}\n", "yellow"))
-        print_cited(console, answer.cited_text, answer.sources, scrubber, hyperlinks=hyperlinks)
-        if queries := dict.fromkeys(answer.search_queries, "") | {
-            each.query: each.url for each in answer.search_suggestions
-        }:
-            console.print(Text("\nSearch queries performed", "bold"))
-            for query, url in queries.items():
-                print_link(console, "- ", query, url or None, hyperlinks=hyperlinks)
-        console.print(Text(f"\n{footer(answer)}", "dim"))
+def _print_closing(console: Console, answer: Answer, *, hyperlinks: bool) -> None:
+    if queries := dict.fromkeys(answer.search_queries, "") | {
+        each.query: each.url for each in answer.search_suggestions
+    }:
+        console.print(Text("\nSearch queries performed", "bold"))
+        for query, url in queries.items():
+            print_link(console, "- ", query, url or None, hyperlinks=hyperlinks)
+    console.print(Text(f"\n{footer(answer)}", "dim"))
