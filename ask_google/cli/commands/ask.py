@@ -106,8 +106,8 @@ def ask(
         from ask_google.config.settings import ENGINE
 
         follows_up = resume or from_id is not None
-        if batch and (words or follows_up):
-            raise InputError("--batch takes no question, --continue or --from.", "Put the questions in the file.")
+        if batch and follows_up:
+            raise InputError("--batch takes no --continue or --from.", "Each row is a conversation of its own.")
         if not batch and (output or encoding):
             raise InputError("--output and --encoding go with --batch.", "To save one answer, redirect it with >.")
         client = Client(config.require(engine=checked("engine", engine, ENGINE), history=False if no_history else None))
@@ -124,7 +124,7 @@ def ask(
         options["context"] = inputs.read_context(
             files,
             client.settings,
-            use_stdin=not (no_stdin or inputs.comes_from_stdin(words)),
+            use_stdin=not (no_stdin or batch == "-" or inputs.comes_from_stdin(words)),
             meanwhile=None if dry_run else client.start_loading,
         )
         inputs.tell_what_leaves(client.check(text, **options), is_masked=not no_mask)
@@ -132,5 +132,6 @@ def ask(
         if batch:
             from ask_google.cli.commands.ask_batch import BatchOptions, ask_batch
 
-            raise typer.Exit(ask_batch(client, options, BatchOptions(batch, output, jobs, encoding), shown))
+            template = " ".join(words) if words else None
+            raise typer.Exit(ask_batch(client, options, BatchOptions(batch, output, jobs, encoding, template), shown))
         raise typer.Exit(ask_one(client, text, options, shown, follows_up=follows_up, from_id=from_id))

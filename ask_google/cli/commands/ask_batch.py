@@ -28,6 +28,7 @@ class BatchOptions(NamedTuple):
     output: str | None
     jobs: int
     encoding: str | None
+    template: str | None
 
 
 def ask_batch(client: Client, asking: AskOptions, options: BatchOptions, shown: OutputOptions) -> int:
