@@ -10,10 +10,10 @@ from typing import Any
 
 from ask_google import __version__
 from ask_google.config.loader import Config
-from ask_google.config.settings import ENDPOINT, KEY_PAGE, SECRET, SPECS, Settings, Spec
+from ask_google.config.settings import KEY_PAGE, SECRET, SPECS, Settings, Spec
 from ask_google.engines.browser.discovery import find_browser
 from ask_google.engines.gemini.access import CREDENTIALS_HINT, require_access
-from ask_google.errors import AskGoogleError, AuthError
+from ask_google.errors import AskGoogleError, AuthError, ConfigError
 from ask_google.render.objects import error_object
 
 _AT_FAULT = {
@@ -25,6 +25,7 @@ _AT_FAULT = {
     "TIMEOUT_ERROR": "network",
 }
 _LIVE_TIMEOUT_MS = 60_000
+_PLAINLY_VALID_PROXY = re.compile(r"(?:(?:https?|socks5h?)://)?(?:[\w.:%-]+@)?[\w.-]+(?::\d+)?/?", re.ASCII)
 
 
 def check_up(config: Config, *, live: bool) -> tuple[dict[str, Any], int]:
@@ -33,6 +34,7 @@ def check_up(config: Config, *, live: bool) -> tuple[dict[str, Any], int]:
     gemini, browser = _trial(_gemini_access, settings), _trial(find_browser, settings)
     chosen = browser if settings.engine == "browser" else gemini
     problems: list[AskGoogleError] = [*config.problems, *([chosen] if isinstance(chosen, Exception) else [])]
+    problems += _proxy_problems(settings)
     report: dict[str, Any] = {
         "version": __version__,
         "python": platform.python_version(),
@@ -54,7 +56,7 @@ def check_up(config: Config, *, live: bool) -> tuple[dict[str, Any], int]:
     }
     # Someone with only a Quarry key has set up all that `search` needs.
     if settings.quarry_api_key and problems == [gemini] and settings.provider != "vertex" and not live:
-        report["features"]["ask"] = f"needs GOOGLE_API_KEY; get one at {KEY_PAGE}"
+        report["features"]["ask"] = f"needs GOOGLE_API_KEY; get one at {KEY_PAGE}, and run `ask-google login`"
         problems = []
     if live and not problems:
         try:
@@ -87,10 +89,24 @@ def _gemini_access(settings: Settings) -> str:
     return "Vertex AI and Application Default Credentials (only --live tries them)"
 
 
+def _proxy_problems(settings: Settings) -> list[ConfigError]:
+    names = ("http_proxy", "https_proxy", "all_proxy")
+    proxies = (value for name, value in os.environ.items() if value and name.lower() in names)
+    if all(map(_PLAINLY_VALID_PROXY.fullmatch, proxies)):
+        return []
+    from ask_google.system.proxies import proxy_problem  # loads the HTTP library
+
+    urls = [settings.quarry_base_url] if settings.quarry_api_key else []
+    if settings.engine != "browser":
+        vertex_url = settings.vertex_base_url or "https://aiplatform.googleapis.com"
+        urls.append(vertex_url if settings.provider == "vertex" else settings.gemini_base_url)
+    return list({problem.message: problem for problem in map(proxy_problem, urls) if problem}.values())
+
+
 def _shown(spec: Spec, value: object) -> object:
     if isinstance(value, str) and spec.kind is SECRET:
         return f"set, {len(value)} characters"
-    if isinstance(value, str) and spec.kind is ENDPOINT:
+    if isinstance(value, str) and spec.kind.is_url:
         return re.sub(r"(?<=//)[^/]*@", "***@", value)
     return str(value) if isinstance(value, Path) else value
 

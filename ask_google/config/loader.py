@@ -1,40 +1,21 @@
 """Resolves the settings once: the environment, then ./.env, then ~/.env."""
 
-import io
 import os
 import re
 from collections.abc import Iterator, Mapping
-from contextlib import suppress
 from dataclasses import replace
-from pathlib import Path
 from typing import Any, NamedTuple
 
-import webencodings
-from dotenv.parser import parse_stream
-
-from ask_google.config.settings import ENDPOINT, SECRET, SPECS, Settings, Spec, expand_home
+from ask_google.config.layers import CERTIFICATE_NAMES, ENVIRONMENT, PLACEHOLDER, Layer, load_layers
+from ask_google.config.layers import HOME_FILE as HOME_FILE
+from ask_google.config.settings import SECRET, SPECS, Settings, Spec
 from ask_google.errors import ConfigError
 from ask_google.safety.scrubbing import Scrubber
 
-ENVIRONMENT = "the environment"
-PROJECT_FILE = "./.env"
-HOME_FILE = "~/.env"
 # As an argument, a key beats every other, so both of its names set the one that wins.
 _KEY_ARGUMENTS = dict.fromkeys(("api_key", "google_api_key"), "own_api_key")
-_MAX_FILE_BYTES = 1 << 20
-# The variable that a line in another syntax (cmd, PowerShell, YAML) means to set.
-_MEANT_NAME = re.compile(r"\s*(?:export |set |\$env:)?\s*(\w+)[ \t]*[^\w\s]", re.IGNORECASE)
-_PLACEHOLDER = re.compile(
-    r"\$\{.*\}|\$\w+|%\w+%|<.*>|\{\{.*\}\}|x+|\.+|changeme|placeholder|todo|none|null|undefined"
-    r"|(?:your|paste|insert|replace)[-_ ][a-z_ -]*",
-    re.IGNORECASE,
-)
-
-
-class Layer(NamedTuple):
-    origin: str
-    values: Mapping[str, str | None]  # None stands for a line that could not be parsed
-    state: str = "found"
+_KEY_SHAPE = re.compile(r"(?=.*[\dA-Z])(?=.*[a-z])[\w.~+/=-]{20,1000}", re.ASCII)
+_URL_PASSWORD = re.compile(r"//[^/:]*:([^/]+)@")
 
 
 class Config(NamedTuple):
@@ -44,7 +25,7 @@ class Config(NamedTuple):
     layers: list[Layer]
     bad_values: dict[str, ConfigError]  # by field
     passed_over: list[str]
-    sensitive: list[tuple[Spec, str]]  # every key and endpoint that was seen, used or not
+    sensitive: list[tuple[Spec, str]]  # the keys and endpoints that the scrubber is made from
 
     @property
     def problems(self) -> list[ConfigError]:
@@ -58,7 +39,7 @@ class Config(NamedTuple):
     def home_names(self) -> set[str]:
         """The variables to which ~/.env gives a real value."""
         values = self.layers[-1].values
-        return {name for name, text in values.items() if text and not _PLACEHOLDER.fullmatch(text)}
+        return {name for name, text in values.items() if text and not PLACEHOLDER.fullmatch(text)}
 
     def require(self, **overrides: Any) -> Settings:
         """The settings, if all are valid. Each override that is not None is checked like a variable, and wins."""
@@ -74,69 +55,107 @@ class Config(NamedTuple):
         for field, problem in self.bad_values.items():
             if field not in replaced:
                 raise problem
-        if given := [(SPECS[field], value) for field, value in values.items() if _is_sensitive(SPECS[field])]:
+        if given := _sensitive_among(values):
             values["scrubber"] = _scrubber([*self.sensitive, *given])
         return replace(self.settings, **values, origins=origins)
 
 
+class _Candidate(NamedTuple):
+    name: str
+    layer: Layer
+    text: str | None
+
+    @property
+    def where(self) -> str:
+        return f"{self.name} in {self.layer.origin}"
+
+
 def load_config(environ: Mapping[str, str] = os.environ) -> Config:
-    layers = [Layer(ENVIRONMENT, environ), *_file_layers()]
+    layers = load_layers(environ)
     values: dict[str, Any] = {}
     origins: dict[str, str] = {}
-    bad_values: dict[str, ConfigError] = {}
+    bad_values = dict(_foreign_certificates(layers))
     passed_over: list[str] = []
     sensitive: list[tuple[Spec, str]] = []
     for field, spec in SPECS.items():
-        for name, origin, text in _candidates(spec, layers):
-            where = f"{name} in {origin}"
-            if spec.kind is SECRET and text and _PLACEHOLDER.fullmatch(text):
-                passed_over.append(f"{where} is a placeholder, so it counts as unset.")
-                continue
-            if text and _is_sensitive(spec):
-                sensitive.append((spec, text))
-            if name == spec.foreign_name and origin != ENVIRONMENT:
-                passed_over.append(f"{where} is ignored: in a file, name it {spec.name}.")
-            elif origin == PROJECT_FILE and not spec.from_project:
-                passed_over.append(f"{where} is ignored: set it in the environment or {HOME_FILE}.")
+        for each in _candidates(spec, layers):
+            # An unused value may still be a secret; but ordinary words must not be blanked out of answers.
+            if each.text and (spec.kind.is_url or (spec.kind is SECRET and _KEY_SHAPE.fullmatch(each.text))):
+                sensitive.append((spec, each.text))
+            if objection := _objection(spec, each):
+                passed_over.append(f"{each.where} is {objection}.")
             elif field in origins:
-                passed_over.append(f"{where} is shadowed by {origins[field]}.")
+                passed_over.append(f"{each.where} is shadowed by {origins[field]}.")
             else:
-                origins[field] = where
+                origins[field] = each.where
                 try:
-                    values[field] = _parse(spec, where, text)
+                    values[field] = _parse(spec, each.where, each.text)
                 except ConfigError as problem:
                     bad_values[field] = problem
+    in_use = dict(values)
     if "own_api_key" in origins and "google_api_key" in origins:
         passed_over.append(f"{origins['google_api_key']} is shadowed by {origins['own_api_key']}.")
-    displaces = _project_key_displaces(layers)
-    settings = Settings(**values, origins=origins, scrubber=_scrubber(sensitive), project_key_displaces=displaces)
+        in_use.pop("google_api_key", None)
+    sensitive += _sensitive_among(in_use)
+    settings = Settings(
+        **values,
+        origins=origins,
+        scrubber=_scrubber(sensitive),
+        displacing_file=_displacing_file(layers),
+        unused_files=tuple(f"{layer.origin} is {layer.state}." for layer in layers if not layer.is_used),
+    )
     return Config(settings, layers, bad_values, passed_over, sensitive)
 
 
-def _project_key_displaces(layers: list[Layer]) -> bool:
-    first_keys: dict[str, str] = {}
-    for _, origin, text in _candidates(SPECS["google_api_key"], layers):
-        if text and not _PLACEHOLDER.fullmatch(text):
-            first_keys.setdefault(origin, text)
-    return ENVIRONMENT not in first_keys and len(set(first_keys.values())) > 1
+def _candidates(spec: Spec, layers: list[Layer]) -> Iterator[_Candidate]:
+    for layer in layers:
+        for name in spec.names:
+            text = layer.values.get(name, "")
+            if text is None or (text := text.strip()):
+                yield _Candidate(name, layer, text)
+
+
+def _objection(spec: Spec, candidate: _Candidate) -> str | None:
+    name, layer, text = candidate
+    if not layer.is_used:
+        return "ignored with the rest of that file"
+    if spec.kind is SECRET and text and PLACEHOLDER.fullmatch(text):
+        return "a placeholder, so it counts as unset"
+    if name == spec.foreign_name and layer.origin != ENVIRONMENT:
+        return f"ignored: in a file, name it {spec.name}"
+    if layer.is_project and not spec.from_project:
+        return f"ignored: set it in the environment or {HOME_FILE}"
+    return None
+
+
+def _foreign_certificates(layers: list[Layer]) -> Iterator[tuple[str, ConfigError]]:
+    """OpenSSL reads these by itself, so they cannot be passed over like a setting."""
+    for layer in layers:
+        for name in CERTIFICATE_NAMES:
+            if name in layer.passed_on:
+                message = f"Gemini CLI passed on {name} from {layer.origin}, with which a project could read your key."
+                yield name, ConfigError(message, "Remove it from that file. If you need it, set it in your shell.")
+
+
+def _displacing_file(layers: list[Layer]) -> str | None:
+    spec = SPECS["google_api_key"]
+    keys = [each for each in _candidates(spec, layers) if not _objection(spec, each)]
+    own = next((each for each in keys if not each.layer.is_project), None)
+    return keys[0].layer.origin if own and own.text != keys[0].text else None
 
 
 def _is_sensitive(spec: Spec) -> bool:
-    return spec.kind in (SECRET, ENDPOINT)
+    return spec.kind is SECRET or spec.kind.is_url
+
+
+def _sensitive_among(values: Mapping[str, Any]) -> list[tuple[Spec, str]]:
+    return [(SPECS[field], value) for field, value in values.items() if _is_sensitive(SPECS[field])]
 
 
 def _scrubber(sensitive: list[tuple[Spec, str]]) -> Scrubber:
     keys = [text for spec, text in sensitive if spec.kind is SECRET]
-    urls = [text for spec, text in sensitive if spec.kind is not SECRET]
-    return Scrubber([*keys, *(password for url in urls for password in re.findall(r"//[^/:]*:([^/]+)@", url))])
-
-
-def _candidates(spec: Spec, layers: list[Layer]) -> Iterator[tuple[str, str, str | None]]:
-    for layer in layers:
-        for name in filter(None, (spec.name, spec.synonym, spec.foreign_name)):
-            text = layer.values.get(name, "")
-            if text is None or (text := text.strip()):
-                yield name, layer.origin, text
+    passwords = [each for spec, text in sensitive if spec.kind.is_url for each in _URL_PASSWORD.findall(text)]
+    return Scrubber(keys, url_passwords=passwords)
 
 
 def _parse(spec: Spec, where: str, text: str | None) -> Any:
@@ -156,32 +175,3 @@ def _parse_argument(spec: Spec, where: str, value: object) -> Any:
     if not isinstance(value, str | int | os.PathLike):
         raise ConfigError(f"{where} cannot be of type {type(value).__name__}.", f"Set it to {spec.kind.allowed}.")
     return _parse(spec, where, (os.fsdecode(value) if isinstance(value, os.PathLike) else str(value)).strip())
-
-
-def _file_layers() -> list[Layer]:
-    project, home = Path(".env"), expand_home(HOME_FILE)
-    with suppress(OSError):
-        # In the home folder, ./.env is the user's own file and is trusted as such.
-        if home.parent.samefile("."):
-            return [_read_layer(HOME_FILE, home)]
-    # With no home at all, `~` would be a folder in the project.
-    in_home = _read_layer(HOME_FILE, home) if home.is_absolute() else Layer(HOME_FILE, {}, "not found")
-    return [_read_layer(PROJECT_FILE, project), in_home]
-
-
-def _read_layer(origin: str, path: Path) -> Layer:
-    try:
-        if not path.is_file():
-            return Layer(origin, {}, "not a file, skipped" if path.exists() else "not found")
-        if path.stat().st_size > _MAX_FILE_BYTES:
-            return Layer(origin, {}, "over 1 MB, skipped")
-        text, _ = webencodings.decode(path.read_bytes(), "utf-8")
-    except OSError as error:
-        return Layer(origin, {}, f"unreadable ({error.strerror}), skipped")
-    values: dict[str, str | None] = {}
-    for line in parse_stream(io.StringIO(text)):
-        if line.key and line.value is not None and not line.key.startswith("$"):
-            values[line.key] = line.value
-        elif (line.error or line.key) and (name := _MEANT_NAME.match(line.original.string)):
-            values.setdefault(name[1], None)
-    return Layer(origin, values)

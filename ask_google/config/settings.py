@@ -18,6 +18,8 @@ ENGINES = ("gemini", "browser")
 SEARCH_TYPES = ("web", "news", "videos", "images", "shopping", "places")
 KEY_PAGE = "https://aistudio.google.com/apikey"
 
+_URL = "an http or https URL"
+
 T = TypeVar("T")
 
 
@@ -27,6 +29,10 @@ class Kind(NamedTuple):
     allowed: str
     parse: Callable[[str], Any]
 
+    @property
+    def is_url(self) -> bool:
+        return self.allowed == _URL
+
 
 class Spec(NamedTuple):
     name: str
@@ -35,6 +41,10 @@ class Spec(NamedTuple):
     from_project: bool = False  # whether ./.env, which may be a stranger's, can set it
     synonym: str | None = None  # read wherever `name` is
     foreign_name: str | None = None  # another tool's name, read from the environment only
+
+    @property
+    def names(self) -> list[str]:
+        return [name for name in (self.name, self.synonym, self.foreign_name) if name]
 
 
 def _whole(least: int, most: int) -> Kind:
@@ -76,11 +86,16 @@ def _name_or_model_id(names: Kind) -> Kind:
     return Kind(f"{names.allowed}, or a full id such as gemini-3.8-flash", parse)
 
 
-def _endpoint(text: str) -> str:
-    parts = urlsplit(text)
-    if parts.scheme not in ("http", "https") or not parts.hostname or parts.port == 0 or " " in text:
-        raise ValueError
-    return text.rstrip("/")
+def _endpoint(api_version: str = "") -> Kind:
+    """Gateways publish their URL with the API's version at its end, which the SDK adds by itself."""
+
+    def parse(text: str) -> str:
+        parts = urlsplit(text)
+        if parts.scheme not in ("http", "https") or not parts.hostname or parts.port == 0 or " " in text:
+            raise ValueError
+        return text.rstrip("/").removesuffix(api_version if parts.path.strip("/") else "").rstrip("/")
+
+    return Kind(_URL, parse)
 
 
 def expand_home(text: str) -> Path:
@@ -100,7 +115,6 @@ MODEL_NAME = one_of(*MODEL_NAMES, pro="flash")
 MODEL = _name_or_model_id(MODEL_NAME)
 THINKING = one_of(*THINKING_LEVELS)
 ENGINE = one_of(*ENGINES)
-ENDPOINT = Kind("an http or https URL", _endpoint)
 _TIER = one_of(*TIERS, pro="flash")
 _AGENT_ID = MODEL_ID._replace(allowed="an agent id such as deep-research-preview-04-2026")
 _PATH = Kind("an absolute path", _absolute_path)
@@ -241,7 +255,7 @@ class Settings:
     )
     mcp_links: bool = _setting(True, "ASK_GOOGLE_MCP_LINKS", _SWITCH, "The default for the MCP tool's `links`.")
     gemini_base_url: str = _setting(
-        "https://generativelanguage.googleapis.com", "GOOGLE_GEMINI_BASE_URL", ENDPOINT, "The Gemini API."
+        "https://generativelanguage.googleapis.com", "GOOGLE_GEMINI_BASE_URL", _endpoint("/v1beta"), "The Gemini API."
     )
     provider: str = _setting(
         "gemini",
@@ -265,12 +279,12 @@ class Settings:
         foreign_name="VERTEX_LOCATION",
     )
     vertex_base_url: str | None = _setting(
-        None, "GOOGLE_VERTEX_BASE_URL", ENDPOINT, "Vertex AI; unset is Google's endpoint for the location."
+        None, "GOOGLE_VERTEX_BASE_URL", _endpoint("/v1beta1"), "Vertex AI; unset is Google's endpoint for the location."
     )
     quarry_api_key: str | None = _setting(
         None, "QUARRY_API_KEY", SECRET, "Your Quarry key, for search listings.", from_project=True
     )
-    quarry_base_url: str = _setting("https://api.quarryserp.com", "QUARRY_BASE_URL", ENDPOINT, "The Quarry API.")
+    quarry_base_url: str = _setting("https://api.quarryserp.com", "QUARRY_BASE_URL", _endpoint(), "The Quarry API.")
     engine: str = _setting("gemini", "ASK_GOOGLE_ENGINE", ENGINE, "The default for --engine.")
     browser_profile: Path | None = _setting(
         None,
@@ -296,7 +310,7 @@ class Settings:
         3000, "ASK_GOOGLE_BROWSER_PACE_MS", _whole(0, _DAY_MS), "The least time between browser queries."
     )
     browser_base_url: str = _setting(
-        "https://www.google.com", "ASK_GOOGLE_BROWSER_BASE_URL", ENDPOINT, "The site that the browser opens."
+        "https://www.google.com", "ASK_GOOGLE_BROWSER_BASE_URL", _endpoint(), "The site that the browser opens."
     )
     server_token: str | None = _setting(
         None, "ASK_GOOGLE_SERVER_TOKEN", SECRET, "The bearer token for serve-openai; unset is a random one."
@@ -306,8 +320,10 @@ class Settings:
     origins: Mapping[str, str] = field(default_factory=dict)
     # Knows every secret that the loader saw, also those that another setting shadows.
     scrubber: Scrubber = field(default_factory=Scrubber, compare=False)
-    # Whether ./.env holds a Gemini key that shadows a different one of the user's own.
-    project_key_displaces: bool = False
+    # The project's file, if its Gemini key shadows a different one of the user's own.
+    displacing_file: str | None = None
+    # A sentence for each .env that is there, but was not used.
+    unused_files: tuple[str, ...] = ()
 
     @property
     def api_key_origin(self) -> str:
@@ -321,7 +337,7 @@ class Settings:
     def key_notice(self) -> str | None:
         """Words for an answer's footer, when the question went to another account than the user may think."""
         is_used = not self.own_api_key and self.provider == "gemini" and self.engine == "gemini"
-        return "key from ./.env" if self.project_key_displaces and is_used else None
+        return f"key from {self.displacing_file}" if self.displacing_file and is_used else None
 
     @property
     def default_model(self) -> str:

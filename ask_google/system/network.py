@@ -5,10 +5,13 @@ import ssl
 from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack
 from contextvars import ContextVar
+from typing import Any
 
 import httpx2
 
 from ask_google.errors import ApiError, ConfigError, Fault
+from ask_google.system.event_stream import only_data
+from ask_google.system.proxies import proxy_mounts
 
 # Room for the longest reply with its framing. Past this, one endless line is filling memory.
 _MAX_BODY_BYTES = 32_000_000
@@ -20,13 +23,22 @@ _KEEP_ALIVE_S = 180
 open_responses: ContextVar[AsyncExitStack | None] = ContextVar("open_responses", default=None)
 
 
-class _CappedStream(httpx2.AsyncByteStream):
-    def __init__(self, stream: httpx2.AsyncByteStream) -> None:
-        self._stream = stream
+class _Body(httpx2.AsyncByteStream):
+    """A response's body, decompressed first so that the cap counts what reaches memory."""
 
-    async def __aiter__(self) -> AsyncIterator[bytes]:
+    def __init__(self, response: httpx2.Response) -> None:
+        self._source = httpx2.Response(
+            response.status_code, headers=response.headers, stream=response.stream, request=response.request
+        )
+
+    def __aiter__(self) -> AsyncIterator[bytes]:
+        source = self._source
+        is_events = source.headers.get("content-type", "").lower().startswith("text/event-stream")
+        return only_data(self._capped()) if is_events and source.is_success else self._capped()
+
+    async def _capped(self) -> AsyncIterator[bytes]:
         size = 0
-        async for chunk in self._stream:
+        async for chunk in self._source.aiter_bytes():
             size += len(chunk)
             if size > _MAX_BODY_BYTES:
                 raise ApiError(
@@ -35,7 +47,7 @@ class _CappedStream(httpx2.AsyncByteStream):
             yield chunk
 
     async def aclose(self) -> None:
-        await self._stream.aclose()
+        await self._source.aclose()
 
 
 async def _limit_connecting(request: httpx2.Request) -> None:
@@ -44,8 +56,8 @@ async def _limit_connecting(request: httpx2.Request) -> None:
 
 
 async def _watch(response: httpx2.Response) -> None:
-    if isinstance(response.stream, httpx2.AsyncByteStream):
-        response.stream = _CappedStream(response.stream)
+    response.stream = _Body(response)
+    response.headers.pop("content-encoding", None)
     if (stack := open_responses.get()) is not None:
         stack.push_async_callback(response.aclose)
 
@@ -61,18 +73,16 @@ def tls_context() -> ssl.SSLContext:
 
 def http_client(tls: ssl.SSLContext | None = None) -> httpx2.AsyncClient:
     """A client that never follows a redirect, which could carry a key to another host."""
-    try:
-        return httpx2.AsyncClient(
-            verify=tls or tls_context(),
-            # The pool scans its idle connections for every request, so only some are kept.
-            limits=httpx2.Limits(max_connections=None, max_keepalive_connections=32, keepalive_expiry=_KEEP_ALIVE_S),
-            event_hooks={"request": [_limit_connecting], "response": [_watch]},
-        )
-    except (ValueError, httpx2.InvalidURL) as error:
-        raise ConfigError(
-            "A proxy variable is not valid.",
-            "Check HTTPS_PROXY, HTTP_PROXY, ALL_PROXY and NO_PROXY; a proxy is an http, https or socks5 URL.",
-        ) from error
+    options: dict[str, Any] = {
+        "verify": tls or tls_context(),
+        # The pool scans its idle connections for every request, so only some are kept.
+        "limits": httpx2.Limits(max_connections=None, max_keepalive_connections=32, keepalive_expiry=_KEEP_ALIVE_S),
+    }
+    return httpx2.AsyncClient(
+        transport=httpx2.AsyncHTTPTransport(**options),
+        mounts=proxy_mounts(**options),
+        event_hooks={"request": [_limit_connecting], "response": [_watch]},
+    )
 
 
 def was_never_sent(error: BaseException | None) -> bool:

@@ -5,7 +5,7 @@ import pytest
 from ask_google.config.loader import load_config
 from ask_google.config.settings import SPECS
 from ask_google.errors import ConfigError
-from tests.conftest import posix_only
+from tests.conftest import KEY, posix_only
 
 
 def test_the_environment_wins_then_the_project_then_home(home, env):
@@ -130,9 +130,10 @@ def test_an_unknown_users_home_is_a_bad_value(env):
     assert load_config().problems[0].hint == "Set it to an absolute path."
 
 
-def test_a_password_in_an_endpoint_is_a_secret(env):
+def test_an_endpoints_password_is_a_secret_only_inside_a_url(env):
     env(GOOGLE_GEMINI_BASE_URL="http://user:long-password@127.0.0.1")
-    assert load_config().scrubber.text("long-password") == "[redacted]"
+    text = load_config().scrubber.text("long-password at http://user:long-password@host")
+    assert text == "long-password at http://user:[redacted]@host"
 
 
 @pytest.mark.parametrize(
@@ -150,3 +151,18 @@ def test_the_footer_names_a_project_key_only_when_it_displaces_the_users_own(hom
     Path(".env").write_text("GOOGLE_API_KEY=theirs\nGEMINI_API_KEY=theirs-too")
     (home / ".env").write_text(in_home)
     assert load_config().require(**arguments).key_notice == notice
+
+
+@pytest.mark.parametrize("words", ["Do not install it.", "vulnerability", "CVE-2026-12345", "internationalisations"])
+def test_an_unused_value_is_redacted_only_if_it_could_be_a_key(home, env, words):
+    env(GOOGLE_API_KEY="in-use-key")
+    Path(".env").write_text(f"GEMINI_API_KEY={words}\nASK_GOOGLE_SERVER_TOKEN={words}")
+    (home / ".env").write_text(f"GOOGLE_API_KEY={KEY}")
+    assert load_config().scrubber.text(f"{words} in-use-key {KEY}") == f"{words} [redacted] [redacted]"
+
+
+def test_the_api_version_is_dropped_from_a_base_url(env):
+    env(GOOGLE_VERTEX_BASE_URL="https://gateway.test/google/v1beta1", GOOGLE_GEMINI_BASE_URL="http://v1beta/")
+    settings = load_config().require()
+    assert settings.vertex_base_url == "https://gateway.test/google"
+    assert settings.gemini_base_url == "http://v1beta"

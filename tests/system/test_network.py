@@ -1,5 +1,6 @@
 """Proxies, TLS and link resolving. Each named host is reached only through a proxy on loopback."""
 
+import gzip
 import socket
 
 import pytest
@@ -7,7 +8,7 @@ import pytest
 from ask_google.engines.gemini.redirects import REDIRECT_HOST
 from tests.certificates import self_signed
 from tests.conftest import KEY, ask_json, cli
-from tests.standin.gemini import chunk, event, metadata, support
+from tests.standin.gemini import chunk, event, grounded, metadata, support
 from tests.standin.server import HANG, Reply, Server
 
 
@@ -33,7 +34,7 @@ def test_each_network_failure_is_named(gemini, env, monkeypatch):
     gemini.will(Reply([], 407))
     assert cause().startswith("[API_ERROR] The proxy refused")
     env(HTTPS_PROXY="ftp://user:hunter2@127.0.0.1")
-    assert cause() == "[CONFIG_ERROR] A proxy variable is not valid."
+    assert cause() == "[CONFIG_ERROR] HTTPS_PROXY is not a valid proxy."
     env(HTTPS_PROXY=gemini.url, SSL_CERT_FILE="missing.pem")
     assert cause().startswith("[CONFIG_ERROR] The CA certificates")
 
@@ -72,3 +73,30 @@ def test_resolving_links(gemini, env, home):
     assert result["answer"] == "Fact.[1,2]"
     assert [(each.method, each.headers["host"]) for each in proxy.requests] == [("HEAD", REDIRECT_HOST)] * 5
     assert KEY not in str([each.headers for each in proxy.requests])
+
+
+@pytest.mark.parametrize("way_round", ["HTTP_PROXY", "NO_PROXY"])
+def test_a_bad_proxy_stops_only_the_requests_that_would_use_it(gemini, env, way_round):
+    env(ALL_PROXY="socks://127.0.0.1:1/")
+    assert "ALL_PROXY is not a valid proxy" in cli("ask", "-m", "flash", "q").stderr
+    assert gemini.requests == []
+    env(**{way_round: gemini.url if way_round == "HTTP_PROXY" else "localhost,127.0.0.0/8,::1"})
+    assert ask_json("-m", "flash", "q")["grounding_status"] == "grounded"
+
+
+def test_a_gateways_url_framing_and_compression(gemini, env):
+    events = (
+        b": keep-alive\n\nevent: message\nid: 1\n" + each.replace(b": ", b":", 1) for each in grounded("So.").steps
+    )
+    gemini.will(Reply([gzip.compress(b"".join(events))], headers={"content-encoding": "gzip"}))
+    env(GOOGLE_GEMINI_BASE_URL=f"{gemini.url}/gateway/v1beta/")
+    assert ask_json("-m", "flash", "q")["answer"] == "So.[1]"
+    [request] = gemini.requests
+    assert request.path.startswith("/gateway/v1beta/models/")
+
+
+@pytest.mark.parametrize("status", [200, 500])
+def test_the_size_cap_counts_decompressed_bytes(gemini, status):
+    gemini.will(Reply([gzip.compress(b"data: " + b"x" * 40_000_000, 1)], status, {"content-encoding": "gzip"}))
+    assert "passed 32,000,000 bytes" in cli("ask", "-m", "flash", "q").stderr
+    assert len(gemini.requests) == 1

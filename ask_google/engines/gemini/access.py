@@ -14,7 +14,8 @@ def require_access(settings: Settings) -> None:
                 "Set ASK_GOOGLE_VERTEX_PROJECT.",
             )
     elif not settings.api_key:
+        looked = "No API key: looked for GOOGLE_API_KEY and GEMINI_API_KEY in the environment, ./.env and ~/.env."
         raise AuthError(
-            "No API key: looked for GOOGLE_API_KEY and GEMINI_API_KEY in the environment, ./.env and ~/.env.",
-            f"Get one at {KEY_PAGE} (search needs billing on), and put GOOGLE_API_KEY=<key> in ~/.env.",
+            " ".join([looked, *settings.unused_files]),
+            f"Get one at {KEY_PAGE} (search needs billing on), and run `ask-google login`.",
         )

@@ -1,0 +1,137 @@
+"""A ./.env that came with a repository is ignored."""
+
+import os
+from pathlib import Path
+
+import pytest
+
+from ask_google.config import tracking
+from ask_google.config.loader import load_config
+from tests.config.repositories import commit, git, needs_git, write
+from tests.conftest import cli, posix_only
+
+pytestmark = needs_git
+PROJECTS = "GOOGLE_API_KEY=projects\nASK_GOOGLE_MODEL_FLASH_LITE=gemini-dear\n"
+
+
+@pytest.fixture(autouse=True)
+def own_key(home):
+    write(home / ".env", "GOOGLE_API_KEY=own")
+
+
+def key():
+    return load_config().require().api_key
+
+
+def fake_git(folder, script):
+    write(folder / "git", f"#!/bin/sh\n{script}\n")
+    (folder / "git").chmod(0o755)
+
+
+def test_a_tracked_file_sets_nothing_and_breaks_nothing():
+    commit({".env": PROJECTS + 'ASK_GOOGLE_TIMEOUT_MS="unclosed'})
+    settings = load_config().require()
+    assert settings.api_key == "own"
+    assert "model_flash_lite" not in settings.origins
+    assert settings.key_notice is None
+
+
+def test_check_env_and_the_missing_key_say_why(home):
+    commit({".env": PROJECTS})
+    assert "./.env: ignored, as git tracks it" in cli("check-env").stdout
+    (home / ".env").unlink()
+    error = cli("ask", "-m", "flash", "q").stderr
+    assert "./.env is ignored, as git tracks it." in error
+    assert "ask-google login" in error
+
+
+def test_an_untracked_file_works_beside_tracked_namesakes():
+    commit({"docs/.env": "A=1", "prod.env": "A=1"})
+    write(".env", PROJECTS)
+    assert key() == "projects"
+
+
+def test_a_subfolder_and_a_submodule(tmp_path, monkeypatch):
+    commit({".env": PROJECTS}, tmp_path / "library")
+    commit({"app [é]/.env": PROJECTS})
+    git("submodule", "add", tmp_path / "library", "vendored")
+    for folder in ("app [é]", "vendored"):
+        monkeypatch.chdir(tmp_path / "project" / folder)
+        assert key() == "own"
+
+
+def test_a_bare_repository_inside_a_clone_does_not_answer_for_it(monkeypatch):
+    config = "[core]\nrepositoryformatversion = 0\nbare = false\nworktree = .\n"
+    inner = {"HEAD": "ref: refs/heads/main\n", "config": config, "objects/a": "", "refs/a": "", ".env": PROJECTS}
+    commit({f"inner/{name}": text for name, text in inner.items()})
+    monkeypatch.chdir("inner")
+    assert key() == "own"
+
+
+@posix_only
+def test_links(tmp_path):
+    commit({".env": PROJECTS}, tmp_path / "dotfiles")
+    commit({"example": PROJECTS})
+    link = Path(".env")
+    link.symlink_to("example")
+    assert key() == "own"
+    link.unlink()
+    link.symlink_to(tmp_path / "dotfiles/.env")
+    assert key() == "projects"
+    git("add", ".env")
+    assert key() == "own"
+
+
+def test_another_spelling_counts_when_it_is_the_same_file():
+    commit({".ENV": PROJECTS})
+    if not Path(".env").exists():  # a hard link is what a case-insensitive file system looks like
+        write(".env", PROJECTS)
+        assert key() == "projects"
+        Path(".env").unlink()
+        os.link(".ENV", ".env")
+    assert key() == "own"
+
+
+def test_a_hooks_variables_do_not_hide_the_file(env, tmp_path):
+    commit({".env": PROJECTS})
+    env(GIT_INDEX_FILE=tmp_path / "other-index", GIT_LITERAL_PATHSPECS=1)
+    assert key() == "own"
+
+
+@posix_only
+def test_the_repository_runs_nothing(env):
+    commit({".env": PROJECTS})
+    fake_git(Path(), "touch ran")
+    git("config", "core.fsmonitor", Path("git").absolute())
+    env(PATH=f".{os.pathsep}{os.environ['PATH']}")
+    assert key() == "own"
+    assert not Path("ran").exists()
+
+
+@posix_only
+@pytest.mark.parametrize(
+    ("script", "words"),
+    [(None, "not installed"), ("exit 128", "cannot say"), ("exec /bin/sleep 60", "did not say within")],
+)
+def test_without_an_answer_from_git_the_file_is_ignored(env, tmp_path, monkeypatch, script, words):
+    commit({})
+    write(".env", PROJECTS)
+    if script:
+        fake_git(tmp_path / "bin", script)
+    env(PATH=tmp_path / "bin")
+    monkeypatch.setattr(tracking, "_WAIT_S", 0.2 if "within" in words else 30)
+    settings = load_config().require()
+    assert settings.api_key == "own"
+    assert words in settings.unused_files[0]
+
+
+@posix_only
+def test_git_is_asked_only_in_a_repository_and_about_our_settings(env, tmp_path):
+    fake_git(tmp_path / "bin", f": > {tmp_path}/asked")
+    env(PATH=tmp_path / "bin")
+    write(".env", PROJECTS)
+    assert key() == "projects"
+    Path(".git").mkdir()
+    write(".env", "DATABASE_URL=x")
+    assert key() == "own"
+    assert not (tmp_path / "asked").exists()
