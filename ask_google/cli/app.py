@@ -4,7 +4,7 @@ from typing import Any
 
 import typer
 
-from ask_google.cli.commands import ask, browser_setup, check_env, history, install, route, search, serve, usage
+from ask_google.cli.commands import ask, browser_setup, check_env, history, install, login, route, search, serve, usage
 from ask_google.cli.options import Version, examples
 from ask_google.cli.parsing import Command, CommandGroup
 
@@ -36,6 +36,7 @@ for _function, _examples, _panel in (
     (route.route, route.EXAMPLES, None),
     (check_env.check_env, check_env.EXAMPLES, None),
     (serve.serve, serve.EXAMPLES, None),
+    (login.login, login.EXAMPLES, None),
     (install.install, install.EXAMPLES, _MORE),
     (search.search, search.EXAMPLES, _MORE),
     (usage.usage, usage.EXAMPLES, _MORE),

@@ -7,8 +7,8 @@ from collections.abc import Iterable
 from pathlib import Path
 
 
-def replace_file(path: Path, content: Iterable[bytes]) -> None:
-    """Keeps the file's mode, and a symlink to it. A new file is private."""
+def replace_file(path: Path, content: Iterable[bytes], *, private: bool = False) -> None:
+    """Keeps a symlink to the file, and its mode unless `private`. A new file is always private."""
     target = path.resolve()
     target.parent.mkdir(parents=True, exist_ok=True)
     descriptor, name = tempfile.mkstemp(dir=target.parent, prefix=f".{target.name}.")
@@ -17,7 +17,7 @@ def replace_file(path: Path, content: Iterable[bytes]) -> None:
             file.writelines(content)
             file.flush()
             os.fsync(descriptor)
-        if target.exists():
+        if target.exists() and not private:
             shutil.copymode(target, name)
         Path(name).replace(target)
     finally:

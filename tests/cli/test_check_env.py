@@ -3,6 +3,7 @@ from pathlib import Path
 
 import pytest
 
+from ask_google.config.settings import SPECS
 from tests.conftest import KEY, cli
 from tests.standin.gemini import failure, over_quota
 from tests.standin.server import CUT, Reply
@@ -55,3 +56,25 @@ def test_live_says_what_is_at_fault(gemini, reply, at_fault):
     gemini.will(reply)
     result = cli("check-env", "--live", "--json")
     assert (bool(result.exit_code), json.loads(result.stdout)["live"]["at_fault"]) == (True, at_fault)
+
+
+def test_the_verdict_leads_and_only_what_is_set_follows(home, env):
+    env(QUARRY_BASE_URL=None, GOOGLE_VERTEX_BASE_URL=None, ASK_GOOGLE_BROWSER_BASE_URL=None)
+    assert cli("check-env").stdout.startswith("Not ready: 1 problem.\n[AUTH_ERROR] No API key")
+    (home / ".env").write_text(f"GOOGLE_API_KEY={KEY}\nASK_GOOGLE_MODEL=flash")
+    lines = cli("check-env").stdout.splitlines()
+    assert lines[0] == "Ready."
+    assert len(lines) <= 15
+    assert ["ASK_GOOGLE_MODEL", "flash", "(~/.env)"] in [line.split() for line in lines]
+    everything = cli("check-env", "--all").stdout
+    assert [spec.name for spec in SPECS.values() if spec.name not in everything] == []
+
+
+def test_a_bad_proxy_is_a_problem_only_if_it_would_be_used(env):
+    env(GOOGLE_API_KEY=KEY, GOOGLE_GEMINI_BASE_URL="https://gemini.test", ALL_PROXY="socks://me:hunter2@127.0.0.1:1")
+    result = cli("check-env")
+    assert result.exit_code == 2
+    assert "ALL_PROXY is not a valid proxy" in result.stdout
+    assert "hunter2" not in result.output
+    env(HTTPS_PROXY="http://127.0.0.1:1")
+    assert cli("check-env").exit_code == 0

@@ -7,11 +7,12 @@ import typer
 from ask_google.cli.console import command, show, show_json
 from ask_google.cli.options import AsJson, Verbose, examples
 
-EXAMPLES = examples("ask-google check-env", "ask-google check-env --live")
+EXAMPLES = examples("ask-google check-env", "ask-google check-env --all", "ask-google check-env --live")
 
 
 def check_env(
     live: Annotated[bool, typer.Option("--live", help="Also make one real grounded call, for a few cents.")] = False,
+    everything: Annotated[bool, typer.Option("--all", help="List every setting, also those at their default.")] = False,
     as_json: AsJson = False,
     verbose: Verbose = False,
 ) -> None:
@@ -23,23 +24,36 @@ def check_env(
         if as_json:
             show_json(report)
         else:
-            show(_as_text(report))
+            show(_as_text(report, everything=everything))
         raise typer.Exit(exit_code)
 
 
 def _spelt(value: object) -> str:
-    return "unset" if value is None else str(value).lower() if isinstance(value, bool) else str(value)
+    if value is None:
+        return "unset"
+    return str(value).lower() if isinstance(value, bool) else " ".join(str(value).split())
 
 
-def _as_text(report: dict[str, Any]) -> str:
-    width = max(len(setting["name"]) for setting in report["settings"])
+def _verdict(report: dict[str, Any]) -> str:
+    if count := len(report["problems"]):
+        return f"Not ready: {count} {'problem' if count == 1 else 'problems'}."
+    return "Ready." if report["features"]["ask"].startswith("ready") else "Ready for search only."
+
+
+def _as_text(report: dict[str, Any], *, everything: bool) -> str:
+    settings = [each for each in report["settings"] if everything or each["origin"] != "default"]
+    width = max((len(each["name"]) for each in settings), default=0)
+    features = [
+        f"{name}: {state}"
+        for name, state in report["features"].items()
+        if everything or name == "ask" or (name == "search" and state.startswith("ready"))
+    ]
+    files = [f"{name}: {state}" for name, state in report["env_files"].items() if everything or state != "not found"]
     sections = [
-        [f"ask-google {report['version']} on Python {report['python']}"]
-        + [f"{name}: {state}" for name, state in report["env_files"].items()],
-        [f"{each['name']:<{width}}  {_spelt(each['value'])}  ({each['origin']})" for each in report["settings"]],
+        [_verdict(report), *(f"[{each['category']}] {each['message']}\n{each['hint']}" for each in report["problems"])],
+        features + ([f"live call: {report['live']['result']}"] if "live" in report else []),
+        [f"{each['name']:<{width}}  {_spelt(each['value'])}  ({each['origin']})" for each in settings],
         [f"Note: {note}" for note in report["notes"]],
-        [f"{name}: {state}" for name, state in report["features"].items()]
-        + ([f"live call: {report['live']['result']}"] if "live" in report else []),
-        [f"[{each['category']}] {each['message']}\n{each['hint']}" for each in report["problems"]],
+        [*files, f"ask-google {report['version']} on Python {report['python']}"],
     ]
     return "\n\n".join("\n".join(lines) for lines in sections if lines)

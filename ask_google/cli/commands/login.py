@@ -1,0 +1,25 @@
+"""`login`: checks a Gemini key, and saves it in ~/.env."""
+
+from typing import Annotated
+
+import typer
+
+from ask_google.cli.console import command
+from ask_google.cli.options import examples
+from ask_google.errors import InputError
+
+EXAMPLES = examples("ask-google login", "pass show gemini | ask-google login")
+
+
+def login(extra: Annotated[list[str] | None, typer.Argument(hidden=True, metavar="")] = None) -> None:
+    """Check a Gemini API key, and save it in ~/.env."""
+    with command() as config:
+        # Typer's own complaint would repeat the argument, which is probably the key.
+        if extra:
+            raise InputError(
+                "login takes no argument, which would leave the key in your shell's history.",
+                "Run `ask-google login` and paste the key, or pipe it in.",
+            )
+        from ask_google.cli.key_entry import log_in
+
+        log_in(config)

@@ -1,0 +1,42 @@
+"""Asks Google whether it accepts a key, through the list of models, which is free."""
+
+import asyncio
+
+import httpx2
+from google.genai import errors
+
+from ask_google.config.settings import Settings
+from ask_google.engines.gemini.failures import SDK_FAILURES, translate
+from ask_google.errors import ApiError, deadline_passed
+from ask_google.system.network import http_client
+
+_LONGEST_WAIT_MS = 30_000
+
+
+async def check_key(settings: Settings) -> None:
+    timeout_ms = min(settings.timeout_ms, _LONGEST_WAIT_MS)
+    try:
+        async with asyncio.timeout(timeout_ms / 1000), http_client() as http:
+            response = await http.get(
+                f"{settings.gemini_base_url}/v1beta/models",
+                params={"pageSize": 1},
+                headers={"x-goog-api-key": settings.api_key or ""},
+            )
+        if response.status_code in (400, 401, 403):
+            await errors.APIError.raise_for_async_response(response)
+    except TimeoutError:
+        raise deadline_passed(timeout_ms) from None
+    except SDK_FAILURES as error:
+        raise translate(error, "", settings) from error
+    if not _lists_models(response):
+        raise ApiError(
+            f"The key could not be checked: the reply (HTTP {response.status_code}) was not a list of models.",
+            "Try again, or check GOOGLE_GEMINI_BASE_URL and any proxy variables.",
+        )
+
+
+def _lists_models(response: httpx2.Response) -> bool:
+    try:
+        return response.is_success and isinstance(response.json()["models"], list)
+    except (ValueError, LookupError, TypeError):
+        return False

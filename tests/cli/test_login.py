@@ -1,0 +1,126 @@
+import os
+import stat
+from pathlib import Path
+
+import pytest
+
+from ask_google.config import env_file
+from tests.config.repositories import commit, needs_git
+from tests.conftest import KEY, cli, eventually, posix_only, spawn
+from tests.standin.gemini import failure
+from tests.standin.server import CUT, HANG, Reply, Server, html_reply, json_reply
+
+LINE = f"GOOGLE_API_KEY={KEY}\n"
+
+
+@pytest.fixture(autouse=True)
+def google(env, home):
+    with Server() as server:
+        server.will(json_reply({"models": [{"name": "models/gemini-3.8-flash"}]}))
+        env(GOOGLE_GEMINI_BASE_URL=server.url)
+        yield server
+
+
+def login(*arguments, stdin=KEY + "\n"):
+    result = cli("login", *arguments, stdin=stdin)
+    assert KEY not in result.output
+    return result
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+def test_a_key_is_checked_and_saved(google, home, encoding):
+    result = login(stdin=f" {KEY}\r\n".encode(encoding))
+    assert "check-env --live" in result.stdout
+    assert result.stderr == ""
+    assert (home / ".env").read_text() == LINE
+    [request] = google.requests
+    assert f"{request.method} {request.target}" == "GET /v1beta/models?pageSize=1"
+    assert request.headers["x-goog-api-key"] == KEY
+
+
+@posix_only
+def test_a_linked_file_stays_linked_and_becomes_private(home):
+    target = home / "secrets"
+    target.write_text("A=1\nGOOGLE_API_KEY=“broken”\n")
+    target.chmod(0o644)
+    (home / ".env").symlink_to(target)
+    assert login().exit_code == 0
+    assert (home / ".env").is_symlink()
+    assert target.read_text() == "A=1\n" + LINE
+    assert stat.S_IMODE(target.stat().st_mode) == 0o600
+
+
+@pytest.mark.parametrize(
+    ("reply", "exit_code", "words"),
+    [
+        (failure(400, f"{KEY} is not valid.", details=[{"reason": "API_KEY_INVALID"}]), 3, "refused the key"),
+        (failure(403), 3, "refused the key"),
+        (failure(503), 1, "HTTP 503"),
+        (html_reply("<html>Sign in</html>"), 1, "not a list of models"),
+        (html_reply("<html>Blocked</html>", 403), 1, "HTML page"),
+        (Reply([CUT]), 1, "was cut"),
+        (Reply([HANG]), 5, "No result"),
+    ],
+)
+def test_a_key_that_google_does_not_accept_is_not_saved(google, home, env, reply, exit_code, words):
+    env(ASK_GOOGLE_TIMEOUT_MS=1000 if exit_code == 5 else None)
+    (home / ".env").write_text("GOOGLE_API_KEY=old")
+    google.will(reply)
+    result = login()
+    assert result.exit_code == exit_code
+    assert words in result.stderr
+    assert "Nothing was saved" in result.stderr
+    assert (home / ".env").read_text() == "GOOGLE_API_KEY=old"
+
+
+@pytest.mark.parametrize("text", ["", f"{KEY}\nA=1", f"'{KEY}'", KEY * 1000])
+def test_what_is_not_a_key_goes_nowhere(google, home, text):
+    assert login(stdin=text).exit_code == 2
+    assert google.requests == []
+    assert not (home / ".env").exists()
+
+
+def test_a_key_as_an_argument_is_refused_and_not_repeated():
+    assert "shell's history" in login(KEY).stderr
+
+
+def test_a_key_that_would_still_win_is_named(env):
+    Path(".env").write_text("GEMINI_API_KEY=other")
+    assert "GEMINI_API_KEY in ./.env is a different key, and wins" in login().stderr
+    env(GOOGLE_API_KEY=KEY)
+    assert login().stderr == ""
+
+
+@needs_git
+def test_a_home_file_in_git_is_pointed_out(home):
+    commit({".env": "A=1\n"}, home)
+    assert "Git tracks ~/.env" in login().stderr
+
+
+@posix_only
+def test_a_named_pipe_is_left_in_place(google, home, monkeypatch):
+    monkeypatch.setattr(env_file, "_PIPE_WAIT_S", 0)
+    os.mkfifo(home / ".env")
+    assert "is a named pipe" in login().stderr
+    assert (home / ".env").is_fifo()
+    assert google.requests == []
+
+
+@posix_only
+def test_a_terminal_does_not_show_the_key(home):
+    import termios
+
+    keyboard, terminal = os.openpty()
+    with spawn("login", stdin=terminal, stdout=terminal, stderr=terminal, start_new_session=True) as process:
+        try:
+            eventually(lambda: not termios.tcgetattr(terminal)[3] & termios.ECHO)
+            os.write(keyboard, f"{KEY}\n".encode())
+            assert process.wait(60) == 0
+        finally:
+            process.kill()
+    screen = os.read(keyboard, 10_000).decode()
+    os.close(keyboard)
+    os.close(terminal)
+    assert "stays hidden" in screen
+    assert KEY not in screen
+    assert (home / ".env").read_text() == LINE
