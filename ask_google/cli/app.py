@@ -36,7 +36,6 @@ for _function, _examples, _panel in (
     (route.route, route.EXAMPLES, None),
     (check_env.check_env, check_env.EXAMPLES, None),
     (serve.serve, serve.EXAMPLES, None),
-    (login.login, login.EXAMPLES, None),
     (install.install, install.EXAMPLES, _MORE),
     (search.search, search.EXAMPLES, _MORE),
     (usage.usage, usage.EXAMPLES, _MORE),
@@ -44,6 +43,7 @@ for _function, _examples, _panel in (
     (browser_setup.browser_setup, browser_setup.EXAMPLES, _MORE),
 ):
     app.command(cls=Command, epilog=_examples, rich_help_panel=_panel)(_function)
+app.command(cls=Command, epilog=login.EXAMPLES, context_settings={"allow_extra_args": True})(login.login)
 app.add_typer(history.app, name="history", cls=CommandGroup, rich_help_panel=_MORE)
 
 mcp_app = typer.Typer(name="ask-google-mcp", add_completion=False, **_SHARED)

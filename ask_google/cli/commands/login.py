@@ -1,7 +1,5 @@
 """`login`: checks a Gemini key, and saves it in ~/.env."""
 
-from typing import Annotated
-
 import typer
 
 from ask_google.cli.console import command
@@ -11,11 +9,11 @@ from ask_google.errors import InputError
 EXAMPLES = examples("ask-google login", "pass show gemini | ask-google login")
 
 
-def login(extra: Annotated[list[str] | None, typer.Argument(hidden=True, metavar="")] = None) -> None:
+def login(ctx: typer.Context) -> None:
     """Check a Gemini API key, and save it in ~/.env."""
     with command() as config:
         # Typer's own complaint would repeat the argument, which is probably the key.
-        if extra:
+        if ctx.args:
             raise InputError(
                 "login takes no argument, which would leave the key in your shell's history.",
                 "Run `ask-google login` and paste the key, or pipe it in.",
