@@ -1,12 +1,12 @@
-"""Where each MCP client keeps its servers, and the commands that change them."""
+"""Where each MCP client keeps its servers, and the shape of an entry there."""
 
-import json
 import os
 import sys
 import sysconfig
-from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import platformdirs
 
@@ -14,14 +14,19 @@ SERVER_NAME = "ask-google"
 Entry = dict[str, Any]
 
 
-class Client(NamedTuple):
-    file: Path
+@dataclass(frozen=True)
+class McpClient:
+    files: list[Path]  # all that it may read, the one that wins first
+    entry: Entry
     section: str = "mcpServers"
-    program: str | None = None
-    add_arguments: Callable[[Entry], list[str]] | None = None
-    remove_arguments: tuple[str, ...] = ()
-    extras: tuple[tuple[str, Any], ...] = ()  # fields of the entry besides the command
+    environment_field: str = "env"
+    allows_comments: bool = True
     advice: str = ""
+
+    @property
+    def file(self) -> Path:
+        # Path.exists would raise for a folder that we may not enter; reading the file reports that.
+        return next(filter(os.path.exists, self.files), self.files[0])
 
 
 def server_command() -> list[str]:
@@ -31,54 +36,64 @@ def server_command() -> list[str]:
     return [str(script), "serve"] if script.is_file() else [sys.executable, "-P", "-m", "ask_google", "serve"]
 
 
-def _words(entry: Entry) -> list[str]:
-    return [entry["command"], *entry["args"]]
-
-
-def clients() -> dict[str, Client]:
-    def folder(variable: str, default: Path) -> Path:
-        return Path(os.environ.get(variable) or default)
-
-    def app_folder(name: str) -> Path:
-        if sys.platform == "darwin":
-            return home / "Library" / "Application Support" / name
-        return platformdirs.user_config_path(name, appauthor=False, roaming=True)
-
+def clients() -> dict[str, McpClient]:
     home = Path.home()
+    program, *arguments = server_command()
+    entry: Entry = {"command": program, "args": arguments}
     # These clients give up at 60 s; with a shorter deadline the agent gets our error and its remedy.
-    hurried = (("env", {"ASK_GOOGLE_TIMEOUT_MS": "55000"}),)
+    hurried = entry | {"env": {"ASK_GOOGLE_TIMEOUT_MS": "55000"}}
+    opencode_folder = _folder("XDG_CONFIG_HOME", home / ".config") / "opencode"
     return {
-        "claude-code": Client(
-            folder("CLAUDE_CONFIG_DIR", home) / ".claude.json",
-            program="claude",
-            add_arguments=lambda entry: ["mcp", "add", SERVER_NAME, "--scope", "user", "--", *_words(entry)],
-            remove_arguments=("mcp", "remove", SERVER_NAME, "--scope", "user"),
-        ),
-        "claude-desktop": Client(
-            app_folder("Claude") / "claude_desktop_config.json",
-            extras=hurried,
+        "claude-code": McpClient([_claude_code_file()], entry, allows_comments=False),
+        "claude-desktop": McpClient(
+            [folder / "claude_desktop_config.json" for folder in (*_claude_msix_folders(), _app_folder("Claude"))],
+            hurried,
+            allows_comments=False,
             advice="Restart Claude Desktop.",
         ),
-        "cursor": Client(home / ".cursor" / "mcp.json", extras=hurried),
-        "vscode": Client(
-            app_folder("Code") / "User" / "mcp.json",
-            section="servers",
-            program="code",
-            add_arguments=lambda entry: ["--add-mcp", json.dumps({"name": SERVER_NAME} | entry)],
-            extras=(("type", "stdio"),),
-        ),
-        "codex": Client(
-            folder("CODEX_HOME", home / ".codex") / "config.toml",
+        "cursor": McpClient([home / ".cursor" / "mcp.json"], hurried),
+        "vscode": McpClient([_app_folder("Code") / "User" / "mcp.json"], entry | {"type": "stdio"}, section="servers"),
+        "codex": McpClient(
+            [_folder("CODEX_HOME", home / ".codex") / "config.toml"],
+            entry,
             section="mcp_servers",
-            program="codex",
-            add_arguments=lambda entry: ["mcp", "add", SERVER_NAME, "--", *_words(entry)],
-            remove_arguments=("mcp", "remove", SERVER_NAME),
             advice="Codex waits only 1 s for a server; if the tool is missing at first, add `required = true`.",
         ),
-        "gemini-cli": Client(
-            home / ".gemini" / "settings.json",
-            program="gemini",
-            add_arguments=lambda entry: ["mcp", "add", "-s", "user", SERVER_NAME, *_words(entry)],
-            remove_arguments=("mcp", "remove", "-s", "user", SERVER_NAME),
+        "gemini-cli": McpClient(
+            [_folder("GEMINI_CLI_HOME", home) / ".gemini" / "settings.json"],
+            entry,
+            advice="Gemini CLI starts servers only in a folder that you have trusted.",
+        ),
+        "opencode": McpClient(
+            [opencode_folder / name for name in ("opencode.jsonc", "opencode.json", "config.json")],
+            {"type": "local", "command": [program, *arguments]},
+            section="mcp",
+            environment_field="environment",
         ),
     }
+
+
+def _folder(variable: str, default: Path) -> Path:
+    return Path(os.environ.get(variable) or default)
+
+
+def _app_folder(name: str) -> Path:
+    if sys.platform == "darwin":
+        return Path.home() / "Library" / "Application Support" / name
+    return platformdirs.user_config_path(name, appauthor=False, roaming=True)
+
+
+def _claude_code_file() -> Path:
+    """Early versions made `.config.json`, and Claude Code keeps to it where it has content."""
+    early = _folder("CLAUDE_CONFIG_DIR", Path.home() / ".claude") / ".config.json"
+    with suppress(OSError):
+        if early.stat().st_size:
+            return early
+    return _folder("CLAUDE_CONFIG_DIR", Path.home()) / ".claude.json"
+
+
+def _claude_msix_folders() -> list[Path]:
+    """Windows gives a packaged app a private AppData, whose files hide those in the usual one."""
+    local = os.environ.get("LOCALAPPDATA")
+    packages = sorted(Path(local, "Packages").glob("Claude_*")) if local else []
+    return [package / "LocalCache" / "Roaming" / "Claude" for package in packages]

@@ -1,140 +1,132 @@
-"""Adds our entry to a client, or removes it, and changes nothing else."""
+"""Adds our entry to a client's file, or removes it, and changes nothing else."""
 
 import json
-import re
-import shutil
-import subprocess
-import tomllib
-from collections.abc import Sequence
-from contextlib import suppress
-from typing import Any
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Protocol
 
 import webencodings
 
 from ask_google.errors import ConfigError
-from ask_google.install.catalog import SERVER_NAME, Client, Entry, server_command
+from ask_google.install import json_editing, toml_editing
+from ask_google.install.catalog import SERVER_NAME, Entry, McpClient
 from ask_google.system.files import replace_file
-
-_COMMAND_TIMEOUT_S = 60
 
 
 class NeedsHandEdit(ConfigError):
     def __init__(self, message: str) -> None:
-        super().__init__(message, f"Nothing was changed. Edit the {SERVER_NAME} entry yourself.")
+        super().__init__(message, f"The file is as it was. Mend it, or edit the {SERVER_NAME} entry yourself.")
 
 
-def new_entry(client: Client) -> Entry:
-    command, *arguments = server_command()
-    return {"command": command, "args": arguments} | dict(client.extras)
+@dataclass(frozen=True)
+class Registration:
+    environment: dict[str, str]  # what the entry sets for the server
+    is_changed: bool
 
 
-def snippet(client: Client) -> str:
-    entry = new_entry(client)
-    if client.file.suffix == ".toml":
-        fields = (f"{name} = {json.dumps(value, ensure_ascii=False)}" for name, value in entry.items())
-        return "\n".join([f"[{client.section}.{SERVER_NAME}]", *fields])
-    return json.dumps({client.section: {SERVER_NAME: entry}}, indent=2, ensure_ascii=False)
+class _Editor(Protocol):
+    def load(self, text: str) -> Any: ...
+    def put(self, text: str, path: Sequence[str], value: Any) -> str: ...
+    def drop(self, text: str, path: Sequence[str]) -> str: ...
 
 
-def register(client: Client) -> tuple[Entry, bool]:
-    """The entry as it now stands, and whether anything changed."""
-    program = _program(client)
-    document, text = _read(client)
-    old, entry = document.get(client.section, {}).get(SERVER_NAME), new_entry(client)
-    # What the user added to the entry, such as an env block, stays.
-    kept = {name: value for name, value in (old or {}).items() if value not in ({}, [], None)}
-    if "env" in entry:
-        entry["env"] = entry["env"] | kept.get("env", {})
-    merged = (old or {}) | entry
-    if merged == old:
-        return merged, False
-    # A client's own command would refuse an existing entry, or replace it and drop what the user added.
-    can_replace = client.file.suffix == ".toml" and set(kept) <= {"command", "args"}
-    arguments = client.add_arguments(entry) if client.add_arguments else []
-    if program and (not old or can_replace) and _passes_as_text(program, arguments):
-        _run(program, arguments)
-    else:
-        document.setdefault(client.section, {})[SERVER_NAME] = merged
-        _write(client, document, text)
-    return merged, True
+def snippet(client: McpClient) -> str:
+    return _editor(client.file).put("", (client.section, SERVER_NAME), client.entry).rstrip()
 
 
-def unregister(client: Client) -> bool:
+def register(client: McpClient) -> Registration:
+    with _explaining_failures(client.file):
+        file = _ServersFile(client.file, client)
+        old = file.entry or {}
+        if old.keys() & {"url", "httpUrl"}:
+            raise ValueError(f"its {SERVER_NAME} entry is for a remote server")
+        # What the user added to the entry, such as an env block, stays.
+        entry = old | client.entry
+        if "env" in client.entry:
+            entry["env"] = client.entry["env"] | (old.get("env") or {})
+        if entry != old:
+            file.save(entry)
+    environment = entry.get(client.environment_field) or {}
+    return Registration({name: str(value) for name, value in environment.items() if value is not None}, entry != old)
+
+
+def unregister(client: McpClient) -> bool:
     """Whether there was anything to remove."""
-    program = _program(client) if client.remove_arguments else None
-    is_listed = False
-    if program:
-        # The client knows best where its servers are; its complaint matters only if we can see the entry.
-        with suppress(NeedsHandEdit):
-            is_listed = SERVER_NAME in _read(client)[0].get(client.section, {})
-        return _run(program, client.remove_arguments, must_succeed=is_listed)
-    document, text = _read(client)
-    if is_listed := SERVER_NAME in document.get(client.section, {}):
-        del document[client.section][SERVER_NAME]
-        _write(client, document, text)
-    return is_listed
+    was_registered = False
+    for path in client.files:
+        with _explaining_failures(path):
+            file = _ServersFile(path, client)
+            if file.entry is not None:
+                file.save(None)
+                was_registered = True
+    return was_registered
 
 
-def _passes_as_text(program: str, arguments: list[str]) -> bool:
-    """Windows runs a batch file through cmd.exe, which would interpret these characters."""
-    return not (program.lower().endswith((".cmd", ".bat")) and re.search(r'["%&|<>^()]', "".join(arguments)))
+class _ServersFile:
+    def __init__(self, path: Path, client: McpClient) -> None:
+        self._path, self._section, self._editor = path, client.section, _editor(path)
+        self._content = _read(path)
+        text: str = webencodings.decode(self._content, "utf-8", errors="strict")[0]
+        self._newline = "\r\n" if 0 < text.count("\r\n") == text.count("\n") else "\n"
+        self._text = text.replace(self._newline, "\n")
+        load = self._editor.load if client.allows_comments or not text.strip() else json.loads
+        self._document = level = load(self._text)
+        for name in (self._section, SERVER_NAME):
+            level = _as_object(level).get(name, {})
+        _as_object(_as_object(level).get(client.environment_field) or {})
+        self.entry: Entry | None = self._document.get(self._section, {}).get(SERVER_NAME)
+
+    def save(self, entry: Entry | None) -> None:
+        path, text = (self._section, SERVER_NAME), self._text
+        if entry is None:
+            text = self._editor.drop(text, path)
+        else:
+            for place, value in _differences(path, self.entry, entry):
+                text = self._editor.put(text, place, value)
+        if self._with_entry(self._document, entry) != {self._section: {}} | self._editor.load(text):
+            raise ValueError("its layout is one that cannot be edited safely")
+        # A running client writes to its file too; Claude Code does so all the time.
+        if _read(self._path) != self._content:
+            raise ConfigError(f"Another program changed {self._path} just now.", "Run the command again.")
+        replace_file(self._path, [text.replace("\n", self._newline).encode(errors="backslashreplace")])
+
+    def _with_entry(self, document: dict[str, Any], entry: Entry | None) -> dict[str, Any]:
+        others = {name: value for name, value in document.get(self._section, {}).items() if name != SERVER_NAME}
+        return document | {self._section: others if entry is None else others | {SERVER_NAME: entry}}
 
 
-def _program(client: Client) -> str | None:
-    return shutil.which(client.program) if client.program else None
+def _differences(path: tuple[str, ...], old: Any, new: Any) -> Iterator[tuple[tuple[str, ...], Any]]:
+    """The smallest values to set, so that comments inside the entry survive."""
+    if isinstance(old, dict) and isinstance(new, dict):
+        for name, value in new.items():
+            yield from _differences((*path, name), old.get(name), value)
+    elif old != new:
+        yield path, new
 
 
-def _read(client: Client) -> tuple[dict[str, Any], str]:
+def _editor(path: Path) -> _Editor:
+    return toml_editing if path.suffix == ".toml" else json_editing
+
+
+def _read(path: Path) -> bytes:
     try:
-        text = webencodings.decode(client.file.read_bytes(), "utf-8", errors="strict")[0]
-        if not text.strip():
-            return {}, text
-        is_toml = client.file.suffix == ".toml"
-        document = tomllib.loads(text) if is_toml else json.loads(text, object_pairs_hook=_without_repeats)
-        entry = document.get(client.section, {}).get(SERVER_NAME, {})
-        dict(entry.get("env") or {})  # each level must be an object
+        return path.read_bytes()
     except FileNotFoundError:
-        return {}, ""
-    except (OSError, ValueError, AttributeError, TypeError) as error:
-        cause = error if isinstance(error, OSError | ValueError) else "it does not have the expected shape"
-        raise NeedsHandEdit(f"{client.file} cannot be parsed: {cause}.") from None
-    return document, text
+        return b""
 
 
-def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    if len(mapping := dict(pairs)) < len(pairs):
-        raise ValueError("a key appears twice, and rewriting the file would drop one")
-    return mapping
+def _as_object(value: Any) -> dict[str, Any]:
+    if not isinstance(value, dict):
+        raise ValueError("it does not have the expected shape")
+    return value
 
 
-def _write(client: Client, document: dict[str, Any], old_text: str) -> None:
-    if client.file.suffix != ".json":
-        why = "has settings of yours that its command would drop" if _program(client) else "needs its command"
-        raise NeedsHandEdit(f"The entry in {client.file} {why}, `{client.program}`.")
-    indent = re.search(r'^[ \t]+(?=")', old_text, re.MULTILINE)
-    text = json.dumps(document, indent=indent[0] if indent else 2, ensure_ascii=False) + "\n"
-    text = text.replace("\n", "\r\n") if "\r\n" in old_text else text
+@contextmanager
+def _explaining_failures(path: Path) -> Iterator[None]:
     try:
-        replace_file(client.file, [text.encode(errors="backslashreplace")])
-    except OSError as error:
-        raise NeedsHandEdit(f"{client.file} cannot be written: {error.strerror}.") from error
-
-
-def _run(program: str, arguments: Sequence[str], *, must_succeed: bool = True) -> bool:
-    try:
-        result = subprocess.run(
-            [program, *arguments],
-            stdin=subprocess.DEVNULL,
-            capture_output=True,
-            encoding="utf-8",
-            errors="replace",
-            timeout=_COMMAND_TIMEOUT_S,
-        )
-    except (OSError, subprocess.TimeoutExpired) as error:
-        raise ConfigError(f"{program} did not finish: {error}", "Check that it runs, then try again.") from error
-    if result.returncode and must_succeed:
-        raise ConfigError(
-            f"{program} failed: {result.stderr or result.stdout}",
-            "Fix that, or use --print and add it yourself.",
-        )
-    return not result.returncode
+        yield
+    except (OSError, ValueError, RecursionError) as error:
+        cause = error.strerror if isinstance(error, OSError) else error
+        raise NeedsHandEdit(f"{path} cannot be changed: {cause}.") from None

@@ -1,13 +1,14 @@
-"""PATH holds only this test's recording stubs, so no real client is ever run."""
+"""No real client is ever run: `install` only edits files, here under a throwaway HOME."""
 
 import json
-import sys
 import tomllib
 from pathlib import Path
 
 import pytest
 
+from ask_google.install import json_editing
 from ask_google.install.catalog import clients, server_command
+from ask_google.install.registration import register
 from tests.conftest import KEY, cli, posix_only
 
 PROGRAM = server_command()[0]
@@ -16,116 +17,223 @@ HURRIED = {"ASK_GOOGLE_TIMEOUT_MS": "55000"}
 pytestmark = posix_only  # on Windows the clients' folders do not follow HOME
 
 
-@pytest.fixture(autouse=True)
-def stubs(home, env):
-    folder = home / "bin"
-    folder.mkdir()
-    env(PATH=folder)
-
-    def add(name, exit_code=0):
-        log = folder / f"{name}.log"
-        log.touch()
-        record = f"open({str(log)!r}, 'a').write(json.dumps(sys.argv[1:]) + '\\n')"
-        (folder / name).write_text(f"#!{sys.executable}\nimport json, sys\n{record}\nsys.exit({exit_code})\n")
-        (folder / name).chmod(0o755)
-        return lambda: [json.loads(line) for line in log.read_text().splitlines()]
-
-    return add
-
-
-def file_of(name, content=None):
-    path = clients()[name].file
-    if content is not None:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_bytes(content if isinstance(content, bytes) else content.encode())
+def write(path, content):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_bytes(content if isinstance(content, bytes) else content.encode())
     return path
 
 
+def file_of(name, content):
+    return write(clients()[name].file, content)
+
+
+def parse(path):
+    return (tomllib if path.suffix == ".toml" else json).loads(path.read_text(encoding="utf-8"))
+
+
 @pytest.mark.parametrize(
-    ("name", "program", "arguments"),
+    ("name", "file", "section", "entry"),
     [
-        ("claude-code", "claude", ["mcp", "add", "ask-google", "--scope", "user", "--", PROGRAM, "serve"]),
-        ("codex", "codex", ["mcp", "add", "ask-google", "--", PROGRAM, "serve"]),
-        ("gemini-cli", "gemini", ["mcp", "add", "-s", "user", "ask-google", PROGRAM, "serve"]),
-        ("vscode", "code", ["--add-mcp", json.dumps({"name": "ask-google", **ENTRY, "type": "stdio"})]),
+        ("claude-code", ".claude.json", "mcpServers", ENTRY),
+        ("claude-desktop", "Claude/claude_desktop_config.json", "mcpServers", ENTRY | {"env": HURRIED}),
+        ("cursor", ".cursor/mcp.json", "mcpServers", ENTRY | {"env": HURRIED}),
+        ("vscode", "Code/User/mcp.json", "servers", ENTRY | {"type": "stdio"}),
+        ("codex", ".codex/config.toml", "mcp_servers", ENTRY),
+        ("gemini-cli", ".gemini/settings.json", "mcpServers", ENTRY),
+        ("opencode", ".config/opencode/opencode.jsonc", "mcp", {"type": "local", "command": [PROGRAM, "serve"]}),
     ],
 )
-def test_the_clients_own_command_is_used_and_gets_no_key(stubs, env, name, program, arguments):
+def test_each_client_gets_the_printed_entry_once_and_can_lose_it(home, name, file, section, entry):
+    printed = cli("install", name, "--print").stdout
+    assert cli("install", name, "--remove").stdout == f"It was not registered with {name}.\n"
+    assert list(home.iterdir()) == []
+
+    assert register(clients()[name]).is_changed
+    [path] = home.rglob(file)
+    assert parse(path) == {section: {"ask-google": entry}}
+    assert path.read_text() == printed
+    inode = path.stat().st_ino
+    assert not register(clients()[name]).is_changed
+    assert path.stat().st_ino == inode
+
+    assert cli("install", name, "--remove").stdout == f"Removed from {name}.\n"
+    assert not parse(path).get(section)
+
+
+def test_the_server_is_started_and_a_key_in_the_shell_is_not_written(env):
     env(GOOGLE_API_KEY=KEY)
-    calls = stubs(program)
-    result = cli("install", name)
-    assert (result.exit_code, calls(), file_of(name).exists()) == (0, [arguments], False)
+    result = cli("install", "opencode")
     assert Path(PROGRAM).is_absolute()
-    assert result.stdout.endswith("lists: ask_google\n")
+    assert result.stdout == f"Registered with opencode: {PROGRAM}\nThe server starts, and lists: ask_google\n"
     assert "GOOGLE_API_KEY in the environment may not reach the server" in result.stderr
+    assert "`ask-google login`" in result.stderr
+    assert KEY not in clients()["opencode"].file.read_text()
 
 
-def test_a_registered_entry_is_left_as_it_is_and_can_be_removed(stubs):
-    calls = stubs("codex")
-    file_of("codex", cli("install", "codex", "--print").stdout)
-    assert tomllib.loads(file_of("codex").read_text()) == {"mcp_servers": {"ask-google": ENTRY}}
-    assert (cli("install", "codex").stdout.startswith("Already registered"), calls()) == (True, [])
-    cli("install", "codex", "--remove")
-    assert calls() == [["mcp", "remove", "ask-google"]]
+def test_with_no_key_the_advice_is_to_log_in():
+    advice = cli("install", "claude-desktop").stderr
+    assert "There is no API key yet" in advice
+    assert "`ask-google login`" in advice
+
+
+@pytest.mark.parametrize(
+    ("name", "variable", "file"),
+    [
+        ("claude-code", "CLAUDE_CONFIG_DIR", ".claude.json"),
+        ("codex", "CODEX_HOME", "config.toml"),
+        ("gemini-cli", "GEMINI_CLI_HOME", ".gemini/settings.json"),
+        ("opencode", "XDG_CONFIG_HOME", "opencode/opencode.jsonc"),
+    ],
+)
+def test_a_clients_own_variable_moves_its_file(env, tmp_path, name, variable, file):
+    env(**{variable: tmp_path / "moved"})
+    register(clients()[name])
+    assert PROGRAM in (tmp_path / "moved" / file).read_text()
+
+
+def test_claude_desktops_msix_file_wins_but_is_never_made_to_hide_the_usual_one(env, home):
+    usual = clients()["claude-desktop"].file
+    package = home / "Local" / "Packages" / "Claude_pzs8sxrjxfjjc"
+    package.mkdir(parents=True)
+    env(LOCALAPPDATA=home / "Local")
+    private = package / "LocalCache" / "Roaming" / "Claude" / usual.name
+    assert clients()["claude-desktop"].file == private
+
+    write(usual, "{}")
+    register(clients()["claude-desktop"])
+    assert not private.exists()
+
+    write(private, "{}")
+    register(clients()["claude-desktop"])
+    assert list(parse(private)["mcpServers"]) == list(parse(usual)["mcpServers"]) == ["ask-google"]
+    cli("install", "claude-desktop", "--remove")
+    assert parse(private) == parse(usual) == {"mcpServers": {}}
+
+
+def test_claude_codes_early_file_wins_unless_it_is_empty(home):
+    early = write(home / ".claude" / ".config.json", "")
+    assert clients()["claude-code"].file == home / ".claude.json"
+    early.write_text("{}")
+    register(clients()["claude-code"])
+    assert parse(early) == {"mcpServers": {"ask-google": ENTRY}}
+
+
+def test_opencodes_existing_file_is_used(home):
+    old = {"type": "local", "command": ["old"], "environment": {"A": "b"}}
+    path = write(home / ".config" / "opencode" / "opencode.json", json.dumps({"mcp": {"ask-google": old}}))
+    assert register(clients()["opencode"]).environment == {"A": "b"}
+    assert parse(path)["mcp"]["ask-google"] == old | {"command": [PROGRAM, "serve"]}
 
 
 def test_a_merge_keeps_everything_else_the_mode_and_a_symlink(home):
-    (home / ".env").write_text(f"GOOGLE_API_KEY={KEY}")
     before = {"theme": "é", "mcpServers": {"other": {"command": "x"}}}
     real = home / "dotfiles.json"
     real.write_text(json.dumps(before, indent=4), encoding="utf-8-sig")
     real.chmod(0o640)
-    file_of("cursor").parent.mkdir()
-    file_of("cursor").symlink_to(real)
+    link = home / ".cursor" / "mcp.json"
+    link.parent.mkdir()
+    link.symlink_to(real)
 
-    assert cli("install", "cursor").stderr == ""
-    merged, stamp = json.loads(real.read_bytes()), real.stat().st_mtime_ns
-    assert merged == {"theme": "é", "mcpServers": {"other": {"command": "x"}, "ask-google": ENTRY | {"env": HURRIED}}}
-    assert (file_of("cursor").is_symlink(), real.stat().st_mode & 0o777) == (True, 0o640)
-    cli("install", "cursor")
-    assert real.stat().st_mtime_ns == stamp
+    register(clients()["cursor"])
+    assert parse(real) == before | {"mcpServers": before["mcpServers"] | {"ask-google": ENTRY | {"env": HURRIED}}}
+    assert link.is_symlink()
+    assert real.stat().st_mode & 0o777 == 0o640
     cli("install", "cursor", "--remove")
-    assert real.read_text(encoding="utf-8") == json.dumps(before, indent=4, ensure_ascii=False) + "\n"
-    assert "was not registered" in cli("install", "cursor", "--remove").stdout
+    assert real.read_text(encoding="utf-8") == json.dumps(before, indent=4)
 
 
-def test_a_new_file_and_no_key_yet():
-    assert "There is no API key yet" in cli("install", "claude-desktop").stderr
-    assert json.loads(file_of("claude-desktop").read_text())["mcpServers"]["ask-google"]["env"] == HURRIED
-
-
-def test_an_older_entrys_own_settings_survive(stubs):
-    calls = stubs("claude")
-    old = {"command": "npx", "args": ["old"], "env": {"GOOGLE_API_KEY": KEY}}
-    path = file_of("claude-code", json.dumps({"mcpServers": {"ask-google": old}}))
-    result = cli("install", "claude-code")
-    assert (json.loads(path.read_text())["mcpServers"]["ask-google"], calls()) == (old | ENTRY, [])
-    assert (KEY in result.output, result.stderr) == (False, "")
+@pytest.mark.parametrize("newline", ["\n", "\r\n"])
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("vscode", '// mine\n{\n\t"servers": {\n\t\t"a": {"args": [1,],}, // a\n\t},\n}\n'),
+        ("gemini-cli", '{\n  /* mine */\n  "mcpServers": {}\n}\n'),
+        ("codex", '# mine\nnotes = """\na\n"""\n'),
+    ],
+)
+def test_comments_and_line_ends_survive(name, text, newline):
+    before = text.replace("\n", newline).encode()
+    path = file_of(name, before)
+    assert register(clients()[name]).is_changed
+    assert path.read_bytes().count(b"\n") == path.read_bytes().count(newline.encode())
+    cli("install", name, "--remove")
+    assert path.read_bytes() == before
 
 
 @pytest.mark.parametrize(
-    ("name", "content"),
+    ("name", "text"),
     [
-        *[("cursor", text) for text in ("{ // note\n}", "[]", '{"mcpServers": []}', '{"a": 1, "a": 2}', b"\xe9")],
-        ("codex", ""),
+        ("codex", '[mcp_servers.ask-google]\ncommand = "/old" # moved\nargs = [ "serve" ]\nrequired = true\n'),
+        (
+            "cursor",
+            '{"mcpServers": {"ask-google": {\n"command": "/old", // moved\n"args": [ "serve" ],\n'
+            '"env": {/* longer */ "ASK_GOOGLE_TIMEOUT_MS": "90000"}}}}',
+        ),
     ],
 )
-def test_a_file_that_cannot_be_changed_safely_is_left_alone(name, content):
+def test_a_moved_program_is_all_that_changes_in_an_entry(name, text):
+    path = file_of(name, text)
+    register(clients()[name])
+    assert path.read_text() == text.replace("/old", PROGRAM)
+
+
+def test_an_older_entrys_own_key_survives_and_is_not_shown():
+    old = {"command": "npx", "args": ["old"], "env": {"GOOGLE_API_KEY": KEY, "NUMBER": 1, "UNSET": None}}
+    path = file_of("claude-code", json.dumps({"mcpServers": {"ask-google": old}}))
+    result = cli("install", "claude-code")
+    assert parse(path)["mcpServers"]["ask-google"] == old | ENTRY
+    assert KEY not in result.output
+    assert result.stderr == ""
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "cause"),
+    [
+        ("claude-code", '{"mcpServers": {', "line 1 column 17"),
+        ("claude-desktop", "{ // it reads no comments\n}", "line 1 column 3"),
+        ("vscode", '/* one\ntwo */ {"a" 1}', "line 2 column 13"),
+        ("cursor", "[]", "shape"),
+        ("cursor", '{"mcpServers": []}', "shape"),
+        ("cursor", '{"mcpServers": {"ask-google": {"env": "A=b"}}}', "shape"),
+        ("cursor", '{"mcpServers": {}, "mcpServers": {}}', "appears twice"),
+        ("cursor", b"\xe9", "utf-8"),
+        pytest.param("cursor", "[" * 200_000, "cannot be changed", id="deep"),
+        ("codex", "[mcp_servers", "line 1"),
+        ("codex", "[a]\nb = 1\nb = 2\n", "already exists"),
+        ("codex", '[mcp_servers.ask-google]\nurl = "http://localhost"\n', "remote server"),
+    ],
+)
+def test_a_file_that_cannot_be_changed_safely_is_left_alone(name, content, cause):
     path = file_of(name, content)
     before = path.read_bytes()
     result = cli("install", name)
-    assert (result.exit_code, path.read_bytes(), PROGRAM in result.stdout) == (2, before, True)
+    assert result.exit_code == 2
+    assert path.read_bytes() == before
+    assert cause in result.stderr
+    assert PROGRAM in result.stdout
 
 
-def test_a_clients_command_is_not_run_on_a_file_that_cannot_be_parsed(stubs):
-    calls = stubs("claude")
-    file_of("claude-code", '{"mcpServers": {')
-    result = cli("install", "claude-code")
-    assert (result.exit_code, calls(), PROGRAM in result.stdout) == (2, [], True)
+def test_an_edit_that_would_change_anything_else_is_not_saved(monkeypatch):
+    put = json_editing.put
+    monkeypatch.setattr(json_editing, "put", lambda *arguments: put(*arguments).replace("dark", "light"))
+    path = file_of("cursor", '{"theme": "dark"}')
+    assert "cannot be edited safely" in cli("install", "cursor").stderr
+    assert parse(path) == {"theme": "dark"}
 
 
-def test_print_changes_nothing_and_failures_are_reported(stubs, home):
-    calls = stubs("claude", exit_code=1)
-    assert json.loads(cli("install", "claude-code", "--print").stdout) == {"mcpServers": {"ask-google": ENTRY}}
-    assert (calls(), [path.name for path in home.iterdir()]) == ([], ["bin"])
-    assert [cli("install", name).exit_code for name in ("claude-code", "emacs")] == [2, 2]
+def test_what_a_running_client_writes_meanwhile_is_not_lost(monkeypatch):
+    path, put = file_of("claude-code", "{}"), json_editing.put
+
+    def put_while_the_client_writes(*arguments):
+        path.write_text('{"numStartups": 2}')
+        return put(*arguments)
+
+    monkeypatch.setattr(json_editing, "put", put_while_the_client_writes)
+    assert "Run the command again" in cli("install", "claude-code").stderr
+    assert parse(path) == {"numStartups": 2}
+
+
+def test_an_unknown_client_is_told_the_known_ones():
+    result = cli("install", "emacs")
+    assert result.exit_code == 2
+    assert "opencode" in result.stderr

@@ -24,7 +24,7 @@ def install(
         typer.Argument(
             metavar="CLIENT",
             autocompletion=_client_names,
-            help="claude-code, claude-desktop, cursor, vscode, codex or gemini-cli.",
+            help="claude-code, claude-desktop, cursor, vscode, codex, gemini-cli or opencode.",
         ),
     ],
     only_print: Annotated[bool, typer.Option("--print", help="Show the entry, and change nothing.")] = False,
@@ -34,7 +34,7 @@ def install(
     with command() as config:
         from ask_google.answering.values import checked
         from ask_google.config.settings import one_of
-        from ask_google.install.catalog import clients
+        from ask_google.install.catalog import clients, server_command
         from ask_google.install.registration import NeedsHandEdit, register, snippet, unregister
 
         known = clients()
@@ -48,15 +48,16 @@ def install(
             if remove:
                 show(f"Removed from {name}." if unregister(client) else f"It was not registered with {name}.")
                 return
-            entry, changed = register(client)
+            registration = register(client)
         except NeedsHandEdit:
             show(snippet(client))
             raise
-        show(f"{'Registered' if changed else 'Already registered'} with {name}: {entry['command']}")
+        server = server_command()
+        show(f"{'Registered' if registration.is_changed else 'Already registered'} with {name}: {server[0]}")
 
         from ask_google.cli.event_loop import run
         from ask_google.install.verification import key_advice, list_tools
 
-        for line in filter(None, [*key_advice(config, entry), client.advice]):
+        for line in filter(None, [*key_advice(config, registration.environment), client.advice]):
             note(line)
-        show(f"The server starts, and lists: {', '.join(run(list_tools(entry)))}")
+        show(f"The server starts, and lists: {', '.join(run(list_tools(server, registration.environment)))}")
