@@ -15,7 +15,19 @@ if TYPE_CHECKING:
         QuotaError,
     )
     from ask_google.listings import Results
-    from ask_google.models import Answer, Citation, Diagnostics, Preview, Route, Source, Status, Turn, Usage, Words
+    from ask_google.models import (
+        Answer,
+        Citation,
+        Diagnostics,
+        Preview,
+        Route,
+        Search,
+        Source,
+        Status,
+        Turn,
+        Usage,
+        Words,
+    )
 
 __version__ = "0.1.0"
 __all__ = [
@@ -33,6 +45,7 @@ __all__ = [
     "QuotaError",
     "Results",
     "Route",
+    "Search",
     "Source",
     "Status",
     "Turn",

@@ -8,7 +8,7 @@ from typing import Literal, Self
 MAX_CONTEXT_BYTES = 1 << 20
 
 Tier = Literal["flash", "flash-lite"]
-GroundingStatus = Literal["grounded", "sources_only", "no_sources", "not_searched"]
+GroundingStatus = Literal["grounded", "sources_only", "model_cited", "no_sources", "not_searched"]
 
 
 @dataclass(frozen=True)
@@ -109,6 +109,7 @@ class Diagnostics:
     attempts: int
     duration_ms: int
     router: Route | None = None
+    notes: tuple[str, ...] = ()  # for the footer: a tier that was given another model, or a key from ./.env
 
 
 @dataclass(frozen=True)
@@ -170,8 +171,16 @@ class Words:
     text: str
 
 
-Listener = Callable[[Status | Words], None]
+@dataclass(frozen=True)
+class Search:
+    """A query that the model has sent to Google, scrubbed."""
+
+    query: str
 
 
-def ignore_progress(event: Status | Words) -> None:
+Event = Status | Words | Search
+Listener = Callable[[Event], None]
+
+
+def ignore_progress(event: Event) -> None:
     """The listener of a caller that shows no progress."""

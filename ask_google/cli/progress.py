@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from ask_google.cli.console import note
-from ask_google.models import Listener, Status, Words
+from ask_google.models import Event, Listener, Status
 from ask_google.safety.scrubbing import Scrubber
 
 
@@ -13,7 +13,7 @@ from ask_google.safety.scrubbing import Scrubber
 def progress(scrubber: Scrubber, *, show_words: bool = False, on_stderr: bool = False) -> Iterator[Listener]:
     """With `on_stderr`, stdout is left untouched, for a caller that prints only a value there."""
 
-    def tell_of_delays(event: Status | Words) -> None:
+    def tell_of_delays(event: Event) -> None:
         if isinstance(event, Status) and event.notable:
             note(scrubber.line(event.message))
 

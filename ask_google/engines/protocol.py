@@ -61,12 +61,18 @@ class Draft:
     model: str
     parts: list[str] = field(default_factory=list)
     length: int = 0
+    has_text: bool = False  # other than white space
     pages: list[Page] = field(default_factory=list)
     supports: list[Support] = field(default_factory=list)
     queries: list[str] = field(default_factory=list)
     suggestions: list[Suggestion] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
     tokens: Tokens = field(default_factory=Tokens)
+    used_search: bool = False  # known even if no query was reported
+    read_urls: bool = False
+    tool_tokens: int = 0
+    steps: set[int] = field(default_factory=set)  # a hash of each thought and tool call
+    most_tokens: int = 0  # the counts can fall between events
     ended: bool = False  # the engine said why it stopped
     cut_off: bool = False
 
@@ -75,6 +81,7 @@ class Draft:
         if self.length > MAX_REPLY_CHARS:
             raise reply_too_long()
         self.parts.append(text)
+        self.has_text = self.has_text or bool(text.strip())
 
     @property
     def text(self) -> str:
@@ -85,8 +92,19 @@ class Draft:
         return list(dict.fromkeys(filter(None, map(str.strip, self.queries))))
 
     @property
+    def searches(self) -> int:
+        """Google bills distinct queries. A search that left only a trace was billed for at least one."""
+        left_trace = self.used_search or (self.tool_tokens > 0 and not self.read_urls)
+        return len(self.distinct_queries) or int(left_trace)
+
+    @property
     def has_sources(self) -> bool:
         return any(page.url or page.title for page in self.pages)
+
+    @property
+    def progress(self) -> int:
+        """Grows with each event that brings something new. A hung model repeats itself."""
+        return self.length + len(self.steps) + len(self.pages) + self.most_tokens
 
 
 class Engine(ABC):
@@ -119,8 +137,8 @@ class Engine(ABC):
     def preview(self, request: Request) -> Preview: ...
 
     @abstractmethod
-    async def answer(self, request: Request, draft: Draft, heard: Callable[[str], None], listener: Listener) -> None:
-        """Fill the draft or raise, calling `heard` with the new text, if any, at each sign of life."""
+    async def answer(self, request: Request, draft: Draft, on_event: Callable[[str], None], listener: Listener) -> None:
+        """Fill the draft or raise, calling `on_event` with each event's new text, which may be empty."""
 
     @abstractmethod
     def price(self, draft: Draft, searches: int) -> Usage:

@@ -9,7 +9,7 @@ from rich.segment import SegmentLines
 from rich.spinner import Spinner
 from rich.text import Text
 
-from ask_google.models import Listener, Status, Words
+from ask_google.models import Event, Listener, Status, Words
 from ask_google.render.markdown import open_fence
 from ask_google.safety.scrubbing import Scrubber
 
@@ -26,12 +26,12 @@ class _View:
         self._status = "Starting"
         self._pieces: list[str] = []
 
-    def hear(self, event: Status | Words) -> None:
+    def hear(self, event: Event) -> None:
         if isinstance(event, Status):
             self._status, self._pieces = self._scrubber.line(event.message), []
             return
         self._status = "Answering"
-        if self._show_words:
+        if self._show_words and isinstance(event, Words):
             self._pieces.append(event.text)
 
     def __rich_console__(self, console: Console, options: ConsoleOptions) -> RenderResult:

@@ -19,6 +19,8 @@ def answer_object(answer: "Answer") -> dict[str, Any]:
     diagnostics = dict(vars(answer.diagnostics))
     if route := diagnostics.pop("router"):
         diagnostics["router"] = vars(route)
+    if not answer.diagnostics.notes:
+        del diagnostics["notes"]
     cost_usd = answer.usage.cost_usd
     return {
         "question": answer.question,

@@ -217,7 +217,7 @@ def test_max_tokens_gives_the_partial_answer_marked(gemini):
 def test_a_time_sensitive_question_without_sources_is_asked_once_more(gemini):
     gemini.will(ungrounded(), grounded("Searched."))
     assert ask_json("latest Node")["answer"] == "Searched.[1]"
-    assert ["must run a Google search" in str(each.json["systemInstruction"]) for each in gemini.searches] == [
+    assert ["Run a Google search now" in str(each.json["contents"]) for each in gemini.searches] == [
         False,
         True,
     ]

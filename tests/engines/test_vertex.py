@@ -30,6 +30,7 @@ def test_a_question_goes_to_the_project_with_a_token_and_no_key(vertex, tokens):
     (request,) = vertex.requests
     assert request.path.startswith("/v1beta1/projects/my-project/locations/global/publishers/google/models/gemini-3.8")
     assert (request.headers["authorization"], request.headers.get("x-goog-api-key")) == ("Bearer access-token", None)
+    assert "toolConfig" not in request.json
     assert "ready, with Vertex AI" in cli("check-env").stdout
 
 
@@ -57,3 +58,10 @@ def test_a_missing_project_and_since_are_refused(vertex, env):
     assert "Vertex AI cannot honour --since.\nIt has no time filter" in cli("ask", "--since", "7d", "q").stderr
     env(ASK_GOOGLE_VERTEX_PROJECT=None)
     assert "Set ASK_GOOGLE_VERTEX_PROJECT" in cli("ask", "q").stderr
+
+
+@pytest.mark.parametrize(("location", "suggests"), [("us-central1", True), ("global", False)])
+def test_a_404_in_a_region_suggests_global(vertex, tokens, env, location, suggests):
+    env(ASK_GOOGLE_VERTEX_LOCATION=location)
+    vertex.will(failure(404))
+    assert ("VERTEX_LOCATION=global" in cli("ask", "-m", "flash", "q").stderr) == suggests

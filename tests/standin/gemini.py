@@ -7,6 +7,7 @@ from urllib.parse import quote_plus
 from tests.standin.server import Reply, Script, Server, json_reply
 
 SHARED_DATA = Path(__file__).resolve().parents[3] / "shared" / "data"
+REDIRECT = "https://vertexaisearch.cloud.google.com/grounding-api-redirect/"
 RECORDINGS = SHARED_DATA / "gemini"
 
 
@@ -72,6 +73,18 @@ def grounded(text="Node 24 is the current LTS.", url="https://nodejs.org/en", ti
 
 def ungrounded(text="From memory.", queries=()):
     return Reply([event(text, "STOP", metadata(queries=queries) if queries else {})])
+
+
+def searching(*queries, tool="GOOGLE_SEARCH_WEB"):
+    """The events of one tool call, as `includeServerSideToolInvocations` streams them."""
+    call = {"toolType": tool, "args": {"queries": list(queries)}, "id": "-".join(queries)}
+    response = {"toolType": tool, "response": {"search_suggestions": "<div></div>"}, "id": call["id"]}
+    return event(parts=[{"toolCall": call}, {"text": ""}]) + event(parts=[{"toolResponse": response}])
+
+
+def without_metadata(text="From a search.", queries=("node lts",)):
+    """It searched, and was billed, but sends no metadata."""
+    return Reply([searching(*queries), event(text), event("", "STOP")])
 
 
 def routed(choice):

@@ -53,9 +53,9 @@ class BrowserEngine(Engine, SearchEngine):
     def price(self, draft: Draft, searches: int) -> Usage:
         return Usage()
 
-    async def answer(self, request: Request, draft: Draft, heard: Callable[[str], None], listener: Listener) -> None:
+    async def answer(self, request: Request, draft: Draft, on_event: Callable[[str], None], listener: Listener) -> None:
         await (await self._google.get()).answer(request.question, draft, listener)
-        heard(draft.text)
+        on_event(draft.text)
 
     async def search(self, query: SearchQuery, listener: Listener) -> Results:
         return await (await self._google.get()).search(query, listener)

@@ -13,7 +13,7 @@ from ask_google.engines.browser.visiting import follow_wrappers, visit
 from ask_google.engines.protocol import Draft, Page, Support
 from ask_google.errors import ApiError, AuthError, deadline_passed
 from ask_google.listings import Listing, Results, SearchQuery, Section
-from ask_google.models import Listener, Question, Status, Words
+from ask_google.models import Event, Listener, Question, Status
 from ask_google.safety.scrubbing import escape_markdown
 
 _FALLBACK_RESULTS = 5
@@ -81,7 +81,7 @@ class Google:
             await closed.wait()
 
     async def _visit(self, tab: Tab, parameters: dict[str, str], listener: Listener) -> Reading:
-        def listen(event: Status | Words) -> None:
+        def listen(event: Event) -> None:
             if isinstance(event, Status):
                 self.waiting_for = f"{event.message}, or run `ask-google browser-setup`."
             listener(event)

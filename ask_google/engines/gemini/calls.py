@@ -27,11 +27,15 @@ class Call(NamedTuple):
 def answer_call(request: Request, settings: Settings) -> Call:
     question = request.question
     search: dict[str, Any] = {"time_range_filter": _time_window(question.since)} if question.since else {}
-    config = {
-        "system_instruction": prompts.system_instruction(question, insist_on_search=request.insist_on_search),
+    config: dict[str, Any] = {
+        "system_instruction": prompts.system_instruction(question),
         "tools": [{"google_search": search}, *([{"url_context": {}}] if question.reads_urls else [])],
     }
-    return Call(request.model_id, prompts.messages(question), config | _thinking(request.thinking))
+    if settings.provider != "vertex":
+        # When the metadata goes missing, the tool calls are the only record of the searches.
+        config["tool_config"] = {"include_server_side_tool_invocations": True}
+    messages = prompts.messages(question, insist_on_search=request.insist_on_search)
+    return Call(request.model_id, messages, config | _thinking(request.thinking))
 
 
 def router_call(question: Question, settings: Settings) -> Call:

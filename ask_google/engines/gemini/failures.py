@@ -32,6 +32,17 @@ def translate(error: Exception, model_id: str, settings: Settings) -> AskGoogleE
     return ApiError("Gemini's reply was malformed.", "Try again.", fault=Fault.TRANSIENT)
 
 
+def is_broken_connection(error: BaseException | None) -> bool:
+    """It was cut, or ended in the middle of an event."""
+    return isinstance(error, (*_NETWORK_FAILURES, errors.UnknownApiResponseError))
+
+
+def rejects_tool_calls(error: BaseException | None) -> bool:
+    """Whether this is a 400 about `includeServerSideToolInvocations`."""
+    about = r"(?i)context circulation|server_?side_?tool|tool_?config"
+    return isinstance(error, errors.APIError) and error.code == 400 and bool(re.search(about, str(error.details)))
+
+
 def _from_status(error: errors.APIError, model_id: str, settings: Settings) -> AskGoogleError:
     status = error.code if isinstance(error.code, int) else 500
     # An error in mid-stream comes without the HTTP response. Its request was accepted, so it may pass again.
@@ -53,9 +64,12 @@ def _from_status(error: errors.APIError, model_id: str, settings: Settings) -> A
     if status in (402, 429):
         return _exhausted(status, full_message, details, model_id)
     if status == 404:
+        is_regional = settings.provider == "vertex" and settings.vertex_location != "global"
         return ApiError(
             f"Model {model_id} is not available: {said}",
-            "Choose a current one with --model, ASK_GOOGLE_MODEL_FLASH or ASK_GOOGLE_MODEL_FLASH_LITE.",
+            f"It may not be served in {settings.vertex_location}: set ASK_GOOGLE_VERTEX_LOCATION=global."
+            if is_regional
+            else "Choose a current one with --model, ASK_GOOGLE_MODEL_FLASH or ASK_GOOGLE_MODEL_FLASH_LITE.",
             fault=Fault.MODEL_MISSING,
             code="MODEL_NOT_FOUND",
         )

@@ -52,8 +52,8 @@ class GeminiEngine(Engine):
     def preview(self, request: Request) -> Preview:
         return calls.preview(request, self._settings)
 
-    async def answer(self, request: Request, draft: Draft, heard: Callable[[str], None], listener: Listener) -> None:
-        await (await self._client.get()).stream(calls.answer_call(request, self._settings), draft, heard)
+    async def answer(self, request: Request, draft: Draft, on_event: Callable[[str], None], listener: Listener) -> None:
+        await (await self._client.get()).stream(calls.answer_call(request, self._settings), draft, on_event)
 
     def price(self, draft: Draft, searches: int) -> Usage:
         from ask_google.engines.gemini.pricing import priced

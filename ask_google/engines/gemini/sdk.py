@@ -17,9 +17,9 @@ from ask_google.config.settings import Settings
 from ask_google.engines.gemini.access import CREDENTIALS_HINT
 from ask_google.engines.gemini.calls import Call, answer_call
 from ask_google.engines.gemini.events import read_event, require_complete
-from ask_google.engines.gemini.failures import SDK_FAILURES, translate
+from ask_google.engines.gemini.failures import SDK_FAILURES, is_broken_connection, rejects_tool_calls, translate
 from ask_google.engines.protocol import Draft, Request
-from ask_google.errors import AuthError
+from ask_google.errors import AskGoogleError, AuthError
 from ask_google.models import Question
 from ask_google.system import network
 
@@ -40,6 +40,7 @@ def _vertex_credentials() -> Credentials:
 class GeminiClient:
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
+        self._without_tool_calls: set[str] = set()  # the models that refuse to report them
         # Google keeps adding enum values. We handle unknown ones, and the SDK would print each.
         warnings.filterwarnings("ignore", r".* is not a valid ", module=r"google\.genai\.")
         tls = network.tls_context()
@@ -74,10 +75,20 @@ class GeminiClient:
         _arguments(answer_call(Request(Question(text="warm-up"), "", "low"), self._settings))
         types.GenerateContentResponse.model_rebuild()
 
-    async def stream(self, call: Call, draft: Draft, heard: Callable[[str], None]) -> None:
-        async with self._attempt(call.model_id):
-            async for event in await self._sdk.aio.models.generate_content_stream(**_arguments(call)):
-                heard(read_event(event, draft))
+    async def stream(self, call: Call, draft: Draft, on_event: Callable[[str], None]) -> None:
+        if call.model_id in self._without_tool_calls:
+            call = call._replace(config=call.config | {"tool_config": None})
+        try:
+            async with self._attempt(call.model_id):
+                async for event in await self._sdk.aio.models.generate_content_stream(**_arguments(call)):
+                    on_event(read_event(event, draft))
+        except AskGoogleError as error:
+            if call.config.get("tool_config") and rejects_tool_calls(error.__cause__) and not draft.progress:
+                self._without_tool_calls.add(call.model_id)
+                await self.stream(call, draft, on_event)
+            # Once Gemini has said that it is done, only Gemini can take that back.
+            elif not (draft.ended and is_broken_connection(error.__cause__)):
+                raise
         require_complete(draft)
 
     async def send(self, call: Call, draft: Draft) -> None:

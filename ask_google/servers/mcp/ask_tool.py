@@ -89,6 +89,8 @@ class AskTool:
 def _structured(answer: Answer) -> dict[str, Any]:
     diagnostics = dict(vars(answer.diagnostics))
     del diagnostics["model"]  # served_model says it more exactly
+    if not answer.diagnostics.notes:
+        del diagnostics["notes"]
     if route := diagnostics.pop("router"):
         diagnostics["router"] = {"model": route.model, "decided_by": route.decided_by}
         if route.decided_by in ("model", "fallback"):

@@ -13,7 +13,7 @@ from ask_google import __version__
 from ask_google.client import Client
 from ask_google.config.loader import Config
 from ask_google.errors import as_known_error
-from ask_google.models import Status, Words
+from ask_google.models import Event, Status
 from ask_google.render.objects import error_text
 from ask_google.servers.mcp.ask_tool import AskTool
 from ask_google.servers.mcp.quarry_tools import QuarryTools
@@ -77,7 +77,7 @@ class _Handlers:
         self._config.require()
         status, news = "Starting", asyncio.Event()
 
-        def listen(event: Status | Words) -> None:
+        def listen(event: Event) -> None:
             nonlocal status
             if isinstance(event, Status):
                 status = event.message
