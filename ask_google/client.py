@@ -48,6 +48,11 @@ class Client:
         """Over every call so far, answered or not."""
         return self._answerer.spent
 
+    @property
+    def store_warnings(self) -> list[str]:
+        """Each way in which the store has failed so far. The answers that it touched carry these too."""
+        return list(self._answerer.ledger.warnings)
+
     def check(self, question: str, **options: Unpack[AskOptions]) -> Question:
         """What `ask` would let leave the machine. Raises InputError for whatever it would refuse."""
         return self._intake.question(question, options)

@@ -2,20 +2,24 @@
 
 import asyncio
 import time
+from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import partial
 from importlib import import_module
 
-from ask_google.answering.attempts import Attempts, Cooldowns
+from ask_google.answering.assembly import assemble, judge
+from ask_google.answering.attempts import Attempts, Bill, Shared
 from ask_google.answering.planning import first_plan, needs_routing
+from ask_google.answering.policy import Candidate, Target
 from ask_google.answering.routing import route_by_model, route_without_model
+from ask_google.answering.throttles import Cooldowns, HedgeBudget
 from ask_google.config.settings import Settings
 from ask_google.engines.protocol import Draft, Engine
 from ask_google.errors import AskGoogleError, deadline_passed
 from ask_google.models import Answer, Diagnostics, Listener, Question, Route, Status, Tier, Usage, ignore_progress
-from ask_google.store.ledger import Ledger
-from ask_google.system.concurrency import Background
+from ask_google.store.ledger import Ledger, Reservation
+from ask_google.system.concurrency import Background, cancel_all
 
 # Loading competes for the interpreter, so it starts once the request has had time to leave.
 _LOAD_AFTER_S = 0.15
@@ -23,38 +27,47 @@ _LONG_REPLY_CHARS = 50_000
 
 
 @dataclass
-class _Progress:
-    """What one question has gathered so far."""
+class _Job:
+    """One question, and what it has gathered so far."""
 
     question: Question
     listener: Listener
+    reservation: Reservation
     started: float = field(default_factory=time.monotonic)
     route: Route | None = None
-    router_draft: Draft | None = None
     attempts: Attempts | None = None
-    warnings: list[str] = field(default_factory=list)
+    side_drafts: list[Draft] = field(default_factory=list)  # of requests that cannot search, such as the router's
 
     @property
     def deadline(self) -> float:
         return self.started + self.question.timeout_ms / 1000
+
+    @property
+    def time_left_s(self) -> float:
+        return self.deadline - time.monotonic()
 
 
 class Answerer:
     def __init__(self, settings: Settings, engine: Engine) -> None:
         self._settings = settings
         self._engine = engine
-        self._cooldowns = Cooldowns()
-        self._ledger = Ledger(settings)
+        self.ledger = Ledger(settings)
+        self._shared = Shared(settings, engine, self.ledger, Cooldowns(), HedgeBudget())
         self._finishing_code = Background(self._load_finishing_code)
+        self._settling: set[asyncio.Task[Usage]] = set()
+        self._expiring: asyncio.Task[None] | None = None
         self.spent = Usage()
 
     async def warm_up(self) -> None:
+        self._expiring = self._expiring or asyncio.create_task(self.ledger.keep_expiring())
         with suppress(AskGoogleError):
             await self._engine.warm_up()
             await self._finishing_code.get()
 
     async def aclose(self) -> None:
-        await self._ledger.close()
+        await cancel_all(filter(None, [self._expiring]))
+        await asyncio.gather(*self._settling, return_exceptions=True)
+        await self.ledger.close()
 
     async def route(self, question: Question) -> Route:
         try:
@@ -62,105 +75,123 @@ class Answerer:
         except AskGoogleError:
             if self._settings.router_mode == "model":  # in hybrid mode, a missing key is a reason to fall back
                 raise
-        progress = _Progress(question, ignore_progress)
-        route = await self._route(progress)
-        await self._settle(progress)
+        job = _Job(question, ignore_progress, Reservation(0))
+        try:
+            route = await self._route(job)
+        finally:
+            await self._settle(job)
         return replace(route, reason=self._settings.scrubber.line(route.reason))
 
     async def answer(self, question: Question, listener: Listener) -> Answer:
-        progress = _Progress(question, listener)
+        job = _Job(question, listener, Reservation(question.timeout_ms / 1000))
         try:
-            async with asyncio.timeout(question.timeout_ms / 1000):
-                draft = await self._draft(progress)
+            async with asyncio.timeout(job.time_left_s):
+                candidate = await self._attempt(job)
         except TimeoutError:
-            draft = self._salvage(progress)
+            candidate = self._salvage(job)
         finally:
-            usage = await asyncio.shield(self._settle(progress))
-        await self._finishing_code.get()
+            usage = await self._settle(job)
         if question.resolve_links:
-            real = await self._engine.real_urls(
-                (page.url for page in draft.pages), progress.deadline - time.monotonic()
+            urls = [source.url for source in candidate.cited.sources if source.url]
+            candidate = await self._judge(
+                question, candidate.draft, await self._engine.real_urls(urls, job.time_left_s)
             )
-            draft.pages = [page._replace(url=real.get(page.url, page.url)) for page in draft.pages]
-        from ask_google.answering.assembly import finish
 
-        assert progress.attempts is not None
-        flights = progress.attempts.flights
-        plan = next(flight.plan for flight in flights if flight.draft is draft)
+        assert job.attempts is not None
+        plan = next(attempt.plan for attempt in job.attempts.made if attempt.draft is candidate.draft)
         capabilities = self._engine.capabilities
         diagnostics = Diagnostics(
             requested_model=question.model if "model" in capabilities.options else capabilities.id,
             model=plan.target.name,
-            served_model=draft.model,
-            attempts=len(flights),
-            duration_ms=round((time.monotonic() - progress.started) * 1000),
-            router=progress.route,
+            served_model=candidate.draft.model,
+            attempts=len(job.attempts.made),
+            duration_ms=round((time.monotonic() - job.started) * 1000),
+            router=job.route,
+            notes=self._notes(plan.target),
         )
-        warnings = [*plan.warnings, *progress.warnings]
-        make = partial(finish, question, draft, usage, diagnostics, warnings, self._settings.scrubber)
-        # Citing a very long reply would hold up every other call on the loop.
-        return await asyncio.to_thread(make) if draft.length > _LONG_REPLY_CHARS else make()
+        warnings = [*plan.warnings, *job.reservation.warnings]
+        return assemble(question, candidate, usage, diagnostics, warnings, self._settings.scrubber)
 
-    async def _draft(self, progress: _Progress) -> Draft:
-        question, capabilities = progress.question, self._engine.capabilities
+    async def _attempt(self, job: _Job) -> Candidate:
+        question, capabilities = job.question, self._engine.capabilities
         await self._engine.prepare()
-        if capabilities.is_billed:
-            progress.warnings += await self._ledger.check_limit()
         if needs_routing(question, capabilities):
-            progress.route = route_without_model(question, self._settings) or await self._route(progress)
-        plan = first_plan(
-            question, progress.route.model if progress.route else question.model, self._settings, capabilities
-        )
-        progress.attempts = Attempts(
-            self._engine, question, plan, self._settings, progress.deadline, self._cooldowns, progress.listener
+            job.route = route_without_model(question, self._settings)
+            if not job.route:
+                await self.ledger.reserve(job.reservation, spent=0, in_flight=0)  # at the limit, routing is wasted
+                job.route = await self._route(job)
+        job.attempts = Attempts(
+            self._shared,
+            question,
+            first_plan(question, job.route.model if job.route else question.model, self._settings, capabilities),
+            job.deadline,
+            job.listener,
+            job.reservation if capabilities.is_billed else None,
+            partial(self._judge, question),
         )
         timer = asyncio.get_running_loop().call_later(_LOAD_AFTER_S, self._finishing_code.start)
         try:
-            return await progress.attempts.run()
+            return await job.attempts.run()
         finally:
             timer.cancel()
 
-    async def _route(self, progress: _Progress) -> Route:
-        progress.listener(Status("Routing"))
-        model_id = self._settings.model_id(self._settings.router_model)
-        progress.router_draft = draft = Draft(model_id)
+    async def _judge(self, question: Question, draft: Draft, real_urls: Mapping[str, str] | None = None) -> Candidate:
+        await self._finishing_code.get()
+        work = partial(judge, question, draft, self._settings.scrubber, real_urls)
+        # Citing a very long reply would hold up every other call on the loop.
+        return await Background(work).get() if draft.length > _LONG_REPLY_CHARS else work()
+
+    async def _route(self, job: _Job) -> Route:
+        job.listener(Status("Routing"))
+        model_id, cooldowns = self._settings.model_id(self._settings.router_model), self._shared.cooldowns
+        job.side_drafts.append(draft := Draft(model_id))
 
         async def pick_tier() -> Tier | None:
-            if self._cooldowns.left_s(model_id):
-                raise self._cooldowns.refusal(model_id)
+            if cooldowns.left_s(model_id):
+                raise cooldowns.refusal(model_id)
             try:
-                return await self._engine.pick_tier(progress.question, draft)
+                return await self._engine.pick_tier(job.question, draft)
             except AskGoogleError as error:
-                self._cooldowns.note(model_id, error)
+                cooldowns.note(model_id, error)
                 raise
 
-        return await route_by_model(pick_tier, self._settings, progress.question.timeout_ms)
+        return await route_by_model(pick_tier, self._settings, job.question.timeout_ms)
 
-    def _salvage(self, progress: _Progress) -> Draft:
+    def _salvage(self, job: _Job) -> Candidate:
         """At the deadline: the first answer, if we were only asking again for its sources."""
-        attempts = progress.attempts
-        if attempts and attempts.plan.kept:
-            return attempts.plan.kept
-        detail = f"The last failure: {attempts.last_error.message}" if attempts and attempts.last_error else ""
-        raise deadline_passed(progress.question.timeout_ms, detail or self._engine.waiting_for) from None
+        if job.attempts and job.attempts.plan.kept:
+            return job.attempts.plan.kept
+        holdup = (job.attempts.holdup if job.attempts else "") or self._engine.waiting_for
+        raise deadline_passed(job.question.timeout_ms, holdup) from None
 
-    async def _settle(self, progress: _Progress) -> Usage:
-        """Price and record every request, whether or not the question was answered."""
-        flights = progress.attempts.flights if progress.attempts else ()
-        bills = [(flight.draft, flight.searches) for flight in flights]
-        bills += [(progress.router_draft, 0)] if progress.router_draft else []
-        bills = [(draft, searches) for draft, searches in bills if searches or any(draft.tokens)]
+    def _notes(self, target: Target) -> tuple[str, ...]:
+        """What the tier's name, and the user's own set-up, would not lead them to expect."""
+        is_reassigned = f"model_{target.name.replace('-', '_')}" in self._settings.origins
+        notes = [f"{target.name} is {target.model_id}" if is_reassigned else None, self._settings.key_notice]
+        return tuple(filter(None, notes))
+
+    async def _settle(self, job: _Job) -> Usage:
+        """A cancelled question has spent the money all the same, so this outlives it."""
+        self._settling.add(task := asyncio.create_task(self._record(job)))
+        task.add_done_callback(self._settling.discard)
+        return await asyncio.shield(task)
+
+    async def _record(self, job: _Job) -> Usage:
         usage = Usage()
-        if not bills or not self._engine.capabilities.is_billed:
+        if not self._engine.capabilities.is_billed:
             return usage
-        await self._finishing_code.get()
-        for draft, searches in bills:
-            usage = usage.plus(self._engine.price(draft, searches))
+        answering = [
+            bill for bill in (job.attempts.bills if job.attempts else ()) if bill.searches or any(bill.draft.tokens)
+        ]
+        if bills := [*answering, *(Bill(draft, 0) for draft in job.side_drafts if any(draft.tokens))]:
+            await self._finishing_code.get()
+        for bill in bills:
+            usage = usage.plus(self._engine.price(bill.draft, bill.searches))
         self.spent = self.spent.plus(usage)
-        progress.warnings += await self._ledger.record(usage)
+        await self.ledger.settle(job.reservation, usage, questions=int(bool(answering)))
         return usage
 
     def _load_finishing_code(self) -> None:
         """Prices and the Markdown parser: slow to load, and not needed until the reply is in."""
-        import_module("ask_google.answering.assembly")
         self._engine.price(Draft(Settings.model_flash), searches=1)
+        import_module("ask_google.citations.citing")

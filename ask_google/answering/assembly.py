@@ -1,38 +1,50 @@
-"""Makes the winning draft an Answer: cited, scrubbed, and honest about its grounding."""
+"""Makes a complete draft an Answer: cited, scrubbed, and honest about its grounding."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 
-from ask_google.citations.citing import cite
+from ask_google.answering.policy import Backing, Candidate
 from ask_google.engines.protocol import Draft
 from ask_google.models import Answer, Diagnostics, GroundingStatus, Question, Suggestion, Usage
 from ask_google.safety.scrubbing import Scrubber
 
 _STATUS_WARNINGS: dict[GroundingStatus, str] = {
-    "not_searched": "No sources: the model did not search, so this answer is from its memory and unverified.",
-    "no_sources": "No sources: the search returned none for this answer, so it is unverified.",
+    "model_cited": "The sources are links that the model wrote; Google did not confirm them.",
+    "no_sources": "No sources: the model searched, but none came back, so this answer is unverified.",
+    "not_searched": "No sources: no search was reported, so this answer may be from the model's memory.",
 }
 
 
-def finish(
+def judge(
+    question: Question, draft: Draft, scrubber: Scrubber, real_urls: Mapping[str, str] | None = None
+) -> Candidate:
+    from ask_google.citations.citing import cite  # with the Markdown parser, which loads while the model works
+
+    searched = draft.searches > 0
+    cited = cite(draft.text, draft.pages, draft.supports, scrubber, searched=searched, real_urls=real_urls or {})
+    if cited.sources:
+        return Candidate(draft, cited, Backing.SOURCED)
+    return Candidate(draft, cited, Backing.NO_SOURCES if searched else Backing.NOT_SEARCHED)
+
+
+def assemble(
     question: Question,
-    draft: Draft,
+    candidate: Candidate,
     usage: Usage,
     diagnostics: Diagnostics,
     warnings: list[str],
     scrubber: Scrubber,
 ) -> Answer:
-    cited = cite(draft.text, draft.pages, draft.supports, scrubber)
+    draft, cited, status = candidate.draft, candidate.cited, _status(candidate)
     queries = dict.fromkeys(filter(None, map(scrubber.line, draft.queries)))
     suggestions = dict.fromkeys(
         Suggestion(scrubber.line(each.query), link) for each in draft.suggestions if (link := scrubber.url(each.url))
     )
-    status: GroundingStatus
-    if cited.sources:
-        status = "grounded" if cited.markers else "sources_only"
-    else:
-        status = "no_sources" if queries else "not_searched"
     notices = [
         _STATUS_WARNINGS.get(status, ""),
+        f"Links that the model wrote, and Google did not confirm: {_numbers(cited.unconfirmed)}."
+        if cited.unconfirmed and status != "model_cited"
+        else "",
         "The answer is cut off: the model reached its output limit (MAX_TOKENS)." if draft.cut_off else "",
         *draft.warnings,
         *warnings,
@@ -58,3 +70,16 @@ def finish(
             router=route and replace(route, reason=scrubber.line(route.reason)),
         ),
     )
+
+
+def _status(candidate: Candidate) -> GroundingStatus:
+    cited = candidate.cited
+    if not cited.sources:
+        return "no_sources" if candidate.backing is Backing.NO_SOURCES else "not_searched"
+    if len(cited.unconfirmed) == len(cited.sources):
+        return "model_cited"
+    return "grounded" if cited.markers else "sources_only"
+
+
+def _numbers(numbers: frozenset[int]) -> str:
+    return f"source{'s' * (len(numbers) > 1)} {', '.join(map(str, sorted(numbers)))}"

@@ -3,187 +3,224 @@
 import asyncio
 import logging
 import time
+from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
-import tenacity
-
-from ask_google.answering.policy import KeepWaiting, Outcome, Plan, Send, Silence, Step, next_step
+from ask_google.answering.policy import Candidate, KeepWaiting, Outcome, Plan, Send, Silence, Situation, Step, next_step
+from ask_google.answering.throttles import Cooldowns, HedgeBudget
 from ask_google.config.settings import Settings
 from ask_google.engines.protocol import Draft, Engine
 from ask_google.errors import ApiError, AskGoogleError, Fault, QuotaError
-from ask_google.models import Listener, Question, Status, Words
-from ask_google.system.backoff import backoff
+from ask_google.models import Listener, Question, Search, Status, Words
+from ask_google.store.ledger import Ledger, Reservation
+from ask_google.system.backoff import backoff_s
 from ask_google.system.concurrency import cancel_all
 
 log = logging.getLogger(__name__)
+_LINGER_S = 2  # after the end of the reply, for a gateway that sends the usage last and then keeps the line open
+_NEAR_LIMIT = "Waiting for other questions to finish, as the daily search limit is near"
 
 
-class Cooldowns:
-    """When each rate-limited model may be asked again. Concurrent questions share it."""
+class Shared(NamedTuple):
+    """What all of a client's questions share."""
 
-    def __init__(self) -> None:
-        self._until: dict[str, float] = {}
+    settings: Settings
+    engine: Engine
+    ledger: Ledger
+    cooldowns: Cooldowns
+    hedges: HedgeBudget
 
-    def note(self, model_id: str, error: AskGoogleError) -> None:
-        if error.retry_after_s > self.left_s(model_id):
-            self._until[model_id] = time.monotonic() + error.retry_after_s
 
-    def left_s(self, model_id: str) -> float:
-        return max(self._until.get(model_id, 0) - time.monotonic(), 0)
-
-    def refusal(self, model_id: str) -> QuotaError:
-        """For a request that cannot wait its turn."""
-        wait_s = self.left_s(model_id)
-        return QuotaError(
-            f"The rate limit for {model_id} is reached.",
-            f"Try again in {wait_s:.0f} s.",
-            fault=Fault.RATE_LIMITED,
-            retry_after_s=wait_s,
-        )
+class Bill(NamedTuple):
+    draft: Draft
+    searches: int
 
 
 @dataclass(eq=False)
-class Flight:
+class Attempt:
     """One request."""
 
     plan: Plan
     draft: Draft
-    spoke: bool = False
-    cancelled: bool = False
+    has_responded: bool = False  # with any event, even an empty one
+    progress: int = 0
+    is_abandoned: bool = False
+    is_ending: bool = False
+    queries_seen: int = 0
 
-    @property
-    def searches(self) -> int:
-        """An abandoned request may have searched without telling us, so it counts as one search."""
-        abandoned = (self.spoke or self.cancelled) and not self.draft.ended
-        return max(len(self.draft.distinct_queries), int(abandoned))
+    def billed_searches(self, winner: Draft | None) -> int:
+        """Google finishes, and bills, a request that we do not read to its end."""
+        if self.draft.ended or not (self.has_responded or self.is_abandoned):
+            return self.draft.searches
+        return max(self.draft.searches, winner.searches if winner else 0, 1)
 
 
 @dataclass
 class Attempts:
-    engine: Engine
+    shared: Shared
     question: Question
     plan: Plan
-    settings: Settings
     deadline: float
-    cooldowns: Cooldowns
     listener: Listener
-    flights: list[Flight] = field(default_factory=list)
-    last_error: AskGoogleError | None = None
-    _open: dict[asyncio.Task[Outcome], Flight] = field(default_factory=dict)  # outcomes not yet acted on
+    reservation: Reservation | None  # None if no search can be billed
+    judge: Callable[[Draft], Awaitable[Candidate]]
+    made: list[Attempt] = field(default_factory=list)
+    winner: Draft | None = None
+    holdup: str = ""  # for a timeout's message
+    _open: dict[asyncio.Task[Draft | AskGoogleError], Attempt] = field(default_factory=dict)  # not yet acted on
 
-    async def run(self) -> Draft:
-        self._step: Step = Send(self.plan, "")
-        self._backoff = backoff(self.settings)
-        loop = tenacity.AsyncRetrying(retry=self._decide, wait=self._delay_s, sleep=self._pause)
+    async def run(self) -> Candidate:
+        step: Step = Send(self.plan, "")
         try:
-            await loop(self._turn)
+            while isinstance(step, Send | KeepWaiting):
+                self.plan = step.plan
+                refusal = await self._send(step) if isinstance(step, Send) else None
+                step = self._decide(refusal or await self._next_outcome())
         finally:
             await cancel_all(self._open)
-        if isinstance(self._step, AskGoogleError):
-            raise self._step
-        assert isinstance(self._step, Draft)
-        return self._step
+        if isinstance(step, AskGoogleError):
+            raise step
+        self.winner = step.draft
+        return step
 
-    def _decide(self, state: tenacity.RetryCallState) -> bool:
-        assert state.outcome is not None
-        outcome: Outcome = state.outcome.result()
+    @property
+    def bills(self) -> list[Bill]:
+        winner = self.winner or (self.plan.kept.draft if self.plan.kept else None)
+        return [Bill(each.draft, each.billed_searches(winner) if self.reservation else 0) for each in self.made]
+
+    @property
+    def _live(self) -> dict[asyncio.Task[Draft | AskGoogleError], Attempt]:
+        """The open requests that have not lost a race."""
+        return {task: attempt for task, attempt in self._open.items() if not attempt.is_abandoned}
+
+    @property
+    def _has_response(self) -> bool:
+        return any(attempt.has_responded or task.done() for task, attempt in self._live.items())
+
+    def _decide(self, outcome: Outcome) -> Step:
         if isinstance(outcome, AskGoogleError):
             log.debug("Request failed: %s", outcome.message)
-            self.last_error = outcome
-        self._step = step = next_step(
-            self.plan,
-            outcome,
+            self.holdup = f"The last failure: {outcome.message}"
+        settings = self.shared.settings
+        situation = Situation(
             time_left_s=self.deadline - time.monotonic(),
-            backoff_s=self._backoff(state),
+            backoff_s=backoff_s(settings, retries_made=settings.max_retries - self.plan.retries_left),
             in_flight=bool(self._live),
+            searches=sum(attempt.draft.searches for attempt in self.made),
         )
-        if isinstance(step, Send):
-            self.listener(Status(step.status, notable=step.delay_s >= 1))
-        if isinstance(step, Send | KeepWaiting):
-            self.plan = step.plan
-            return True
-        return False
+        return next_step(self.plan, outcome, situation)
 
-    def _delay_s(self, state: tenacity.RetryCallState) -> float:
-        return self._step.delay_s if isinstance(self._step, Send) else 0
+    async def _send(self, step: Send) -> AskGoogleError | None:
+        """Start the request, unless an open one responds first. Returns what refused it, if anything did."""
+        cooldowns, target = self.shared.cooldowns, self.plan.target
+        if step.status:
+            self.listener(Status(step.status, notable=step.delay_s >= 1))
+        await self._pause(step.delay_s)
+        if wait_s := cooldowns.left_s(target.model_id):
+            if wait_s >= self.deadline - time.monotonic() or self.plan.kept:
+                return cooldowns.refusal(target.model_id)
+            self.listener(Status(f"Waiting {wait_s:.1f} s for the rate limit", notable=wait_s >= 1))
+            await self._pause(wait_s)
+        try:
+            if self._has_response or not await self._reserve() or self._has_response:
+                return None
+        except QuotaError as error:
+            return error
+        if not self._live:
+            self.shared.hedges.requests += 1
+            if not self.plan.kept:
+                self.listener(Status(f"Searching with {target.name}"))
+        self.made.append(attempt := Attempt(self.plan, Draft(target.model_id)))
+        log.debug("Request %d goes to %s", len(self.made), target.model_id)
+        self._open[asyncio.create_task(self._request(attempt))] = attempt
+        return None
 
     async def _pause(self, seconds: float) -> None:
         """Wait, but only while no open request has an outcome."""
-        if live := self._live:
+        if seconds and (live := self._live):
             await asyncio.wait(live, timeout=seconds, return_when=asyncio.FIRST_COMPLETED)
-        else:
+        elif seconds:
             await asyncio.sleep(seconds)
 
-    async def _turn(self) -> Outcome:
-        if isinstance(self._step, Send) and (refusal := await self._send()):
-            return refusal
+    async def _reserve(self) -> bool:
+        """Whether the daily limit has room. With no request open, this waits for it."""
+        ledger, spent, in_flight = self.shared.ledger, sum(bill.searches for bill in self.bills), len(self._live)
+        if not self.reservation or await ledger.reserve(self.reservation, spent=spent, in_flight=in_flight):
+            return True
+        if in_flight:
+            return False
+        self.listener(Status(_NEAR_LIMIT, notable=True))
+        self.holdup = f"{_NEAR_LIMIT}."
+        await ledger.wait_to_reserve(self.reservation, spent=spent)
+        self.holdup = ""
+        return True
+
+    async def _next_outcome(self) -> Outcome:
         # With an answer in hand, a silent second try is not worth the whole deadline.
-        patience_s = self.settings.stall_ms / 1000 if self.plan.kept else self.plan.hedge_after_s
+        patience_s = self.shared.settings.stall_ms / 1000 if self.plan.kept else self.plan.hedge_after_s
         while True:
             done, _ = await asyncio.wait(self._open, timeout=patience_s, return_when=asyncio.FIRST_COMPLETED)
             for task in done:
-                del self._open[task]
-                # A request that lost the race, or failed as another began to speak, decides nothing.
-                if not task.cancelled() and not any(flight.spoke for flight in self._open.values()):
-                    return task.result()
+                # A request that lost the race, or failed as another got going, decides nothing.
+                if not self._open.pop(task).is_abandoned and not any(each.progress for each in self._live.values()):
+                    result = task.result()
+                    return await self.judge(result) if isinstance(result, Draft) else result
             if not done:
-                if not self._has_news():
+                if not self._has_response and (self.plan.kept or self.shared.hedges.take()):
                     return Silence.SILENCE
-                patience_s = None  # a request has spoken, and now has its own stall timer
+                patience_s = None  # each request has its own timer
 
-    @property
-    def _live(self) -> dict[asyncio.Task[Outcome], Flight]:
-        """The open requests that have not lost a race."""
-        return {task: flight for task, flight in self._open.items() if not flight.cancelled}
+    async def _request(self, attempt: Attempt) -> Draft | AskGoogleError:
+        draft, loop = attempt.draft, asyncio.get_running_loop()
+        timer = asyncio.timeout(self._allowed_silence_s(attempt))
 
-    def _has_news(self) -> bool:
-        return any(flight.spoke or task.done() for task, flight in self._live.items())
-
-    async def _send(self) -> AskGoogleError | None:
-        model_id = self.plan.target.model_id
-        if wait_s := self.cooldowns.left_s(model_id):
-            if wait_s >= self.deadline - time.monotonic() or self.plan.kept:
-                return self.cooldowns.refusal(model_id)
-            self.listener(Status(f"Waiting {wait_s:.1f} s for the rate limit", notable=wait_s >= 1))
-            await self._pause(wait_s)
-        if not self._has_news():
-            if not self._open and not self.plan.kept:
-                self.listener(Status(f"Searching with {self.plan.target.name}"))
-            flight = Flight(self.plan, Draft(model_id))
-            self.flights.append(flight)
-            self._open[asyncio.create_task(self._fly(flight))] = flight
-        return None
-
-    async def _fly(self, flight: Flight) -> Outcome:
-        target, stall_s = flight.plan.target, self.settings.stall_ms / 1000
-        request = flight.plan.request(self.question)
-        log.debug("Request %d goes to %s", len(self.flights), target.model_id)
-        stall = asyncio.timeout(None)
-
-        def heard(text: str) -> None:
-            if flight.cancelled:
+        def on_event(text: str) -> None:
+            if attempt.is_abandoned:
                 raise asyncio.CancelledError
-            if not flight.spoke:
-                flight.spoke = True
-                self._drop_rivals(flight)
-            stall.reschedule(asyncio.get_running_loop().time() + stall_s)
-            if text:
-                self.listener(Words(text))
+            attempt.has_responded = True
+            if draft.progress > attempt.progress or (draft.ended and not attempt.is_ending):
+                if not attempt.progress:
+                    self._drop_rivals(attempt)
+                attempt.progress, attempt.is_ending = draft.progress, draft.ended
+                if silence_s := self._allowed_silence_s(attempt):
+                    timer.reschedule(loop.time() + silence_s)
+                self._show(attempt, text)
 
         try:
-            async with stall:
-                await self.engine.answer(request, flight.draft, heard, self.listener)
+            async with timer:
+                await self.shared.engine.answer(attempt.plan.request(self.question), draft, on_event, self.listener)
         except TimeoutError:
-            return ApiError(f"The reply stalled for {stall_s:g} s.", "Try again.", fault=Fault.TRANSIENT)
+            if not (draft.ended and draft.has_text):
+                attempt.has_responded = True  # or may yet, and is billed either way
+                message = f"The reply stalled for {self._allowed_silence_s(attempt):g} s."
+                return ApiError(message, "Try again.", fault=Fault.TRANSIENT)
         except AskGoogleError as error:
-            self.cooldowns.note(target.model_id, error)
+            self.shared.cooldowns.note(attempt.plan.target.model_id, error)
             return error
         except asyncio.CancelledError:
-            flight.cancelled = True
+            attempt.is_abandoned = True
             raise
-        return flight.draft
+        return draft
 
-    def _drop_rivals(self, winner: Flight) -> None:
-        for task, flight in self._open.items():
-            if flight is not winner and task.cancel():
-                flight.cancelled = True
+    def _allowed_silence_s(self, attempt: Attempt) -> float | None:
+        stall_s = self.shared.settings.stall_ms / 1000
+        if attempt.draft.ended:
+            return min(_LINGER_S, stall_s)
+        return stall_s if attempt.draft.has_text else attempt.plan.target.quiet_s
+
+    def _show(self, attempt: Attempt, text: str) -> None:
+        draft = attempt.draft
+        if len(draft.queries) > attempt.queries_seen and not draft.ended:
+            earlier = set(draft.queries[: attempt.queries_seen])
+            for query in dict.fromkeys(draft.queries[attempt.queries_seen :]):
+                if query not in earlier and (line := self.shared.settings.scrubber.line(query, 200)):
+                    self.listener(Search(line))
+            attempt.queries_seen = len(draft.queries)
+        if text:
+            self.listener(Words(text))
+
+    def _drop_rivals(self, winner: Attempt) -> None:
+        for task, attempt in self._open.items():
+            if attempt is not winner and task.cancel():
+                attempt.is_abandoned = True

@@ -2,11 +2,16 @@
 
 import enum
 from dataclasses import dataclass, replace
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from ask_google.engines.protocol import Draft, Request
 from ask_google.errors import AskGoogleError, AuthError, Fault
 from ask_google.models import Question
+
+if TYPE_CHECKING:
+    from ask_google.citations.citing import Cited
+
+MOST_SEARCHES = 12  # once a question has reported this many, it makes no further request
 
 
 class Silence(enum.Enum):
@@ -15,7 +20,24 @@ class Silence(enum.Enum):
     SILENCE = enum.auto()
 
 
-Outcome = Draft | AskGoogleError | Silence
+class Backing(enum.IntEnum):
+    """How well an answer is backed, from worst to best."""
+
+    NOT_SEARCHED = enum.auto()
+    NO_SOURCES = enum.auto()
+    OTHER_SITES = enum.auto()
+    SOURCED = enum.auto()
+
+
+class Candidate(NamedTuple):
+    """A complete reply."""
+
+    draft: Draft
+    cited: "Cited"
+    backing: Backing
+
+
+Outcome = Candidate | AskGoogleError | Silence
 
 
 class Target(NamedTuple):
@@ -24,6 +46,14 @@ class Target(NamedTuple):
     thinking: str | None = None
     alias: str | None = None  # what to use if model_id is gone
     hedge_after_s: float | None = None
+    quiet_s: float | None = None  # how long it may show no progress before its text begins
+
+
+class Situation(NamedTuple):
+    time_left_s: float
+    backoff_s: float
+    in_flight: bool  # a request is still open, and has made no progress
+    searches: int  # reported so far
 
 
 @dataclass(frozen=True)
@@ -34,12 +64,12 @@ class Plan:
     spare: Target | None  # the other tier, while failing over to it is allowed
     retries_left: int
     requests_left: int  # after this one
-    needs_sources: bool
+    asks_again: bool
     hedged: bool = False
     failed_over: bool = False
     garbled: bool = False
     warnings: tuple[str, ...] = ()  # for the user, if this request is the one that answers
-    kept: Draft | None = None  # the answer without sources that this request tries to better
+    kept: Candidate | None = None  # the answer without sources that this request tries to better
 
     @property
     def hedge_after_s(self) -> float | None:
@@ -59,30 +89,31 @@ class KeepWaiting(NamedTuple):
     plan: Plan
 
 
-Step = Send | KeepWaiting | Draft | AskGoogleError
+Step = Send | KeepWaiting | Candidate | AskGoogleError
 
 
-def next_step(plan: Plan, outcome: Outcome, *, time_left_s: float, backoff_s: float, in_flight: bool) -> Step:
-    """`in_flight` tells whether a request is still open and silent."""
+def next_step(plan: Plan, outcome: Outcome, now: Situation) -> Step:
     if plan.kept:
-        return _better_of(plan.kept, outcome)
+        if isinstance(outcome, Candidate) and not outcome.draft.cut_off and outcome.backing > plan.kept.backing:
+            return outcome
+        return plan.kept
+    may_send = plan.requests_left > 0 and now.searches < MOST_SEARCHES
     after = replace(plan, requests_left=plan.requests_left - 1)
     if isinstance(outcome, Silence):
+        if not may_send:
+            return KeepWaiting(replace(plan, hedged=True))
         return Send(replace(after, hedged=True), "No reply yet; starting a second request")
-    if isinstance(outcome, Draft):
-        if plan.needs_sources and plan.requests_left and not outcome.has_sources and not outcome.cut_off:
-            return Send(replace(after, kept=outcome), "No sources came back; asking again")
+    if isinstance(outcome, Candidate):
+        if plan.asks_again and may_send and outcome.backing < Backing.SOURCED and not outcome.draft.cut_off:
+            lacking = (
+                "No source is on a wanted site" if outcome.backing is Backing.OTHER_SITES else "No sources came back"
+            )
+            return Send(replace(after, kept=outcome), f"{lacking}; asking again")
         return outcome
-    send = _recovery(after, outcome, time_left_s, backoff_s) if plan.requests_left else None
-    if send is None and in_flight and not isinstance(outcome, AuthError):
+    send = _recovery(after, outcome, now.time_left_s, now.backoff_s) if may_send else None
+    if send is None and now.in_flight and not isinstance(outcome, AuthError):
         return KeepWaiting(replace(plan, requests_left=0))
     return send or outcome
-
-
-def _better_of(first: Draft, second: Outcome) -> Draft:
-    if not isinstance(second, Draft) or second.cut_off:
-        return first
-    return second if second.has_sources or (second.distinct_queries and not first.distinct_queries) else first
 
 
 def _recovery(plan: Plan, error: AskGoogleError, time_left_s: float, backoff_s: float) -> Send | None:

@@ -93,16 +93,16 @@ _CIRCUMSTANCE = _any_of(
 _OTHER_LANGUAGE = re.compile(
     r"[^\W\d_a-z]|\b(?:der|das|ist|und|wie|les|est|une|pour|el|que|como|para|por|che|della|het|een|jak|apa|yang)\b"
 )
-_TIME_SENSITIVE = _any_of(
-    r"latest, newest, current(?:ly)?, today'?s?, tonight, yesterday, tomorrow, now, recent(?:ly)?, upcoming, "
-    r"(?:this|last|next) (?:week|month|year), up.to.date, still, yet, news, weather, versions?, releases?, "
-    r"released, lts, eol, end.of.life, deprecated, prices?, pricing, costs?, exchange rate, 20(?:2[5-9]|[3-9]\d), "
-    r"[a-z]{3,} v?\d+\.\d+"
+# Without spaces, 9/11 and 2024-25 are names and dates.
+_ARITHMETIC = re.compile(
+    r"(?:what is |what's |calculate )?(?![\d./-]+[\s?=]*$)"
+    r"[-(]*\d[\d\s.,()]*(?:[-+*/x×÷^%]|% of )[\d\s.,()+*/x×÷^%-]*\d[\s)=?]*"
 )
 
 
-def is_time_sensitive(text: str) -> bool:
-    return _TIME_SENSITIVE.search(text.lower()) is not None
+def is_arithmetic(text: str) -> bool:
+    """A sum that no search could help with. Converting a currency is not one."""
+    return len(text) <= _LONGEST_READ and _ARITHMETIC.fullmatch(text.lower()) is not None
 
 
 def classify(question: Question) -> Pick | None:

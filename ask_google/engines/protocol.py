@@ -98,10 +98,6 @@ class Draft:
         return len(self.distinct_queries) or int(left_trace)
 
     @property
-    def has_sources(self) -> bool:
-        return any(page.url or page.title for page in self.pages)
-
-    @property
     def progress(self) -> int:
         """Grows with each event that brings something new. A hung model repeats itself."""
         return self.length + len(self.steps) + len(self.pages) + self.most_tokens

@@ -75,7 +75,7 @@ def footer(answer: Answer) -> str:
         parts.append(f"{details.attempts} attempts")
     if usage != Usage():
         parts += [f"{usage.searches} search{'' if usage.searches == 1 else 'es'}", dollars(usage.cost_usd)]
-    return " · ".join(parts)
+    return " · ".join([*parts, *details.notes])
 
 
 def answer_markdown(answer: Answer) -> str:

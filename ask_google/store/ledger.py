@@ -1,98 +1,141 @@
 """What was spent each day, and the daily search limit that every process shares."""
 
 import asyncio
+import os
+import sqlite3
+import time
+from collections import Counter
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from dataclasses import dataclass, field
 from datetime import date
-from typing import NamedTuple
+from typing import TypeVar
 
 from ask_google.config.settings import Settings
 from ask_google.errors import QuotaError
 from ask_google.models import Usage
-from ask_google.store.database import Store, StoreError
+from ask_google.store.database import EXPIRE_EVERY_S, Store, StoreError, transaction
+from ask_google.store.spending import Day, add_day, reserved_searches
 
-_ADD = """
-INSERT INTO spending VALUES (?, ?, ?, ?, ?, ?, ?) ON CONFLICT (day) DO UPDATE SET
-    questions = questions + excluded.questions,
-    searches = searches + excluded.searches,
-    input_tokens = input_tokens + excluded.input_tokens,
-    output_tokens = output_tokens + excluded.output_tokens,
-    cost_usd = cost_usd + excluded.cost_usd,
-    unpriced_questions = unpriced_questions + excluded.unpriced_questions
-"""
+T = TypeVar("T")
+SEARCHES_PER_REQUEST = 4
+_SETTLING_S = 30  # how long after its deadline a live process may take to settle
+_POLL_S = 0.05
 
 
-class Day(NamedTuple):
-    day: str
-    questions: int
-    searches: int
-    input_tokens: int
-    output_tokens: int
-    cost_usd: float  # of the questions whose price is known
-    unpriced_questions: int
+@dataclass(eq=False)
+class Reservation:
+    """One question's claim on the limit. Only the ledger's thread changes it."""
 
-
-def days_since(store: Store, first: date) -> list[Day]:
-    with store.connection() as connection:
-        rows = connection.execute("SELECT * FROM spending WHERE day >= ? ORDER BY day", [first.isoformat()])
-        return [Day(*row) for row in rows]
+    timeout_s: float
+    day: str = field(default_factory=lambda: date.today().isoformat())
+    row_id: int | None = None
+    spent: int = 0
+    reserved: int = 0
+    warnings: list[str] = field(default_factory=list)  # a store that fails never costs an answer
 
 
 class Ledger:
-    """Each method returns warnings: a store that fails never costs an answer."""
-
     def __init__(self, settings: Settings) -> None:
         self._limit = settings.daily_search_limit
         self._store = Store(settings)
         self._thread = ThreadPoolExecutor(1)  # a locked file must not block the event loop
-        self._unsaved: list[Day] = []  # still counted against the limit, and saved when the store is back
+        self._queue = asyncio.Lock()  # of the questions that wait for room, one at a time looks
+        # While the store cannot be used, the limit still holds within this process.
+        self._open: set[Reservation] = set()
+        self._unsaved: list[tuple[Day, int | None]] = []
+        self.warnings: dict[str, None] = {}
 
-    async def check_limit(self) -> list[str]:
-        return await asyncio.wrap_future(self._thread.submit(self._check_limit)) if self._limit else []
+    async def reserve(self, reservation: Reservation, *, spent: int, in_flight: int) -> bool:
+        """Claim searches for one more request. False if only reservations are in the way; raises at the limit."""
+        return await self._in_thread(lambda: self._reserve(reservation, spent, in_flight))
 
-    async def record(self, usage: Usage) -> list[str]:
-        day = Day(
-            date.today().isoformat(),
-            1,
-            usage.searches,
-            usage.input_tokens,
-            usage.output_tokens,
-            usage.cost_usd or 0,
-            usage.cost_usd is None,
-        )
-        # Shielded, because a cancelled call has spent the money all the same.
-        return await asyncio.shield(asyncio.wrap_future(self._thread.submit(self._record, day)))
+    async def wait_to_reserve(self, reservation: Reservation, *, spent: int) -> None:
+        async with self._queue:
+            while not await self.reserve(reservation, spent=spent, in_flight=0):  # noqa: ASYNC110 (other processes)
+                await asyncio.sleep(_POLL_S)
+
+    async def settle(self, reservation: Reservation, usage: Usage, *, questions: int) -> None:
+        await self._in_thread(lambda: self._settle(reservation, usage, questions))
+
+    async def keep_expiring(self) -> None:
+        """For a server, which may sit idle while the history's 30 days run out."""
+        while True:
+            await asyncio.sleep(EXPIRE_EVERY_S + 1)
+            await self._in_thread(self._touch)
 
     async def close(self) -> None:
-        await asyncio.wrap_future(self._thread.submit(self._store.close))
+        await self._in_thread(self._store.close)
         self._thread.shutdown(wait=False)
 
-    def _check_limit(self) -> list[str]:
-        today, warnings = date.today(), []
+    async def _in_thread(self, work: Callable[[], T]) -> T:
+        return await asyncio.wrap_future(self._thread.submit(work))
+
+    def _touch(self) -> None:
+        with suppress(StoreError), self._store.connection():
+            pass
+
+    def _reserve(self, own: Reservation, spent: int, in_flight: int) -> bool:
+        own.day, own.spent, own.reserved = date.today().isoformat(), spent, in_flight * SEARCHES_PER_REQUEST
+        self._open.add(own)
         try:
-            saved = days_since(self._store, today)
+            with self._store.connection() as connection, transaction(connection):
+                total = self._claim(own, _saved_searches(connection, own))
+                row = (
+                    own.row_id,
+                    own.day,
+                    own.spent,
+                    own.reserved,
+                    os.getpid(),
+                    time.time() + own.timeout_s + _SETTLING_S,
+                )
+                row_id = connection.execute("REPLACE INTO reservations VALUES (?, ?, ?, ?, ?, ?)", row).lastrowid
+            own.row_id = row_id
         except StoreError as error:
-            saved, warnings = [], [_warning(error)]
-        searches = sum(day.searches for day in (*saved, *self._unsaved) if day.day == today.isoformat())
-        if searches >= self._limit:
+            self._warn(own, error)
+            own.reserved, others = in_flight * SEARCHES_PER_REQUEST, self._open - {own}
+            known = Counter(spent=sum(each.spent for each in others), reserved=sum(each.reserved for each in others))
+            total = self._claim(own, known)
+        if self._limit and total["spent"] >= self._limit:
             raise QuotaError(
-                f"Today's {searches} searches have reached the daily limit of {self._limit}.",
+                f"Today's {total['spent']} searches have reached the daily limit of {self._limit}.",
                 "Raise ASK_GOOGLE_DAILY_SEARCH_LIMIT in the environment or ~/.env (0 is no limit), or wait "
                 "until midnight.",
                 code="DAILY_LIMIT",
             )
-        return warnings
+        return self._has_room(total)
 
-    def _record(self, day: Day) -> list[str]:
-        self._unsaved.append(day)
+    def _claim(self, own: Reservation, others: Counter[str]) -> Counter[str]:
+        """Reserve if there is room. Returns the searches that were spent and reserved before that."""
+        unsaved = sum(day.searches for day, _ in self._unsaved if day.day == own.day)
+        total = others + Counter(spent=own.spent + unsaved, reserved=own.reserved)
+        if self._has_room(total):
+            own.reserved += SEARCHES_PER_REQUEST
+        return total
+
+    def _has_room(self, searches: Counter[str]) -> bool:
+        return not self._limit or searches.total() < self._limit
+
+    def _settle(self, own: Reservation, usage: Usage, questions: int) -> None:
+        self._open.discard(own)
+        if own.row_id is None and usage == Usage():
+            return
+        self._unsaved.append((Day.today(usage, questions), own.row_id))
         try:
-            with self._store.connection() as connection:
-                while self._unsaved:
-                    connection.execute(_ADD, self._unsaved[-1])
-                    self._unsaved.pop()
+            with self._store.connection() as connection, transaction(connection):
+                for day, row_id in self._unsaved:
+                    add_day(connection, day)
+                    connection.execute("DELETE FROM reservations WHERE id = ?", [row_id])
+            self._unsaved.clear()
         except StoreError as error:
-            return [_warning(error)]
-        return []
+            self._warn(own, error)
+
+    def _warn(self, own: Reservation, error: StoreError) -> None:
+        own.warnings.append(warning := f"{error.message} Spending may go unrecorded.")
+        self.warnings[warning] = None
 
 
-def _warning(error: StoreError) -> str:
-    return f"{error.message} Spending may go unrecorded."
+def _saved_searches(connection: sqlite3.Connection, own: Reservation) -> Counter[str]:
+    (settled,) = connection.execute("SELECT total(searches) FROM spending WHERE day = ?", [own.day]).fetchone()
+    return Counter(spent=int(settled)) + reserved_searches(connection, own.day, except_id=own.row_id)

@@ -4,9 +4,11 @@ import tenacity
 
 from ask_google.config.settings import Settings
 
-_LONGEST_BACKOFF_S = 30
+_LONGEST_S = 30
 
 
-def backoff(settings: Settings) -> tenacity.wait_exponential_jitter:
+def backoff_s(settings: Settings, *, retries_made: int) -> float:
     first_s = settings.initial_retry_delay_ms / 1000
-    return tenacity.wait_exponential_jitter(initial=first_s, jitter=first_s / 2, max=_LONGEST_BACKOFF_S)
+    state = tenacity.RetryCallState(tenacity.Retrying(), None, (), {})
+    state.attempt_number = retries_made + 1
+    return tenacity.wait_exponential_jitter(initial=first_s, jitter=first_s / 2, max=_LONGEST_S)(state)

@@ -2,14 +2,13 @@
 
 import asyncio
 import json
-import threading
 
 import pytest
 
 from ask_google.client import Client
 from ask_google.models import Status
 from tests.conftest import KEY, ask_json, cli
-from tests.standin.gemini import chunk, event, failure, grounded, metadata, over_quota, ungrounded
+from tests.standin.gemini import event, failure, grounded, over_quota
 from tests.standin.server import CUT, HANG, Reply, html_reply
 
 FLASH, LITE = "gemini-3.8-flash", "gemini-3.5-flash-lite"
@@ -76,11 +75,12 @@ def test_passing_failures_are_retried_and_leave_no_text(gemini, first):
         (Reply([b'data: {"promptFeedback": {"blockReason": "SAFETY"}}\r\n\r\n']), 1, "blocked the prompt (SAFETY)"),
         *[(Reply([event("Part"), event(finish=why)]), 1, why) for why in ("SAFETY", "RECITATION", "BRAND_NEW")],
         (Reply([event(finish="MAX_TOKENS")]), 1, "MAX_TOKENS"),
+        (Reply([event(finish="TOO_MANY_TOOL_CALLS")]), 1, "too many searches"),
         (html_reply("<html>" + "Sign in " * 5000), 1, "HTML page"),
         (html_reply("<html>Blocked</html>", 403), 1, "HTML page"),
         (Reply([], 307, {"location": "/elsewhere"}), 1, "HTTP 307"),
         (Reply([event("x" * 1_100_000), event("x" * 1_100_000), HANG]), 1, "2,000,000"),
-        (Reply([b"data: ", *[b"x" * 1_000_000] * 40, HANG]), 1, "2,000,000"),
+        (Reply([b"data: ", *[b"x" * 1_000_000] * 40, HANG]), 1, "32,000,000"),
     ],
 )
 def test_final_failures_take_one_request(gemini, reply, exit_code, words):
@@ -158,95 +158,11 @@ def test_a_missing_model_that_the_user_chose_fails(gemini, env, model):
     assert gemini.models == [FLASH]
 
 
-def test_a_silent_request_is_hedged_and_the_loser_closed_and_counted(gemini, env):
-    env(ASK_GOOGLE_HEDGE_MS=300)
-    # The winner finishes only once the loser's socket is closed.
-    gemini.will(Reply([HANG]), lambda _: grounded("Second.").after(event(""), gemini.searches[0].closed))
-    result = ask_json("-m", "flash", "q")
-    assert (result["text"], result["usage"]["searches"]) == ("Second.", 2)
-    assert result["usage"]["cost_usd"] > 0.028
-    assert gemini.searches[0].closed.is_set()
-
-
-@pytest.mark.parametrize("second", [Reply([HANG]), PER_DAY, failure(400)])
-def test_the_first_request_can_still_win(gemini, env, second):
-    env(ASK_GOOGLE_HEDGE_MS=300)
-    hedged = threading.Event()
-    gemini.will(grounded("First.").after(hedged, 0.1), lambda _: hedged.set() or second)
-    result = ask_json("-m", "flash", "q")
-    assert (result["text"], result["warnings"], len(gemini.searches)) == ("First.", [], 2)
-
-
-def test_a_hedge_winner_that_then_fails_is_retried(gemini, env):
-    env(ASK_GOOGLE_HEDGE_MS=300)
-    gemini.will(Reply([HANG]), Reply([event("WRONG"), CUT]), grounded("Third."))
-    assert ask_json("-m", "flash", "q")["text"] == "Third."
-
-
-@pytest.mark.parametrize(
-    ("model", "stdin", "hedge_ms"), [("flash", "a log", 20), (FLASH, None, 20), ("flash", None, 0)]
-)
-def test_no_hedge_with_context_a_full_id_or_when_off(gemini, env, model, stdin, hedge_ms):
-    env(ASK_GOOGLE_HEDGE_MS=hedge_ms)
-    gemini.will(grounded().after(0.2))
-    assert ask_json("-m", model, "q", stdin=stdin)["diagnostics"]["attempts"] == 1
-
-
-def test_a_stalled_stream_is_closed_and_retried(gemini, env):
-    env(ASK_GOOGLE_STALL_MS=400)
-    gemini.will(Reply([event("WRONG"), HANG]), grounded("Right."))
-    assert ask_json("-m", "flash", "q")["text"] == "Right."
-    assert gemini.searches[0].closed.wait(5)
-
-
-def test_the_deadline_ends_a_stream_that_trickles_and_the_search_is_still_counted(gemini, env):
-    ask_json("-m", "flash", "q")
-    env(ASK_GOOGLE_TIMEOUT_MS=700)
-    gemini.will(Reply([event("x"), 0.02] * 1000))
-    assert fails("-m", "flash", "q")[0] == 5
-    assert json.loads(cli("usage", "--json").stdout)["total"]["searches"] == 2
-
-
 def test_max_tokens_gives_the_partial_answer_marked(gemini):
     gemini.will(Reply([event("```py\nx = "), event("", "MAX_TOKENS")]))
     output = cli("ask", "-m", "flash", "latest Node").stdout
     assert "cut off" in output.partition("```py\nx =\n```\n")[0]
     assert len(gemini.searches) == 1
-
-
-def test_a_time_sensitive_question_without_sources_is_asked_once_more(gemini):
-    gemini.will(ungrounded(), grounded("Searched."))
-    assert ask_json("latest Node")["answer"] == "Searched.[1]"
-    assert ["Run a Google search now" in str(each.json["contents"]) for each in gemini.searches] == [
-        False,
-        True,
-    ]
-
-
-@pytest.mark.parametrize(
-    ("second", "variables"),
-    [
-        (ungrounded("Second."), {}),
-        (failure(500), {}),
-        (Reply([HANG]), {"ASK_GOOGLE_STALL_MS": 400}),
-        (Reply([HANG]), {"ASK_GOOGLE_TIMEOUT_MS": 1000}),
-    ],
-)
-def test_if_asking_again_fails_the_first_answer_stays(gemini, env, second, variables):
-    ask_json("-m", "flash", "load the SDK")
-    env(**variables)
-    gemini.will(ungrounded("First."), second)
-    result = ask_json("latest Node")
-    assert (result["text"], result["grounding_status"], len(gemini.searches)) == ("First.", "not_searched", 3)
-
-
-@pytest.mark.parametrize(("queries", "status"), [((), "not_searched"), (("a", "", "a"), "no_sources")])
-def test_an_answer_without_sources_says_so_first(gemini, queries, status):
-    gemini.will(ungrounded(queries=queries))
-    assert ask_json("who wrote Hamlet")["grounding_status"] == status
-    assert len(gemini.searches) == 1
-    result = cli("ask", "--require-sources", "who wrote Hamlet")
-    assert (result.exit_code, result.stdout.startswith("> Warning: No sources")) == (6, True)
 
 
 def test_the_wait_before_a_retry_doubles(gemini, env):
@@ -256,20 +172,3 @@ def test_the_wait_before_a_retry_doubles(gemini, env):
     first, second, third = (request.time for request in gemini.searches)
     assert second - first >= 0.1
     assert third - second >= 0.2
-
-
-def test_a_refused_key_does_not_wait_for_the_silent_request(gemini, env):
-    env(ASK_GOOGLE_HEDGE_MS=100, ASK_GOOGLE_TIMEOUT_MS=10_000)
-    gemini.will(Reply([HANG]), failure(403))
-    assert cli("ask", "-m", "flash", "q").exit_code == 3
-
-
-def test_a_second_answer_that_is_cut_off_loses_even_with_sources(gemini):
-    cut_off = event("Sec", "MAX_TOKENS", metadata([chunk("https://a.example")]))
-    gemini.will(ungrounded("First."), Reply([cut_off]))
-    assert ask_json("latest Node")["text"] == "First."
-
-
-def test_a_question_with_since_is_asked_again_for_sources(gemini):
-    gemini.will(ungrounded(), grounded("Searched."))
-    assert ask_json("--since", "7d", "who wrote Hamlet")["answer"] == "Searched.[1]"

@@ -2,13 +2,17 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from ask_google.answering.planning import first_plan
-from ask_google.answering.policy import Send, Silence, next_step
+from ask_google.answering.policy import Backing, Candidate, Send, Silence, Situation, next_step
 from ask_google.client import Client
 from ask_google.config.settings import Settings
 from ask_google.engines.protocol import Draft
 from ask_google.errors import ApiError, Fault
 
-OUTCOMES = [Silence.SILENCE, Draft("m"), *(ApiError("failed", "", fault=fault) for fault in Fault)]
+OUTCOMES = [
+    Silence.SILENCE,
+    Candidate(Draft("m"), None, Backing.NOT_SEARCHED),
+    *(ApiError("failed", "", fault=fault) for fault in Fault),
+]
 
 
 def plan_for(tier, settings, **options):
@@ -23,7 +27,7 @@ def test_requests_never_pass_max_retries_plus_two_and_a_pinned_tier_stays(retrie
     for outcome in outcomes:
         if outcome is Silence.SILENCE and plan.hedge_after_s is None:
             continue
-        step = next_step(plan, outcome, time_left_s=100, backoff_s=1, in_flight=False)
+        step = next_step(plan, outcome, Situation(time_left_s=100, backoff_s=1, in_flight=False, searches=0))
         if not isinstance(step, Send):
             break
         plan = step.plan

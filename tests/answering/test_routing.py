@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from ask_google.answering.routing_rules import classify, is_time_sensitive
+from ask_google.answering.routing_rules import classify
 from ask_google.models import Question, Turn
 from tests.bench.router import QUESTIONS, rows_of, score
 from tests.conftest import ask_json, cli, sent_text
@@ -47,7 +47,7 @@ def test_a_follow_up_is_judged_with_the_question_before_it():
     question = Question(
         text="and on Windows?", earlier=(Turn("user", "How do I build the latest Rust?"), Turn("model", "…"))
     )
-    assert (classify(question).tier, is_time_sensitive(question.topic)) == ("flash", True)
+    assert classify(question).tier == "flash"
 
 
 def test_a_local_decision_needs_no_key():

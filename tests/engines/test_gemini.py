@@ -37,3 +37,8 @@ def test_a_refusal_that_stays_is_reported(gemini):
     gemini.will(NO_CIRCULATION)
     assert cli("ask", "-m", "flash", "q").exit_code == 1
     assert len(gemini.requests) == 2
+
+
+def test_the_footer_names_a_model_that_stands_in_for_a_tier(gemini, env):
+    env(ASK_GOOGLE_MODEL_FLASH_LITE="gemini-4-argon")
+    assert cli("ask", "-m", "flash-lite", "q").stdout.endswith(" · flash-lite is gemini-4-argon\n")

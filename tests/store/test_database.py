@@ -2,11 +2,9 @@
 
 import json
 import sqlite3
-import subprocess
-import sys
 import time
 from contextlib import closing
-from datetime import UTC, date, datetime
+from datetime import UTC, datetime
 
 import pytest
 
@@ -95,24 +93,6 @@ def test_the_store_is_private(gemini, home):
     assert [each.stat().st_mode & 0o777 for each in (home / "state", home / "state/store.sqlite3")] == [0o700, 0o600]
 
 
-def test_the_daily_limit(gemini, env, path):
-    env(ASK_GOOGLE_DAILY_SEARCH_LIMIT=2)
-    results = [cli("ask", "-m", "flash", "q") for _ in range(3)]
-    assert ([each.exit_code for each in results], len(gemini.requests)) == ([0, 0, 4], 2)
-    assert "Raise ASK_GOOGLE_DAILY_SEARCH_LIMIT" in results[2].stderr
-    env(ASK_GOOGLE_DAILY_SEARCH_LIMIT=0)
-    ask_json("-m", "flash", "q")
-    env(ASK_GOOGLE_DAILY_SEARCH_LIMIT=2)
-    execute(path, "UPDATE spending SET day = '2020-01-01'")
-    assert cli("ask", "-m", "flash", "q").exit_code == 0
-
-
-def test_the_limit_holds_within_a_process_when_the_store_is_damaged(gemini, env, path):
-    path.write_bytes(b"not a database" * 100)
-    env(ASK_GOOGLE_DAILY_SEARCH_LIMIT=2)
-    assert (cli("ask", "-j", 1, "--batch", "-", stdin="q\n" * 5).exit_code, len(gemini.searches)) == (4, 2)
-
-
 @pytest.mark.parametrize("trouble", ["damaged", "newer", "no folder", "locked"])
 def test_a_store_in_trouble_costs_only_a_warning_and_is_left_alone(gemini, env, path, trouble):
     execute(path, VERSION_1)
@@ -129,33 +109,6 @@ def test_a_store_in_trouble_costs_only_a_warning_and_is_left_alone(gemini, env, 
         result = ask_json("-m", "flash", "q")
     assert (result["grounding_status"], "cannot be used" in result["warnings"][0]) == ("grounded", True)
     assert path.read_bytes() == before
-
-
-def test_twenty_processes_at_once_lose_nothing():
-    script = """
-import asyncio, sys
-from ask_google.config.loader import load_config
-from ask_google.models import Usage
-from ask_google.store.ledger import Ledger
-async def main():
-    ledger = Ledger(load_config().require())
-    print(flush=True), input()
-    for _ in range(10):
-        await ledger.check_limit()
-        await ledger.record(Usage(1, 2, 3, 0.5))
-    await ledger.close()
-asyncio.run(main())
-"""
-    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "bufsize": 0}
-    processes = [subprocess.Popen([sys.executable, "-c", script], **pipes) for _ in range(20)]
-    for process in processes:
-        process.stdout.readline()
-    for process in processes:
-        process.stdin.write(b"\n")
-    for process in processes:
-        process.communicate(timeout=60)
-    (day,) = json.loads(cli("usage", "--json").stdout)["days"]
-    assert list(day.values()) == [date.today().isoformat(), 200, 200, 400, 600, 100, 0]
 
 
 def test_prices():

@@ -21,18 +21,18 @@ def usage(
         from datetime import date, timedelta
 
         from ask_google.store.database import Store
-        from ask_google.store.ledger import Day, days_since
+        from ask_google.store.spending import days_since, total_of
 
         settings = config.require()
         with closing(Store(settings)) as store:
             rows = days_since(store, date.today() - timedelta(days=days - 1))
-        total = Day._make(["total", *(sum(getattr(row, name) for row in rows) for name in Day._fields[1:])])
+        total = total_of(rows)
         if as_json:
             limit = settings.daily_search_limit
             show_json(
                 {
-                    "days": [row._asdict() for row in rows],
-                    "total": total._asdict(),
+                    "days": [vars(row) for row in rows],
+                    "total": vars(total),
                     "daily_search_limit": limit,
                 }
             )
@@ -40,5 +40,6 @@ def usage(
         lines = [_ROW.format("Day", "Questions", "Searches", "Input tokens", "Output tokens", "Estimated cost")]
         for row in (*rows, total):
             unknown = f" + {row.unpriced_questions} of unknown price" if row.unpriced_questions else ""
-            lines.append(_ROW.format(row.day, *(f"{n:,}" for n in row[1:5]), f"${row.cost_usd:,.3f}{unknown}"))
+            counts = (row.questions, row.searches, row.input_tokens, row.output_tokens)
+            lines.append(_ROW.format(row.day, *(f"{n:,}" for n in counts), f"${row.cost_usd:,.3f}{unknown}"))
         show("\n".join([*lines, f"\nDaily search limit: {settings.daily_search_limit or 'none'}"]))

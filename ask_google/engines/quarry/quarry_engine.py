@@ -19,7 +19,7 @@ from ask_google.errors import AskGoogleError, AuthError, Fault, deadline_passed
 from ask_google.listings import Account, Results, SearchQuery
 from ask_google.models import Listener, Status
 from ask_google.system import network
-from ask_google.system.backoff import backoff
+from ask_google.system.backoff import backoff_s
 from ask_google.system.concurrency import Background
 
 T = TypeVar("T")
@@ -132,11 +132,11 @@ class QuarryEngine(SearchEngine):
         action: Callable[[], Awaitable[T]],
         unless: Callable[[AskGoogleError], bool] = lambda _: False,
     ) -> T:
-        backing_off = backoff(self._settings)
-
         def wait_s(state: tenacity.RetryCallState) -> float:
             error = state.outcome and state.outcome.exception()
-            return getattr(error, "retry_after_s", 0) or backing_off(state)
+            return getattr(error, "retry_after_s", 0) or backoff_s(
+                self._settings, retries_made=state.attempt_number - 1
+            )
 
         async for attempt in tenacity.AsyncRetrying(
             retry=tenacity.retry_if_exception(

@@ -13,7 +13,7 @@ from ask_google import __version__
 from ask_google.client import Client
 from ask_google.config.loader import Config
 from ask_google.errors import as_known_error
-from ask_google.models import Event, Status
+from ask_google.models import Event, Status, Words
 from ask_google.render.objects import error_text
 from ask_google.servers.mcp.ask_tool import AskTool
 from ask_google.servers.mcp.quarry_tools import QuarryTools
@@ -75,32 +75,34 @@ class _Handlers:
 
     async def _with_progress(self, ctx: ServerRequestContext[Any], name: str, arguments: dict[str, Any]) -> Result:
         self._config.require()
-        status, news = "Starting", asyncio.Event()
+        status = "Starting"
+        news: asyncio.Queue[str] = asyncio.Queue()
 
         def listen(event: Event) -> None:
             nonlocal status
-            if isinstance(event, Status):
-                status = event.message
-                news.set()
-            else:
+            if isinstance(event, Words):
                 status = "Answering"
+            else:
+                status = event.message if isinstance(event, Status) else f"Searching: {event.query}"
+                news.put_nowait(status)
 
         # The SDK cancels a handler at every await, which would also cancel the closing of its sockets.
         # A task of its own is cancelled once, and can clean up.
         call = asyncio.create_task(self._owners[name].call(name, arguments, listen))
-        call.add_done_callback(lambda _: news.set())
+        call.add_done_callback(lambda _: news.put_nowait(""))
         self._track(call)
         try:
             count = 0
             while True:
-                with suppress(TimeoutError):
+                try:
                     async with asyncio.timeout(_HEARTBEAT_S):
-                        await news.wait()
+                        message = await news.get()
+                except TimeoutError:
+                    message = status
                 if call.done():
                     return call.result()
-                news.clear()
                 count += 1
-                await ctx.session.report_progress(count, None, self._config.scrubber.line(status, 200))
+                await ctx.session.report_progress(count, None, self._config.scrubber.line(message, 200))
         finally:
             call.cancel()
 
