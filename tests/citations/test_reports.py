@@ -1,0 +1,74 @@
+import re
+from pathlib import Path
+
+import pytest
+
+from ask_google.citations.reports import Annotation, read_report
+from ask_google.engines.protocol import Page
+from tests.citations.test_citing import cited
+
+RECORDED = Path(__file__).parents[3] / "shared/data/gemini-research/research-report-text.md"
+A, B = Page("https://a.example/x_(y)", "a.example"), Page("https://b.example/", "b.example")
+LIST = f"\n\n**Sources:**\n1. [a.example]({A.url})\n2. [b.example]({B.url})\n"
+
+
+def shown(report):
+    return cited(report.text, report.supports, report.pages)[0]
+
+
+@pytest.mark.parametrize("line_end", ["\n", "\r\n"])
+def test_markers_and_the_list_become_supports_and_pages(line_end):
+    text = (
+        "Intro. Café is old [cite: 2], and small [cite: 1, 2].\n\n| a | b |\n|-|-|\n| 5 € [cite: 1-2] | `[cite: 1]` |"
+    )
+    report = read_report((text + LIST).replace("\n", line_end))
+    assert report.pages == (A, B)
+    assert {each.text: each.pages for each in report.supports} == {
+        "Café is old": (1,),
+        "and small.": (0, 1),
+        "5 €": (0, 1),
+    }
+    assert all(report.text.encode().startswith(each.text.encode(), each.start) for each in report.supports)
+    assert shown(report) == "Intro. Café is old[2], and small.[1,2]\n\n| a | b |\n|-|-|\n| 5 €[1,2] | `[cite: 1]` |\n"
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("", ""),
+        ("One\u00a0[cite:\u00a01,\u00a02]." + LIST, "One.[1,2]\n"),
+        ("One [cite: 1]. Two [cite: 2,", "One. Two"),
+        ("One [cite: 1].\n\n**Sources:**\n", "One.\n"),
+        ("One [cite: 1]. Two [cite: 2]." + LIST[:-9], "One.[1] Two."),
+        ("One [cite: 9]. Two [cite: 2, 9]." + LIST, "One. Two.[2]\n"),
+        ("One. [cite: 1] [cite: 2]" + LIST + "\nA last word [cite: 1].", "One.[1,2]\n\nA last word.[1]"),
+    ],
+)
+def test_partial_reports_and_markers_with_no_entry(text, expected):
+    assert shown(read_report(text)) == expected
+
+
+def test_annotations_stand_in_for_a_missing_list():
+    text = "Café [cite: 7]. Thé [cite: 8]."
+    stray = Page("https://c.example/", "")
+    annotations = [Annotation(6, B), Annotation(text.encode().index(b"[cite: 8"), A), Annotation(999, stray)]
+    report = read_report(text, annotations)
+    assert report.pages == (B, A, stray)
+    assert shown(report) == "Café.[1] Thé.[2]"
+
+
+def test_the_list_wins_over_annotations():
+    report = read_report("One [cite: 1]." + LIST, [Annotation(4, Page("https://c.example/", "c"))])
+    assert report.pages == (A, B)
+    assert shown(report) == "One.[1]\n"
+
+
+@pytest.mark.skipif(not RECORDED.exists(), reason="needs the recorded report")
+def test_a_recorded_report_keeps_every_marker_and_its_numbers():
+    text = RECORDED.read_text(encoding="utf-8")
+    report = read_report(text)
+    result = cited(report.text, report.supports, report.pages)[1]
+    written = [numbers.replace(" ", "") for numbers in re.findall(r"\[cite: (.*?)\]", text)]
+    assert [marker.text.strip(" []") for marker in result.markers] == written
+    assert len(result.sources) == 27
+    assert "Sources:" not in result.text
