@@ -8,7 +8,7 @@ from urllib.parse import urlsplit
 
 from ask_google.citations.audit import audit
 from ask_google.citations.leaks import leaked_markers, removals
-from ask_google.citations.links import with_only_web_links
+from ask_google.citations.links import as_text
 from ask_google.citations.markers import place_markers
 from ask_google.citations.outline import Outline
 from ask_google.citations.spans import locate
@@ -73,7 +73,7 @@ def cite(
     if outline.text != scrubbed:  # a removal can bring the halves of a key or a tag together
         scrubbed, edges = scrubber.text_keeping(outline.text, edges)
         outline = outline if scrubbed == outline.text else Outline(scrubbed)
-    outline, edges = with_only_web_links(outline, edges)
+    outline, edges = as_text(outline, edges)
 
     listed = tuple(sources.by_address.values())
     citations = _citations(outline.text, edges, backing)

@@ -23,7 +23,7 @@ _ENDS_PHRASE = re.compile(r"[\s.,;:!?)\]|。、，]|[*_]{1,3}(?!\w)|\Z")
 def leaked_markers(outline: Outline, claim_ends: Collection[int] = ()) -> Iterator[Span]:
     """A dotted `[1.1.2]` may be a version, so it counts only right after a cited claim or another marker."""
     text, last_end = outline.text, -1
-    for leak in _LEAK.finditer(text):
+    for leak in _LEAK.finditer(text.replace("\u00a0", " ")):
         if outline.is_code(leak.start()):
             continue
         if leak["dotted"]:

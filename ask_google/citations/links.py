@@ -1,37 +1,80 @@
-"""Escapes the links that a model wrote to anything but a web page, so that they render as text."""
+"""Keeps an answer text: no image, no HTML, and no link to anything but a web page."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
-from ask_google.citations.outline import Outline
+from ask_google.citations.outline import Block, Outline
 from ask_google.safety.edits import Edit, edited
 
-# Each match ends where a backslash would turn the link into text.
-_OTHER_LINK = re.compile(
-    r"(?P<escape>\\[\\<\]])"
-    r"|\](?=[(:](?!\s*<?https?://))"
-    r"|(?=<(?!https?://)(?:[a-z][a-z0-9+.-]{1,31}:[^\s<>]*|[^\s<>@]+@[^\s<>]+)>)"
-    r"""|(?=<a\s[^<>]*?href=["']?(?!https?:)[a-z]+:)""",
+_SUSPECT = re.compile(
+    r"(?=[\\\]<!])(?:"  # lets the engine skip ordinary text quickly
+    r"(?P<escape>\\[\\<\]!])"
+    r"|(?P<link>\](?=[(:](?!\s*<?https?://)))"
+    r"|(?P<autolink><(?!https?://)(?=(?:[a-z][a-z0-9+.-]{1,31}:[^\s<>]*|[^\s<>@]+@[^\s<>]+)>))"
+    r"|(?P<html><(?=[!?]|/?[a-z][a-z0-9-]*+(?:[\s/>]|\Z)))"
+    r"|(?P<image>!(?=\[))"
+    r")",
     re.IGNORECASE,
+)
+_PLAIN_LABEL = re.compile(
+    r"!\[(?P<label>[^\[\]`\\<\n]*+)\](?:(?P<web>\(\s*<?https?://)|\[(?P<name>[^\[\]\\\n]*+)\]|(?!\[))", re.I
 )
 
 
-def with_only_web_links(outline: Outline, positions: Sequence[int]) -> tuple[Outline, Sequence[int]]:
-    """The outline of the escaped text, and each position moved along with its character."""
-    text = outline.text
-    # An escape can turn what was code into prose. If that uncovers a link, code is spared no longer.
-    for spares_code in (True, False):
-        spots = [link.end() for link in _OTHER_LINK.finditer(text) if not link["escape"]]
-        live = [at for at in spots if _is_live(outline, at)]
-        if not live:
+def as_text(outline: Outline, positions: Sequence[int]) -> tuple[Outline, Sequence[int]]:
+    """The outline of the harmless text, and each position moved along with its character."""
+    # An edit can turn what was code into prose. If that keeps uncovering more, code is spared no longer.
+    for spares_code in (True, True, False):
+        if not (edits := list(_needed_edits(outline))):
             break
-        spots = live if spares_code else spots
-        text, positions = edited(text, [Edit(at, at, "\\") for at in spots], positions)
+        text, positions = edited(
+            outline.text, edits if spares_code else list(map(_escape, _suspects(outline))), positions
+        )
         outline = Outline(text)
     return outline, positions
 
 
-def _is_live(outline: Outline, position: int) -> bool:
-    if outline.text[position] == ":":  # a link definition is in no line; elsewhere `]:` is plain text
-        return outline.line_at(position) is None
-    return not outline.is_code(position)
+def _suspects(outline: Outline) -> Iterator[re.Match[str]]:
+    return (suspect for suspect in _SUSPECT.finditer(outline.text) if not suspect["escape"])
+
+
+def _escape(suspect: re.Match[str]) -> Edit:
+    at = suspect.end() if suspect["link"] else suspect.start()
+    return Edit(at, at, "\\")
+
+
+def _needed_edits(outline: Outline) -> Iterator[Edit]:
+    text = outline.text
+    last_tag_ends: dict[Block, int] = {}
+    for suspect in _suspects(outline):
+        at = suspect.start()
+        line = outline.line_at(at)
+        if line is None:  # a link definition, or what is nested too deep for the parser
+            needed = True
+        elif suspect["html"] and at == line.start and line.block.row_start in (None, at):
+            needed = not line.block.is_code  # an HTML block needs no `>`, and breaks into inline code
+        elif text.startswith("]:", at) or outline.is_code(at):
+            needed = False
+        elif suspect["image"]:
+            yield from _image_as_link(outline, suspect)
+            continue
+        elif suspect["html"]:
+            if line.block not in last_tag_ends:
+                last_tag_ends[line.block] = text.rfind(">", line.block.start, line.block.end)
+            needed = at < last_tag_ends[line.block]
+        else:
+            needed = True
+        if needed:
+            yield _escape(suspect)
+
+
+def _image_as_link(outline: Outline, suspect: re.Match[str]) -> Iterator[Edit]:
+    """`vec![1]` is no image and stays. Where that is hard to tell, an escape is right either way."""
+    at = suspect.start()
+    if not (image := _PLAIN_LABEL.match(outline.text, at)):
+        yield _escape(suspect)
+    elif image["web"] or any(map(outline.defines_link, filter(None, image.group("label", "name")))):
+        if outline.text.endswith("!", 0, at):
+            yield _escape(suspect)
+        else:
+            yield Edit(at, at + 2, "[" if image["label"].strip() else "[image")

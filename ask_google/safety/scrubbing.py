@@ -83,11 +83,11 @@ class Scrubber:
         # Controls go first: removing one can bring the halves of a key or a tag together.
         steps = ((_LONE_RETURN, "\n"), (_CONTROL, ""), (self.secrets, REDACTED), (_WRAPPER, "‹"))
         for pattern, replacement in steps:
-            if positions:
+            if not positions:
+                text = pattern.sub(replacement, text)
+            elif pattern.search(text):
                 edits = [Edit(*match.span(), replacement) for match in pattern.finditer(text)]
                 text, positions = edited(text, edits, positions)
-            else:
-                text = pattern.sub(replacement, text)
         return text, positions
 
     def line(self, text: str, limit: int = 1000) -> str:

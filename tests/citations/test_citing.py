@@ -39,7 +39,7 @@ def marked(template):
         ("Use ``a ` b^ c`` now", "Use ``a ` b c``[1] now"),
         ("See [the^ docs](https://x.example/a) now", "See [the docs](https://x.example/a)[1] now"),
         ("See https://x.example/a?^b=c. Next", "See https://x.example/a?b=c[1]. Next"),
-        ('An <a href="x^ y"> tag', 'An <a href="x y">[1] tag'),
+        ("A List^<String> too", "A List[1]\\<String> too"),
         ("A &am^p; B", "A &amp;[1] B"),
         ("**Bold^** text", "**Bold**[1] text"),
         ("**Done.^** Next", "**Done.**[1] Next"),

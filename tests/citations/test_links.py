@@ -20,12 +20,25 @@ PIECES = [
         ": https://a.example",
     ],
     *["\\", "`", " ", "*", "word", "\n", "\n\n", "\n    ", "\n> ", "\n- ", "\n```\n", "\n|a|\n|-|\n|"],
+    *["<img src=x>", "<div", "</p>", "<pre>", "<!--", "-->", "<?", "<b c='", "'>", "<", ">", "!", "[", "]", "|"],
+    *["\n[x]: https://a.example\n", "![x](https://a.example)"],
 ]
 
 
 class TrustingParser(MarkdownIt):
     def validateLink(self, url):
         return True
+
+
+def live_parts(text):
+    blocks = TrustingParser("commonmark", {"html": True}).enable("table").parse(text)
+    return [
+        token
+        for block in blocks
+        for token in (block, *(block.children or ()))
+        if token.type in ("image", "html_block", "html_inline")
+        or (token.type == "link_open" and not token.attrGet("href").startswith("https://"))
+    ]
 
 
 @pytest.mark.parametrize(
@@ -35,7 +48,7 @@ class TrustingParser(MarkdownIt):
         (r"<ssh://h> <a@b.c> \\<ssh://h> <a href='js:x'>", r"\<ssh://h> \<a@b.c> \\\<ssh://h> \<a href='js:x'>"),
         ("[r]\n\n[r]: javascript:x", "[r]\n\n[r]\\: javascript:x"),
         ("[r]: js:x\n    [a](js:y)", "[r]\\: js:x\n    [a]\\(js:y)"),
-        (r"[x](HTTPS://a.example) [y](<http://a.example>) <https://a.example> \<ssh://h> List<String> [a]: b",) * 2,
+        (r"[x](HTTPS://a.example) [y](<http://a.example>) <https://a.example> \<ssh://h> [a]: b",) * 2,
         ("`calls[0](x)`\n\n```\n[x](js:y) <std::string>\n[r]: js:y\n```\n\n[r]: https://a.example",) * 2,
     ],
 )
@@ -51,8 +64,38 @@ def test_citations_move_with_the_text():
     )
 
 
-@given(st.lists(st.sampled_from(PIECES), min_size=1, max_size=14).map("".join))
-def test_a_renderer_finds_no_other_link(text):
-    blocks = TrustingParser("commonmark", {"html": False}).enable("table").parse(cited(text, [])[0])
-    addresses = [each.attrGet("href") or each.attrGet("src") for block in blocks for each in block.children or ()]
-    assert all(address.startswith("https://") for address in addresses if address is not None)
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("![x](https://h/?d=1) ![](https://h/)", "[x](https://h/?d=1) [image](https://h/)"),
+        ("![x][R] ![r] ![r][]\n\n[r]: https://h/", "[x][R] [r] [r][]\n\n[r]: https://h/"),
+        ("Wow!![x](https://h/) ![a [b]](https://h/)", r"Wow!\![x](https://h/) \![a [b]](https://h/)"),
+        ('List<String> <img src="https://h/"> <!-- c -->', r'List\<String> \<img src="https://h/"> \<!-- c -->'),
+        ("<div\n```\n<img src=x>\n```", "\\<div\n```\n<img src=x>\n```"),
+        ("`a\n<div><img src=x>`", "`a\n\\<div><img src=x>`"),
+        ("a < b > c, 1<2, vec![1, 2], #![no_std]\n\nif x<y then",) * 2,
+        ("`<b>` [`Vec<T>`](https://h/) `![x](https://h/)`\n\n    <b>\n\n|a|\n|-|\n|`<b>`|",) * 2,
+    ],
+)
+def test_images_become_links_and_html_becomes_text(text, expected):
+    assert cited(text, [])[0] == expected
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        *("[" * depth + "`a` <img src=x>" for depth in range(18, 24)),
+        "> [a](\n> https://h/`) <img src=x> `",
+        "|a|\n|-|\n<!--\n```\n--><img src=x>\n```",
+        "> " * 30 + "<img src=x> ![x](https://h/)",
+        "|a" * 300 + "\n" + "|-" * 300 + "\n" + "a\n" * 230 + "`|`<img src=x>`",
+    ],
+    ids=lambda text: text[:30],
+)
+def test_what_only_looks_like_code_is_not_spared(text):
+    assert live_parts(cited(text, [])[0]) == []
+
+
+@given(st.lists(st.sampled_from(PIECES), min_size=1, max_size=14).map("".join), st.integers(0, 60))
+def test_a_renderer_finds_no_image_no_html_and_no_other_link(text, claim_end):
+    assert live_parts(cited(text, [Support(0, text[:claim_end], (0,))])[0]) == []

@@ -1,0 +1,65 @@
+import io
+import tracemalloc
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from markdown_it import MarkdownIt
+from rich.console import Console
+
+from ask_google.citations.outline import Outline
+from ask_google.render.rich_markdown import WebMarkdown
+from ask_google.safety.scrubbing import Scrubber
+from tests.citations.test_citing import cited
+
+PIECES = [
+    "\n|a|b|\n|-|-|\n",
+    "\n> a|b\n> -|-\n> ",
+    "\n- |a|\n  |-|\n  ",
+    "|",
+    "c",
+    " ",
+    "\n",
+    "\n# ",
+    "\n2. ",
+    "\n    ",
+]
+
+
+def ragged(columns):
+    return ("|a" * columns + "|\n" + "|-" * columns + "|\n" + "x\n" * 250 + "\n") * 10
+
+
+def shown(text, width=80):
+    console = Console(file=io.StringIO(), width=width)
+    console.print(WebMarkdown(text, Scrubber(), hyperlinks=False, width=width))
+    return console.file.getvalue()
+
+
+@given(st.lists(st.sampled_from(PIECES), max_size=12).map("".join))
+def test_the_cells_are_those_that_the_parser_finds(text):
+    tokens = MarkdownIt().enable("table").parse(text)
+    expected = [tokens[at + 1].content for at, token in enumerate(tokens) if token.type in ("th_open", "td_open")]
+    cells = [text[line.start : line.end] for line in Outline(text).lines if line.block.row_start is not None]
+    assert cells == list(filter(None, expected))
+
+
+def test_citing_makes_no_cells_for_short_rows():
+    tracemalloc.start()
+    try:
+        cited(ragged(250), [])
+        _, peak_bytes = tracemalloc.get_traced_memory()
+    finally:
+        tracemalloc.stop()
+    assert peak_bytes < 10_000_000
+
+
+@pytest.mark.parametrize("columns", [10, 250])
+def test_the_terminal_shows_a_table_of_mostly_missing_cells_as_text(columns):
+    parsed = WebMarkdown(ragged(columns), Scrubber(), hyperlinks=False, width=80).parsed
+    assert [token.type for token in parsed] == ["code_block"] * 10
+
+
+@pytest.mark.parametrize("text", ["List<String>", "|a|\n|-|\n|List<String>|", "|a|\n|-|\n|List<String>|extra|"])
+def test_the_terminal_shows_escaped_html_as_it_was_written(text):
+    assert "List<String>" in shown(cited(text, [])[0])
