@@ -6,6 +6,7 @@ from datetime import date, timedelta
 from typing import Literal, Self
 
 MAX_CONTEXT_BYTES = 1 << 20
+REDIRECT_HOST = "vertexaisearch.cloud.google.com"  # of the links that Google gives for its sources
 
 Tier = Literal["flash", "flash-lite"]
 GroundingStatus = Literal["grounded", "sources_only", "model_cited", "no_sources", "not_searched"]
@@ -29,6 +30,8 @@ class Question:
     instruction: str = ""  # the caller's own, after the user's standing one
     since: timedelta | date | None = None
     thinking: str | None = None
+    sites: tuple[str, ...] = ()
+    excluded_sites: tuple[str, ...] = ()
     reads_urls: bool = False
     require_sources: bool = False
     resolve_links: bool = False
@@ -127,6 +130,12 @@ class Answer:
     usage: Usage
     diagnostics: Diagnostics
     masked: int = 0  # secrets that were taken out of the request
+    on_site_sources: tuple[int, ...] | None = None  # None unless sites were asked for
+
+    @property
+    def is_sourced(self) -> bool:
+        """Whether it has a source, and on a wanted site if any were named."""
+        return bool(self.sources if self.on_site_sources is None else self.on_site_sources)
 
     @property
     def cited_text(self) -> str:

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 
 from ask_google.answering.policy import Backing, Candidate
+from ask_google.answering.sites import on_site, site_warnings
 from ask_google.engines.protocol import Draft
 from ask_google.models import Answer, Diagnostics, GroundingStatus, Question, Suggestion, Usage
 from ask_google.safety.scrubbing import Scrubber
@@ -23,7 +24,8 @@ def judge(
     searched = draft.searches > 0
     cited = cite(draft.text, draft.pages, draft.supports, scrubber, searched=searched, real_urls=real_urls or {})
     if cited.sources:
-        return Candidate(draft, cited, Backing.SOURCED)
+        is_elsewhere = question.sites and not on_site(cited.sources, question)
+        return Candidate(draft, cited, Backing.OTHER_SITES if is_elsewhere else Backing.SOURCED)
     return Candidate(draft, cited, Backing.NO_SOURCES if searched else Backing.NOT_SEARCHED)
 
 
@@ -46,6 +48,7 @@ def assemble(
         if cited.unconfirmed and status != "model_cited"
         else "",
         "The answer is cut off: the model reached its output limit (MAX_TOKENS)." if draft.cut_off else "",
+        *site_warnings(cited.sources, question),
         *draft.warnings,
         *warnings,
         *cited.warnings,
@@ -63,6 +66,7 @@ def assemble(
         cut_off=draft.cut_off,
         warnings=tuple(dict.fromkeys(scrubber.line(notice, 1200) for notice in notices if notice)),
         usage=usage,
+        on_site_sources=on_site(cited.sources, question) if question.sites else None,
         masked=question.masked,
         diagnostics=replace(
             diagnostics,

@@ -6,6 +6,7 @@ from datetime import date, timedelta
 from functools import lru_cache
 from typing import NamedTuple, TypedDict
 
+from ask_google.answering.sites import read_sites
 from ask_google.answering.values import SINCE, TIMEOUT, checked, refuse_unsupported
 from ask_google.config.settings import MODEL, THINKING, Settings
 from ask_google.engines.protocol import Capabilities
@@ -24,6 +25,8 @@ class AskOptions(TypedDict, total=False):
     model: str | None
     since: str | date | timedelta | None
     thinking: str | None
+    sites: str | Sequence[str] | None
+    exclude_sites: str | Sequence[str] | None
     require_sources: bool | None
     resolve_links: bool | None
     timeout: float | None  # seconds
@@ -78,6 +81,8 @@ class Intake:
             instruction=instruction.text,
             since=checked("since", options.get("since"), SINCE),
             thinking=checked("thinking", options.get("thinking"), THINKING),
+            sites=read_sites("sites", options.get("sites")),
+            excluded_sites=read_sites("exclude_sites", options.get("exclude_sites")),
             require_sources=bool(options.get("require_sources")),
             resolve_links=settings.resolve_links and "resolve_links" in supported
             if resolve_links is None
@@ -90,9 +95,13 @@ class Intake:
             "context": question.has_context,
             "since": question.since,
             "thinking": question.thinking,
+            "sites": question.sites,
+            "exclude_sites": question.excluded_sites,
             "resolve_links": question.resolve_links,
         }
         refuse_unsupported((name for name, value in given.items() if value), self._engine)
+        if both := set(question.sites) & set(question.excluded_sites):
+            raise InputError(f"{min(both)} is both wanted and excluded.", "Name it only once.")
         # The addresses in a pasted log are not requests to read them.
         typed = (part for part in question.topic_parts if len(part) <= settings.max_question_length)
         return replace(question, reads_urls=True) if any(map(URL.search, typed)) else question

@@ -27,6 +27,7 @@ def answer_object(answer: "Answer") -> dict[str, Any]:
         "answer": answer.cited_text,
         "text": answer.text,
         "sources": [vars(source) for source in answer.sources],
+        **({} if answer.on_site_sources is None else {"on_site_sources": answer.on_site_sources}),
         "citations": [vars(citation) for citation in answer.citations],
         "search_queries": answer.search_queries,
         "search_suggestions": [vars(suggestion) for suggestion in answer.search_suggestions],

@@ -2,6 +2,7 @@ import json
 
 import pytest
 
+from ask_google import ask
 from tests.certificates import private_key
 from tests.conftest import ask_json, cli, spawn
 from tests.standin.gemini import failure
@@ -65,3 +66,8 @@ def test_a_404_in_a_region_suggests_global(vertex, tokens, env, location, sugges
     env(ASK_GOOGLE_VERTEX_LOCATION=location)
     vertex.will(failure(404))
     assert ("VERTEX_LOCATION=global" in cli("ask", "-m", "flash", "q").stderr) == suggests
+
+
+def test_excluded_sites_use_vertex_ais_own_filter(vertex, tokens):
+    ask("q", model="flash", exclude_sites=["https://www.medium.com/x"])
+    assert list(vertex.requests[0].json["tools"][0]["googleSearch"].values()) == [["medium.com"]]

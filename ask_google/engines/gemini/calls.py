@@ -27,6 +27,8 @@ class Call(NamedTuple):
 def answer_call(request: Request, settings: Settings) -> Call:
     question = request.question
     search: dict[str, Any] = {"time_range_filter": _time_window(question.since)} if question.since else {}
+    if question.excluded_sites and settings.provider == "vertex":  # the Gemini API has no such filter
+        search["exclude_domains"] = list(question.excluded_sites)
     config: dict[str, Any] = {
         "system_instruction": prompts.system_instruction(question),
         "tools": [{"google_search": search}, *([{"url_context": {}}] if question.reads_urls else [])],
@@ -69,6 +71,7 @@ def preview(request: Request, settings: Settings) -> Preview:
         "router_message": call.model_id == "auto" and router_call(request.question, settings).messages[0].text,
         "tools": ", ".join(tools),
         "since": search.get("time_range_filter", {}).get("start_time"),
+        "exclude_domains": ", ".join(search.get("exclude_domains", ())),
         "thinking": call.config.get("thinking_config", {}).get("thinking_level", "").lower(),
         "system_instruction": call.config.get("system_instruction"),
     }

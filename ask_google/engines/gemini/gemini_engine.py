@@ -13,7 +13,7 @@ from ask_google.system.concurrency import Background
 if TYPE_CHECKING:
     from ask_google.engines.gemini.sdk import GeminiClient
 
-_OPTIONS = frozenset({"model", "context", "thinking", "resolve_links"})
+_OPTIONS = frozenset({"model", "context", "thinking", "resolve_links", "sites", "exclude_sites"})
 _GEMINI_API = Capabilities("gemini", "Gemini", _OPTIONS | {"since"}, is_billed=True, has_aliases=True)
 _VERTEX_AI = Capabilities(
     "gemini",

@@ -6,9 +6,9 @@ from collections.abc import Iterable
 import httpx2
 
 from ask_google.errors import ConfigError
+from ask_google.models import REDIRECT_HOST
 from ask_google.safety.scrubbing import web_url
 
-REDIRECT_HOST = "vertexaisearch.cloud.google.com"
 REDIRECTS = f"https://{REDIRECT_HOST}/"
 _TIMEOUT_S = 3
 _MOST_LINKS = 100
