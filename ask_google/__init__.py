@@ -34,6 +34,7 @@ __all__ = [
     "Answer",
     "ApiError",
     "AskGoogleError",
+    "Attachment",
     "AuthError",
     "Citation",
     "Client",

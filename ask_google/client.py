@@ -67,6 +67,11 @@ class Client:
         request = first_request(self.check(question, **options), self.settings, self.capabilities)
         return self._engines.answering.preview(request)
 
+    def likely_cost(self, question: str, **options: Unpack[AskOptions]) -> float | None:
+        """A rough guess in US dollars, or None if the model's price is unknown."""
+        request = first_request(self.check(question, **options), self.settings, self.capabilities)
+        return self._engines.answering.likely_cost(request)
+
     async def route(self, question: str, **options: Unpack[AskOptions]) -> Route:
         """The tier that `auto` would choose, and why."""
         refuse_unsupported(["model"], self.capabilities)

@@ -1,7 +1,7 @@
 """The values that travel between the doors, the core and the engines."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import date, timedelta
 from typing import Literal, Self
 
@@ -13,10 +13,20 @@ GroundingStatus = Literal["grounded", "sources_only", "model_cited", "no_sources
 
 
 @dataclass(frozen=True)
+class Attachment:
+    """An image or a PDF."""
+
+    name: str
+    data: bytes = field(repr=False)
+    mime_type: str = ""  # the intake reads it from the bytes
+
+
+@dataclass(frozen=True)
 class Turn:
     role: Literal["user", "model"]
     text: str
     context: str = ""
+    attachments: tuple[str, ...] = ()  # the names of files that went with it, and are not sent again
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -26,6 +36,7 @@ class Question:
     text: str
     model: str = "auto"  # auto, a tier, or a full model id
     context: str = ""
+    attachments: tuple[Attachment, ...] = ()
     earlier: tuple[Turn, ...] = ()
     instruction: str = ""  # the caller's own, after the user's standing one
     since: timedelta | date | None = None
@@ -146,6 +157,7 @@ class Answer:
 class Message:
     role: str
     text: str
+    attachments: tuple[Attachment, ...] = ()
 
 
 @dataclass(frozen=True)

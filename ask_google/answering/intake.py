@@ -4,14 +4,16 @@ from collections.abc import Sequence
 from dataclasses import replace
 from datetime import date, timedelta
 from functools import lru_cache
+from pathlib import Path
 from typing import NamedTuple, TypedDict
 
+from ask_google.answering.attachments import read_attachments
 from ask_google.answering.sites import read_sites
 from ask_google.answering.values import SINCE, TIMEOUT, checked, refuse_unsupported
 from ask_google.config.settings import MODEL, THINKING, Settings
 from ask_google.engines.protocol import Capabilities
 from ask_google.errors import InputError
-from ask_google.models import MAX_CONTEXT_BYTES, Question, Turn
+from ask_google.models import MAX_CONTEXT_BYTES, Attachment, Question, Turn
 from ask_google.safety.masking import mask_secrets
 from ask_google.safety.scrubbing import REDACTED, URL, strip_controls
 
@@ -20,6 +22,7 @@ class AskOptions(TypedDict, total=False):
     """The keywords of `ask`. None is the same as leaving one out."""
 
     context: str | None
+    attachments: Sequence[Attachment | Path] | None
     earlier: Sequence[Turn] | None
     system: str | None
     model: str | None
@@ -77,6 +80,7 @@ class Intake:
             text=asked.text,
             model=model or (settings.model if "model" in supported else "auto"),
             context=context.text,
+            attachments=read_attachments(options.get("attachments") or (), self._name),
             earlier=earlier,
             instruction=instruction.text,
             since=checked("since", options.get("since"), SINCE),
@@ -93,6 +97,7 @@ class Intake:
         given = {
             "model": question.model != "auto",
             "context": question.has_context,
+            "attachments": question.attachments,
             "since": question.since,
             "thinking": question.thinking,
             "sites": question.sites,
@@ -114,8 +119,12 @@ class Intake:
             text, context = self._clean(turn.text, mask), self._clean_context(turn.context, mask)
             masked += text.masked + context.masked
             if text.text:
-                cleaned.append(replace(turn, text=text.text, context=context.text))
+                names = tuple(map(self._name, turn.attachments))
+                cleaned.append(replace(turn, text=text.text, context=context.text, attachments=names))
         return tuple(cleaned), masked
+
+    def _name(self, name: str) -> str:
+        return self._clean(self._settings.scrubber.line(name, 200), mask=True).text
 
     def _clean(self, text: str, mask: bool) -> _Clean:
         return self._without_secrets(self._settings.scrubber.secrets.sub(REDACTED, _tidy(text)), mask)

@@ -43,7 +43,8 @@ def _is_long(question: Question) -> bool:
     """Whether sending it twice would be dear."""
     earlier = sum(len(turn.text) + len(turn.context) for turn in question.earlier)
     pasted = len(question.text) if len(question.text) > _LONG_CHARS else 0
-    return pasted + len(question.context) + len(question.instruction) + earlier > _LONG_CHARS
+    has_pdf = any(each.mime_type == "application/pdf" for each in question.attachments)  # at 560 tokens a page
+    return has_pdf or pasted + len(question.context) + len(question.instruction) + earlier > _LONG_CHARS
 
 
 def _target(question: Question, model: str, settings: Settings, engine: Capabilities) -> Target:
@@ -54,7 +55,7 @@ def _target(question: Question, model: str, settings: Settings, engine: Capabili
     has_alias = engine.has_aliases and f"model_{field}" not in settings.origins
     thinking = question.thinking or getattr(settings, f"thinking_{field}")
     # A large prompt or longer thinking makes a late first event normal, and a second request dear.
-    is_quick = thinking in _QUICK_THINKING and not question.has_context and not _is_long(question)
+    is_quick = thinking in _QUICK_THINKING and not (question.has_context or question.attachments or _is_long(question))
     hedge_ms = _HEDGE_AFTER_MS[model] if settings.hedge_ms is None else settings.hedge_ms
     return Target(
         model,

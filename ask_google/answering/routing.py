@@ -13,6 +13,8 @@ def route_without_model(question: Question, settings: Settings) -> Route | None:
     """The decision, if it needs no network."""
     if not settings.router_enabled:
         return Route("flash", "disabled", "the router is off")
+    if question.attachments:  # the router model would not see them
+        return Route("flash", "local", "it comes with an image or a PDF")
     if settings.router_mode == "model":
         return None
     if pick := classify(question):

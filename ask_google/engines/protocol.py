@@ -140,6 +140,9 @@ class Engine(ABC):
     def price(self, draft: Draft, searches: int) -> Usage:
         """What a request cost. The first call may be slow."""
 
+    def likely_cost(self, request: Request) -> float | None:
+        return 0
+
     async def pick_tier(self, question: Question, draft: Draft) -> Tier | None:
         """The router model's choice, or None if it wrote something else. For `model`."""
         raise NotImplementedError

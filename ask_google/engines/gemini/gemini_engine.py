@@ -6,14 +6,17 @@ from typing import TYPE_CHECKING
 from ask_google.config.settings import Settings
 from ask_google.engines.gemini import calls
 from ask_google.engines.gemini.access import require_access
-from ask_google.engines.protocol import Capabilities, Draft, Engine, Request
+from ask_google.engines.protocol import Capabilities, Draft, Engine, Request, Tokens
 from ask_google.models import Listener, Preview, Question, Tier, Usage
 from ask_google.system.concurrency import Background
 
 if TYPE_CHECKING:
     from ask_google.engines.gemini.sdk import GeminiClient
 
-_OPTIONS = frozenset({"model", "context", "thinking", "resolve_links", "sites", "exclude_sites"})
+_LIKELY_SEARCHES = 3  # an ordinary answer takes one to six
+_LIKELY_OUTPUT_TOKENS = 700
+_ATTACHMENT_TOKENS = 1120
+_OPTIONS = frozenset({"model", "context", "attachments", "thinking", "resolve_links", "sites", "exclude_sites"})
 _GEMINI_API = Capabilities("gemini", "Gemini", _OPTIONS | {"since"}, is_billed=True, has_aliases=True)
 _VERTEX_AI = Capabilities(
     "gemini",
@@ -59,6 +62,13 @@ class GeminiEngine(Engine):
         from ask_google.engines.gemini.pricing import priced
 
         return priced(draft.model, draft.tokens, searches)
+
+    def likely_cost(self, request: Request) -> float | None:
+        call = calls.answer_call(request, self._settings)
+        characters = len(call.config["system_instruction"]) + sum(len(each.text) for each in call.messages)
+        tokens = Tokens(characters // 4 + _ATTACHMENT_TOKENS * len(request.question.attachments), _LIKELY_OUTPUT_TOKENS)
+        model_id = self._settings.model_flash if call.model_id == "auto" else call.model_id
+        return self.price(Draft(model_id, tokens=tokens), _LIKELY_SEARCHES).cost_usd
 
     async def pick_tier(self, question: Question, draft: Draft) -> Tier | None:
         await (await self._client.get()).send(calls.router_call(question, self._settings), draft)

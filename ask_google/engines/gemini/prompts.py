@@ -55,10 +55,10 @@ def system_instruction(question: Question) -> str:
 def messages(question: Question, *, insist_on_search: bool) -> list[Message]:
     """Each turn, ending with the question."""
     tag = _context_tag(question)
-    *earlier, last = (
-        Message(turn.role, f"<{tag}>\n{turn.context}\n</{tag}>\n\n{turn.text}" if turn.context else turn.text)
-        for turn in _turns(question)
-    )
+    *earlier, last = (Message(turn.role, _turn_text(turn, tag)) for turn in _turns(question))
+    if question.attachments:
+        names = ", ".join(each.name for each in question.attachments)
+        last = Message("user", f"Attached, as material to examine: {names}\n\n{last.text}", question.attachments)
     if insist_on_search:
         where = f" Search only {' or '.join(question.sites)}." if question.sites else ""
         last = replace(last, text=f"{_SEARCH_NOW}{where}\n\n{last.text}")
@@ -67,6 +67,12 @@ def messages(question: Question, *, insist_on_search: bool) -> list[Message]:
 
 def _first_day(since: timedelta | date) -> date:
     return (datetime.now() - since).date() if isinstance(since, timedelta) else since
+
+
+def _turn_text(turn: Turn, tag: str) -> str:
+    context = turn.context and f"<{tag}>\n{turn.context}\n</{tag}>"
+    gone = f"(No longer attached: {', '.join(turn.attachments)})" if turn.attachments else ""
+    return "\n\n".join(filter(None, [context, gone, turn.text]))
 
 
 def _turns(question: Question) -> list[Turn]:

@@ -20,7 +20,7 @@ from ask_google.engines.gemini.events import read_event, require_complete
 from ask_google.engines.gemini.failures import SDK_FAILURES, is_broken_connection, rejects_tool_calls, translate
 from ask_google.engines.protocol import Draft, Request
 from ask_google.errors import AskGoogleError, AuthError
-from ask_google.models import Question
+from ask_google.models import Message, Question
 from ask_google.system import network
 
 _ONE_PLAIN_CALL: dict[str, Any] = {
@@ -105,9 +105,14 @@ class GeminiClient:
                 raise translate(error, model_id, self._settings) from error
 
 
+def _content(message: Message) -> types.Content:
+    files = [types.Part.from_bytes(data=each.data, mime_type=each.mime_type) for each in message.attachments]
+    return types.Content(role=message.role, parts=[*files, types.Part(text=message.text)])
+
+
 def _arguments(call: Call) -> dict[str, Any]:
     return {
         "model": call.model_id,
-        "contents": [types.Content(role=each.role, parts=[types.Part(text=each.text)]) for each in call.messages],
+        "contents": list(map(_content, call.messages)),
         "config": types.GenerateContentConfig(**call.config, **_ONE_PLAIN_CALL),
     }

@@ -1,0 +1,50 @@
+"""Images and PDFs, which are sent inline as they are."""
+
+import re
+from collections.abc import Callable, Iterable
+from pathlib import Path
+
+from ask_google.errors import InputError
+from ask_google.models import Attachment
+
+MAX_ATTACHMENT_BYTES = 20 << 20
+# The types that Gemini takes, by their first bytes. A name proves nothing, and a wrong type is a 400.
+_SIGNATURES = {
+    "image/png": rb"\x89PNG\r\n\x1a\n",
+    "image/jpeg": rb"\xff\xd8\xff",
+    "image/gif": rb"GIF8[79]a",
+    "image/webp": rb"(?s)RIFF....WEBP",
+    "image/heic": rb"(?s)....ftyphe[iv][cxms]",
+    "image/heif": rb"(?s)....ftypm[is]f1",
+    "application/pdf": rb"%PDF-\d",
+}
+
+
+def attachment_type(first_bytes: bytes) -> str | None:
+    return next((name for name, signature in _SIGNATURES.items() if re.match(signature, first_bytes)), None)
+
+
+def too_many_bytes() -> InputError:
+    return InputError("The images and PDFs are larger than 20 MB in all.", "Send fewer, or smaller ones.")
+
+
+def read_attachments(given: Iterable[Attachment | Path], clean_name: Callable[[str], str]) -> tuple[Attachment, ...]:
+    attachments, room = [], MAX_ATTACHMENT_BYTES
+    for each in given:
+        data = each.data if isinstance(each, Attachment) else _read(each, room + 1)
+        # The folders above a file tell Google about the user, and nothing about the question.
+        name = clean_name(Path(each.name).name)
+        if (room := room - len(data)) < 0:
+            raise too_many_bytes()
+        if not (mime_type := attachment_type(data)):
+            raise InputError(f"{name} is not a PDF, or a PNG, JPEG, GIF, WebP or HEIF image.", "Pass text as context.")
+        attachments.append(Attachment(name, data, mime_type))
+    return tuple(attachments)
+
+
+def _read(path: Path, most_bytes: int) -> bytes:
+    try:
+        with path.open("rb") as file:
+            return file.read(most_bytes)
+    except OSError as error:
+        raise InputError(f"{path} cannot be read: {error.strerror}.", "Check the path.") from error
