@@ -2,6 +2,7 @@
 
 AskGoogleError
 ├── ApiError        exit 1
+│   └── ExtractionError
 ├── InputError      exit 2
 │   └── OptionError
 ├── ConfigError     exit 2
@@ -12,7 +13,10 @@ AskGoogleError
 
 import enum
 from collections.abc import Callable, Sequence
-from typing import ClassVar
+from typing import TYPE_CHECKING, ClassVar
+
+if TYPE_CHECKING:
+    from ask_google.models import Answer
 
 EXIT_NO_SOURCES = 6
 EXIT_INTERRUPTED = 130
@@ -58,6 +62,18 @@ class AskGoogleError(Exception):
 class ApiError(AskGoogleError):
     category = "API_ERROR"
     exit_code = 1
+
+
+class ExtractionError(ApiError):
+    """The question was answered, but its fields could not be read from the answer."""
+
+    def __init__(self, cause: str, answer: "Answer") -> None:
+        super().__init__(
+            f"The answer could not be put into the schema: {cause}",
+            "Its text is kept. Try again, or simplify the schema.",
+            code="EXTRACTION_FAILED",
+        )
+        self.answer = answer
 
 
 class InputError(AskGoogleError):

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from datetime import date, timedelta
-from typing import Literal, Self
+from typing import Any, Literal, Self
 
 MAX_CONTEXT_BYTES = 1 << 20
 REDIRECT_HOST = "vertexaisearch.cloud.google.com"  # of the links that Google gives for its sources
@@ -41,6 +41,9 @@ class Question:
     instruction: str = ""  # the caller's own, after the user's standing one
     since: timedelta | date | None = None
     thinking: str | None = None
+    schema: dict[str, Any] | None = None  # the JSON Schema of the wanted fields
+    # search: a grounded answer. chat and json: a reply with no tools. extract: the fields, from the context.
+    task: Literal["search", "chat", "json", "extract"] = "search"
     sites: tuple[str, ...] = ()
     excluded_sites: tuple[str, ...] = ()
     reads_urls: bool = False
@@ -77,6 +80,15 @@ class Citation:
     start: int
     end: int
     sources: tuple[int, ...]
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """Where one value of a typed answer came from."""
+
+    quote: str | None  # from the answer's text; None if the model's quote is not in it
+    sources: tuple[int, ...]
+    derived: bool = False  # the quote has it in another form, as it has a date or a yes
 
 
 @dataclass(frozen=True)
@@ -142,6 +154,8 @@ class Answer:
     diagnostics: Diagnostics
     masked: int = 0  # secrets that were taken out of the request
     on_site_sources: tuple[int, ...] | None = None  # None unless sites were asked for
+    data: Any = None  # with a schema
+    evidence: Mapping[str, Evidence] | None = None  # by JSON Pointer into `data`
 
     @property
     def is_sourced(self) -> bool:

@@ -1,0 +1,113 @@
+"""A caller's JSON Schema as Gemini takes it, and as a list of facts to look for."""
+
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from itertools import islice
+from typing import Any
+from urllib.parse import unquote
+
+Schema = dict[str, Any]
+_KEPT = ("type", "required", "enum", "format", "title", "description", "minimum", "maximum")
+# Gemini ignores or rejects these, so it is told them in words. The reply is validated against all of them.
+_DESCRIBED = ("pattern", "minLength", "maxLength", "minItems", "maxItems", "exclusiveMinimum", "exclusiveMaximum")
+_MOST_FACTS = 500
+_QUOTE = {
+    "type": "object",
+    "properties": {"path": {"type": "string"}, "quote": {"type": "string"}},
+    "required": ["path", "quote"],
+}
+
+
+class _Translation:
+    def __init__(self, document: Mapping[str, Any]) -> None:
+        self._document = document
+        self._names: dict[str, str] = {}
+        self.definitions: dict[str, Schema] = {}
+        self.root = self._translate(document)
+
+    def _translate(self, schema: Any) -> Schema:
+        if not isinstance(schema, Mapping):
+            return {}
+        if "$ref" in schema:
+            reference = {"$ref": self._define(schema["$ref"])}  # which allows nothing beside it
+            return (
+                {"anyOf": [reference], "description": schema["description"]} if "description" in schema else reference
+            )
+        result = {key: schema[key] for key in _KEPT if key in schema}
+        if "const" in schema:
+            result["enum"] = [schema["const"]]
+        if limits := [f"{key} {schema[key]}" for key in _DESCRIBED if key in schema]:
+            result["description"] = f"{result.get('description', '')} ({', '.join(limits)})".strip()
+        if "properties" in schema:
+            result["properties"] = {
+                name: _or_null(self._translate(each)) for name, each in schema["properties"].items()
+            }
+        for key in ("items", "additionalProperties"):
+            if key in schema:
+                result[key] = schema[key] if isinstance(schema[key], bool) else self._translate(schema[key])
+        for key, sent_as in (("prefixItems", "prefixItems"), ("anyOf", "anyOf"), ("oneOf", "anyOf")):
+            if key in schema:
+                result[sent_as] = list(map(self._translate, schema[key]))
+        for part in schema.get("allOf", ()):  # Gemini has none, so the parts are merged
+            part = self._translate(self._target(part["$ref"]) if isinstance(part, Mapping) and "$ref" in part else part)
+            merged = {"properties": part.get("properties", {}) | result.get("properties", {})}
+            merged_required = {"required": [*dict.fromkeys([*result.get("required", ()), *part.get("required", ())])]}
+            result = part | result | (merged | merged_required if merged["properties"] else {})
+        return result
+
+    def _define(self, reference: str) -> str:
+        if reference not in self._names:
+            self._names[reference] = name = f"d{len(self._names)}"
+            self.definitions[name] = self._translate(self._target(reference))
+        return f"#/$defs/{self._names[reference]}"
+
+    def _target(self, reference: str) -> Any:
+        """What a JSON Pointer names. An anchor stands for "anything", and is left to validation."""
+        target: Any = self._document
+        first, *keys = unquote(reference.partition("#")[2]).split("/")
+        with suppress(LookupError, TypeError, ValueError):
+            for key in keys:
+                target = target[int(key) if isinstance(target, list) else key.replace("~1", "/").replace("~0", "~")]
+            return {} if first or "#" not in reference else target
+        return {}
+
+    def facts(self, schema: Schema, path: str, seen: tuple[str, ...]) -> Iterator[str]:
+        if reference := schema.get("$ref"):
+            if reference not in seen:
+                yield from self.facts(self.definitions[reference.rpartition("/")[2]], path, (*seen, reference))
+            return
+        parts = [(each, f"{path} > {name}" if path else name) for name, each in schema.get("properties", {}).items()]
+        parts += [(each, path) for each in schema.get("anyOf", ()) if each != {"type": "null"}]
+        parts += [
+            (each, f"{path} (each one)".strip())
+            for each in [*schema.get("prefixItems", ()), schema.get("items")]
+            if each and each is not True
+        ]
+        choices = f"one of {', '.join(map(str, schema['enum']))}" if "enum" in schema else ""
+        kind = "yes or no" if "boolean" in schema.get("type", "") else choices
+        hint = "; ".join(filter(None, [schema.get("description"), kind]))
+        if hint or not parts:
+            yield ": ".join(filter(None, [path, hint]))
+        for part, part_path in parts:
+            yield from self.facts(part, part_path, seen)
+
+
+def _or_null(schema: Schema) -> Schema:
+    if isinstance(schema.get("type"), str) and "enum" not in schema:
+        return schema | {"type": [*dict.fromkeys([schema["type"], "null"])]}
+    return {"anyOf": [schema, {"type": "null"}]} if schema else schema
+
+
+def extraction_schema(schema: Mapping[str, Any]) -> Schema:
+    translation = _Translation(schema)
+    return {
+        "type": "object",
+        "properties": {"data": translation.root, "evidence": {"type": "array", "items": _QUOTE}},
+        "required": ["data", "evidence"],
+        **({"$defs": translation.definitions} if translation.definitions else {}),
+    }
+
+
+def wanted_facts(schema: Mapping[str, Any]) -> list[str]:
+    translation = _Translation(schema)
+    return [*dict.fromkeys(filter(None, islice(translation.facts(translation.root, "", ()), _MOST_FACTS)))]

@@ -1,0 +1,1 @@
+"""Typed answers: the shape that a caller wants, and the evidence for each value. Pure."""
