@@ -11,14 +11,17 @@ if TYPE_CHECKING:
         AuthError,
         ConfigError,
         DeadlineError,
+        ExtractionError,
         InputError,
         QuotaError,
     )
     from ask_google.listings import Results
     from ask_google.models import (
         Answer,
+        Attachment,
         Citation,
         Diagnostics,
+        Evidence,
         Preview,
         Route,
         Search,
@@ -41,6 +44,8 @@ __all__ = [
     "ConfigError",
     "DeadlineError",
     "Diagnostics",
+    "Evidence",
+    "ExtractionError",
     "InputError",
     "Preview",
     "QuotaError",

@@ -2,7 +2,7 @@
 
 import asyncio
 import time
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import partial
@@ -16,7 +16,7 @@ from ask_google.answering.routing import route_by_model, route_without_model
 from ask_google.answering.throttles import Cooldowns, HedgeBudget
 from ask_google.config.settings import Settings
 from ask_google.engines.protocol import Draft, Engine
-from ask_google.errors import AskGoogleError, deadline_passed
+from ask_google.errors import AskGoogleError, ExtractionError, deadline_passed
 from ask_google.models import Answer, Diagnostics, Listener, Question, Route, Status, Tier, Usage, ignore_progress
 from ask_google.store.ledger import Ledger, Reservation
 from ask_google.system.concurrency import Background, cancel_all
@@ -24,6 +24,7 @@ from ask_google.system.concurrency import Background, cancel_all
 # Loading competes for the interpreter, so it starts once the request has had time to leave.
 _LOAD_AFTER_S = 0.15
 _LONG_REPLY_CHARS = 50_000
+_EXTRACTION_TRIES = 2
 
 
 @dataclass
@@ -35,8 +36,8 @@ class _Job:
     reservation: Reservation
     started: float = field(default_factory=time.monotonic)
     route: Route | None = None
-    attempts: Attempts | None = None
-    side_drafts: list[Draft] = field(default_factory=list)  # of requests that cannot search, such as the router's
+    router_draft: Draft | None = None
+    rounds: list[Attempts] = field(default_factory=list)  # for the answer, and then for its fields
 
     @property
     def deadline(self) -> float:
@@ -53,7 +54,8 @@ class Answerer:
         self._engine = engine
         self.ledger = Ledger(settings)
         self._shared = Shared(settings, engine, self.ledger, Cooldowns(), HedgeBudget())
-        self._finishing_code = Background(self._load_finishing_code)
+        self._finishing_code = Background[object](self._load_finishing_code)
+        self._extracting_code = Background[object](partial(import_module, "ask_google.answering.extraction"))
         self._settling: set[asyncio.Task[Usage]] = set()
         self._expiring: asyncio.Task[None] | None = None
         self.spent = Usage()
@@ -84,56 +86,90 @@ class Answerer:
 
     async def answer(self, question: Question, listener: Listener) -> Answer:
         job = _Job(question, listener, Reservation(question.timeout_ms / 1000))
+        extracted = None
+        try:
+            candidate = await self._best_candidate(job)
+            if question.schema and question.task == "search":
+                extracted = await self._extract(job, candidate.cited.text)
+        finally:
+            usage = await self._settle(job)
+        answer = self._assemble(job, candidate, usage)
+        if isinstance(extracted, str):
+            raise ExtractionError(extracted, answer)
+        return extracted(answer) if extracted else answer
+
+    async def _best_candidate(self, job: _Job) -> Candidate:
+        question = job.question
         try:
             async with asyncio.timeout(job.time_left_s):
                 candidate = await self._attempt(job)
         except TimeoutError:
             candidate = self._salvage(job)
-        finally:
-            usage = await self._settle(job)
-        if question.resolve_links:
-            urls = [source.url for source in candidate.cited.sources if source.url]
-            candidate = await self._judge(
-                question, candidate.draft, await self._engine.real_urls(urls, job.time_left_s)
-            )
+        if not question.resolve_links:
+            return candidate
+        urls = [source.url for source in candidate.cited.sources if source.url]
+        return await self._judge(question, candidate.draft, await self._engine.real_urls(urls, job.time_left_s))
 
-        assert job.attempts is not None
-        plan = next(attempt.plan for attempt in job.attempts.made if attempt.draft is candidate.draft)
+    async def _attempt(self, job: _Job) -> Candidate:
+        question = job.question
+        await self._engine.prepare()
+        if needs_routing(question, self._engine.capabilities):
+            job.route = route_without_model(question, self._settings)
+            if not job.route:
+                await self.ledger.reserve(job.reservation, spent=0, in_flight=0)  # at the limit, routing is wasted
+                job.route = await self._route(job)
+        attempts = self._attempts(job, question, job.route.model if job.route else question.model, job.listener)
+        loading = [self._finishing_code, *([self._extracting_code] if question.schema else [])]
+        timers = [asyncio.get_running_loop().call_later(_LOAD_AFTER_S, each.start) for each in loading]
+        try:
+            return await attempts.run()
+        finally:
+            for timer in timers:
+                timer.cancel()
+
+    def _attempts(self, job: _Job, question: Question, model: str, listener: Listener) -> Attempts:
         capabilities = self._engine.capabilities
+        plan = first_plan(question, model, self._settings, capabilities)
+        reservation = job.reservation if capabilities.is_billed and question.task == "search" else None
+        judge_draft = partial(self._judge, question)
+        job.rounds.append(Attempts(self._shared, question, plan, job.deadline, listener, reservation, judge_draft))
+        return job.rounds[-1]
+
+    async def _extract(self, job: _Job, prose: str) -> Callable[[Answer], Answer] | str:
+        """What adds the fields to the answer, or why there are none. The search is never repeated."""
+        await self._extracting_code.get()
+        from ask_google.answering.extraction import extraction_question, read_extraction, with_fields
+
+        job.listener(Status("Reading the fields"))
+        scrubber, fault = self._settings.scrubber, ""
+        try:
+            async with asyncio.timeout(job.time_left_s):
+                for _ in range(_EXTRACTION_TRIES):
+                    question = extraction_question(job.question, prose, fault)
+                    reply = await self._attempts(job, question, question.model, ignore_progress).run()
+                    if not isinstance(result := read_extraction(reply.draft.text, question, scrubber), str):
+                        return partial(with_fields, extracted=result, scrubber=scrubber)
+                    fault = result
+        except TimeoutError:
+            return "the deadline passed."
+        except AskGoogleError as error:
+            return error.message
+        return fault
+
+    def _assemble(self, job: _Job, candidate: Candidate, usage: Usage) -> Answer:
+        made, capabilities = job.rounds[0].made, self._engine.capabilities
+        plan = next(attempt.plan for attempt in made if attempt.draft is candidate.draft)
         diagnostics = Diagnostics(
-            requested_model=question.model if "model" in capabilities.options else capabilities.id,
+            requested_model=job.question.model if "model" in capabilities.options else capabilities.id,
             model=plan.target.name,
             served_model=candidate.draft.model,
-            attempts=len(job.attempts.made),
+            attempts=len(made),
             duration_ms=round((time.monotonic() - job.started) * 1000),
             router=job.route,
             notes=self._notes(plan.target),
         )
         warnings = [*plan.warnings, *job.reservation.warnings]
-        return assemble(question, candidate, usage, diagnostics, warnings, self._settings.scrubber)
-
-    async def _attempt(self, job: _Job) -> Candidate:
-        question, capabilities = job.question, self._engine.capabilities
-        await self._engine.prepare()
-        if needs_routing(question, capabilities):
-            job.route = route_without_model(question, self._settings)
-            if not job.route:
-                await self.ledger.reserve(job.reservation, spent=0, in_flight=0)  # at the limit, routing is wasted
-                job.route = await self._route(job)
-        job.attempts = Attempts(
-            self._shared,
-            question,
-            first_plan(question, job.route.model if job.route else question.model, self._settings, capabilities),
-            job.deadline,
-            job.listener,
-            job.reservation if capabilities.is_billed else None,
-            partial(self._judge, question),
-        )
-        timer = asyncio.get_running_loop().call_later(_LOAD_AFTER_S, self._finishing_code.start)
-        try:
-            return await job.attempts.run()
-        finally:
-            timer.cancel()
+        return assemble(job.question, candidate, usage, diagnostics, warnings, self._settings.scrubber)
 
     async def _judge(self, question: Question, draft: Draft, real_urls: Mapping[str, str] | None = None) -> Candidate:
         await self._finishing_code.get()
@@ -144,7 +180,7 @@ class Answerer:
     async def _route(self, job: _Job) -> Route:
         job.listener(Status("Routing"))
         model_id, cooldowns = self._settings.model_id(self._settings.router_model), self._shared.cooldowns
-        job.side_drafts.append(draft := Draft(model_id))
+        job.router_draft = draft = Draft(model_id)
 
         async def pick_tier() -> Tier | None:
             if cooldowns.left_s(model_id):
@@ -159,9 +195,9 @@ class Answerer:
 
     def _salvage(self, job: _Job) -> Candidate:
         """At the deadline: the first answer, if we were only asking again for its sources."""
-        if job.attempts and job.attempts.plan.kept:
-            return job.attempts.plan.kept
-        holdup = (job.attempts.holdup if job.attempts else "") or self._engine.waiting_for
+        if job.rounds and (kept := job.rounds[0].plan.kept):
+            return kept
+        holdup = (job.rounds[0].holdup if job.rounds else "") or self._engine.waiting_for
         raise deadline_passed(job.question.timeout_ms, holdup) from None
 
     def _notes(self, target: Target) -> tuple[str, ...]:
@@ -180,15 +216,16 @@ class Answerer:
         usage = Usage()
         if not self._engine.capabilities.is_billed:
             return usage
-        answering = [
-            bill for bill in (job.attempts.bills if job.attempts else ()) if bill.searches or any(bill.draft.tokens)
-        ]
-        if bills := [*answering, *(Bill(draft, 0) for draft in job.side_drafts if any(draft.tokens))]:
+        bills = [bill for attempts in job.rounds for bill in attempts.bills if bill.searches or any(bill.draft.tokens)]
+        questions = int(bool(bills))  # routing alone is none
+        if job.router_draft and any(job.router_draft.tokens):
+            bills.append(Bill(job.router_draft, 0))
+        if bills:
             await self._finishing_code.get()
         for bill in bills:
             usage = usage.plus(self._engine.price(bill.draft, bill.searches))
         self.spent = self.spent.plus(usage)
-        await self.ledger.settle(job.reservation, usage, questions=int(bool(answering)))
+        await self.ledger.settle(job.reservation, usage, questions=questions)
         return usage
 
     def _load_finishing_code(self) -> None:

@@ -19,8 +19,10 @@ _STATUS_WARNINGS: dict[GroundingStatus, str] = {
 def judge(
     question: Question, draft: Draft, scrubber: Scrubber, real_urls: Mapping[str, str] | None = None
 ) -> Candidate:
-    from ask_google.citations.citing import cite  # with the Markdown parser, which loads while the model works
+    from ask_google.citations.citing import Cited, cite  # with the Markdown parser, which loads while the model works
 
+    if question.task in ("json", "extract"):  # escaping it as Markdown would break it
+        return Candidate(draft, Cited(scrubber.text(draft.text), (), (), (), [], frozenset()), Backing.NOT_SEARCHED)
     searched = draft.searches > 0
     cited = cite(draft.text, draft.pages, draft.supports, scrubber, searched=searched, real_urls=real_urls or {})
     if cited.sources:
@@ -53,6 +55,8 @@ def assemble(
         *warnings,
         *cited.warnings,
     ]
+    if question.task != "search":  # nobody expects sources of it
+        notices = warnings
     route = diagnostics.router
     return Answer(
         question=scrubber.text(question.text),

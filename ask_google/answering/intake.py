@@ -1,11 +1,11 @@
 """The one place where text is validated, redacted and masked before it leaves the machine."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from datetime import date, timedelta
 from functools import lru_cache
 from pathlib import Path
-from typing import NamedTuple, TypedDict
+from typing import Any, Literal, NamedTuple, TypedDict
 
 from ask_google.answering.attachments import read_attachments
 from ask_google.answering.sites import read_sites
@@ -13,6 +13,7 @@ from ask_google.answering.values import SINCE, TIMEOUT, checked, refuse_unsuppor
 from ask_google.config.settings import MODEL, THINKING, Settings
 from ask_google.engines.protocol import Capabilities
 from ask_google.errors import InputError
+from ask_google.fields.shapes import read_schema
 from ask_google.models import MAX_CONTEXT_BYTES, Attachment, Question, Turn
 from ask_google.safety.masking import mask_secrets
 from ask_google.safety.scrubbing import REDACTED, URL, strip_controls
@@ -28,12 +29,14 @@ class AskOptions(TypedDict, total=False):
     model: str | None
     since: str | date | timedelta | None
     thinking: str | None
+    schema: str | Path | Mapping[str, Any] | None
     sites: str | Sequence[str] | None
     exclude_sites: str | Sequence[str] | None
     require_sources: bool | None
     resolve_links: bool | None
     timeout: float | None  # seconds
     mask: bool | None
+    without_search: Literal["chat", "json"] | None  # a plain reply from flash-lite, for a chat's title
     allow_long: bool | None  # for a chat message, which may have a whole log pasted into it
 
 
@@ -70,12 +73,12 @@ class Intake:
         if unknown := options.keys() - AskOptions.__annotations__.keys():
             raise TypeError(f"ask() got an unexpected keyword argument {min(unknown)!r}")
         settings, supported, mask = self._settings, self._engine.options, options.get("mask") is not False
-        model = checked("model", options.get("model"), MODEL)
+        model = checked("model", options.get("model") or (options.get("without_search") and "flash-lite"), MODEL)
         asked = self._clean(question_text(text, settings, allow_long=bool(options.get("allow_long"))), mask)
         context = self._context(options.get("context") or "", mask)
         instruction = self._clean("\n".join(filter(None, [settings.instructions, options.get("system")])), mask)
         earlier, masked_earlier = self._turns(options.get("earlier") or (), mask)
-        resolve_links = options.get("resolve_links")
+        resolve_links, schema = options.get("resolve_links"), options.get("schema")
         question = Question(
             text=asked.text,
             model=model or (settings.model if "model" in supported else "auto"),
@@ -85,6 +88,8 @@ class Intake:
             instruction=instruction.text,
             since=checked("since", options.get("since"), SINCE),
             thinking=checked("thinking", options.get("thinking"), THINKING),
+            schema=None if schema is None else self._schema(read_schema(schema), mask),
+            task=options.get("without_search") or "search",
             sites=read_sites("sites", options.get("sites")),
             excluded_sites=read_sites("exclude_sites", options.get("exclude_sites")),
             require_sources=bool(options.get("require_sources")),
@@ -100,6 +105,8 @@ class Intake:
             "attachments": question.attachments,
             "since": question.since,
             "thinking": question.thinking,
+            "schema": question.schema,
+            "without_search": question.task != "search",
             "sites": question.sites,
             "exclude_sites": question.excluded_sites,
             "resolve_links": question.resolve_links,
@@ -122,6 +129,13 @@ class Intake:
                 names = tuple(map(self._name, turn.attachments))
                 cleaned.append(replace(turn, text=text.text, context=context.text, attachments=names))
         return tuple(cleaned), masked
+
+    def _schema(self, part: Any, mask: bool) -> Any:
+        if isinstance(part, dict):
+            return {self._schema(key, mask=False): self._schema(each, mask) for key, each in part.items()}
+        if isinstance(part, list):
+            return [self._schema(each, mask) for each in part]
+        return self._without_secrets(strip_controls(part), mask).text if isinstance(part, str) else part
 
     def _name(self, name: str) -> str:
         return self._clean(self._settings.scrubber.line(name, 200), mask=True).text

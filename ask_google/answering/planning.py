@@ -34,6 +34,7 @@ def first_plan(question: Question, model: str, settings: Settings, engine: Capab
         retries_left=settings.max_retries,
         requests_left=settings.max_retries + 1,
         asks_again=settings.ask_again
+        and question.task == "search"
         and not is_arithmetic(question.text)
         and (question.require_sources or not _is_long(question)),
     )

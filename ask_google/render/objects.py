@@ -22,10 +22,14 @@ def answer_object(answer: "Answer") -> dict[str, Any]:
     if not answer.diagnostics.notes:
         del diagnostics["notes"]
     cost_usd = answer.usage.cost_usd
+    fields = {}
+    if answer.evidence is not None:
+        fields = {"data": answer.data, "evidence": {pointer: vars(each) for pointer, each in answer.evidence.items()}}
     return {
         "question": answer.question,
         "answer": answer.cited_text,
         "text": answer.text,
+        **fields,
         "sources": [vars(source) for source in answer.sources],
         **({} if answer.on_site_sources is None else {"on_site_sources": answer.on_site_sources}),
         "citations": [vars(citation) for citation in answer.citations],

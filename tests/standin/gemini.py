@@ -87,6 +87,12 @@ def without_metadata(text="From a search.", queries=("node lts",)):
     return Reply([searching(*queries), event(text), event("", "STOP")])
 
 
+def extracted(data, **quotes):
+    """The second step of a typed answer. Each keyword is a top-level field."""
+    evidence = [{"path": f"/{name}", "quote": quote} for name, quote in quotes.items()]
+    return ungrounded(json.dumps({"data": data, "evidence": evidence}))
+
+
 def routed(choice):
     text = json.dumps({"model": choice}) if choice in ("flash", "flash-lite") else choice
     return json_reply(json.loads(event(text, "STOP").removeprefix(b"data: ")))

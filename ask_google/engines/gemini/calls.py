@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 from ask_google.config.settings import TIERS, Settings
 from ask_google.engines.gemini import prompts
+from ask_google.engines.gemini.reply_schemas import extraction_schema
 from ask_google.engines.protocol import Request
 from ask_google.models import Message, Preview, Question, Tier
 
@@ -26,6 +27,23 @@ class Call(NamedTuple):
 
 def answer_call(request: Request, settings: Settings) -> Call:
     question = request.question
+    config = _search_config(question, settings) if question.task == "search" else _plain_config(question)
+    messages = prompts.messages(question, insist_on_search=request.insist_on_search)
+    return Call(request.model_id, messages, config | _thinking(request.thinking))
+
+
+def _plain_config(question: Question) -> dict[str, Any]:
+    config: dict[str, Any] = {"system_instruction": prompts.system_instruction(question) or None}
+    if question.task != "chat":
+        config["response_mime_type"] = "application/json"
+    if question.task != "chat" and question.schema:
+        config["response_json_schema"] = (
+            extraction_schema(question.schema) if question.task == "extract" else question.schema
+        )
+    return config
+
+
+def _search_config(question: Question, settings: Settings) -> dict[str, Any]:
     search: dict[str, Any] = {"time_range_filter": _time_window(question.since)} if question.since else {}
     if question.excluded_sites and settings.provider == "vertex":  # the Gemini API has no such filter
         search["exclude_domains"] = list(question.excluded_sites)
@@ -36,8 +54,7 @@ def answer_call(request: Request, settings: Settings) -> Call:
     if settings.provider != "vertex":
         # When the metadata goes missing, the tool calls are the only record of the searches.
         config["tool_config"] = {"include_server_side_tool_invocations": True}
-    messages = prompts.messages(question, insist_on_search=request.insist_on_search)
-    return Call(request.model_id, messages, config | _thinking(request.thinking))
+    return config
 
 
 def router_call(question: Question, settings: Settings) -> Call:

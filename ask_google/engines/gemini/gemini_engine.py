@@ -16,7 +16,19 @@ if TYPE_CHECKING:
 _LIKELY_SEARCHES = 3  # an ordinary answer takes one to six
 _LIKELY_OUTPUT_TOKENS = 700
 _ATTACHMENT_TOKENS = 1120
-_OPTIONS = frozenset({"model", "context", "attachments", "thinking", "resolve_links", "sites", "exclude_sites"})
+_OPTIONS = frozenset(
+    {
+        "model",
+        "context",
+        "attachments",
+        "schema",
+        "without_search",
+        "thinking",
+        "resolve_links",
+        "sites",
+        "exclude_sites",
+    }
+)
 _GEMINI_API = Capabilities("gemini", "Gemini", _OPTIONS | {"since"}, is_billed=True, has_aliases=True)
 _VERTEX_AI = Capabilities(
     "gemini",
@@ -65,7 +77,7 @@ class GeminiEngine(Engine):
 
     def likely_cost(self, request: Request) -> float | None:
         call = calls.answer_call(request, self._settings)
-        characters = len(call.config["system_instruction"]) + sum(len(each.text) for each in call.messages)
+        characters = len(call.config["system_instruction"] or "") + sum(len(each.text) for each in call.messages)
         tokens = Tokens(characters // 4 + _ATTACHMENT_TOKENS * len(request.question.attachments), _LIKELY_OUTPUT_TOKENS)
         model_id = self._settings.model_flash if call.model_id == "auto" else call.model_id
         return self.price(Draft(model_id, tokens=tokens), _LIKELY_SEARCHES).cost_usd
