@@ -1,4 +1,4 @@
-"""What a terminal shows while an answer is on its way. None of it stays in the scrollback."""
+"""What a terminal shows while an answer is on its way. It stays on screen only after Ctrl-C."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -9,11 +9,15 @@ from rich.segment import SegmentLines
 from rich.spinner import Spinner
 from rich.text import Text
 
-from ask_google.models import Event, Listener, Status, Words
+from ask_google.models import Event, Listener, Search, Status
 from ask_google.render.markdown import open_fence
+from ask_google.render.terminal import print_unfinished
+from ask_google.render.wrapping import DIM, Piece, wrap
 from ask_google.safety.scrubbing import Scrubber
 
 _FRAMES_PER_SECOND = 8
+_STATUS_LINES = 3
+_STATUS_MARGIN = len("- ^C ")  # the spinner, and the echo of Ctrl-C, which must not start a line that Live misses
 
 
 class _View:
@@ -24,24 +28,33 @@ class _View:
         self._show_words = show_words
         self._spinner = Spinner("dots")
         self._status = "Starting"
+        self._queries: list[str] = []
         self._pieces: list[str] = []
+
+    @property
+    def text(self) -> str:
+        return "".join(self._pieces)
 
     def hear(self, event: Event) -> None:
         if isinstance(event, Status):
-            self._status, self._pieces = self._scrubber.line(event.message), []
-            return
-        self._status = "Answering"
-        if self._show_words and isinstance(event, Words):
-            self._pieces.append(event.text)
+            self._status, self._queries, self._pieces = self._scrubber.line(event.message), [], []
+        elif isinstance(event, Search):
+            self._queries.append(self._scrubber.line(event.query))
+            self._status = f"Searching: {' · '.join(self._queries)}"
+        elif event.text:
+            self._status = "Answering"
+            if self._show_words:
+                self._pieces.append(event.text)
 
     def __rich_console__(self, console: Console, options: ConsoleOptions) -> RenderResult:
-        if (text := "".join(self._pieces)) and (height := console.height - 2) > 0:
+        status = wrap([Piece(self._status)], console.width - _STATUS_MARGIN)[-_STATUS_LINES:]
+        if (text := self.text) and (height := console.height - 1 - len(status)) > 0:
             from ask_google.render.rich_markdown import WebMarkdown
 
             tail = self._scrubber.text(_tail(text, height, console.width))
             markdown = WebMarkdown(tail, self._scrubber, hyperlinks=False, width=console.width)
             yield SegmentLines(console.render_lines(markdown, options, pad=False)[-height:], new_lines=True)
-        self._spinner.update(text=Text(self._status, "dim"))
+        self._spinner.update(text=Text("\n  ".join("".join(part.text for part in line) for line in status), DIM))
         yield self._spinner
 
 
@@ -56,11 +69,17 @@ def _tail(text: str, height: int, width: int) -> str:
 def live_view(console: Console, scrubber: Scrubber, *, show_words: bool) -> Iterator[Listener]:
     view = _View(scrubber, show_words=show_words)
     # Rich would send stdout to this console, which may be stderr's.
-    with Live(
+    live = Live(
         view, console=console, transient=True, refresh_per_second=_FRAMES_PER_SECOND, redirect_stdout=not console.stderr
-    ) as live:
-        try:
-            yield view.hear
-        finally:
-            # Live's last frame is drawn uncropped, and what scrolls off the screen cannot be erased.
-            live.update(Text(), refresh=True)
+    )
+    try:
+        with live:
+            try:
+                yield view.hear
+            finally:
+                # Live's last frame is drawn uncropped, and what scrolls off the screen cannot be erased.
+                live.update(Text(), refresh=True)
+    except KeyboardInterrupt:
+        if view.text.strip():
+            print_unfinished(console, view.text, scrubber)
+        raise

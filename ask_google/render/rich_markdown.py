@@ -1,17 +1,20 @@
-"""Rich's Markdown, changed so that web text stays text and none of it vanishes."""
+"""Markdown as lines for Rich, parsed so that web text stays text and none of it vanishes."""
 
 import re
+from collections.abc import Iterable
 from functools import cache
-from typing import ClassVar
 
 from markdown_it import MarkdownIt
 from markdown_it.rules_block import StateBlock, table
 from markdown_it.token import Token
 from rich.console import Console, ConsoleOptions, RenderResult
-from rich.markdown import Markdown, MarkdownElement, TableElement
-from rich.table import Table
+from rich.segment import Segment, SegmentLines
 
 from ask_google.citations.tables import INTERRUPTS, cell_count, table_rows
+from ask_google.models import Source
+from ask_google.render.block_layout import BlockLayout
+from ask_google.render.inline_styles import InlineStyler
+from ask_google.render.wrapping import Line, line_width
 from ask_google.safety.scrubbing import Scrubber
 
 _DEEPEST = 18
@@ -25,7 +28,7 @@ class _WebParser(MarkdownIt):
 
 @cache
 def _parser() -> MarkdownIt:
-    # Rich shows neither HTML nor link definitions, and an image would hide its address.
+    # HTML and link definitions would not be shown, and an image would hide its address.
     parser = (
         _WebParser("commonmark", {"html": False}).enable(["strikethrough", "table"]).disable(["reference", "image"])
     )
@@ -33,25 +36,31 @@ def _parser() -> MarkdownIt:
     return parser
 
 
-class _FoldingTable(TableElement):
-    def __rich_console__(self, console: Console, options: ConsoleOptions) -> RenderResult:
-        for drawn in super().__rich_console__(console, options):
-            for column in drawn.columns if isinstance(drawn, Table) else ():
-                column.overflow = "fold"
-            yield drawn
-
-
-class WebMarkdown(Markdown):
-    elements: ClassVar[dict[str, type[MarkdownElement]]] = Markdown.elements | {"table_open": _FoldingTable}
-
-    def __init__(self, text: str, scrubber: Scrubber, *, hyperlinks: bool, width: int) -> None:
-        super().__init__("", code_theme="ansi_dark", hyperlinks=hyperlinks)
+class WebMarkdown:
+    def __init__(
+        self, text: str, scrubber: Scrubber, *, hyperlinks: bool, width: int, sources: Iterable[Source] = ()
+    ) -> None:
+        """The text is scrubbed already, and our markers in it are tagged."""
+        self._styler = InlineStyler(scrubber, sources, hyperlinks=hyperlinks)
         self.parsed = _parser().parse(text, {"width": width})
-        # The parser drops what is nested too deep, and indentation leaves Rich no room for it.
+        # The parser drops what is nested too deep, and indentation would leave no room for it.
         if any(token.level >= min(_DEEPEST, width // 4) for token in self.parsed):
             self.parsed = [_verbatim(text)]
-        for token in (child for block in self.parsed for child in block.children or ()):
-            token.content = scrubber.text(token.content)  # entities such as &#x202e; are decoded by now
+
+    def lines(self, console: Console) -> list[Line]:
+        """To print for good: a line with code may be wider than the screen."""
+        return BlockLayout(console, self._styler).lines(self.parsed)
+
+    def __rich_console__(self, console: Console, options: ConsoleOptions) -> RenderResult:
+        """For a live view, which erases the rows that it counted, so that the terminal must wrap none."""
+        rows = (row for line in self.lines(console) for row in _folded(line, options.max_width))
+        yield SegmentLines(rows, new_lines=True)
+
+
+def _folded(line: Line, width: int) -> Iterable[Line]:
+    line = [Segment(text.replace("\t", "    "), style) for text, style, _ in line]
+    cells = line_width(line)
+    return Segment.divide(line, range(width, cells + width, width)) if cells > width else [line]
 
 
 def _verbatim(text: str) -> Token:

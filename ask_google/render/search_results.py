@@ -64,20 +64,22 @@ def brief_object(value: Any, *, pictures: bool, name: str = "") -> Any:
 
 
 def print_listings(console: "Console", results: Results, *, hyperlinks: bool) -> None:
-    from rich.padding import Padding
-    from rich.text import Text
+    from rich.segment import Segment
 
-    from ask_google.render.terminal import print_link
+    from ask_google.render.apparatus import title_style
+    from ask_google.render.wrapping import BOLD, DIM, PLAIN, Line, Piece, print_lines, wrap
 
-    with console:
-        for section in results.sections:
-            console.print(Text(section.heading, "bold"))
-            if section.text:
-                console.print(Text(section.text))
-            for number, item in enumerate(section.items, 1):
-                print_link(console, f"{number:>2}. ", item.title, item.url, hyperlinks=hyperlinks)
-                for extra, style in ((item.details, "dim"), (item.snippet, "")):
-                    if extra:
-                        console.print(Padding.indent(Text(extra, style), 4))
-            console.print()
-        console.print(Text("\n".join(closing_lines(results)), "dim"), soft_wrap=True)
+    lines: list[Line] = []
+    for section in results.sections:
+        lines += wrap([Piece(section.heading, BOLD), Piece(f"\n{section.text or ''}")], console.width)
+        for number, item in enumerate(section.items, 1):
+            pieces = [Piece(item.title, title_style(item.url, hyperlinks=hyperlinks))]
+            if item.url and not hyperlinks:
+                pieces += [Piece("\n"), Piece(item.url, DIM, whole=True)]
+            extras = ((item.details, DIM), (item.snippet, PLAIN))
+            pieces += [Piece(f"\n{extra}", style) for extra, style in extras if extra]
+            label = f"{number:>2}. "
+            first, *rest = wrap(pieces, console.width, margin=len(label))
+            lines += [[Segment(label, DIM), *first], *(line and [Segment(" " * len(label)), *line] for line in rest)]
+        lines.append([])
+    print_lines(console, lines + [[Segment(line, DIM)] for line in closing_lines(results)])

@@ -4,11 +4,12 @@ import os
 from collections.abc import Iterable
 
 from rich.console import Console
-from rich.style import Style
-from rich.text import Text
 
 from ask_google.models import Answer, Source
+from ask_google.render.apparatus import WARNING, queries_lines, sources_lines, warnings_lines
 from ask_google.render.markdown import footer
+from ask_google.render.marker_tags import tagged_answer, tagged_by_comparing
+from ask_google.render.wrapping import DIM, Line, Piece, print_lines, wrap
 from ask_google.safety.scrubbing import Scrubber
 
 _LINKING_TERMINALS = ("iterm", "wezterm", "vscode", "ghostty", "hyper", "kitty", "alacritty", "foot", "warp")
@@ -30,12 +31,6 @@ def shows_hyperlinks() -> bool:
     return any(name in names for name in _LINKING_TERMINALS) or "WT_SESSION" in env or "VTE_VERSION" in env
 
 
-def print_link(console: Console, label: str, title: str, url: str | None, *, hyperlinks: bool) -> None:
-    console.print(Text.assemble((label, "dim"), (title, Style(color="cyan", link=url if hyperlinks else None))))
-    if url and not hyperlinks:
-        console.print(Text(" " * len(label) + url, "dim"), soft_wrap=True)
-
-
 def print_cited(
     console: Console,
     text: str,
@@ -44,50 +39,67 @@ def print_cited(
     *,
     hyperlinks: bool,
     open_command: str | None = None,
+    uncited_text: str | None = None,
 ) -> None:
-    from ask_google.render.rich_markdown import WebMarkdown
-
-    console.print(WebMarkdown(text, scrubber, hyperlinks=hyperlinks, width=console.width))
-    _print_sources(console, sources, hyperlinks=hyperlinks, open_command=open_command)
+    """`uncited_text` is the answer that `text` ends with, less its markers. Without it, no marker is styled."""
+    text, listed = scrubber.text(text), tuple(sources)
+    if uncited_text is not None:
+        text = tagged_by_comparing(text, scrubber.text(uncited_text))
+    _print_apart(
+        console,
+        _text_lines(console, text, listed, scrubber, hyperlinks=hyperlinks),
+        sources_lines(listed, console.width, hyperlinks=hyperlinks, open_command=open_command),
+    )
 
 
 def print_answer(
     console: Console, answer: Answer, scrubber: Scrubber, *, hyperlinks: bool, open_command: str | None = None
 ) -> None:
-    with console:  # one write
-        _print_warnings(console, answer)
-        print_cited(
-            console, answer.cited_text, answer.sources, scrubber, hyperlinks=hyperlinks, open_command=open_command
-        )
-        _print_closing(console, answer, hyperlinks=hyperlinks)
+    _print_apart(
+        console,
+        warnings_lines(answer, console.width),
+        _text_lines(console, tagged_answer(answer), answer.sources, scrubber, hyperlinks=hyperlinks),
+        _closing_lines(answer, console.width, hyperlinks=hyperlinks, open_command=open_command),
+    )
 
 
 def print_apparatus(console: Console, answer: Answer, *, hyperlinks: bool, open_command: str | None = None) -> None:
-    """All but the text, for when that goes elsewhere."""
-    with console:
-        _print_warnings(console, answer)
-        _print_sources(console, answer.sources, hyperlinks=hyperlinks, open_command=open_command)
-        _print_closing(console, answer, hyperlinks=hyperlinks)
+    """All but the text, for when that goes elsewhere. A log or a pipe gets whole URLs, and no wrapping."""
+    if console.is_terminal:
+        closing = _closing_lines(answer, console.width, hyperlinks=hyperlinks, open_command=open_command)
+        print_lines(console, warnings_lines(answer, console.width) + closing)
+        return
+    lines = [f"Warning: {warning}" for warning in answer.warnings]
+    lines += [f"[{source.n}] {source.title} {source.url or ''}".rstrip() for source in answer.sources]
+    lines += [f"Searched: {query}" for query in answer.search_queries]
+    console.out(*lines, footer(answer), sep="\n", highlight=False)
 
 
-def _print_warnings(console: Console, answer: Answer) -> None:
-    for warning in answer.warnings:
-        console.print(Text(f"Warning: {warning}\n", "yellow"))
+def print_unfinished(console: Console, text: str, scrubber: Scrubber) -> None:
+    """Nothing has checked the links in this text, so each shows its address."""
+    _print_apart(
+        console,
+        _text_lines(console, scrubber.text(text), (), scrubber, hyperlinks=False),
+        wrap([Piece("Interrupted: this answer is unfinished and uncited.", WARNING)], console.width),
+    )
 
 
-def _print_sources(console: Console, sources: Iterable[Source], *, hyperlinks: bool, open_command: str | None) -> None:
-    for source in sources:
-        if source.n == 1:
-            mention = f" ({open_command})" if open_command and not hyperlinks else ""
-            console.print(Text.assemble(("\nSources", "bold"), (mention, "dim")))
-        print_link(console, f"[{source.n}] ", source.title, source.url, hyperlinks=hyperlinks)
+def _text_lines(
+    console: Console, text: str, sources: Iterable[Source], scrubber: Scrubber, *, hyperlinks: bool
+) -> list[Line]:
+    from ask_google.render.rich_markdown import WebMarkdown
+
+    return WebMarkdown(text, scrubber, hyperlinks=hyperlinks, width=console.width, sources=sources).lines(console)
 
 
-def _print_closing(console: Console, answer: Answer, *, hyperlinks: bool) -> None:
-    if queries := dict.fromkeys(answer.search_queries, "") | {
-        each.query: each.url for each in answer.search_suggestions
-    }:
-        console.print(Text("\nSearch queries performed", "bold"))
-        for query, url in queries.items():
-            print_link(console, "- ", query, url or None, hyperlinks=hyperlinks)
-    console.print(Text(f"\n{footer(answer)}", "dim"))
+def _closing_lines(answer: Answer, width: int, *, hyperlinks: bool, open_command: str | None) -> list[Line]:
+    return [
+        *sources_lines(answer.sources, width, hyperlinks=hyperlinks, open_command=open_command),
+        *queries_lines(answer, width, hyperlinks=hyperlinks),
+        *wrap([Piece(footer(answer), DIM)], width),
+    ]
+
+
+def _print_apart(console: Console, *sections: list[Line]) -> None:
+    """In one write, with a blank line between the sections that have anything."""
+    print_lines(console, [line for section in sections if section for line in ([], *section)][1:])

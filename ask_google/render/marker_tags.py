@@ -1,0 +1,33 @@
+"""Tags our citation markers, so that after parsing they can be told from a `[3]` that the model wrote."""
+
+import re
+from dataclasses import replace
+
+from ask_google.models import Answer, with_markers
+
+# Scrubbed text has no control character, and no entity decodes to this one. Inside the bracket it changes no Markdown.
+TAG = "\x01"
+TAGGED_MARKER = re.compile(rf"\[{TAG}(\d+(?:,\d+)*)\]")
+
+_NUMBERS = re.compile(r"\[\d+(?:,\d+)*\\?\]")
+_SPACING = re.compile(r"[\s>\\]+")  # what a marker may bring along
+
+
+def tagged_answer(answer: Answer) -> str:
+    markers = [replace(marker, text=marker.text.replace("[", f"[{TAG}")) for marker in answer.markers]
+    return with_markers(answer.text, markers)
+
+
+def tagged_by_comparing(cited: str, uncited: str) -> str:
+    """Tag the markers that `uncited` lacks. The texts are compared from their ends, so `cited` may have a heading."""
+    bare = _SPACING.sub("", uncited)
+    left, end = len(bare), len(cited)
+    parts = []
+    for match in reversed(list(_NUMBERS.finditer(cited))):
+        between, label = cited[match.end() : end], _SPACING.sub("", match[0])
+        left -= len(_SPACING.sub("", between))
+        is_ours = left > 0 and not bare.endswith(label, 0, left)
+        left -= 0 if is_ours else len(label)
+        parts += [between, f"[{TAG}{match[0][1:]}" if is_ours else match[0]]
+        end = match.start()
+    return cited[:end] + "".join(reversed(parts))
