@@ -9,7 +9,7 @@ import subprocess
 import sys
 import tempfile
 
-from tests.standin.gemini import Gemini, chunk, event, metadata, support
+from tests.standin.gemini import REDIRECT, Gemini, chunk, event, metadata, searching, support
 from tests.standin.server import Reply
 
 QUESTION = "Which Python version added tomllib?"
@@ -18,19 +18,19 @@ TEXT = (
     "It only reads TOML; to write it, use a package such as `tomli-w`.\n\n"
     '```python\nimport tomllib\n\nwith open("pyproject.toml", "rb") as file:\n    config = tomllib.load(file)\n```\n'
 )
+QUERY = "python tomllib added version"
 
 
 def canned_answer():
+    """As Google sends one: a tool call, the text, then redirect links that are titled with bare domains."""
+    domains = ("python.org", "realpython.com", "pypi.org")
     grounding = metadata(
-        [
-            chunk("https://docs.python.org/3/library/tomllib.html", "docs.python.org"),
-            chunk("https://peps.python.org/pep-0680/", "peps.python.org"),
-        ],
-        [support(TEXT, TEXT[: TEXT.index(" It only")], 0, 1), support(TEXT, "use a package such as `tomli-w`.", 0)],
-        ["python tomllib added version"],
+        [chunk(f"{REDIRECT}{f'made-up-token-{n}_' * 10}", domain) for n, domain in enumerate(domains)],
+        [support(TEXT, TEXT[: TEXT.index(" It only")], 0, 1), support(TEXT, "use a package such as `tomli-w`.", 2)],
+        [QUERY],
     )
     steps = [step for at in range(0, len(TEXT), 12) for step in (event(TEXT[at : at + 12]), 0.04)]
-    return Reply([0.5, *steps, event("", "STOP", grounding)])
+    return Reply([0.3, searching(QUERY), 0.8, *steps, event("", "STOP", grounding)])
 
 
 def ask(arguments, **options):
@@ -48,9 +48,9 @@ def draw(path):
     from rich.text import Text
 
     as_terminal = "import sys; sys.stdout.isatty = lambda: True; from ask_google.cli.entry import main; main()"
-    env = {"TERM": "xterm-256color", "COLUMNS": "88", "FORCE_HYPERLINK": "1"}
+    env = {"TERM": "xterm-256color", "COLUMNS": "80", "FORCE_HYPERLINK": "1"}
     screen = ask(["-c", as_terminal, "ask"], env=env, capture_output=True, encoding="utf-8", check=True).stdout
-    console = Console(record=True, width=88, file=io.StringIO())
+    console = Console(record=True, width=80, file=io.StringIO())
     console.print(Text(f'$ ask-google ask "{QUESTION}"', "bold"))
     console.print(Text.from_ansi(screen.rpartition("\x1b[2K")[2].rstrip()))  # what is left after the live view
     template = '<svg viewBox="0 0 {width} {height}" xmlns="http://www.w3.org/2000/svg">\n{body}\n</svg>\n'
