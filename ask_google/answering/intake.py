@@ -16,6 +16,7 @@ from ask_google.errors import InputError
 from ask_google.fields.shapes import read_schema
 from ask_google.models import MAX_CONTEXT_BYTES, Attachment, Question, Turn
 from ask_google.safety.masking import mask_secrets
+from ask_google.safety.redraws import without_redraws
 from ask_google.safety.scrubbing import REDACTED, URL, strip_controls
 
 
@@ -144,7 +145,7 @@ class Intake:
         return self._without_secrets(self._settings.scrubber.secrets.sub(REDACTED, _tidy(text)), mask)
 
     def _clean_context(self, text: str, mask: bool) -> _Clean:
-        text = strip_controls(text).lstrip("\n").rstrip()  # the first line keeps its indentation
+        text = strip_controls(without_redraws(text)).lstrip("\n").rstrip()  # the first line keeps its indentation
         if len(text.encode()) > MAX_CONTEXT_BYTES:
             raise too_much_context()
         return self._without_secrets(text, mask)
