@@ -4,9 +4,21 @@ from typing import Any
 
 import typer
 
-from ask_google.cli.commands import ask, browser_setup, check_env, history, install, login, route, search, serve, usage
+from ask_google.cli.commands import (
+    ask,
+    browser_setup,
+    check_env,
+    history,
+    install,
+    login,
+    open_source,
+    route,
+    search,
+    serve,
+    usage,
+)
 from ask_google.cli.options import Version, examples
-from ask_google.cli.parsing import Command, CommandGroup
+from ask_google.cli.parsing import AskingGroup, Command, CommandGroup
 
 _SHARED: dict[str, Any] = {
     "pretty_exceptions_enable": False,
@@ -17,11 +29,9 @@ _MORE = "More commands"
 
 app = typer.Typer(
     name="ask-google",
-    cls=CommandGroup,
+    cls=AskingGroup,
     no_args_is_help=True,
-    epilog=examples(
-        "ask-google ask what is the latest Node LTS", "ask-google check-env", "ask-google install claude-code"
-    ),
+    epilog=examples("ask-google login", 'ask-google "what is the latest Node LTS?"', "ask-google install claude-code"),
     **_SHARED,
 )
 
@@ -37,6 +47,7 @@ for _function, _examples, _panel in (
     (check_env.check_env, check_env.EXAMPLES, None),
     (serve.serve, serve.EXAMPLES, None),
     (install.install, install.EXAMPLES, _MORE),
+    (open_source.open, open_source.EXAMPLES, _MORE),
     (search.search, search.EXAMPLES, _MORE),
     (usage.usage, usage.EXAMPLES, _MORE),
     (serve.serve_openai, serve.OPENAI_EXAMPLES, _MORE),

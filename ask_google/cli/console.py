@@ -40,9 +40,9 @@ def report(error: Exception, scrubber: "Scrubber", *, as_json: bool) -> typer.Ex
     known = as_known_error(error)
     if isinstance(known, OptionError):
         known.respell(_as_flag)
-    with suppress(OSError):  # the failure may be that we cannot write
-        note(error_text(known, scrubber))
-        if as_json:
+    note(error_text(known, scrubber))
+    if as_json:
+        with suppress(OSError):  # the failure may be that we cannot write
             show_json({"error": error_object(known, scrubber)})
     return typer.Exit(known.exit_code)
 
@@ -62,7 +62,12 @@ def show_json(value: object) -> None:
 
 
 def note(text: str) -> None:
-    print(text, file=sys.stderr, flush=True)
+    with suppress(OSError):  # a stderr that nobody reads must not cost the answer
+        print(text, file=sys.stderr, flush=True)
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
 def _set_up_logging(scrubber: "Scrubber", *, verbose: bool) -> None:

@@ -42,8 +42,16 @@ def _tune_collector() -> None:
     gc.callbacks.append(freeze_after_imports)
 
 
+def _fill_closed_streams() -> None:
+    """`print` sends a closed stderr's text to stdout, and the next file that we open would take its descriptor."""
+    for name, mode in (("stdin", "r"), ("stdout", "w"), ("stderr", "w")):
+        if getattr(sys, name) is None:
+            setattr(sys, name, open(os.devnull, mode))  # noqa: PTH123, SIM115
+
+
 def _run(app_name: str, program: str) -> NoReturn:
     _tune_collector()
+    _fill_closed_streams()
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="replace")
@@ -58,7 +66,7 @@ def _run(app_name: str, program: str) -> NoReturn:
     except KeyboardInterrupt:
         status = EXIT_INTERRUPTED
     for stream in (sys.stdout, sys.stderr):
-        with suppress(OSError, AttributeError):
+        with suppress(OSError):
             stream.flush()
     # A normal exit would wait for threads that cannot be cancelled, and spend 0.2 s freeing the SDKs.
     os._exit(status)

@@ -1,65 +1,102 @@
-"""Gathers the question and its context from arguments, stdin and files."""
+"""Gathers a question and what goes with it from arguments, stdin and files."""
 
-from collections.abc import Callable, Iterable, Iterator
+import glob
+import os
+from collections.abc import Generator, Iterable, Iterator, Sequence
+from contextlib import closing
+from dataclasses import dataclass, field
 from pathlib import Path
 
-import webencodings
-
-from ask_google.answering.intake import too_much_context
-from ask_google.cli.console import note
-from ask_google.cli.stdin import CHUNK_BYTES, is_piped, stdin_chunks
-from ask_google.config.settings import Settings, expand_home
+from ask_google.answering.intake import AskOptions, too_much_context
+from ask_google.cli.console import counted, note
+from ask_google.cli.decoding import Decoder
+from ask_google.cli.stdin import CHUNK_BYTES, Stdin, stdin_chunks, stdin_kind
+from ask_google.client import Client
+from ask_google.config.settings import expand_home
 from ask_google.errors import InputError
 from ask_google.models import MAX_CONTEXT_BYTES, Question
+from ask_google.safety.redraws import Screen
 from ask_google.safety.scrubbing import strip_controls
 
-_TAIL_HINT = "Send text, such as the end of a log with `tail -n 200`."
+_ANY_QUESTION = "?"  # stands in while options are checked
 
 
-def read_question(words: list[str] | None, settings: Settings) -> str:
-    if not comes_from_stdin(words):
-        return " ".join(words or ())
-    if not words and not is_piped():
+@dataclass(frozen=True, kw_only=True)
+class Inputs:
+    """Where the command line says to read from."""
+
+    words: Sequence[str] = ()
+    files: Sequence[str] = ()
+    no_stdin: bool = False
+    decoder: Decoder = field(default_factory=Decoder)
+
+    @property
+    def asks_on_stdin(self) -> bool:
+        return list(self.words) in ([], ["-"])
+
+
+@dataclass
+class _Material:
+    texts: list[tuple[str | None, str]] = field(default_factory=list)  # each after its file's name, or None for stdin
+    redraws: int = 0
+    has_stdin: bool = False
+    room: int = MAX_CONTEXT_BYTES
+
+    @property
+    def context(self) -> str:
+        if [name for name, _ in self.texts] == [None]:
+            return self.texts[0][1]
+        return "\n\n".join(f"--- {name or 'stdin'} ---\n{text}" for name, text in self.texts)
+
+
+def read_question(client: Client, given: Inputs, options: AskOptions) -> str:
+    """The question as it was typed. Bad options are refused before anything is waited for."""
+    if not given.asks_on_stdin:
+        return " ".join(given.words)
+    if not given.words and stdin_kind() in (Stdin.TERMINAL, Stdin.IDLE_SOCKET):
         raise InputError("There is no question.", 'Give one: ask-google ask "What is the latest Node LTS?"')
-    too_long = InputError(
-        "The question on stdin is far too long.",
-        "Give a short question as an argument; stdin is then context.",
-    )
-    data = _text_bytes(stdin_chunks(settings.timeout_ms), "stdin", MAX_CONTEXT_BYTES, too_long)
-    return _decoded(data, "stdin")
+    pieces, size = [], 0
+    for piece in given.decoder.pieces(stdin_chunks(client.check(_ANY_QUESTION, **options).timeout_ms), "stdin"):
+        pieces.append(piece)
+        if (size := size + len(piece)) > MAX_CONTEXT_BYTES:
+            raise InputError(
+                "The question on stdin is far too long.",
+                "Give a short question as an argument; stdin is then context.",
+            )
+    return "".join(pieces)
 
 
-def comes_from_stdin(words: list[str] | None) -> bool:
-    return not words or words == ["-"]
+def with_context(
+    client: Client, text: str | None, given: Inputs, options: AskOptions, *, preloads: bool = False
+) -> AskOptions:
+    """The options with the files and stdin added, after a notice of what will leave. A batch has no `text`.
+
+    With `preloads`, the engine loads while stdin keeps us waiting.
+    """
+    text = _ANY_QUESTION if text is None else text
+    timeout_ms = client.check(text, **options).timeout_ms  # refuses bad input before a slow pipe is waited for
+    material = _Material()
+    for path in dict.fromkeys(match for pattern in given.files if pattern != "-" for match in _matches(pattern)):
+        with closing(file_chunks(path)) as chunks:
+            if not _add(material, chunks, path, given.decoder):
+                note(f"{client.settings.scrubber.line(path)} is empty.")
+    kind = stdin_kind()
+    is_offered = not (given.no_stdin or given.asks_on_stdin)
+    if "-" in given.files or (is_offered and kind in (Stdin.PIPE_OR_FILE, Stdin.OTHER)):
+        piped = stdin_chunks(timeout_ms, optional=True, meanwhile=client.start_loading if preloads else None)
+        material.has_stdin = _add(material, piped, None, given.decoder)
+        if not material.has_stdin and kind is Stdin.PIPE_OR_FILE:
+            note("Nothing came on stdin. To pipe a command's errors too, add 2>&1 to it.")
+    elif is_offered and kind is Stdin.IDLE_SOCKET:
+        note("stdin is a socket with nothing in it yet, so it is not read. `-f -` waits for it; --no-stdin skips it.")
+    options = options | {"context": material.context}
+    may_skip_stdin = material.has_stdin and "-" not in given.files
+    if sentences := list(_notice(client.check(text, **options), material, options, names_way_out=may_skip_stdin)):
+        note(" ".join(sentences))
+    return options
 
 
-def read_context(
-    files: list[str] | None, settings: Settings, *, use_stdin: bool, meanwhile: Callable[[], object] | None = None
-) -> str:
-    inputs = [(path, file_chunks(path)) for path in files or () if path != "-"]
-    if "-" in (files or ()) or (use_stdin and is_piped()):
-        inputs.append(("stdin", stdin_chunks(settings.timeout_ms, optional=True, meanwhile=meanwhile)))
-    texts, room = {}, MAX_CONTEXT_BYTES
-    for name, chunks in inputs:
-        data = _text_bytes(chunks, name, room, too_much_context())
-        room -= len(data)
-        if text := strip_controls(_decoded(data, name)).lstrip("\n").rstrip():
-            texts[name] = text
-    if list(texts) == ["stdin"]:
-        return texts["stdin"]
-    # The folders above a file tell Google about the user, and nothing about the question.
-    return "\n\n".join(f"--- {strip_controls(Path(name).name)} ---\n{text}" for name, text in texts.items())
-
-
-def tell_what_leaves(question: Question, *, is_masked: bool) -> None:
-    if context := question.context:
-        size = f"{len(context):,} characters in {context.count(chr(10)) + 1:,} line(s)"
-        note(f"Context: {size}; {f'{question.masked} secret(s) masked' if is_masked else 'not masked'}.")
-    elif question.masked:
-        note(f"{question.masked} secret(s) masked.")
-
-
-def file_chunks(path: str) -> Iterator[bytes]:
+def file_chunks(path: str) -> Generator[bytes, None, None]:
     try:
         with expand_home(path).open("rb") as file:
             while chunk := file.read1(CHUNK_BYTES):
@@ -68,19 +105,44 @@ def file_chunks(path: str) -> Iterator[bytes]:
         raise InputError(f"{path} cannot be read: {error.strerror}.", "Check the path.") from error
 
 
-def _text_bytes(chunks: Iterable[bytes], name: str, room: int, too_long: InputError) -> bytes:
-    data = bytearray()
-    for chunk in chunks:
-        data += chunk
-        if len(data) - len(chunk) < CHUNK_BYTES and b"\0" in chunk:
-            _decoded(bytes(data), name)  # refuses binary input without reading on
-        if len(data) > room:
-            raise too_long
-    return bytes(data)
+def _matches(pattern: str) -> list[str]:
+    path = expand_home(pattern)
+    if glob.escape(pattern) == pattern or os.path.lexists(path):  # `pages/[id].tsx` is a name
+        return [pattern]
+    # Like the shell's, and unlike pathlib's, this `*` leaves out .env and other hidden files.
+    if files := sorted(filter(os.path.isfile, glob.iglob(str(path), recursive=True))):  # noqa: PTH207
+        return files
+    raise InputError(f"No file matches {pattern}.", "Check the pattern.")
 
 
-def _decoded(data: bytes, name: str) -> str:
-    text: str = webencodings.decode(data, "utf-8")[0]
-    if "\0" in text or text.count("\ufffd") > max(16, len(text) // 4):
-        raise InputError(f"{name} is binary, or neither UTF-8 nor UTF-16 with a BOM.", _TAIL_HINT)
-    return text
+def _add(material: _Material, chunks: Iterable[bytes], path: str | None, decoder: Decoder) -> bool:
+    """Reads a file, or stdin if there is no path, and returns whether it held anything."""
+    # The folders above a file tell Google about the user, and nothing about the question.
+    name = path and strip_controls(Path(path).name)
+    screen = Screen(material.room)
+    for piece in decoder.pieces(chunks, strip_controls(path or "stdin")):
+        screen.write(piece)
+        if screen.is_full:
+            raise too_much_context()
+    if (shown := screen.close()) is None:
+        raise too_much_context()
+    material.room -= len(shown)
+    material.redraws += screen.dropped
+    if text := strip_controls(shown).lstrip("\n").rstrip():
+        material.texts.append((name, text))
+    return bool(text)
+
+
+def _notice(question: Question, material: _Material, options: AskOptions, *, names_way_out: bool) -> Iterator[str]:
+    if material.texts:
+        files = [name for name, _ in material.texts if name]
+        places = [counted(len(files), "file")] if len(files) > 1 else files
+        places += ["stdin"] if len(files) < len(material.texts) else []
+        lines = counted(sum(text.count("\n") + 1 for _, text in material.texts), "line")
+        yield f"Using {lines} from {' and '.join(places)} as context{', unmasked' * (options.get('mask') is False)}."
+    if material.redraws:
+        yield f"Left out {counted(material.redraws, 'redrawn frame')}."
+    if question.masked:
+        yield f"{'Removed' if options.get('mask') is False else 'Masked'} {counted(question.masked, 'secret')}."
+    if names_way_out:
+        yield "Pass --no-stdin to leave stdin alone."

@@ -20,7 +20,7 @@ def completing(choices: str) -> Callable[[str], list[str]]:
 
 
 def examples(*lines: str) -> str:
-    return "Examples:\n\n" + "\n\n".join(f"  {line}" for line in lines)
+    return "Examples:\n" + "\n".join(lines)
 
 
 def _show_version(wanted: bool) -> None:
@@ -53,7 +53,17 @@ EngineName = Annotated[
 ]
 Files = Annotated[
     list[str] | None,
-    typer.Option("--file", "-f", metavar="PATH", help="Add a file as context; repeatable.", rich_help_panel="Context"),
+    typer.Option(
+        "--file",
+        "-f",
+        metavar="PATH",
+        help="Add a file, or each match of a quoted pattern; repeatable.",
+        rich_help_panel="Context",
+    ),
+]
+Encoding = Annotated[
+    str | None,
+    typer.Option(metavar="NAME", help="The input's code page, such as windows-1252.", rich_help_panel="Context"),
 ]
 NoStdin = Annotated[
     bool, typer.Option("--no-stdin", help="Do not read piped input as context.", rich_help_panel="Context")

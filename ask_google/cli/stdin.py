@@ -1,5 +1,6 @@
 """Reads stdin to its end, without hanging on a stdin that nobody means to write to."""
 
+import enum
 import io
 import os
 import queue
@@ -19,15 +20,27 @@ _IDLE_S = 0.05
 _QUIET_S = 2
 
 
-def is_piped() -> bool:
-    """Whether stdin may hold input. Node-based agents leave an idle socket there, and never close it."""
+class Stdin(enum.Enum):
+    TERMINAL = enum.auto()
+    PIPE_OR_FILE = enum.auto()
+    IDLE_SOCKET = enum.auto()  # Node-based agents leave one, and never close it
+    PART_READ_FILE = enum.auto()  # the rest belongs to a loop such as `while read`
+    OTHER = enum.auto()  # such as /dev/null
+
+
+def stdin_kind() -> Stdin:
     if sys.stdin is None or sys.stdin.isatty():
-        return False
+        return Stdin.TERMINAL
     try:
-        is_socket = stat.S_ISSOCK(os.fstat(sys.stdin.fileno()).st_mode)
+        descriptor = sys.stdin.fileno()
     except io.UnsupportedOperation:
-        return True
-    return not is_socket or bool(select.select([sys.stdin], [], [], 0)[0])
+        return Stdin.OTHER
+    mode = os.fstat(descriptor).st_mode
+    if stat.S_ISSOCK(mode):
+        return Stdin.PIPE_OR_FILE if select.select([descriptor], [], [], 0)[0] else Stdin.IDLE_SOCKET
+    if stat.S_ISREG(mode):
+        return Stdin.PART_READ_FILE if os.lseek(descriptor, 0, os.SEEK_CUR) else Stdin.PIPE_OR_FILE
+    return Stdin.PIPE_OR_FILE if stat.S_ISFIFO(mode) else Stdin.OTHER
 
 
 def stdin_chunks(

@@ -4,7 +4,10 @@ import json
 import os
 import sqlite3
 import time
+import unicodedata
+from contextlib import closing
 from dataclasses import dataclass
+from itertools import islice
 from pathlib import Path
 
 from ask_google.errors import InputError
@@ -35,8 +38,8 @@ class Exchange(Entry):
     attachments: tuple[str, ...]
 
 
-def remember(store: Store, question: Question, answer: Answer, *, follows: int | None, folder: Path) -> int:
-    """Keep an exchange as the folder's latest, and return its id."""
+def remember(store: Store, question: Question, answer: Answer, *, follows: int | None) -> int:
+    """Keep an exchange as the current folder's latest, and return its id."""
     row = {
         "follows": follows,
         "asked_at": time.time(),
@@ -52,26 +55,48 @@ def remember(store: Store, question: Question, answer: Answer, *, follows: int |
     insert = f"INSERT INTO exchanges ({', '.join(row)}) VALUES ({', '.join(f':{name}' for name in row)})"
     with store.connection() as connection, transaction(connection):
         exchange_id = connection.execute(insert, row).lastrowid
-        connection.execute("REPLACE INTO latest_exchanges VALUES (?, ?)", [os.fsencode(folder), exchange_id])
+        if folder := _current_folder():
+            connection.execute("REPLACE INTO latest_exchanges VALUES (?, ?)", [folder, exchange_id])
     assert exchange_id is not None
     return exchange_id
 
 
-def forget_latest(store: Store, folder: Path) -> None:
+def forget_latest(store: Store) -> None:
     """After a question that is not kept, the one before it is no longer what "the last one" means."""
     with store.connection() as connection:
-        connection.execute("DELETE FROM latest_exchanges WHERE folder = ?", [os.fsencode(folder)])
+        connection.execute("DELETE FROM latest_exchanges WHERE folder = ?", [_current_folder()])
 
 
-def latest_id(store: Store, folder: Path) -> int:
+def latest_id(store: Store) -> int:
     with store.connection() as connection:
         query = "SELECT exchange_id FROM latest_exchanges WHERE folder = ?"
-        if row := connection.execute(query, [os.fsencode(folder)]).fetchone():
+        if row := connection.execute(query, [_current_folder()]).fetchone():
             return int(row[0])
     raise InputError(
         "No question was asked in this folder, or the last one was not kept.",
         f"Pick one with --from ID; {_LISTING_HINT}",
     )
+
+
+def _current_folder() -> bytes | None:
+    try:
+        return os.fsencode(Path.cwd())
+    except OSError:  # it has been deleted
+        return None
+
+
+def containing(store: Store, text: str, limit: int) -> list[Entry]:
+    """The newest entries with this text in the question or the answer, in any case."""
+    wanted = _folded(text)
+    query = "SELECT id, follows, asked_at, question, text FROM exchanges ORDER BY id DESC"
+    with store.connection() as connection, closing(connection.execute(query)) as rows:
+        found = (Entry(*row[:-1]) for row in rows if any(wanted in _folded(part) for part in row[-2:]))
+        return list(islice(found, min(limit, _LARGEST_ID)))
+
+
+def _folded(text: str) -> str:
+    # SQLite folds only ASCII. Turkish İ folds to an i with a second dot, which nobody types.
+    return unicodedata.normalize("NFC", text.casefold()).replace("i\u0307", "i")
 
 
 def recent(store: Store, limit: int) -> list[Entry]:
@@ -115,6 +140,20 @@ def as_turns(exchanges: list[Exchange]) -> tuple[Turn, ...]:
             break
         turns += [Turn("model", exchange.text), Turn("user", exchange.question, exchange.context)]
     return tuple(reversed(turns))
+
+
+def delete(store: Store, exchange_id: int) -> list[int]:
+    """Erase one exchange, and return the ids of its follow-ups, which now follow what it followed."""
+    conversation(store, exchange_id)  # refuses an unknown id
+    with store.connection() as connection:
+        follow_ups = [row[0] for row in connection.execute("SELECT id FROM exchanges WHERE follows = ?", [exchange_id])]
+        # A trigger mends the conversation in the transaction that deletes.
+        connection.execute(
+            f"CREATE TEMP TRIGGER mend_{exchange_id:d} AFTER DELETE ON exchanges WHEN OLD.id = {exchange_id:d} "
+            "BEGIN UPDATE exchanges SET follows = OLD.follows WHERE follows = OLD.id; END"
+        )
+    store.erase("id = ?", exchange_id)
+    return follow_ups
 
 
 def clear(store: Store) -> int:

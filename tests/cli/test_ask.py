@@ -1,12 +1,16 @@
 import json
+import os
 import re
 import signal
+import subprocess
 import time
 from datetime import UTC, date, datetime, timedelta
 from pathlib import Path
 
 import pytest
+import typer
 
+from ask_google.cli.app import app
 from tests.conftest import KEY, ask_json, cli, eventually, posix_only, sent_text, spawn
 from tests.standin.gemini import chunk, event, failure, grounded, metadata, support
 from tests.standin.server import HANG, Reply
@@ -27,6 +31,7 @@ def test_json_output(gemini):
     assert result["diagnostics"].pop("duration_ms") >= 0
     assert result["usage"].pop("cost_usd") > 0.014
     assert result == {
+        "id": 1,
         "question": "q",
         "answer": "Café.[1]",
         "text": "Café.",
@@ -91,8 +96,8 @@ def test_web_text_stays_text_and_keys_stay_out(gemini, form):
 
 
 def test_a_shadowed_key_in_a_question_is_not_sent(gemini, home):
-    (home / ".env").write_text("GOOGLE_API_KEY=an-older-key")
-    ask_json("-m", "flash", "is an-older-key valid")
+    (home / ".env").write_text("GOOGLE_API_KEY=AQ.an-older-key-0123456789")
+    ask_json("-m", "flash", "is AQ.an-older-key-0123456789 valid")
     assert sent_text(gemini.requests[0]) == "is [redacted] valid"
 
 
@@ -104,7 +109,15 @@ def test_a_shadowed_key_in_a_question_is_not_sent(gemini, home):
         (["-m", "flahs", "q"], "Use auto, flash or flash-lite"),
         (["--thinking", "deep", "q"], "minimal, low"),
         *[(["--since", when, "q"], "at least a day") for when in ("12h", "0d", "2999-01-01", "99999y", "01/02/2026")],
-        (["--output", "out", "q"], "go with --batch"),
+        (["--output", "out", "q"], "only for --batch"),
+        (["-q", "q"], "--quiet does not go with --json"),
+        (["-q", "--batch", "rows.txt"], "--quiet does not go with --batch"),
+        (["-c", "--batch", "rows.txt"], "--batch takes no --continue"),
+        (["--batch", "-", "-f", "-"], "both the batch and its context"),
+        (["--timeout", "0", "q"], "--timeout cannot be"),
+        (["--encoding", "klingon", "q"], "--encoding cannot be"),
+        (["what", "does", "rm", "-rf", "do"], "put them all in quotes"),
+        (["what", "does", "df", "-h", "do"], "put them in quotes"),
         (["--nonsense", "q"], "No such option"),
         (["what", "does", "grep", "-v", "do"], "put them in quotes"),
         (["-j", "0", "q"], "--jobs"),
@@ -196,3 +209,58 @@ def test_reported_searches_are_recorded_when_the_process_is_told_to_stop(gemini,
         process.send_signal(getattr(signal, name))
         assert process.wait(20) == 128 + getattr(signal, name)
     assert json.loads(cli("usage", "--json").stdout)["total"]["searches"] == 2
+
+
+def test_a_quoted_question_needs_no_command(gemini):
+    assert cli("latest node lts", "-q").stdout == "Node 24 is the current LTS.\n"
+    assert sent_text(gemini.searches[0]) == "latest node lts"
+
+
+def test_an_unknown_word_costs_nothing_and_shows_the_ask_form(gemini):
+    assert "`ask-google ask latest node`" in cli("latest", "node").stderr
+    assert "Did you mean 'history'?" in cli("histroy").stderr
+    assert gemini.requests == []
+
+
+def test_both_instructions_are_sent(gemini, env):
+    env(ASK_GOOGLE_INSTRUCTIONS="I use Debian.")
+    ask_json("-s", "Be brief.", "-m", "flash", "q")
+    assert "I use Debian.\nBe brief." in gemini.searches[0].json["systemInstruction"]["parts"][0]["text"]
+
+
+def test_quiet_leaves_only_the_text_on_stdout(gemini):
+    gemini.will(
+        Reply([event("24.1", "MAX_TOKENS", metadata([chunk("https://a.example", "a")], [support("24.1", "24.1", 0)]))])
+    )
+    result = cli("ask", "-q", "-m", "flash", "q")
+    assert result.stdout == "24.1\n"
+    assert result.stderr.startswith("> Warning: ")
+    assert "\n\n## Sources\n1. [a](https://a.example)\n\n## Search queries performed\n- node lts\n" in result.stderr
+
+
+def test_timeout(gemini):
+    gemini.will(Reply([HANG]))
+    result = cli("ask", "--timeout", "0.5", "-m", "flash", "q")
+    assert result.exit_code == 5
+    assert "within 0.5 s" in result.stderr
+
+
+@posix_only
+@pytest.mark.parametrize("trouble", ["closed", "broken"])
+def test_a_stderr_that_takes_nothing_leaves_the_answer_alone(gemini, trouble):
+    reader, writer = os.pipe()
+    os.close(reader)
+    stderr = {"preexec_fn": lambda: os.close(2)} if trouble == "closed" else {"stderr": writer}
+    with spawn("ask", "--json", "why?", stdin=subprocess.PIPE, **stderr) as process:
+        stdout, _ = process.communicate(b"a log", timeout=60)
+    os.close(writer)
+    assert process.returncode == 0
+    assert json.loads(stdout)["text"] == "Node 24 is the current LTS."
+
+
+def test_no_help_shows_a_python_type_or_a_gap_between_examples():
+    commands = typer.main.get_command(app).commands
+    for path in [[], *([name] for name in commands), *(["history", name] for name in commands["history"].commands)]:
+        page = cli(*path, "--help").stdout
+        assert not re.search(r"<(?:bool|str|int|float|list)", page), path
+        assert all(line.strip() for line in page.split("Examples:")[1].strip().splitlines()), path

@@ -18,13 +18,14 @@ def sent_context(gemini):
 def test_piped_input_is_context_without_colours(gemini, encoding):
     result = cli("ask", "why?", stdin="\x1b[31merror\x1b[0m: café\r\nline 2\r\n".encode(encoding))
     assert sent_text(gemini.searches[0]) == "<context>\nerror: café\nline 2\n</context>\n\nwhy?"
-    assert result.stderr == "Context: 18 characters in 2 line(s); 0 secret(s) masked.\n"
+    assert result.stderr == "Using 2 lines from stdin as context. Pass --no-stdin to leave stdin alone.\n"
 
 
 def test_files_and_stdin_together(gemini, home):
     (home / "a.log").write_bytes(b"stray \xff byte")
     Path("b.log").write_text("second")
-    ask_json("-f", home / "a.log", "-f", "b.log", "why?", stdin="third")
+    result = cli("ask", "-f", home / "a.log", "-f", "b.log", "why?", stdin="third")
+    assert "Using 3 lines from 2 files and stdin as context." in result.stderr
     assert sent_context(gemini) == "--- a.log ---\nstray \ufffd byte\n\n--- b.log ---\nsecond\n\n--- stdin ---\nthird"
 
 
@@ -34,7 +35,7 @@ def test_no_context(gemini, options, stdin):
     assert sent_text(gemini.searches[0]) == "why?"
 
 
-@pytest.mark.parametrize("data", [b"\x7fELF\0\0", b"x" * (2**20 + 1), bytes(range(128, 256)) * 9], ids=len)
+@pytest.mark.parametrize("data", [b"\x7fELF\0\0", b"x" * (2**20 + 1)], ids=len)
 def test_binary_or_oversized_context_is_refused(gemini, data):
     result = cli("ask", "why?", stdin=data)
     assert (result.exit_code, "tail" in result.stderr, gemini.requests) == (2, True, [])
@@ -46,9 +47,9 @@ def test_a_missing_file_and_a_folder(gemini):
 
 def test_secrets_are_masked_unless_asked_and_never_stored(gemini, home):
     log = f"key {KEY}\nDB_PASSWORD=hunter2"
-    assert "2 secret(s) masked" in cli("ask", "why?", stdin=log).stderr
+    assert "Masked 2 secrets." in cli("ask", "why?", stdin=log).stderr
     assert sent_context(gemini) == "key [masked]\nDB_PASSWORD=[masked]"
-    cli("ask", "--no-mask", "why?", stdin=log)
+    assert "as context, unmasked. Removed 1 secret." in cli("ask", "--no-mask", "why?", stdin=log).stderr
     assert sent_context(gemini) == "key [redacted]\nDB_PASSWORD=hunter2"
     assert not any(b"hunter2" in path.read_bytes() for path in (home / "state").iterdir())
 
@@ -95,4 +96,115 @@ def test_a_socket_is_read_only_if_it_has_something(gemini, data):
             ours.shutdown(socket.SHUT_WR)
         with spawn("ask", "why?", stdin=theirs) as process:
             assert process.wait(60) == 0
+            assert (b"socket with nothing in it" in process.stderr.read()) is not bool(data)
     assert sent_context(gemini) == (data.decode() or "why?")
+
+
+def write_files(*names):
+    for name in names:
+        Path(name).parent.mkdir(exist_ok=True)
+        Path(name).write_text(f"in {name}")
+
+
+def test_the_rest_of_a_loops_file_is_left_alone(gemini):
+    Path("questions").write_bytes(b"first\nsecond\n")
+    with Path("questions").open("rb", buffering=0) as file:
+        file.readline()
+        _, stderr = spawn("ask", "-m", "flash", "first", stdin=file).communicate(timeout=60)
+        assert file.read() == b"second\n"
+    assert sent_text(gemini.searches[0]) == "first"
+    assert stderr == b""
+
+
+def test_an_empty_pipe_gets_a_notice_and_the_null_device_none():
+    _, piped = spawn("route", "latest Node", stdin=subprocess.PIPE).communicate(b"", timeout=60)
+    _, unpiped = spawn("route", "latest Node").communicate(timeout=60)
+    assert piped.startswith(b"Nothing came on stdin.")
+    assert unpiped == b""
+
+
+def test_an_empty_file_gets_a_notice(gemini):
+    Path("build.log").touch()
+    assert cli("ask", "-f", "build.log", "why?").stderr == "build.log is empty.\n"
+
+
+def test_a_file_named_stdin_goes_beside_the_pipe(gemini):
+    write_files("stdin")
+    ask_json("-f", "stdin", "why?", stdin="piped")
+    assert sent_context(gemini) == "--- stdin ---\nin stdin\n\n--- stdin ---\npiped"
+
+
+def test_a_quoted_pattern_takes_each_visible_file_once(gemini):
+    write_files("src/b.py", "src/a.py", "src/.env", "src/deep/c.py")
+    ask_json("-f", "src/*", "-f", "src/a.py", "why?")
+    assert sent_context(gemini) == "--- a.py ---\nin src/a.py\n\n--- b.py ---\nin src/b.py"
+    assert "No file matches *.rs" in cli("ask", "-f", "*.rs", "why?").stderr
+
+
+def test_a_name_with_brackets_is_no_pattern(gemini):
+    write_files("[id].tsx", "i.tsx")
+    assert cli("ask", "-f", "[id].tsx", "why?").stderr == "Using 1 line from [id].tsx as context.\n"
+
+
+@pytest.mark.parametrize(
+    "line",
+    ["-f src/a.py src/b.py explain this", "-f src/a.py src/notes.md why", "why -f a.py b.py", "-f a.py Makefile b.py"],
+)
+def test_a_pattern_that_the_shell_expanded_is_refused(gemini, line):
+    write_files("src/a.py", "src/b.py", "src/notes.md", "a.py", "b.py", "Makefile")
+    result = cli("ask", *line.split())
+    assert result.exit_code == 2
+    assert "-f 'src/*.py'" in result.stderr
+    assert gemini.requests == []
+
+
+@pytest.mark.parametrize("question", ["explain b.py", "Makefile fails why", "c.py is missing", "-- b.py fails why"])
+def test_a_question_may_name_a_file(gemini, question):
+    write_files("a.py", "b.py", "Makefile")
+    assert ask_json("-f", "a.py", *question.split())["question"] == question.removeprefix("-- ")
+
+
+def test_megabytes_of_redrawn_frames_leave_only_the_last(gemini):
+    frames = "".join(f"\rDownloading {n // 500}% of {n} bytes" for n in range(50_001))
+    result = cli("ask", "why?", stdin=f"{frames}\nerror: disk full\n")
+    assert sent_context(gemini) == "Downloading 100% of 50000 bytes\nerror: disk full"
+    assert "Left out 50,000 redrawn frames." in result.stderr
+
+
+def test_a_classic_mac_file_beside_another_loses_nothing(gemini):
+    Path("mac.txt").write_bytes(b"step 1\rstep 2\r")
+    ask_json("-f", "mac.txt", "why?", stdin="other")
+    assert sent_context(gemini).startswith("--- mac.txt ---\nstep 1\nstep 2\n")
+
+
+@pytest.mark.parametrize(
+    ("text", "encoding"), [("エラー: ファイルが見つかりません", "shift_jis"), ("Échec: clé déjà créée", "cp1252")]
+)
+def test_a_legacy_log_is_refused_until_its_code_page_is_named(gemini, text, encoding):
+    refused = cli("ask", "why?", stdin=text.encode(encoding))
+    assert refused.exit_code == 2
+    assert "--encoding" in refused.stderr
+    ask_json("--encoding", encoding, "why?", stdin=text.encode(encoding))
+    assert sent_context(gemini) == text
+    assert ask_json("--encoding", encoding, stdin=text.encode(encoding))["question"] == text
+
+
+def test_a_stray_byte_is_replaced_with_a_notice(gemini):
+    assert "1 character that UTF-8 cannot read" in cli("ask", "why?", stdin=b"caf\xe9 closed").stderr
+    assert sent_context(gemini) == "caf\ufffd closed"
+
+
+def test_many_stray_bytes_are_sent_when_utf8_is_named(gemini):
+    ask_json("--encoding", "utf-8", "why?", stdin=b"raw \xff" * 9)
+    assert sent_context(gemini) == "raw \ufffd" * 9
+
+
+def test_text_that_was_garbled_before_it_came_is_sent_as_it_is(gemini):
+    assert "--encoding" not in cli("ask", "why?", stdin="caf\ufffd " * 9).stderr
+
+
+def test_a_batchs_code_page_does_not_spoil_the_file_beside_it(gemini):
+    Path("rows.txt").write_bytes("Où?".encode("cp1252"))
+    Path("notes.md").write_bytes("café".encode())
+    assert cli("ask", "--batch", "rows.txt", "--encoding", "cp1252", "-f", "notes.md").exit_code == 0
+    assert sent_text(gemini.searches[0]) == "<context>\n--- notes.md ---\ncafé\n</context>\n\nOù?"

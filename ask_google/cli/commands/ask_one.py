@@ -1,25 +1,22 @@
-"""`ask` with one question: its conversation, its progress and its printed answer."""
+"""`ask` with one question: its progress and its printed answer."""
 
 import sys
-from contextlib import closing
-from dataclasses import dataclass
-from pathlib import Path
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass, replace
 
 from ask_google.answering.intake import AskOptions
 from ask_google.cli.console import note, show, show_json
 from ask_google.cli.entry import preload
 from ask_google.cli.event_loop import run
+from ask_google.cli.follow_ups import keep
 from ask_google.cli.progress import progress
 from ask_google.client import Client
-from ask_google.config.settings import Settings
 from ask_google.errors import EXIT_NO_SOURCES
-from ask_google.models import Answer, Listener, Preview, Question
-from ask_google.render.markdown import answer_markdown
+from ask_google.models import Answer, Listener, Preview
+from ask_google.render.markdown import answer_markdown, warning_lines
 from ask_google.render.objects import answer_object, to_json
 from ask_google.render.previews import preview_object, preview_text
 from ask_google.safety.scrubbing import Scrubber
-from ask_google.store import conversations
-from ask_google.store.database import Store, StoreError
 
 _PRELOAD_AFTER_S = 1  # by then the request has left
 
@@ -29,62 +26,61 @@ class OutputOptions:
     as_json: bool
     plain: bool
     dry_run: bool
+    value_only: bool = False  # stdout has the text or the data, and stderr the rest
+
+    @property
+    def is_rich(self) -> bool:
+        return sys.stdout.isatty() and not (self.plain or self.as_json or self.value_only)
+
+
+def ask_one(client: Client, text: str, options: AskOptions, shown: OutputOptions, *, follows: int | None) -> int:
+    if shown.dry_run:
+        show_preview(client.preview(text, **options), as_json=shown.as_json)
+        return 0
+    answer = wait_for_answer(client, lambda listener: client.ask(text, on_progress=listener, **options), shown)
+    kept_as = keep(client, text, options, answer, follows=follows)
+    show_answer(answer, shown, client.settings.scrubber, kept_as=kept_as)
+    return EXIT_NO_SOURCES if options.get("require_sources") and not answer.sources else 0
 
 
 def show_preview(preview: Preview, *, as_json: bool) -> None:
     show(to_json(preview_object(preview)) if as_json else preview_text(preview))
 
 
-def ask_one(
-    client: Client, text: str, options: AskOptions, shown: OutputOptions, *, follows_up: bool, from_id: int | None
-) -> int:
-    settings, follows = client.settings, None
-    scrubber = settings.scrubber
-    if follows_up:
-        with closing(Store(settings)) as store:
-            exchanges = conversations.conversation(
-                store, conversations.latest_id(store, Path.cwd()) if from_id is None else from_id
-            )
-        earlier, follows = conversations.as_turns(exchanges), exchanges[-1].id
-        options = options | {"earlier": earlier}
-        note(f"Continuing {follows}: {scrubber.line(exchanges[-1].question, 70)}")
-        if left_out := len(exchanges) - len(earlier) // 2:
-            note(f"The conversation is over 1 MB, so its first {left_out} exchange(s) are left out.")
-    if shown.dry_run:
-        show_preview(client.preview(text, **options), as_json=shown.as_json)
-        return 0
+def wait_for_answer(client: Client, ask: Callable[[Listener], Awaitable[Answer]], shown: OutputOptions) -> Answer:
+    """Show progress meanwhile, and close the client afterwards."""
 
-    async def ask(listener: Listener) -> Answer:
+    async def ask_and_close(listener: Listener) -> Answer:
         async with client:
-            return await client.ask(text, on_progress=listener, **options)
+            return await ask(listener)
 
-    if is_rich := sys.stdout.isatty() and not (shown.plain or shown.as_json):
+    if shown.is_rich:
         preload("ask_google.render.rich_markdown", after_s=_PRELOAD_AFTER_S)
-    with progress(scrubber, show_words=is_rich) as listener:
-        answer = run(ask(listener))
-    try:
-        _print(answer, scrubber, as_json=shown.as_json, is_rich=is_rich)
-    finally:
-        if settings.history:
-            masked = client.check(text, context=options.get("context"))  # also after --no-mask
-            _remember(masked, answer, follows, settings)
-    return EXIT_NO_SOURCES if options.get("require_sources") and not answer.sources else 0
+    with progress(client.settings.scrubber, show_words=shown.is_rich, on_stderr=shown.value_only) as listener:
+        return run(ask_and_close(listener))
 
 
-def _print(answer: Answer, scrubber: Scrubber, *, as_json: bool, is_rich: bool) -> None:
-    if is_rich:
+def show_answer(answer: Answer, shown: OutputOptions, scrubber: Scrubber, *, kept_as: int | None) -> None:
+    """`kept_as` is its id in the history."""
+    open_command = "ask-google open N" if kept_as else None
+    if shown.as_json:
+        show_json({"id": kept_as} | answer_object(answer))
+    elif shown.value_only:
+        show(answer.text.lstrip("\n").rstrip())
+        _note_apparatus(answer, open_command, plain=shown.plain)
+    elif shown.is_rich:
         from ask_google.render.terminal import make_console, print_answer, shows_hyperlinks
 
-        print_answer(make_console(), answer, scrubber, hyperlinks=shows_hyperlinks())
-    elif as_json:
-        show_json(answer_object(answer))
+        print_answer(make_console(), answer, scrubber, hyperlinks=shows_hyperlinks(), open_command=open_command)
     else:
         show(answer_markdown(answer))
 
 
-def _remember(question: Question, answer: Answer, follows: int | None, settings: Settings) -> None:
-    try:
-        with closing(Store(settings)) as store:
-            conversations.remember(store, question, answer, follows=follows, folder=Path.cwd())
-    except StoreError as error:
-        note(settings.scrubber.line(f"Warning: {error.message} This answer is not in the history."))
+def _note_apparatus(answer: Answer, open_command: str | None, *, plain: bool) -> None:
+    if sys.stderr.isatty() and not plain:
+        from ask_google.render.terminal import make_console, print_apparatus, shows_hyperlinks
+
+        print_apparatus(make_console(stderr=True), answer, hyperlinks=shows_hyperlinks(), open_command=open_command)
+    else:
+        after_text = answer_markdown(replace(answer, text="", markers=(), warnings=()))
+        note(warning_lines(answer.warnings) + after_text.lstrip())

@@ -1,0 +1,99 @@
+"""What `history` does. It loads only when `history` runs."""
+
+import sys
+import time
+from contextlib import closing
+from typing import Any
+
+from ask_google.cli.console import counted, note, show, show_json
+from ask_google.config.settings import Settings
+from ask_google.render import markdown
+from ask_google.safety.scrubbing import Scrubber, escape_markdown
+from ask_google.store import conversations
+from ask_google.store.conversations import Entry, Exchange
+from ask_google.store.database import Store
+
+
+def show_list(settings: Settings, limit: int, search: str | None, *, as_json: bool) -> None:
+    with closing(Store(settings)) as store:
+        entries = conversations.containing(store, search, limit) if search else conversations.recent(store, limit)
+    if as_json:
+        show_json([_entry_object(entry) for entry in entries])
+    elif entries:
+        show("\n".join(_entry_line(entry, settings.scrubber) for entry in entries))
+    else:
+        note("No question or answer has that text." if search else "The history is empty.")
+
+
+def show_conversation(settings: Settings, last_id: int | None, *, as_json: bool, plain: bool) -> None:
+    with closing(Store(settings)) as store:
+        exchanges = conversations.conversation(store, last_id)
+    if as_json:
+        show_json([_exchange_object(each) for each in exchanges])
+        return
+    for each in exchanges:
+        text = _exchange_markdown(each, settings.scrubber)
+        if plain or not sys.stdout.isatty():
+            show(f"{text}\n\n{markdown.source_list(each.sources)}".rstrip())
+        else:
+            from ask_google.render.terminal import make_console, print_cited, shows_hyperlinks
+
+            opener, hyperlinks = f"ask-google open N --from {each.id}", shows_hyperlinks()
+            print_cited(
+                make_console(), text, each.sources, settings.scrubber, hyperlinks=hyperlinks, open_command=opener
+            )
+        show("")
+
+
+def delete_one(settings: Settings, exchange_id: int) -> None:
+    with closing(Store(settings)) as store:
+        follow_ups = conversations.delete(store, exchange_id)
+    listed = ", ".join(map(str, follow_ups))
+    note(f"Deleted answer {exchange_id}." + (f" What followed it is still there: {listed}." if follow_ups else ""))
+
+
+def delete_all(settings: Settings) -> None:
+    with closing(Store(settings)) as store:
+        count = conversations.clear(store)
+    note(f"Deleted {counted(count, 'answer')}." if count else "The history is empty.")
+
+
+def _entry_line(entry: Entry, scrubber: Scrubber) -> str:
+    when = time.strftime("%Y-%m-%d %H:%M", time.localtime(entry.asked_at))
+    follows = f"(after {entry.follows}) " if entry.follows else ""
+    return f"{entry.id:>4}  {when}  {follows}{scrubber.line(entry.question, 100)}"
+
+
+def _entry_object(entry: Entry) -> dict[str, Any]:
+    when = time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(entry.asked_at))
+    return {"id": entry.id, "follows": entry.follows, "asked_at": when, "question": entry.question}
+
+
+def _exchange_object(exchange: Exchange) -> dict[str, Any]:
+    return _entry_object(exchange) | {
+        "answer": exchange.cited_text,
+        "sources": [vars(source) for source in exchange.sources],
+        "grounding_status": exchange.grounding_status,
+        "cut_off": exchange.cut_off,
+        "warnings": exchange.warnings,
+        "attachments": exchange.attachments,
+    }
+
+
+def _exchange_markdown(exchange: Exchange, scrubber: Scrubber) -> str:
+    question = escape_markdown(scrubber.line(exchange.question, len(exchange.question) + 1))
+    facts = time.strftime("Asked %Y-%m-%d", time.localtime(exchange.asked_at))
+    if exchange.attachments:
+        facts += f", with {escape_markdown(scrubber.line(', '.join(exchange.attachments)))}"
+    facts += "." if exchange.sources else ". No sources."
+    if exchange.grounding_status not in (None, "grounded"):
+        facts += f" Status: `{exchange.grounding_status}`."
+    text = exchange.cited_text.rstrip()
+    if exchange.grounding_status is None:  # kept by 0.1.0, which let images and HTML through
+        from ask_google.citations.links import as_text
+        from ask_google.citations.outline import Outline
+
+        text = as_text(Outline(text), [])[0].text
+    if opening := markdown.open_fence(text):  # cut off in a code block, it would swallow all that follows
+        text += "\n" + opening.removesuffix(opening.lstrip(opening[0]))
+    return f"## {exchange.id}. {question}\n\n{facts}\n\n{markdown.warning_lines(exchange.warnings)}{text}"

@@ -1,0 +1,36 @@
+"""What `route` does. It loads only when `route` runs."""
+
+from collections.abc import Sequence
+
+from ask_google.answering.intake import AskOptions
+from ask_google.cli.console import show, show_json
+from ask_google.cli.decoding import Decoder
+from ask_google.cli.inputs import Inputs, read_question, with_context
+from ask_google.client import Client
+from ask_google.config.loader import Config
+from ask_google.models import Route
+
+
+def run_route(
+    config: Config, words: Sequence[str], files: Sequence[str], *, no_stdin: bool, encoding: str | None, as_json: bool
+) -> None:
+    client = Client(config.require(engine="gemini"))
+    given = Inputs(words=words, files=files, no_stdin=no_stdin, decoder=Decoder(encoding))
+    text = read_question(client, given, {})
+    options = with_context(client, text, given, {})
+    decision = client.route_locally(text, **options) or _ask_router(client, text, options)
+    model_id = client.settings.model_id(decision.model)
+    if as_json:
+        show_json({"model": decision.model, "model_id": model_id} | vars(decision))
+    else:
+        show(f"{decision.model} ({model_id})\n{decision.decided_by}: {decision.reason}")
+
+
+def _ask_router(client: Client, text: str, options: AskOptions) -> Route:
+    from ask_google.cli.event_loop import run  # a local decision needs no asyncio
+
+    async def decide() -> Route:
+        async with client:
+            return await client.route(text, **options)
+
+    return run(decide())
