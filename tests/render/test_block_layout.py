@@ -21,7 +21,7 @@ def test_a_long_command_is_one_line_at_the_left_edge(template):
     assert COMMAND in text_on_screen(template.format(COMMAND)).lines
 
 
-@pytest.mark.parametrize("language", ["", "make", "python", "raw"])
+@pytest.mark.parametrize("language", ["", "make", "python", "robotframework"])
 def test_code_keeps_its_tabs_its_indentation_and_its_blank_lines(language):
     code = ["all:", "\tcc main.c", "", "    done"]
     assert text_on_screen("\n".join([f"```{language}", *code, "```"])).lines == code
@@ -33,6 +33,10 @@ def test_code_keeps_its_tabs_its_indentation_and_its_blank_lines(language):
 @pytest.mark.parametrize("code", [COMMAND, COMMAND[:69] + "x"])
 def test_inline_code_is_never_broken(template, code):
     assert any(code in line for line in text_on_screen(template.format(code)).lines)
+
+
+def test_code_with_tabs_is_highlighted():
+    assert "\x1b[94mreturn" in text_on_screen("```go\n\treturn\n```").raw
 
 
 def test_a_url_in_code_is_whole():
