@@ -1,11 +1,19 @@
+import random
+import subprocess
+import sys
+
 import pytest
 
 from ask_google.safety.masking import mask_secrets
 from ask_google.safety.scrubbing import Scrubber
+from tests.bench.masking import FORMS, SHARED_FORMS, changed_lines, is_caught, own_forms, parses, shared_forms, sources
+from tests.bench.masking import mask as masked
+from tests.bench.router import PUBLIC, QUESTIONS, rows_of
 
 S = "Zx9" * 12
 BODY = "\n".join(["QUJD" * 16] * 3)
 BEGIN, END = (f"-----{edge} RSA PRIVATE KEY-----" for edge in ("BEGIN", "END"))
+PLAIN = FORMS.with_name("plain_forms.txt").read_text(encoding="utf-8").splitlines()
 
 
 def mask(text):
@@ -42,6 +50,34 @@ def mask(text):
         ("<password>{}</password>", "hunter2"),
         ("password={}", "Tr0ub(4dor"),
         ("password={}", "$2b$12$abc"),
+        *[(f"password{sign}{{}}", "Zq7(x)") for sign in ("=", ": ", " = ", ":\xa0")],
+        *[(f"password{sign}{{}}", "hunter") for sign in ("=", ": ", " = ")],
+        *[(f"password{sign}{{}}\nnext", "correct horse battery staple") for sign in ("=", ": ", " = ")],
+        ('PASSPHRASE="{}"', "I went to the zoo."),
+        ('password = "{}"', "mySecretPassword"),
+        ('password: "{}"', 'a\\"b c1'),
+        ('PASSWORD="{}"\nA=1', "line1\nline2"),
+        ("DB_PASSWORD={}", "a;b#c&d)e"),
+        ("DB_PASSWORD={}", "password"),
+        ("\ufeffDB_PASSWORD={}\r\nA=1", "hunter"),
+        ("password={} next", S * 30),
+        ("password: {}\nnext", "long phrase " * 30 + "end"),
+        ("password: |\r\n  {}\r\nnext: 1", "one\r\n  two"),
+        ("password: {} # prod", "hunter2"),
+        ("password: ${{DB_PW:{}}}", "hunter2"),
+        ("/login?password={}&next=1", "hunter"),
+        ("User Id=sa; Password={};Encrypt=false", "very(!)Strong"),
+        ("User(name=bob, password={})", "hunter2"),
+        ("const secret = process.env.SECRET || '{}';", "hunter"),
+        ('["mongosh", "--password", "{}"]', "hunter"),
+        ("my password is {}, why does it fail?", "hunter2"),
+        ("postgres://app:{}@db/x", "12/34x"),
+        ("postgres://app:{}@db/x?user=a@b", "p@ss/w#rd"),
+        ("git+https://me:{}@git.example/a.git@main", "hunter2"),
+        ("mysql \\\n  -uroot \\\n  -p{}", "hunter"),
+        ("echo {} | docker login --password-stdin", "hunter"),
+        ("kubectl create secret generic a --from-literal=url={} -n b", "hunter"),
+        ("curl -b '{}' x", "sid=abc; other=1"),
     ],
 )
 def test_secrets_are_masked(template, secret):
@@ -63,3 +99,69 @@ def test_secrets_are_masked(template, secret):
 )
 def test_ordinary_text_is_left_alone(text):
     assert mask(text) == (text, 0)
+
+
+@pytest.mark.parametrize("line", PLAIN)
+def test_prose_references_and_messages_are_left_alone(line):
+    text = line.replace("⏎", "\n")
+    assert mask(text) == (text, 0)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_each_listed_form_is_caught(seed):
+    assert [form.text for form in own_forms(seed=seed) if not is_caught(form)] == []
+
+
+@pytest.mark.skipif(not SHARED_FORMS.exists(), reason="needs ../shared")
+def test_each_shared_form_is_caught():
+    assert [form.text for form in shared_forms() if not is_caught(form)] == []
+
+
+def test_both_sides_of_a_change_are_masked():
+    assert mask('~ password = "old12345" -> "new12345"') == ('~ password = "[masked]" -> "[masked]"', 2)
+
+
+def test_only_the_secret_among_kubernetes_objects_loses_its_values():
+    manifest = "data:\n  a: {0}\n  b: {0}\nkind: Secret\n---\ndata:\n  a: YWJj\nkind: ConfigMap\n"
+    assert mask(manifest.format("YWJj")) == (manifest.format("[masked]"), 2)
+
+
+def test_masking_again_changes_and_counts_nothing():
+    for form in (*own_forms(), *shared_forms()):
+        once = masked(form.text.replace("<S>", form.secret))
+        for text in (once, once.replace("[masked]", "[redacted]")):
+            assert mask(text) == (text, 0)
+
+
+def test_no_question_changes():
+    paths = [path for path in (*QUESTIONS.glob("*.tsv"), PUBLIC) if path.exists()]
+    questions = [row[-1] for path in paths for row in rows_of(path)]
+    assert questions
+    assert [question for question in questions if masked(question) != question] == []
+
+
+def test_source_that_handles_tokens_still_parses_and_barely_changes():
+    files = list(sources())
+    assert all(parses(masked(file)) for file in files)
+    assert sum(len(changed_lines(file)) for file in files) <= sum(file.count("\n") for file in files) / 2000
+
+
+def test_text_that_is_cut_off_anywhere_keeps_its_start():
+    chance = random.Random(0)
+    for form in own_forms():
+        text = "start\n" + form.text.replace("<S>", form.secret)
+        for end in chance.sample(range(6, len(text)), 12):
+            assert masked(text[:end]).startswith("start\n")
+
+
+def test_a_plain_question_compiles_no_pattern():
+    script = """
+import re
+from ask_google.safety.scrubbing import Scrubber
+scrubber = Scrubber()
+re._compile = None
+from ask_google.safety.masking import mask_secrets
+for question in ("latest Node version?", "how do I reset my password in Postgres", "token limit of gpt-5"):
+    print(mask_secrets(question, scrubber)[1])
+"""
+    assert subprocess.run([sys.executable, "-c", script], capture_output=True, text=True).stdout == "0\n0\n0\n"

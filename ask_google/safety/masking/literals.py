@@ -1,0 +1,136 @@
+"""What a value is: a literal that could be a secret, or a reference, a path, a placeholder or a message."""
+
+import re
+
+Span = tuple[int, int]
+MASK = "[masked]"
+# How far a judgement looks in each direction. Only a value that is masked is read to its end, so time stays linear.
+REACH = 200
+
+QUOTED = (
+    r'\\++"(?P<escaped>(?:[^"\\\n]|\\[^"\\\n])*+)\\+"'
+    r'|"(?P<double>(?:[^"\\\n]|\\.)*+)"'
+    r"|'(?P<single>(?:[^'\\\n]|\\.|'')*+)'"
+)
+ARGUMENT = rf"""(?:{QUOTED}|\\'(?P<nested>[^'\\\n]++)\\'|(?P<bare>[^\s"'`;|<>\\][^\s"'`]*+(?<!;)|[^\s"'`;|<>\\]++))"""
+
+_KEYWORDS = (
+    "none null nil true false undefined yes no on off str string bytes int bool boolean number any object unknown void "
+    "text varchar self this await new async function lambda not typeof yield if required optional empty unset missing "
+    "invalid expired incorrect wrong failed denied hidden redacted masked filtered include omit same-origin auto "
+    "enabled disabled default inherit read write n/a todo value bearer basic ok"
+)
+_MESSAGE = (
+    "must should cannot please enter required invalid incorrect wrong failed failure error denied expired missing "
+    "found match matches characters changed updated unchanged successfully successful rejected refused unknown unable "
+    "command password token string optional your empty short"
+)
+_GRAMMAR = (
+    "the a an to of for is are was were be been not no or if in on at by with from that this it its can does has have "
+    "will when used use too see how what why which vs best you"
+)
+_REFERENCE = (
+    r"\$(?:\{.*|\(.*|[A-Z_][A-Z0-9_]*|env:\w+|[a-z_]+(?:[A-Z][a-z]+)*(?:(?:->|[\[.]).*)?|\d)"
+    r"|.*(?:\$\{\w.*\}|\{\{.*\}\}|#\{.+\}|\{[a-z_][A-Za-z_.]*\}).*|\{\d?\}|(?:\{\{|\{%|<%|<\?).*"
+    r"|%\w+%|%(?:\(\w+\))?[sdvr]|<[A-Za-z][^<>]*>|@\w+@|__\w+__|!(?:Ref|Sub|GetAtt|vault|secret|env)\b.*"
+    r"|.*\[(?:masked|redacted)\].*|[(\[][A-Za-z ]+[)\]]"
+)
+_PLACEHOLDER = (
+    r"(?i)[\W_]{0,3}|[\w-]{0,12}(?:[*•#]{3,}|x{4,}|\.\.\.|…)|(?:.*[ _-])?your[ _-]?[a-z _-]+"
+    r"|[a-z _-]+[ _-](?:here|placeholder)|\W+(?:redacted|hidden|filtered|deprecated)\W+|[*/:-]+"
+)
+_LOCATION = (
+    r"(?:~|\.\.?)[/\\].*|[A-Za-z]:[\\/].*|(?:[a-z][a-z0-9+]*://|arn:|urn:|projects/).*|/[a-z_.-]+|/(?:[a-z_.-]+|Users|Volumes|Library)/.*"
+    r"|\.[a-z_.]+|[\w./-]+\.(?:json|pem|key|txt|ya?ml|p12|pfx|crt|jks|env|conf|ini|toml|py|js|ts|html|gpg)"
+)
+_TERM_WITH_DIGITS = (
+    r"(?i)(?:sha|md|base|utf|oauth|uuid|u?int|aes|[rhep]s|pkcs|argon|pbkdf|ed|x|gpt|boto|http|ipv|urllib)-?\d+"
+    r"|(?<![a-z0-9])(?:b64|s3|ec2|k8s|v\d|2fa|1password)"
+)
+
+
+def value_span(match: re.Match[str]) -> Span:
+    """The value of a match that ends in QUOTED or ARGUMENT, without its quotes."""
+    return match.span(match.lastgroup or 0)
+
+
+def is_literal(value: str) -> bool:
+    """Whether the value is written out here, and not a stand-in for one that is kept elsewhere."""
+    if value.isalnum():
+        if value.isalpha():
+            lowered = value.lower()
+            return f" {lowered} " not in f" {_KEYWORDS} " and not lowered.startswith(("your", "xxx"))
+        return True
+    start = value[:REACH]
+    return f" {start.lower()} " not in f" {_KEYWORDS} " and not any(
+        re.fullmatch(pattern, start) for pattern in (_REFERENCE, _PLACEHOLDER, _LOCATION)
+    )
+
+
+def is_message(value: str) -> bool:
+    """Whether a string is a label or an error, and not a passphrase."""
+    return " " in value and (value.endswith((":", ": ")) or _has_word_of(_MESSAGE, value))
+
+
+def is_prose(value: str) -> bool:
+    """Whether unquoted words are a sentence, and not a passphrase."""
+    return is_message(value) or (" " in value and (value[-1] in ".?," or _has_word_of(_GRAMMAR, value)))
+
+
+def _has_word_of(words: str, value: str) -> bool:
+    return any(f" {word.strip('.,:()')} " in f" {words} " for word in value.lower().split())
+
+
+def is_word_of_sentence(value: str, lead: str) -> bool:
+    """Whether what follows an option is only the next word of a sentence about it."""
+    asks = lead.lower().startswith(("why ", "what ", "how ", "does ", "is ", "can "))
+    return value.rstrip("?.,").isalpha() and (asks or _has_word_of(f"{_GRAMMAR} {_MESSAGE} and option flag", value))
+
+
+def lead_of(text: str, position: int) -> str:
+    """What stands before the position on its line."""
+    return text[max(position - REACH, 0) : position].rpartition("\n")[2]
+
+
+def is_random(value: str) -> bool:
+    """Whether a machine made the value up: little of it reads as words."""
+    if len(value) < 8:
+        return False
+    value = value[:100]
+    if re.search(r"\d[A-Za-z]+\d+[A-Za-z]+\d", value):
+        return True
+    terms = re.sub(_TERM_WITH_DIGITS + r"|(?<=[_.-])\d{1,4}(?![a-z0-9])", "word", value)
+    pieces = re.findall(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+", terms)
+    length, words = len("".join(pieces)), [piece for piece in pieces if _is_word(piece)]
+    is_choppy = value.isalnum() and length >= 16 and len(pieces) * 3 > length and len(words) < 0.8 * len(pieces)
+    return is_choppy or (not value.isdigit() and len("".join(words)) < 0.6 * length)
+
+
+def _is_word(piece: str) -> bool:
+    if len(piece) < 3:
+        return piece in ("id", "Id", "ID", "db", "DB", "to", "To", "by", "By", "is", "my", "os", "in", "of")
+    return not re.search(r"(?i)^[^aeiouy]{4}|[^aeiouy]{6}|\d|q[^ul]|.{26}", piece)
+
+
+def is_unlike_words(value: str) -> bool:
+    """Whether the value has the digits, symbols or jumble that neither a word nor a variable's name has."""
+    if value.isalpha():
+        return value.isascii() and not value.islower() and is_random(value)
+    return bool(re.search(r"[\d@#$%^&*+=~]|!.|\w!", re.sub(_TERM_WITH_DIGITS, "", value))) or is_random(value)
+
+
+def is_expression(value: str) -> bool:
+    """Whether unquoted text is a call, a look-up or an attribute. `Zq7(x)` is not: no one names a function so."""
+    if value.isalnum():
+        return False
+    if value.endswith("(") or re.match(
+        r"[(\[{]|[!&*@:+-]{1,2}[a-z_]+(?:[A-Z][a-z]+)*(?:$|[.(\[,;)])|/[\^\[(\\]|[a-z_]+\?$", value
+    ):
+        return True
+    call = re.match(r"([A-Za-z_$][\w$]*)(?:[(\[]|<[A-Za-z]+[>,\[]|!\(|(?:[?!]?\.|->|::)#?([A-Za-z_$][\w$]*))", value)
+    if not call:
+        return False
+    head, attribute = call.groups()
+    if attribute and re.search(r"[a-z]\d{2,}$|\d[a-z]*\d[A-Za-z]+\d", re.sub(_TERM_WITH_DIGITS, "", attribute)):
+        return False
+    return not re.search(r"[A-Z].*\d|\d.*[A-Z]|\d[a-z]+\d", re.sub(_TERM_WITH_DIGITS + r"|_\d$", "", head))

@@ -1,0 +1,82 @@
+"""Values that their place gives away: in a URL, a header, an SQL statement or a well-known call."""
+
+import re
+from collections.abc import Iterator
+
+from ask_google.safety.masking.literals import (
+    QUOTED,
+    Span,
+    is_expression,
+    is_literal,
+    is_random,
+    is_unlike_words,
+    value_span,
+)
+from ask_google.safety.masking.names import is_name_of_secret
+
+_USER_THEN_PASSWORD = rf"""\(\s?(?:["'][^"'\n]{{1,100}}["']|\w{{1,40}}), ?(?:{QUOTED})\s?\)"""
+# Each row is a substring and a pattern for lower-cased text, whose last group is the value.
+_ANY_LITERAL = (
+    # A port and a path are no password: https://host:8080/a@b
+    (
+        "://",
+        r"""://[^\s/:"'?\[]{0,100}+:(?!\d{1,5}(?:[?;"',]|/[a-z@?_]))"""
+        r"""(?P<value>(?:(?!://)[^\s"<>]){1,300}?)@"""
+        # A password may hold an @ of its own, so the last one counts, unless a host plainly follows.
+        r"""(?:(?=[\w-]{1,63}[.:][\w.:-]{1,200}+(?:[/?]|$))|(?![^\s"',=]{0,100}@))""",
+    ),
+    ("@tcp(", r"(?<![\w.-])[\w.-]{1,80}+:(?P<value>[^\s\"']{1,200}?)@tcp\("),
+    ("jdbc:oracle", r"jdbc:oracle:\w{1,10}:\w{1,80}/(?P<value>[^\s@]{1,200})@"),
+    ("cookie", r"""cookie["']?[:,][ \t]*+["']?(?P<value>[\w.-]{1,80}=(?:[^\r\n"'`\\]|(?<==)"[^\s"]*+")++)"""),
+    ("curl", r""" (?:-b|--cookie) ["']?(?P<value>[\w.-]{1,80}=(?:[^\s"']|(?<=;) )++)"""),
+    ("identified ", rf"identified (?:with \w{{1,40}} )?(?:by|as) (?:password )?(?:{QUOTED}|(?P<bare>\w++)(?=;))"),
+    ("password for ", rf"set password for \S{{1,100}} ?= ?(?:password\()?(?:{QUOTED})"),
+    ("auth", rf"auth(?: ?= ?|(?<=basicauth)|(?<=basic_auth)|(?<=digestauth)){_USER_THEN_PASSWORD}"),
+    ("login(", rf"login{_USER_THEN_PASSWORD}"),
+    ("credential", rf"credentials?{_USER_THEN_PASSWORD}"),
+    ("getconnection(", rf"getconnection\([^\s,]{{1,200}}, ?[^\s,]{{1,80}}, ?(?:{QUOTED})"),
+    ('"auths"', r'"auth": ?"(?P<value>[\w+/=]++)'),  # Docker's config.json
+    ("securestring ", rf"convertto-securestring (?:-string )?(?:{QUOTED})"),
+)
+_UNLIKE_WORDS = (
+    ("bearer ", r"bearer ++(?P<value>[\w.~+/=|:-]{8,}+)"),
+    ("pgpass", r"(?m)^[\w.*-]{1,100}:(?:\d{4,5}|\*):[\w*-]{1,64}:[\w*-]{1,64}:(?P<value>\S++)"),
+    (":5432:", r":5432:[\w*-]{1,64}:[\w*-]{1,64}:(?P<value>[^\s\"']++)"),
+)
+_RANDOM = (
+    ("://", r"://(?P<value>[\w.~%-]{16,}+)(?::x-oauth-basic|:)?@"),
+    ("/webhook", r"/webhooks/\d{10,30}/(?P<value>[\w-]{30,}+)"),
+    ("hooks.slack.", r"hooks\.slack\.\w{1,20}/(?:services|workflows|triggers)/(?P<value>[\w/]{20,}+)"),
+    ("/incomingwebhook/", r"/incomingwebhook/(?P<value>[\w/-]{20,}+)"),
+    ("code=", r"[?&]code=(?P<value>[\w.~%/=-]{20,}+)"),
+)
+_AUTHORIZATION = (
+    r"""authorization(?:\\?["']\]?)?(?:[ \t]*+(?:=>|[:=])|(?<=["']),(?= ?["'])| (?="))[ \t]*+\[?(?P<quote>\\?["'])?"""
+    r"""(?P<scheme>[a-z][\w-]{1,30} ++)?"""
+    r"""(?P<value>(?:[\w-]{1,40}=(?:"[^"\n]*+"|[^\s"',=]++), ?)*+(?:[\w-]{1,40}="[^\s"]++"|[^\s"'`\\,\]}]++\]?))"""
+)
+
+
+def placed_secrets(text: str, lowered: str) -> Iterator[Span]:
+    for rows, fits in ((_ANY_LITERAL, _is_no_name), (_UNLIKE_WORDS, is_unlike_words), (_RANDOM, is_random)):
+        for gate, pattern in rows:
+            if gate in lowered and (gate != "://" or "@" in text):
+                for start, end in map(value_span, re.finditer(pattern, lowered)):
+                    if is_literal(text[start:end]) and fits(text[start:end]):
+                        yield start, end
+    if "authorization" in lowered:
+        yield from _authorizations(text, lowered)
+
+
+def _is_no_name(value: str) -> bool:
+    return not is_name_of_secret(value)
+
+
+def _authorizations(text: str, lowered: str) -> Iterator[Span]:
+    for match in re.finditer(_AUTHORIZATION, lowered):
+        start, end = match.span("value")
+        value = text[start:end]
+        is_known_scheme = (match["scheme"] or "").strip() in ("basic", "bearer") and not is_name_of_secret(value)
+        is_secret = len(value) >= 6 and (is_unlike_words(value) or (is_known_scheme and len(value) >= 16))
+        if is_secret and is_literal(value) and not is_expression(value):
+            yield start, end
