@@ -15,10 +15,6 @@ ROUTER_S = 0.45
 BURST = 200
 
 
-def compact(value):
-    return json.dumps(value, ensure_ascii=False, separators=(",", ":"))
-
-
 def added_wait(bench, server):
     bench.gemini.router = Script(routed("flash").after(ROUTER_S))
     questions = [row[-1] for row in rows_of(QUESTIONS / "held_out.tsv")]
@@ -27,20 +23,6 @@ def added_wait(bench, server):
     for name, arguments in (("a clear `auto` lookup", {}), ("a lookup, pinned", {"model": "flash"})):
         wait = median_ms(lambda more=arguments: answered(server.call(question="latest Node LTS", **more)), 31)
         yield f"Wait added to {name}", f"{wait:.1f} ms"
-
-
-def sizes(bench, server):
-    bench.gemini.router = Script(routed("flash"))
-    results = []
-    for path in sorted(RECORDINGS.glob("search-*")):
-        if b"groundingSupports" in path.read_bytes() and "json-toolcalls" not in path.name:
-            bench.gemini.will(recording(path.name))
-            results.append(answered(server.call(question="Tell me about it")))
-    if results:
-        structured = sum(len(compact(each.get("structuredContent", ""))) for each in results)
-        yield f"`structuredContent`, {len(results)} recordings", f"{structured:,} chars"
-        yield "Text form, the same", f"{sum(len(each['content'][0]['text']) for each in results):,} chars"
-    yield "Tool list", f"{len(compact(server.tools)):,} chars"
 
 
 def after_silence(bench, server):
@@ -80,7 +62,7 @@ def under_load(bench, server):
 def report(bench, peer):
     commands = [SERVE, *([peer] if peer else [])]
     yield ("Measure", "ask-google", "Peer")[: len(commands) + 1]
-    for case in (added_wait, sizes, after_silence, under_load):
+    for case in (added_wait, after_silence, under_load):
         columns = []
         for command in commands:
             with bench.warm_server(command) as server:
