@@ -23,7 +23,9 @@ class Rig:
         self.gemini, self.home = gemini, home
         self.env = {name: os.environ[name] for name in ("PATH", "SYSTEMROOT") if name in os.environ}
         self.env |= dict.fromkeys(("HOME", "USERPROFILE", "ASK_GOOGLE_STATE_DIR"), str(home))
-        self.env |= {"GOOGLE_GEMINI_BASE_URL": gemini.url} | dict.fromkeys(("GOOGLE_API_KEY", "GEMINI_API_KEY"), "stand-in-key")
+        self.env |= {"GOOGLE_GEMINI_BASE_URL": gemini.url} | dict.fromkeys(
+            ("GOOGLE_API_KEY", "GEMINI_API_KEY"), "stand-in-key"
+        )
         self.env |= {"ASK_GOOGLE_DAILY_SEARCH_LIMIT": "1000000"}  # still checked on every call
 
     def options(self, **variables):

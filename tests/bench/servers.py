@@ -1,6 +1,5 @@
 """The same cases for our server and a peer's."""
 
-import json
 import statistics
 import time
 
@@ -8,7 +7,7 @@ import psutil
 
 from tests.bench.rig import SERVE, answered, elapsed_ms, median_ms
 from tests.bench.router import QUESTIONS, rows_of
-from tests.standin.gemini import RECORDINGS, grounded, recording, routed
+from tests.standin.gemini import grounded, routed
 from tests.standin.server import HANG, Reply, Script
 
 ROUTER_S = 0.45

@@ -39,11 +39,17 @@ def results(bench, command, **arguments):
         answers = []
         for name in NAMES:
             bench.gemini.will(reply := recording(name))
-            bench.gemini.router = Script(lambda request, r=reply: unstreamed(r) if "tools" in request.json else router(request))
+            bench.gemini.router = Script(
+                lambda request, r=reply: unstreamed(r) if "tools" in request.json else router(request)
+            )
             answers.append(answered(server.call(tools[0]["name"], **question, **arguments)))
     bench.gemini.router = router
     texts = [each["content"][0]["text"] for each in answers]
-    return texts, [compact(each["structuredContent"]) for each in answers if "structuredContent" in each], [compact(tools)]
+    return (
+        texts,
+        [compact(each["structuredContent"]) for each in answers if "structuredContent" in each],
+        [compact(tools)],
+    )
 
 
 def report(bench, peers):

@@ -10,9 +10,17 @@ from ask_google.answering.values import checked
 from ask_google.client import Client
 from ask_google.config.settings import MODEL_NAME, MODEL_NAMES
 from ask_google.errors import InputError
-from ask_google.models import Answer, GroundingStatus, Listener
+from ask_google.models import Answer, Diagnostics, GroundingStatus, Listener
 from ask_google.render import markdown
-from ask_google.servers.mcp.tools import NOTICE, READ_ONLY, Result, text_argument, text_property, untrusted
+from ask_google.servers.mcp.tools import (
+    NOTICE,
+    READ_ONLY,
+    Result,
+    switch_argument,
+    text_argument,
+    text_property,
+    untrusted,
+)
 
 _STRING = {"type": "string"}
 _OUTPUT_SCHEMA = {
@@ -43,6 +51,7 @@ def _definition(client: Client) -> types.Tool:
         "context": text_property("A log or code to ask about, up to 1 MB. Secrets are masked."),
         "model": text_property(f"Default {default}. flash-lite for one fact, flash for research.", MODEL_NAMES),
         "since": text_property("Prefer pages since then: 7d, 2w or YYYY-MM-DD."),
+        "sites": text_property("Prefer these domains, comma-separated."),
     }
     properties = {
         "question": text_property(
@@ -50,6 +59,11 @@ def _definition(client: Client) -> types.Tool:
         ),
         "query": text_property("Alias of question; give only one."),
         **{name: schema for name, schema in options.items() if name in client.capabilities.options},
+        "links": {
+            "type": "boolean",
+            "description": f"Default {str(settings.mcp_links).lower()}. "
+            "Use false, for half the tokens, when you will not show or open the sources.",
+        },
     }
     return types.Tool(
         name="ask_google",
@@ -58,6 +72,7 @@ def _definition(client: Client) -> types.Tool:
         input_schema={"type": "object", "properties": properties},
         output_schema=_OUTPUT_SCHEMA,
         annotations=READ_ONLY,
+        _meta={"anthropic/alwaysLoad": True},  # or Claude Code spends a turn finding the tool
     )
 
 
@@ -73,6 +88,8 @@ class AskTool:
         if not (text := question or query):
             limit = self._client.settings.max_question_length
             raise InputError("question is required.", f"Give 1 to {limit} characters.")
+        links = switch_argument(arguments, "links")
+        links = self._client.settings.mcp_links if links is None else links
         answer = await self._client.ask(
             text,
             on_progress=listener,
@@ -80,29 +97,35 @@ class AskTool:
             # Only a tier: an agent does not get to pick a dearer model.
             model=checked("model", text_argument(arguments, "model"), MODEL_NAME),
             since=text_argument(arguments, "since"),
+            sites=text_argument(arguments, "sites"),
         )
+        if not links:
+            answer = replace(answer, sources=tuple(replace(source, url=None) for source in answer.sources))
         answer = replace(answer, warnings=(*answer.warnings, *markdown.masking_notice(answer)))
         text = f"{markdown.warning_lines(answer.warnings)}{markdown.body(answer)}"
-        return Result(f"{untrusted(text)}\n{markdown.footer(answer)}", _structured(answer))
+        return Result("\n".join([untrusted(text), *answer.diagnostics.notes]), _structured(answer, is_brief=not links))
 
 
-def _structured(answer: Answer) -> dict[str, Any]:
-    diagnostics = dict(vars(answer.diagnostics))
-    del diagnostics["model"]  # served_model says it more exactly
-    if not answer.diagnostics.notes:
-        del diagnostics["notes"]
-    if route := diagnostics.pop("router"):
-        diagnostics["router"] = {"model": route.model, "decided_by": route.decided_by}
-        if route.decided_by in ("model", "fallback"):
-            diagnostics["router"]["duration_ms"] = route.duration_ms
-        if route.decided_by == "fallback":
-            diagnostics["router"]["reason"] = route.reason
+def _structured(answer: Answer, *, is_brief: bool) -> dict[str, Any]:
+    diagnostics = {} if is_brief else _diagnostics(answer.diagnostics)
+    diagnostics |= {"notes": list(answer.diagnostics.notes)} if answer.diagnostics.notes else {}
     return {
         "notice": NOTICE,
         "grounding_status": answer.grounding_status,
         **({"warnings": list(answer.warnings)} if answer.warnings else {}),
         "answer": answer.cited_text,
-        "sources": [{name: v for name, v in vars(source).items() if v} for source in answer.sources],
+        "sources": [{name: value for name, value in vars(source).items() if value} for source in answer.sources],
         "search_queries": list(answer.search_queries),
-        "diagnostics": diagnostics,
+        **({"diagnostics": diagnostics} if diagnostics else {}),
     }
+
+
+def _diagnostics(details: Diagnostics) -> dict[str, Any]:
+    result = {name: getattr(details, name) for name in ("requested_model", "served_model", "attempts", "duration_ms")}
+    if route := details.router:
+        result["router"] = {"model": route.model, "decided_by": route.decided_by}
+        if route.decided_by in ("model", "fallback"):
+            result["router"]["duration_ms"] = route.duration_ms
+        if route.decided_by == "fallback":
+            result["router"]["reason"] = route.reason
+    return result
