@@ -8,6 +8,7 @@ from ask_google.models import Source
 from ask_google.safety.scrubbing import URL, shorten
 
 _OWN_NUMBER = re.compile(r"\[(?:\^|cite: ?)?[1-9]\d{0,2}(?:[,.–-] ?\d{1,3}){0,20}\]")
+OWN_NUMBERS_WARNING = "Numbers written by the model, not citations:"
 _MOST_NAMED = 5
 
 
@@ -20,7 +21,7 @@ def audit(outline: Outline, sources: Iterable[Source]) -> list[str]:
     if links:
         warnings.append(f"Links written by the model, not among the sources: {_some(links)}")
     if numbers := _outside_code(_OWN_NUMBER, outline):
-        warnings.append(f"Numbers written by the model, not citations: {_some(numbers)}")
+        warnings.append(f"{OWN_NUMBERS_WARNING} {_some(numbers)}")
     return warnings
 
 

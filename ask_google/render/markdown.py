@@ -6,6 +6,8 @@ from collections.abc import Iterable
 from ask_google.models import Answer, Source, Usage
 from ask_google.safety.scrubbing import escape_markdown
 
+# A warning can quote the web. These would begin an image, a link's address or a tag.
+_LIVE_SYNTAX = re.compile(r"[\\<]|(?<=\])\(|(?<=!)\[")
 _FENCE = re.compile(r"^(`{3,}(?=[^`]*$)|~{3,})(.*)$")
 
 
@@ -29,7 +31,11 @@ def open_fence(text: str) -> str | None:
 
 
 def warning_lines(warnings: Iterable[str]) -> str:
-    return "".join(f"> Warning: {warning}\n\n" for warning in warnings)
+    return "".join(f"> Warning: {_LIVE_SYNTAX.sub(_escaped, warning)}\n\n" for warning in warnings)
+
+
+def _escaped(match: re.Match[str]) -> str:
+    return f"\\{match[0]}"
 
 
 def masking_notice(answer: Answer) -> list[str]:
@@ -80,13 +86,3 @@ def footer(answer: Answer) -> str:
 
 def answer_markdown(answer: Answer) -> str:
     return f"{warning_lines(answer.warnings)}{body(answer)}\n\n{footer(answer)}"
-
-
-def without_citations(text: str) -> str:
-    """An earlier answer of ours as the model should see it again, or it would imitate the apparatus."""
-    prose, *sections = re.split(r"\n\n## (?:Sources(?=\n1\. )|Search queries performed(?=\n- ))", text, maxsplit=1)
-    if not sections:
-        return text
-    prose = re.sub(r"\A(?:> Warning: .*\n\n)+", "", prose)
-    # Code is matched so that it can be kept: `list[1]` there is no marker.
-    return re.sub(r"(`+)[^`]*\1|\[\d+(?:,\d+)*\]", lambda match: match[0] if match[1] else "", prose)

@@ -1,12 +1,14 @@
+import json
 import threading
 from contextlib import contextmanager, suppress
 
 import httpx2
 import openai
+import pydantic
 import pytest
 
-from tests.conftest import eventually, spawn
-from tests.standin.gemini import chunk, event, failure, grounded, metadata, support, ungrounded
+from tests.conftest import eventually, sent_text, spawn
+from tests.standin.gemini import chunk, event, extracted, failure, grounded, metadata, support, ungrounded
 from tests.standin.server import CUT, HANG, Reply
 
 QUESTION = [{"role": "user", "content": "latest Node"}]
@@ -30,7 +32,7 @@ def test_completions_with_history_citations_and_usage(gemini):
     grounding = metadata([chunk("https://a.example", "A"), chunk("https://b.example", "B")], supports)
     gemini.will(Reply([event(text, "STOP", grounding)]), ungrounded())
     with serving() as client:
-        assert [model.id for model in client.models.list()] == ["auto", "flash", "flash-lite"]
+        assert [model.id for model in client.models.list()] == ["auto", "flash", "flash-lite", "no-search"]
         first = client.chat.completions.create(model="flash", messages=QUESTION, temperature=0.2)
         message = first.choices[0].message
         history = [
@@ -50,7 +52,7 @@ def test_completions_with_history_citations_and_usage(gemini):
     sent = gemini.searches[1].json
     assert [each["parts"][0]["text"] for each in sent["contents"]] == [
         "latest Node",
-        "Café 🎉. See `a[1]`. Second  fact.",
+        "Café 🎉. See `a[1]`. Second [7] fact.",
         "and\nnpm?",
     ]
     assert sent["systemInstruction"]["parts"][0]["text"].endswith("Be brief.")
@@ -129,3 +131,55 @@ def test_a_cut_off_answer_finishes_with_length(gemini):
     gemini.will(Reply([event("Part", "MAX_TOKENS")]))
     with serving() as client:
         assert client.chat.completions.create(model="flash", messages=QUESTION).choices[0].finish_reason == "length"
+
+
+def test_a_long_message_is_taken_and_masked_and_its_urls_are_not_read(gemini):
+    log = "GET https://internal.example failed\n" * 20_000 + "password=Hunter2x9"
+    with serving() as client:
+        reply = client.chat.completions.create(model="flash", messages=[{"role": "user", "content": log}])
+    (request,) = gemini.requests
+    assert sent_text(request) == log.replace("Hunter2x9", "[masked]")
+    assert request.json["tools"] == [{"googleSearch": {}}]
+    assert reply.choices[0].message.content.startswith("> Warning: 1 secret was masked before sending.\n\nNode 24")
+
+
+def test_no_search_is_a_plain_reply_that_the_daily_limit_does_not_stop(gemini, env):
+    env(ASK_GOOGLE_DAILY_SEARCH_LIMIT=1)
+    gemini.will(grounded(), ungrounded("A title"), ungrounded('{"title": "List<b> [cite: 1]"}'))
+    with serving() as client:
+        create = client.chat.completions.create
+        create(model="auto", messages=QUESTION)
+        plain = create(model="no-search", messages=QUESTION)
+        as_json = create(model=plain.model, messages=QUESTION, response_format={"type": "json_object"})
+    assert plain.choices[0].message.content == "A title"
+    assert json.loads(as_json.choices[0].message.content) == {"title": "List<b> [cite: 1]"}
+    assert gemini.models[1:] == ["gemini-3.5-flash-lite"] * 2
+    assert not any(b"earch" in request.body for request in gemini.requests[1:])
+    assert gemini.requests[2].json["generationConfig"] == {"responseMimeType": "application/json"}
+
+
+def test_a_json_schema_is_answered_in_two_steps(gemini):
+    class Release(pydantic.BaseModel):
+        major: int
+
+    gemini.will(grounded(), extracted({"major": 24}, major="Node 24 is the current LTS."))
+    with serving() as client:
+        reply = client.chat.completions.parse(model="flash", messages=QUESTION, response_format=Release)
+    assert reply.choices[0].message.parsed == Release(major=24)
+    assert reply.ask_google["evidence"]["/major"]["sources"] == [1]
+
+
+def test_the_model_of_a_reply_can_be_asked_for_again_and_no_other(gemini):
+    gemini.will(grounded(modelVersion="gemini-3.8-flash-001"))
+    with serving() as client:
+        create = client.chat.completions.create
+        served = create(model="gemini-3.8-flash", messages=QUESTION).model
+        create(model=served, messages=QUESTION)
+        assert client.models.retrieve(served).id == "gemini-3.8-flash-001"
+        with pytest.raises(openai.BadRequestError, match="no-search"):
+            create(model="gemini-4-argon", messages=QUESTION)
+        with pytest.raises(openai.NotFoundError):
+            client.models.retrieve("gemini-4-argon")
+        with pytest.raises(openai.NotFoundError, match="chat completions"):
+            client.responses.create(model="auto", input="q")
+    assert gemini.models == ["gemini-3.8-flash"] * 2

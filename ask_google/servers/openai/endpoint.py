@@ -16,13 +16,14 @@ from starlette.routing import Route
 from starlette.types import Receive, Scope, Send
 
 from ask_google.client import Client
-from ask_google.config.settings import MODEL_NAMES, Settings
+from ask_google.config.settings import Settings
 from ask_google.errors import ConfigError, as_known_error
-from ask_google.models import Answer
+from ask_google.servers.openai.model_names import ModelNames
 from ask_google.servers.openai.wire import ChatRequest, Completion, error_body, plain_error
 from ask_google.system.concurrency import cancel_all
 
 MAX_BODY_BYTES = 1 << 20
+_LONG_BODY_BYTES = 50_000
 _KEEP_ALIVE_S = 2
 
 
@@ -31,7 +32,8 @@ class _Endpoint:
         self._token = token.encode()
         self._scrubber = settings.scrubber
         self._client = Client(settings)
-        self._running: set[asyncio.Task[Answer]] = set()
+        self._models = ModelNames(self._client)
+        self._running: set[asyncio.Task[Completion]] = set()
 
     @asynccontextmanager
     async def running(self) -> AsyncIterator[None]:
@@ -44,24 +46,27 @@ class _Endpoint:
 
     async def models(self, request: Request) -> Response:
         self._authorize(request)
-        names = MODEL_NAMES if "model" in self._client.capabilities.options else ("auto",)
-        data = [{"id": name, "object": "model", "created": 0, "owned_by": "ask-google"} for name in names]
-        return JSONResponse({"object": "list", "data": data})
+        return JSONResponse({"object": "list", "data": list(map(_model_object, self._models.listed))})
+
+    async def model(self, request: Request) -> Response:
+        self._authorize(request)
+        if (name := request.path_params["name"]) not in self._models:
+            raise HTTPException(404, "There is no such model; /v1/models lists them.")
+        return JSONResponse(_model_object(name))
 
     async def complete(self, request: Request) -> Response:
         self._authorize(request)
         body = await _capped_body(request)
         try:
             chat = ChatRequest.read(body)
-            question, options = chat.question()
-            call = asyncio.create_task(self._client.ask(question, **options))
+            call = asyncio.create_task(self._answer(chat, is_long=len(body) > _LONG_BODY_BYTES))
             self._running.add(call)
             call.add_done_callback(self._running.discard)
             # A stream waits a moment too, so that an early failure gets its HTTP status.
             if not await _wait_while_connected(call, request, _KEEP_ALIVE_S if chat.stream else None):
                 return Response(status_code=499)
             if not chat.stream:
-                return JSONResponse(Completion(call.result()).whole())
+                return JSONResponse(call.result().whole())
             if call.done():
                 call.result()
         except Exception as error:
@@ -72,12 +77,19 @@ class _Endpoint:
         events = self._events(call, include_usage=include_usage)
         return _CallStream(events, call)
 
-    async def _events(self, call: asyncio.Task[Answer], *, include_usage: bool) -> AsyncIterator[str]:
+    async def _answer(self, chat: ChatRequest, *, is_long: bool) -> Completion:
+        model = self._models.meaning(chat.model)
+        # Reading a long chat's Markdown would hold up every other call on the loop.
+        question, options = await asyncio.to_thread(chat.question, model) if is_long else chat.question(model)
+        answer = await self._client.ask(question, **options)
+        return Completion(answer, self._models.for_reply(answer, model))
+
+    async def _events(self, call: asyncio.Task[Completion], *, include_usage: bool) -> AsyncIterator[str]:
         while not call.done():
             yield ": keep-alive\n\n"
             await asyncio.wait([call], timeout=_KEEP_ALIVE_S)
         try:
-            chunks = list(Completion(call.result()).chunks(include_usage=include_usage))
+            chunks = list(call.result().chunks(include_usage=include_usage))
         except Exception as error:
             chunks = [error_body(as_known_error(error), self._scrubber)[1]]
         for chunk in chunks:
@@ -93,7 +105,7 @@ class _Endpoint:
 class _CallStream(StreamingResponse):
     """A stream that cancels its call however it ends."""
 
-    def __init__(self, events: AsyncIterator[str], call: asyncio.Task[Answer]) -> None:
+    def __init__(self, events: AsyncIterator[str], call: asyncio.Task[Completion]) -> None:
         super().__init__(events, media_type="text/event-stream", headers={"cache-control": "no-store"})
         self._call = call
 
@@ -119,7 +131,7 @@ async def _capped_body(request: Request) -> bytes:
     return bytes(body)
 
 
-async def _wait_while_connected(call: asyncio.Task[Answer], request: Request, timeout_s: float | None) -> bool:
+async def _wait_while_connected(call: asyncio.Task[Completion], request: Request, timeout_s: float | None) -> bool:
     """Wait for the call; if the client leaves first, cancel it and return False."""
     # With the body read, the next message can only be the disconnect.
     left = asyncio.ensure_future(request.receive())
@@ -132,6 +144,14 @@ async def _wait_while_connected(call: asyncio.Task[Answer], request: Request, ti
         if not is_connected:
             call.cancel()
     return is_connected
+
+
+def _model_object(name: str) -> dict[str, object]:
+    return {"id": name, "object": "model", "created": 0, "owned_by": "ask-google"}
+
+
+async def _no_responses_api(request: Request) -> Response:
+    raise HTTPException(404, "This server has no Responses API. Use chat completions: POST /v1/chat/completions.")
 
 
 async def _refuse(request: Request, error: Exception) -> Response:
@@ -162,6 +182,8 @@ async def serve_http(listener: socket.socket, token: str, settings: Settings) ->
     app = Starlette(
         routes=[
             Route("/v1/models", endpoint.models),
+            Route("/v1/models/{name}", endpoint.model),
+            Route("/v1/responses{rest:path}", _no_responses_api, methods=["GET", "POST", "DELETE"]),
             Route("/v1/chat/completions", endpoint.complete, methods=["POST"]),
         ],
         exception_handlers={HTTPException: _refuse},
