@@ -15,7 +15,13 @@ if TYPE_CHECKING:
     from ask_google.safety.scrubbing import Scrubber
 
 # The options whose flags are not their Python keywords.
-_FLAGS = {"context": "context (stdin or --file)", "cache": "--no-cache"}
+_FLAGS = {
+    "attachments": "images and PDFs",
+    "cache": "--no-cache",
+    "context": "context (stdin or --file)",
+    "exclude_sites": "--exclude-site",
+    "sites": "--site",
+}
 
 
 @contextmanager

@@ -37,7 +37,8 @@ class Decoder:
             if "\0" in piece:
                 raise InputError(
                     f"{name} is binary, or is UTF-16 without a BOM.",
-                    "Send text, such as the end of a log with `tail -n 200`; for UTF-16, pass --encoding utf-16le.",
+                    "Give a question, with an image, a PDF or text such as `tail -n 200` of a log. "
+                    "For UTF-16, pass --encoding utf-16le.",
                 )
             unreadable += piece.count(_UNREADABLE)
             size += len(piece)

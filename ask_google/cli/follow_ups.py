@@ -1,6 +1,7 @@
 """The history as a command that asks uses it: read before a follow-up, and written after an answer."""
 
 from contextlib import closing
+from pathlib import Path
 
 from ask_google.answering.intake import AskOptions
 from ask_google.cli.console import counted, note
@@ -20,6 +21,10 @@ def continued(settings: Settings, options: AskOptions, from_id: int | None) -> t
     note(f"Continuing {last_id}: {settings.scrubber.line(exchanges[-1].question, 70)}")
     if left_out := len(exchanges) - len(earlier) // 2:
         note(f"The conversation is over 1 MB, so this leaves out its first {counted(left_out, 'answer')}.")
+    attached = {Path(each.name).name for each in options.get("attachments") or ()}
+    if gone := dict.fromkeys(name for turn in earlier for name in turn.attachments if name not in attached):
+        verb, pronoun = ("is", "it") if len(gone) == 1 else ("are", "them")
+        note(settings.scrubber.line(f"{', '.join(gone)} {verb} no longer attached; -f sends {pronoun} again."))
     return options | {"earlier": earlier}, last_id
 
 
@@ -31,7 +36,8 @@ def keep(client: Client, text: str, options: AskOptions, answer: Answer, *, foll
             if not settings.history:
                 conversations.forget_latest(store)
                 return None
-            masked = client.check(text, context=options.get("context"))  # also after --no-mask
+            # Masked even after --no-mask.
+            masked = client.check(text, context=options.get("context"), attachments=options.get("attachments"))
             return conversations.remember(store, masked, answer, follows=follows)
     except StoreError as error:
         effect = "This answer is not in the history, so --continue and `open` would find an earlier one."

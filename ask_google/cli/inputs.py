@@ -5,8 +5,10 @@ import os
 from collections.abc import Generator, Iterable, Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass, field
+from itertools import chain
 from pathlib import Path
 
+from ask_google.answering.attachments import MAX_ATTACHMENT_BYTES, attachment_type, too_many_bytes
 from ask_google.answering.intake import AskOptions, too_much_context
 from ask_google.cli.console import counted, note
 from ask_google.cli.decoding import Decoder
@@ -14,11 +16,12 @@ from ask_google.cli.stdin import CHUNK_BYTES, Stdin, stdin_chunks, stdin_kind
 from ask_google.client import Client
 from ask_google.config.settings import expand_home
 from ask_google.errors import InputError
-from ask_google.models import MAX_CONTEXT_BYTES, Question
+from ask_google.models import MAX_CONTEXT_BYTES, Attachment, Question
 from ask_google.safety.redraws import Screen
 from ask_google.safety.scrubbing import strip_controls
 
-_ANY_QUESTION = "?"  # stands in while options are checked
+ANY_QUESTION = "?"  # stands in while options are checked
+_SIGNATURE_BYTES = 16
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -38,9 +41,10 @@ class Inputs:
 @dataclass
 class _Material:
     texts: list[tuple[str | None, str]] = field(default_factory=list)  # each after its file's name, or None for stdin
+    attachments: list[Attachment] = field(default_factory=list)
     redraws: int = 0
-    has_stdin: bool = False
-    room: int = MAX_CONTEXT_BYTES
+    text_room: int = MAX_CONTEXT_BYTES
+    attachment_room: int = MAX_ATTACHMENT_BYTES
 
     @property
     def context(self) -> str:
@@ -56,7 +60,7 @@ def read_question(client: Client, given: Inputs, options: AskOptions) -> str:
     if not given.words and stdin_kind() in (Stdin.TERMINAL, Stdin.IDLE_SOCKET):
         raise InputError("There is no question.", 'Give one: ask-google ask "What is the latest Node LTS?"')
     pieces, size = [], 0
-    for piece in given.decoder.pieces(stdin_chunks(client.check(_ANY_QUESTION, **options).timeout_ms), "stdin"):
+    for piece in given.decoder.pieces(stdin_chunks(client.check(ANY_QUESTION, **options).timeout_ms), "stdin"):
         pieces.append(piece)
         if (size := size + len(piece)) > MAX_CONTEXT_BYTES:
             raise InputError(
@@ -73,26 +77,26 @@ def with_context(
 
     With `preloads`, the engine loads while stdin keeps us waiting.
     """
-    text = _ANY_QUESTION if text is None else text
+    text = ANY_QUESTION if text is None else text
     timeout_ms = client.check(text, **options).timeout_ms  # refuses bad input before a slow pipe is waited for
     material = _Material()
     for path in dict.fromkeys(match for pattern in given.files if pattern != "-" for match in _matches(pattern)):
         with closing(file_chunks(path)) as chunks:
             if not _add(material, chunks, path, given.decoder):
                 note(f"{client.settings.scrubber.line(path)} is empty.")
-    kind = stdin_kind()
+    kind, has_stdin = stdin_kind(), False
     is_offered = not (given.no_stdin or given.asks_on_stdin)
     if "-" in given.files or (is_offered and kind in (Stdin.PIPE_OR_FILE, Stdin.OTHER)):
         piped = stdin_chunks(timeout_ms, optional=True, meanwhile=client.start_loading if preloads else None)
-        material.has_stdin = _add(material, piped, None, given.decoder)
-        if not material.has_stdin and kind is Stdin.PIPE_OR_FILE:
+        has_stdin = _add(material, piped, None, given.decoder)
+        if not has_stdin and kind is Stdin.PIPE_OR_FILE:
             note("Nothing came on stdin. To pipe a command's errors too, add 2>&1 to it.")
     elif is_offered and kind is Stdin.IDLE_SOCKET:
         note("stdin is a socket with nothing in it yet, so it is not read. `-f -` waits for it; --no-stdin skips it.")
-    options = options | {"context": material.context}
-    may_skip_stdin = material.has_stdin and "-" not in given.files
+    options = options | {"context": material.context, "attachments": material.attachments}
+    may_skip_stdin = has_stdin and "-" not in given.files
     if sentences := list(_notice(client.check(text, **options), material, options, names_way_out=may_skip_stdin)):
-        note(" ".join(sentences))
+        note(client.settings.scrubber.line(" ".join(sentences)))
     return options
 
 
@@ -115,18 +119,34 @@ def _matches(pattern: str) -> list[str]:
     raise InputError(f"No file matches {pattern}.", "Check the pattern.")
 
 
-def _add(material: _Material, chunks: Iterable[bytes], path: str | None, decoder: Decoder) -> bool:
+def _add(material: _Material, chunks: Iterator[bytes], path: str | None, decoder: Decoder) -> bool:
     """Reads a file, or stdin if there is no path, and returns whether it held anything."""
+    start = b""
+    while len(start) < _SIGNATURE_BYTES and (chunk := next(chunks, b"")):
+        start += chunk
+    if not attachment_type(start):
+        return _add_text(material, chain([start], chunks), path, decoder)
+    data = bytearray(start)
+    while len(data) <= material.attachment_room and (chunk := next(chunks, b"")):
+        data += chunk
+    if len(data) > material.attachment_room:
+        raise too_many_bytes()
+    material.attachment_room -= len(data)
+    material.attachments.append(Attachment(path or "stdin", bytes(data)))
+    return True
+
+
+def _add_text(material: _Material, chunks: Iterable[bytes], path: str | None, decoder: Decoder) -> bool:
     # The folders above a file tell Google about the user, and nothing about the question.
     name = path and strip_controls(Path(path).name)
-    screen = Screen(material.room)
+    screen = Screen(material.text_room)
     for piece in decoder.pieces(chunks, strip_controls(path or "stdin")):
         screen.write(piece)
         if screen.is_full:
             raise too_much_context()
     if (shown := screen.close()) is None:
         raise too_much_context()
-    material.room -= len(shown)
+    material.text_room -= len(shown)
     material.redraws += screen.dropped
     if text := strip_controls(shown).lstrip("\n").rstrip():
         material.texts.append((name, text))
@@ -144,5 +164,8 @@ def _notice(question: Question, material: _Material, options: AskOptions, *, nam
         yield f"Left out {counted(material.redraws, 'redrawn frame')}."
     if question.masked:
         yield f"{'Removed' if options.get('mask') is False else 'Masked'} {counted(question.masked, 'secret')}."
+    if names := [each.name for each in question.attachments]:
+        listed = " and ".join(names) if len(names) <= 2 else counted(len(names), "file")
+        yield f"Attaching {listed}; secrets in an image or PDF cannot be masked."
     if names_way_out:
         yield "Pass --no-stdin to leave stdin alone."

@@ -57,7 +57,7 @@ Files = Annotated[
         "--file",
         "-f",
         metavar="PATH",
-        help="Add a file, or each match of a quoted pattern; repeatable.",
+        help="Add a text file, image or PDF, or each match of a quoted pattern; repeatable.",
         rich_help_panel="Context",
     ),
 ]

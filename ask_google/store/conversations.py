@@ -51,6 +51,7 @@ def remember(store: Store, question: Question, answer: Answer, *, follows: int |
         "grounding_status": answer.grounding_status,
         "cut_off": answer.cut_off,
         "warnings": json.dumps(answer.warnings),
+        "attachments": json.dumps([each.name for each in question.attachments]),
     }
     insert = f"INSERT INTO exchanges ({', '.join(row)}) VALUES ({', '.join(f':{name}' for name in row)})"
     with store.connection() as connection, transaction(connection):
@@ -138,7 +139,7 @@ def as_turns(exchanges: list[Exchange]) -> tuple[Turn, ...]:
         size += len(exchange.question) + len(exchange.context) + len(exchange.text)
         if turns and size > MAX_CONTEXT_BYTES:
             break
-        turns += [Turn("model", exchange.text), Turn("user", exchange.question, exchange.context)]
+        turns += [Turn("model", exchange.text), Turn("user", exchange.question, exchange.context, exchange.attachments)]
     return tuple(reversed(turns))
 
 

@@ -114,6 +114,11 @@ def test_a_shadowed_key_in_a_question_is_not_sent(gemini, home):
         (["-q", "--batch", "rows.txt"], "--quiet does not go with --batch"),
         (["-c", "--batch", "rows.txt"], "--batch takes no --continue"),
         (["--batch", "-", "-f", "-"], "both the batch and its context"),
+        (["--site", "not a site", "q"], "--site cannot be"),
+        (["--exclude-site", "not a site", "q"], "--exclude-site cannot be"),
+        (["--schema", "a b c", "q"], "--schema cannot have the field"),
+        (["--schema", "", "q"], "--schema has no fields"),
+        (["--schema", "missing.json", "q"], "--schema cannot be read from missing.json"),
         (["--timeout", "0", "q"], "--timeout cannot be"),
         (["--encoding", "klingon", "q"], "--encoding cannot be"),
         (["what", "does", "rm", "-rf", "do"], "put them all in quotes"),
@@ -234,8 +239,8 @@ def test_quiet_leaves_only_the_text_on_stdout(gemini):
     )
     result = cli("ask", "-q", "-m", "flash", "q")
     assert result.stdout == "24.1\n"
-    assert result.stderr.startswith("> Warning: ")
-    assert "\n\n## Sources\n1. [a](https://a.example)\n\n## Search queries performed\n- node lts\n" in result.stderr
+    assert result.stderr.startswith("Warning: The answer is cut off")
+    assert "\n[1] a https://a.example\nSearched: node lts\n" in result.stderr
 
 
 def test_timeout(gemini):
@@ -247,15 +252,18 @@ def test_timeout(gemini):
 
 @posix_only
 @pytest.mark.parametrize("trouble", ["closed", "broken"])
-def test_a_stderr_that_takes_nothing_leaves_the_answer_alone(gemini, trouble):
+@pytest.mark.parametrize("form", ["--json", "--quiet"])
+def test_a_stderr_that_takes_nothing_leaves_the_answer_alone(gemini, trouble, form):
     reader, writer = os.pipe()
     os.close(reader)
     stderr = {"preexec_fn": lambda: os.close(2)} if trouble == "closed" else {"stderr": writer}
-    with spawn("ask", "--json", "why?", stdin=subprocess.PIPE, **stderr) as process:
+    with spawn("ask", form, "why?", stdin=subprocess.PIPE, **stderr) as process:
         stdout, _ = process.communicate(b"a log", timeout=60)
     os.close(writer)
     assert process.returncode == 0
-    assert json.loads(stdout)["text"] == "Node 24 is the current LTS."
+    assert (
+        json.loads(stdout)["text"] if form == "--json" else stdout.decode().strip()
+    ) == "Node 24 is the current LTS."
 
 
 def test_no_help_shows_a_python_type_or_a_gap_between_examples():
@@ -264,3 +272,14 @@ def test_no_help_shows_a_python_type_or_a_gap_between_examples():
         page = cli(*path, "--help").stdout
         assert not re.search(r"<(?:bool|str|int|float|list)", page), path
         assert all(line.strip() for line in page.split("Examples:")[1].strip().splitlines()), path
+
+
+def test_require_sources_wants_one_on_a_named_site(gemini):
+    assert ask_json("--require-sources", "--site", "python.org", "--site", "nodejs.org", "q")["on_site_sources"] == [1]
+    off_site = cli("ask", "--require-sources", "--site", "python.org", "q")
+    assert off_site.exit_code == 6
+    assert "No source is on python.org" in off_site.stdout
+
+
+def test_an_excluded_site_is_a_warning(gemini):
+    assert "on an excluded site" in ask_json("--exclude-site", "https://nodejs.org/en", "q")["warnings"][0]

@@ -23,6 +23,8 @@ EXAMPLES = examples(
     'cargo build 2>&1 | ask-google ask "why does this fail?"',
     'ask-google ask -c "and on Windows?"',
     'v=$(ask-google ask -q "latest Node LTS, the number only")',
+    "ask-google ask --schema 'version, lts bool' --site nodejs.org latest Node",
+    'ask-google ask -f error.png "what does this mean?"',
     "ask-google ask --since 7d --json news on Rust",
     "ask-google ask --batch questions.csv --output answers.jsonl",
 )
@@ -50,6 +52,13 @@ def ask(
     since: Annotated[
         str | None, typer.Option(metavar="WHEN", help="Prefer pages since then: 7d, 2w, 3mo or 2026-12-01.")
     ] = None,
+    sites: Annotated[
+        list[str] | None, typer.Option("--site", metavar="DOMAIN", help="Prefer sources on this site; repeatable.")
+    ] = None,
+    exclude_sites: Annotated[
+        list[str] | None,
+        typer.Option("--exclude-site", metavar="DOMAIN", help="Prefer sources off this site; repeatable."),
+    ] = None,
     thinking: Annotated[
         str | None,
         typer.Option(
@@ -72,8 +81,14 @@ def ask(
     quiet: Annotated[
         bool, _option("Output", "--quiet", "-q", help="Print the text alone; the rest goes to stderr.")
     ] = False,
+    schema: Annotated[
+        str | None,
+        _option(
+            "Output", metavar="FIELDS", help="Print these fields as JSON: 'name, lts bool', JSON Schema, or a file."
+        ),
+    ] = None,
     require_sources: Annotated[
-        bool, _option("Output", "--require-sources", help="Exit 6 if the answer has no sources.")
+        bool, _option("Output", "--require-sources", help="Exit 6 if there is no source, or none on a --site.")
     ] = False,
     resolve_links: Annotated[
         bool, _option("Output", "--resolve-links", help="Swap Google's redirect links for the pages' URLs.")
@@ -92,7 +107,7 @@ def ask(
             "Batches",
             "--batch",
             metavar="FILE",
-            help="Questions as lines, CSV, TSV or JSON Lines; - is stdin.",
+            help='Ask each row of a file, or of - for stdin. A question is a template: "Is {Package} maintained?"',
         ),
     ] = None,
     output: Annotated[
@@ -114,12 +129,15 @@ def ask(
                 "since": since,
                 "thinking": thinking,
                 "timeout": timeout,
+                "sites": sites,
+                "exclude_sites": exclude_sites,
                 "require_sources": require_sources,
                 "resolve_links": resolve_links or None,
                 "mask": not no_mask,
             },
             words=words or (),
             engine=engine,
+            schema=schema,
             files=files or (),
             no_stdin=no_stdin,
             encoding=encoding,

@@ -1,8 +1,9 @@
 """`ask` with one question: its progress and its printed answer."""
 
+import io
 import sys
 from collections.abc import Awaitable, Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from ask_google.answering.intake import AskOptions
 from ask_google.cli.console import note, show, show_json
@@ -11,14 +12,15 @@ from ask_google.cli.event_loop import run
 from ask_google.cli.follow_ups import keep
 from ask_google.cli.progress import progress
 from ask_google.client import Client
-from ask_google.errors import EXIT_NO_SOURCES
+from ask_google.errors import EXIT_NO_SOURCES, ExtractionError
 from ask_google.models import Answer, Listener, Preview
-from ask_google.render.markdown import answer_markdown, warning_lines
-from ask_google.render.objects import answer_object, to_json
+from ask_google.render.markdown import answer_markdown
+from ask_google.render.objects import answer_object, error_object, error_text, to_json
 from ask_google.render.previews import preview_object, preview_text
 from ask_google.safety.scrubbing import Scrubber
 
 _PRELOAD_AFTER_S = 1  # by then the request has left
+_OPEN = "ask-google open N"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -37,10 +39,14 @@ def ask_one(client: Client, text: str, options: AskOptions, shown: OutputOptions
     if shown.dry_run:
         show_preview(client.preview(text, **options), as_json=shown.as_json)
         return 0
-    answer = wait_for_answer(client, lambda listener: client.ask(text, on_progress=listener, **options), shown)
-    kept_as = keep(client, text, options, answer, follows=follows)
-    show_answer(answer, shown, client.settings.scrubber, kept_as=kept_as)
-    return EXIT_NO_SOURCES if options.get("require_sources") and not answer.sources else 0
+    scrubber = client.settings.scrubber
+    try:
+        answer = wait_for_answer(client, lambda listener: client.ask(text, on_progress=listener, **options), shown)
+    except ExtractionError as error:
+        _show_unextracted(error, shown, scrubber, keep(client, text, options, error.answer, follows=follows))
+        return error.exit_code
+    show_answer(answer, shown, scrubber, kept_as=keep(client, text, options, answer, follows=follows))
+    return EXIT_NO_SOURCES if options.get("require_sources") and not answer.is_sourced else 0
 
 
 def show_preview(preview: Preview, *, as_json: bool) -> None:
@@ -54,33 +60,43 @@ def wait_for_answer(client: Client, ask: Callable[[Listener], Awaitable[Answer]]
         async with client:
             return await ask(listener)
 
-    if shown.is_rich:
-        preload("ask_google.render.rich_markdown", after_s=_PRELOAD_AFTER_S)
+    if shown.is_rich or shown.value_only:
+        preload(f"ask_google.render.{'rich_markdown' if shown.is_rich else 'terminal'}", after_s=_PRELOAD_AFTER_S)
     with progress(client.settings.scrubber, show_words=shown.is_rich, on_stderr=shown.value_only) as listener:
         return run(ask_and_close(listener))
 
 
 def show_answer(answer: Answer, shown: OutputOptions, scrubber: Scrubber, *, kept_as: int | None) -> None:
     """`kept_as` is its id in the history."""
-    open_command = "ask-google open N" if kept_as else None
     if shown.as_json:
         show_json({"id": kept_as} | answer_object(answer))
     elif shown.value_only:
-        show(answer.text.lstrip("\n").rstrip())
-        _note_apparatus(answer, open_command, plain=shown.plain)
+        show(answer.text.lstrip("\n").rstrip() if answer.evidence is None else to_json(answer.data))
+        _note_apparatus(answer, shown, kept_as)
     elif shown.is_rich:
         from ask_google.render.terminal import make_console, print_answer, shows_hyperlinks
 
+        open_command = _OPEN if kept_as else None
         print_answer(make_console(), answer, scrubber, hyperlinks=shows_hyperlinks(), open_command=open_command)
     else:
         show(answer_markdown(answer))
 
 
-def _note_apparatus(answer: Answer, open_command: str | None, *, plain: bool) -> None:
-    if sys.stderr.isatty() and not plain:
-        from ask_google.render.terminal import make_console, print_apparatus, shows_hyperlinks
+def _note_apparatus(answer: Answer, shown: OutputOptions, kept_as: int | None) -> None:
+    from ask_google.render.terminal import make_console, print_apparatus, shows_hyperlinks
 
-        print_apparatus(make_console(stderr=True), answer, hyperlinks=shows_hyperlinks(), open_command=open_command)
+    console, lines = make_console(stderr=True), io.StringIO()
+    if shown.plain or not sys.stderr.isatty():
+        console.file = lines  # Rich would exit on a broken pipe
+    print_apparatus(console, answer, hyperlinks=shows_hyperlinks(), open_command=_OPEN if kept_as else None)
+    if lines.getvalue():
+        note(lines.getvalue().rstrip())
+
+
+def _show_unextracted(error: ExtractionError, shown: OutputOptions, scrubber: Scrubber, kept_as: int | None) -> None:
+    """The prose was paid for, but a program that expects the object must not get it instead."""
+    if shown.as_json:
+        show_json({"id": kept_as} | answer_object(error.answer) | {"error": error_object(error, scrubber)})
     else:
-        after_text = answer_markdown(replace(answer, text="", markers=(), warnings=()))
-        note(warning_lines(answer.warnings) + after_text.lstrip())
+        note(answer_markdown(error.answer) + "\n")
+    note(error_text(error, scrubber))

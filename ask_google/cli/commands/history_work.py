@@ -40,7 +40,13 @@ def show_conversation(settings: Settings, last_id: int | None, *, as_json: bool,
 
             opener, hyperlinks = f"ask-google open N --from {each.id}", shows_hyperlinks()
             print_cited(
-                make_console(), text, each.sources, settings.scrubber, hyperlinks=hyperlinks, open_command=opener
+                make_console(),
+                text,
+                each.sources,
+                settings.scrubber,
+                hyperlinks=hyperlinks,
+                open_command=opener,
+                uncited_text=each.text,
             )
         show("")
 
