@@ -3,7 +3,7 @@
 python3 run.py ask "What is the latest Node LTS?"   (or any other ask-google command)
 python3 run.py test [pytest arguments]
 python3 run.py demo
-python3 run.py bench [--peer COMMAND]
+python3 run.py bench [--peer COMMAND | --live]
 """
 
 import hashlib

@@ -6,10 +6,11 @@ import shlex
 
 import psutil
 
-from tests.bench import features, router, servers, startup
+from ask_google.config.settings import THINKING_LEVELS
+from tests.bench import features, live, masking, router, servers, startup, tokens
 from tests.bench.rig import rig
 
-SECTIONS = ("server", "startup", "features", "router")
+SECTIONS = ("tokens", "server", "startup", "features", "masking", "router")
 
 
 def print_table(title, rows):
@@ -21,17 +22,34 @@ def print_table(title, rows):
 
 
 parser = argparse.ArgumentParser(prog="run.py bench", description=__doc__)
-parser.add_argument("--peer", metavar="COMMAND", type=shlex.split, help="a stdio MCP server to measure beside ours")
+parser.add_argument(
+    "--peer",
+    metavar="COMMAND",
+    type=shlex.split,
+    action="append",
+    default=[],
+    help="a stdio MCP server to measure beside ours; the first needs an ask_google tool; repeatable",
+)
 parser.add_argument("--only", choices=SECTIONS, action="append", help="run just this section; repeatable")
+parser.add_argument("--live", action="store_true", help="instead, ask the real Gemini 20 questions on each tier")
+parser.add_argument("--thinking", choices=THINKING_LEVELS, action="append", help="with --live, a level; repeatable")
+parser.add_argument("--yes", action="store_true", help="with --live, do not ask before spending")
 options = parser.parse_args()
-wanted = options.only or SECTIONS
+if options.live:
+    print_table("Live Gemini", live.report(options.thinking, is_agreed=options.yes))
+    parser.exit()
+wanted, peer = options.only or SECTIONS, next(iter(options.peer), None)
 print(f"{platform.system()} {platform.machine()}, {psutil.cpu_count()} cores, Python {platform.python_version()}")
 with rig() as bench:
+    if "tokens" in wanted and tokens.NAMES:
+        print_table("Tokens", tokens.report(bench, options.peer))
     if "server" in wanted:
-        print_table("MCP server", servers.report(bench, options.peer))
+        print_table("MCP server", servers.report(bench, peer))
     if "startup" in wanted:
         print_table("Start-up", startup.report(bench, options.peer))
     if "features" in wanted:
         print_table("Features", features.report(bench))
+if "masking" in wanted:
+    print_table("Masking", masking.report())
 if "router" in wanted:
     print_table("Local router", router.report())

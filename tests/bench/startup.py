@@ -16,7 +16,7 @@ list(client.models.generate_content_stream(model="m", contents="q", config={"too
 """
 
 
-def report(bench, peer):
+def report(bench, peers):
     bench.gemini.will(grounded())
 
     def to_tool_list(command):
@@ -45,7 +45,7 @@ def report(bench, peer):
     script = ("a bare google-genai script", lambda: to_request([sys.executable, "-c", BARE_SCRIPT]))
     cases = [
         ("Spawn to `tools/list`", lambda: to_tool_list(SERVE), *mcp),
-        *([("The same, peer", lambda: to_tool_list(peer), *mcp)] if peer else []),
+        *((f"The same, peer {n}", lambda peer=peer: to_tool_list(peer), *mcp) for n, peer in enumerate(peers, 1)),
         ("`ask`: spawn to request sent", lambda: to_request([PROGRAM, "ask", "latest Node LTS"]), *script),
         ("`--version`", to_exit("--version"), *typer),
         ("Completion", to_exit(**completion), *typer),
