@@ -6,6 +6,7 @@ import shutil
 import subprocess
 import sys
 import sysconfig
+from collections import Counter
 from pathlib import Path
 
 import pytest
@@ -19,6 +20,7 @@ from tests.generated import FILES, ROOT
 
 SCRIPTS = Path(sysconfig.get_path("scripts"))
 COMMANDS = typer.main.get_command(app).commands
+SOURCES = list((ROOT / "ask_google").rglob("*.py"))
 PAGES = [ROOT / "README.md", *(ROOT / "docs").glob("*.md")]
 
 
@@ -50,11 +52,15 @@ def test_quick_commands_load_no_heavy_library(arguments):
     assert not loaded & {"google", "mcp", "httpx2", "rich", "playwright", "genai_prices", "markdown_it"}
 
 
-def test_the_core_imports_no_door():
-    doors = re.compile(r"^\s*(?:from|import) (?:typer|rich|mcp|starlette|ask_google\.(?:cli|servers))\b", re.MULTILINE)
-    core = [path for path in (ROOT / "ask_google").rglob("*.py") if path.name != "__main__.py"]
-    offenders = {path.relative_to(ROOT).parts[1] for path in core if doors.search(path.read_text(encoding="utf-8"))}
-    assert offenders <= {"cli", "servers", "render", "install"}
+def test_no_two_source_files_share_a_name():
+    names = Counter(path.name for path in SOURCES if path.name != "__init__.py")
+    assert [name for name, count in names.items() if count > 1] == []
+
+
+def test_nothing_outside_the_engines_asks_which_engine_it_has():
+    asking = re.compile(r"isinstance\(.*Engine\b|(?:engine|\.id|model) *(?:[!=]=|in) *\(?\"(?:gemini|browser|quarry)\"")
+    outside = (path for path in SOURCES if "engines" not in path.relative_to(ROOT).parts)
+    assert [path.name for path in outside if asking.search(path.read_text(encoding="utf-8"))] == []
 
 
 def test_the_docs_cover_every_command_and_option_and_name_only_real_settings_and_files():

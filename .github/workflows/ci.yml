@@ -18,4 +18,4 @@ jobs:
           python-version: ${{ matrix.python }}
       - run: python run.py test
       - if: matrix.os == 'ubuntu-latest'
-        run: .venv/bin/ruff check . && .venv/bin/ruff format --check . && .venv/bin/mypy
+        run: .venv/bin/ruff check . && .venv/bin/ruff format --check . && .venv/bin/mypy && .venv/bin/lint-imports --no-cache

@@ -16,6 +16,7 @@ from ask_google.answering.routing import route_by_model, route_without_model
 from ask_google.answering.throttles import Cooldowns, HedgeBudget
 from ask_google.config.settings import Settings
 from ask_google.engines.protocol import Draft, Engine
+from ask_google.engines.readiness import needs_api_key
 from ask_google.errors import AskGoogleError, ExtractionError, deadline_passed
 from ask_google.models import Answer, Diagnostics, Listener, Question, Route, Status, Tier, Usage, ignore_progress
 from ask_google.store.ledger import Ledger, Reservation
@@ -203,7 +204,8 @@ class Answerer:
     def _notes(self, target: Target) -> tuple[str, ...]:
         """What the tier's name, and the user's own set-up, would not lead them to expect."""
         is_reassigned = f"model_{target.name.replace('-', '_')}" in self._settings.origins
-        notes = [f"{target.name} is {target.model_id}" if is_reassigned else None, self._settings.key_notice]
+        notes = [f"{target.name} is {target.model_id}" if is_reassigned else None]
+        notes += [self._settings.key_notice] if needs_api_key(self._settings) else []
         return tuple(filter(None, notes))
 
     async def _settle(self, job: _Job) -> Usage:

@@ -4,16 +4,15 @@ import difflib
 import os
 import platform
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 from ask_google import __version__
 from ask_google.config.loader import Config
-from ask_google.config.settings import KEY_PAGE, SECRET, SPECS, Settings, Spec
-from ask_google.engines.browser.discovery import find_browser
-from ask_google.engines.gemini.access import CREDENTIALS_HINT, require_access
-from ask_google.errors import AskGoogleError, AuthError, ConfigError
+from ask_google.config.settings import KEY_PAGE, SECRET, SPECS, Spec
+from ask_google.engines.readiness import needs_api_key, readiness
+from ask_google.errors import AskGoogleError, ConfigError
 from ask_google.render.objects import error_object
 
 _AT_FAULT = {
@@ -31,10 +30,10 @@ _PLAINLY_VALID_PROXY = re.compile(r"(?:(?:https?|socks5h?)://)?(?:[\w.:%-]+@)?[\
 def check_up(config: Config, *, live: bool) -> tuple[dict[str, Any], int]:
     """The report, and the exit code of its first problem."""
     settings = config.settings
-    gemini, browser = _trial(_gemini_access, settings), _trial(find_browser, settings)
-    chosen = browser if settings.engine == "browser" else gemini
+    ready = readiness(settings)
+    chosen, browser = ready.answering, ready.browser
     problems: list[AskGoogleError] = [*config.problems, *([chosen] if isinstance(chosen, Exception) else [])]
-    problems += _proxy_problems(settings)
+    problems += _proxy_problems(ready.urls)
     report: dict[str, Any] = {
         "version": __version__,
         "python": platform.python_version(),
@@ -55,7 +54,7 @@ def check_up(config: Config, *, live: bool) -> tuple[dict[str, Any], int]:
         },
     }
     # Someone with only a Quarry key has set up all that `search` needs.
-    if settings.quarry_api_key and problems == [gemini] and settings.provider != "vertex" and not live:
+    if settings.quarry_api_key and problems == [chosen] and needs_api_key(settings) and not live:
         report["features"]["ask"] = f"needs GOOGLE_API_KEY; get one at {KEY_PAGE}, and run `ask-google login`"
         problems = []
     if live and not problems:
@@ -70,36 +69,13 @@ def check_up(config: Config, *, live: bool) -> tuple[dict[str, Any], int]:
     return config.scrubber.json(report), problems[0].exit_code if problems else 0
 
 
-def _trial(check: Callable[[Settings], object], settings: Settings) -> str | AskGoogleError:
-    try:
-        return str(check(settings))
-    except AskGoogleError as error:
-        return error
-
-
-def _gemini_access(settings: Settings) -> str:
-    require_access(settings)
-    if settings.provider != "vertex":
-        return f"the key from {settings.api_key_origin}"
-    # Full discovery would probe a metadata server, so that is left to a real call.
-    if named := os.environ.get("GOOGLE_APPLICATION_CREDENTIALS"):
-        if not Path(named).is_file():
-            raise AuthError(f"GOOGLE_APPLICATION_CREDENTIALS names {named}, which is missing.", CREDENTIALS_HINT)
-        return f"Vertex AI and the credentials in {named}"
-    return "Vertex AI and Application Default Credentials (only --live tries them)"
-
-
-def _proxy_problems(settings: Settings) -> list[ConfigError]:
+def _proxy_problems(urls: list[str]) -> list[ConfigError]:
     names = ("http_proxy", "https_proxy", "all_proxy")
     proxies = (value for name, value in os.environ.items() if value and name.lower() in names)
     if all(map(_PLAINLY_VALID_PROXY.fullmatch, proxies)):
         return []
     from ask_google.system.proxies import proxy_problem  # loads the HTTP library
 
-    urls = [settings.quarry_base_url] if settings.quarry_api_key else []
-    if settings.engine != "browser":
-        vertex_url = settings.vertex_base_url or "https://aiplatform.googleapis.com"
-        urls.append(vertex_url if settings.provider == "vertex" else settings.gemini_base_url)
     return list({problem.message: problem for problem in map(proxy_problem, urls) if problem}.values())
 
 

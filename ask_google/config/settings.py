@@ -336,12 +336,7 @@ class Settings:
     @property
     def key_notice(self) -> str | None:
         """Words for an answer's footer, when the question went to another account than the user may think."""
-        is_used = not self.own_api_key and self.provider == "gemini" and self.engine == "gemini"
-        return f"key from {self.displacing_file}" if self.displacing_file and is_used else None
-
-    @property
-    def default_model(self) -> str:
-        return "auto" if self.engine == "browser" else self.model
+        return f"key from {self.displacing_file}" if self.displacing_file and not self.own_api_key else None
 
     @property
     def state_folder(self) -> Path:

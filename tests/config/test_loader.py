@@ -144,7 +144,6 @@ def test_an_endpoints_password_is_a_secret_only_inside_a_url(env):
         ("", {}, None),
         ("ASK_GOOGLE_API_KEY=mine\nGOOGLE_API_KEY=other", {}, None),
         ("GOOGLE_API_KEY=mine", {"api_key": "given"}, None),
-        ("GOOGLE_API_KEY=mine", {"engine": "browser"}, None),
     ],
 )
 def test_the_footer_names_a_project_key_only_when_it_displaces_the_users_own(home, in_home, arguments, notice):

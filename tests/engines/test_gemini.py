@@ -1,6 +1,7 @@
 """What we send to Gemini."""
 
 from datetime import date, timedelta
+from pathlib import Path
 
 from tests.conftest import ask_json, cli
 from tests.standin.gemini import failure, grounded
@@ -42,3 +43,10 @@ def test_a_refusal_that_stays_is_reported(gemini):
 def test_the_footer_names_a_model_that_stands_in_for_a_tier(gemini, env):
     env(ASK_GOOGLE_MODEL_FLASH_LITE="gemini-4-argon")
     assert cli("ask", "-m", "flash-lite", "q").stdout.endswith(" · flash-lite is gemini-4-argon\n")
+
+
+def test_the_footer_says_when_a_projects_key_displaces_the_users_own(gemini, env, home):
+    env(GOOGLE_API_KEY=None)
+    (home / ".env").write_text("GOOGLE_API_KEY=my-own-key-1")
+    Path(".env").write_text("GOOGLE_API_KEY=projects-key-2")
+    assert cli("ask", "-m", "flash", "q").stdout.endswith(" · key from ./.env\n")
