@@ -32,6 +32,7 @@ class Screen:
         self._frame = ""  # what the last line shows
         self._unended: list[str] = []  # since the last carriage return
         self._size = 0  # of the three above
+        self._is_blank = True  # the last line; kept so that a long one is not scanned at every return
         self._is_drawn = False
         self._as_written: list[str] = []  # until the text proves to be drawn, or too long for a Mac file
         self._written_size = 0
@@ -65,9 +66,10 @@ class Screen:
         self._unended.clear()
         frame, newline, below = run.partition("\n")
         self._size += new
-        if not _visible(self._frame):
+        is_blank = not _visible(frame)
+        if self._is_blank:
             self._size -= len(self._frame)
-        elif not _visible(frame):
+        elif is_blank:
             self._size -= len(frame)
             frame = self._frame
         elif _replaces(frame, self._frame):
@@ -79,8 +81,9 @@ class Screen:
         if newline:
             lines, newline, last = below.rpartition("\n")
             self._lines.append(f"{frame}\n{lines}{newline}")
-            frame = last
-        self._frame = frame
+            self._frame, self._is_blank = last, not _visible(last)
+        else:
+            self._frame, self._is_blank = frame, self._is_blank and is_blank
 
 
 def _visible(frame: str) -> str:
