@@ -12,7 +12,7 @@ from ask_google.answering.attachments import MAX_ATTACHMENT_BYTES, attachment_ty
 from ask_google.answering.intake import AskOptions, too_much_context
 from ask_google.cli.console import counted, note
 from ask_google.cli.decoding import Decoder
-from ask_google.cli.stdin import CHUNK_BYTES, Stdin, stdin_chunks, stdin_kind
+from ask_google.cli.stdin import CHUNK_BYTES, STDIN_NAMES, Stdin, stdin_chunks, stdin_kind
 from ask_google.client import Client
 from ask_google.config.settings import expand_home
 from ask_google.errors import InputError
@@ -80,13 +80,15 @@ def with_context(
     text = ANY_QUESTION if text is None else text
     timeout_ms = client.check(text, **options).timeout_ms  # refuses bad input before a slow pipe is waited for
     material = _Material()
-    for path in dict.fromkeys(match for pattern in given.files if pattern != "-" for match in _matches(pattern)):
+    patterns = [each for each in given.files if each not in STDIN_NAMES]
+    names_stdin = len(patterns) < len(given.files)
+    for path in dict.fromkeys(chain.from_iterable(map(_matches, patterns))):
         with closing(file_chunks(path)) as chunks:
             if not _add(material, chunks, path, given.decoder):
                 note(f"{client.settings.scrubber.line(path)} is empty.")
     kind, has_stdin = stdin_kind(), False
     is_offered = not (given.no_stdin or given.asks_on_stdin)
-    if "-" in given.files or (is_offered and kind in (Stdin.PIPE_OR_FILE, Stdin.OTHER)):
+    if names_stdin or (is_offered and kind in (Stdin.PIPE_OR_FILE, Stdin.OTHER)):
         piped = stdin_chunks(timeout_ms, optional=True, meanwhile=client.start_loading if preloads else None)
         has_stdin = _add(material, piped, None, given.decoder)
         if not has_stdin and kind is Stdin.PIPE_OR_FILE:
@@ -94,7 +96,7 @@ def with_context(
     elif is_offered and kind is Stdin.IDLE_SOCKET:
         note("stdin is a socket with nothing in it yet, so it is not read. `-f -` waits for it; --no-stdin skips it.")
     options = options | {"context": material.context, "attachments": material.attachments}
-    may_skip_stdin = has_stdin and "-" not in given.files
+    may_skip_stdin = has_stdin and not names_stdin
     if sentences := list(_notice(client.check(text, **options), material, options, names_way_out=may_skip_stdin)):
         note(client.settings.scrubber.line(" ".join(sentences)))
     return options

@@ -16,6 +16,7 @@ from ask_google.cli.console import note
 from ask_google.errors import DeadlineError, InputError
 
 CHUNK_BYTES = 1 << 16
+STDIN_NAMES = ("-", "/dev/stdin", "/dev/fd/0")
 _IDLE_S = 0.05
 _QUIET_S = 2
 

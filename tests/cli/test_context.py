@@ -208,3 +208,9 @@ def test_a_batchs_code_page_does_not_spoil_the_file_beside_it(gemini):
     Path("notes.md").write_bytes("café".encode())
     assert cli("ask", "--batch", "rows.txt", "--encoding", "cp1252", "-f", "notes.md").exit_code == 0
     assert sent_text(gemini.searches[0]) == "<context>\n--- notes.md ---\ncafé\n</context>\n\nOù?"
+
+
+@pytest.mark.parametrize("name", ["-", "/dev/stdin"])
+def test_stdin_given_as_a_file_is_read_once(gemini, name):
+    assert cli("ask", "-f", name, "why?", stdin="piped").stderr == "Using 1 line from stdin as context.\n"
+    assert sent_context(gemini) == "piped"

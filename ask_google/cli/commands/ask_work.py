@@ -11,6 +11,7 @@ from ask_google.cli.commands.ask_one import OutputOptions, ask_one
 from ask_google.cli.decoding import Decoder
 from ask_google.cli.follow_ups import continued
 from ask_google.cli.inputs import ANY_QUESTION, Inputs, read_question, with_context
+from ask_google.cli.stdin import STDIN_NAMES
 from ask_google.client import Client
 from ask_google.config.loader import Config
 from ask_google.config.settings import ENGINE, expand_home
@@ -71,7 +72,7 @@ def _refuse_clashes(asked: AskCommand) -> None:
         raise InputError("--batch takes no --continue or --from.", "Each row is a conversation of its own.")
     if asked.batch and asked.quiet:
         raise InputError("--quiet does not go with --batch.", "For the texts alone, pipe the batch to `jq -r .text`.")
-    if asked.batch == "-" and "-" in asked.files:
+    if asked.batch in STDIN_NAMES and any(each in STDIN_NAMES for each in asked.files):
         raise InputError("stdin cannot be both the batch and its context.", "Put one of them in a file.")
     if asked.as_json and asked.quiet:
         raise InputError("--quiet does not go with --json.", "Give one of them; the JSON has the text as `text`.")
@@ -94,7 +95,8 @@ def _ask_rows(client: Client, asked: AskCommand, source: str, options: AskOption
 
     # A spreadsheet's code page says nothing about the files beside it.
     decoder = Decoder(remedy="With --batch, --encoding is only for the batch file, so save this one as UTF-8.")
-    given = Inputs(words=asked.words, files=asked.files, no_stdin=asked.no_stdin or source == "-", decoder=decoder)
+    no_stdin = asked.no_stdin or source in STDIN_NAMES
+    given = Inputs(words=asked.words, files=asked.files, no_stdin=no_stdin, decoder=decoder)
     options = with_context(client, None, given, options, preloads=not asked.dry_run)
     batch = BatchOptions(source, asked.output, asked.jobs, asked.encoding, " ".join(asked.words) or None)
     return ask_batch(client, options, batch, shown)
