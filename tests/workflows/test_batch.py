@@ -1,85 +1,31 @@
 import json
+from datetime import date
 from pathlib import Path
 
 import pytest
 
-from ask_google.errors import InputError
-from ask_google.workflows.batch.rows import read_batch
-from tests.conftest import cli, eventually, sent_text, spawn
+from tests.conftest import KEY, eventually, sent_text, spawn
 from tests.standin.gemini import failure, grounded, ungrounded
 from tests.standin.server import HANG, Reply
+from tests.workflows.batching import JOURNAL, OUT, TABLE, asked, batch, column, echo, records
+from tests.workflows.test_rows import CSV
 
-ROWS = [("007", "Zürich, or Bern?"), ("1.10", 'Two\n"lines"')]
-CSV = 'id,question\n007,"Zürich, or Bern?"\n1.10,"Two\n""lines"""\n'
-OUT = Path("out.jsonl")
-
-
-def batch(text, *options):
-    Path("in.csv").write_text(text, encoding="utf-8")
-    return cli("ask", "-m", "flash", "--batch", "in.csv", *options)
-
-
-def records(text=None):
-    return [json.loads(line) for line in (text or OUT.read_text(encoding="utf-8")).splitlines()]
-
-
-@pytest.mark.parametrize("name", ["in.csv", "stdin"])
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
-@pytest.mark.parametrize(
-    "text",
-    [
-        CSV,
-        CSV.replace("\n", "\r\n"),
-        CSV.replace("\n", "\r"),
-        f"```csv\n{CSV}```\n".replace(" ", "\xa0"),
-        'sep=;\n ID ; Question \n007;Zürich, or Bern?\n;\n\n1.10; "Two\n""lines""" \n',
-        'Questions\n\nnote\tQUESTION\tid\nx\tZürich, or Bern?\t007\n\t"Two\n""lines"""\t1.10\t\n',
-        "Questions,\n,\n" + CSV + ",\n",
-        '{"id": "007", "Question": "Zürich, or Bern?"}\n\n{"id": 1.10, "question": "Two\\n\\"lines\\""}',
-    ],
+TWO_ROWS = "question\na\nb\n"
+PNG = b"\x89PNG\r\n\x1a\n" + bytes(30)
+# As version 0.1.0 left it when it was killed: an answer, a failure and a torn line.
+FORMAT_1 = (
+    '{"id": "007", "row": 1, "question": "Zürich, or Bern?", "answer": "Bern.[1]", "text": "Bern.", "sources": '
+    '[{"n": 1, "title": "nodejs.org", "url": "https://nodejs.org/en"}], "citations": [{"start": 0, "end": 5, '
+    '"sources": [1]}], "search_queries": ["node lts"], "search_suggestions": [{"query": "node lts", "url": '
+    '"https://www.google.com/search?q=node+lts"}], "grounding_status": "grounded", "cut_off": false, "warnings": [], '
+    '"usage": {"searches": 1, "input_tokens": 100, "output_tokens": 60, "cost_usd": 0.0146}, "diagnostics": '
+    '{"requested_model": "flash", "model": "flash", "served_model": "gemini-3.8-flash", "attempts": 1, '
+    '"duration_ms": 540}}\n'
+    '{"id": "8", "row": 2, "error": {"category": "API_ERROR", "message": "Gemini rejected the request (400): It '
+    'failed.", "hint": "Check the model id and the size of the context.", "retryable": false}, "question": "b"}\n'
+    '{"id": "9", "row": 3, "que'
 )
-def test_files_as_people_save_them(text, encoding, name):
-    assert read_batch(text.encode(encoding), name, None).rows == ROWS
-
-
-@pytest.mark.parametrize(
-    ("name", "text", "questions"),
-    [
-        ("in.txt", 'a, b?\n\n "c" d \n', ["a, b?", '"c" d']),
-        ("in.txt", "Which is it?\nquestion\n", ["Which is it?", "question"]),
-        ("in.txt", "latest node\nquestion, answer or both?", ["latest node", "question, answer or both?"]),
-        ("in.csv", "question\na\nquestion\nb\n", ["a", "b"]),
-        ("in.csv", 'question\na, b?\n"c, d?"\n', ["a, b?", "c, d?"]),
-    ],
-)
-def test_one_question_a_line(name, text, questions):
-    assert read_batch(text.encode(), name, None).rows == [(None, question) for question in questions]
-
-
-@pytest.mark.parametrize(
-    ("name", "data", "cause"),
-    [
-        ("in.csv", CSV.encode("cp1252"), "--encoding"),
-        ("in.csv", CSV.encode("utf-16-le").replace(b"\xfc", b"u"), "UTF-16 without a BOM"),
-        ("in.xlsx", b"PK\x03\x04\x00\x00\xff\xfe", "CSV UTF-8"),
-        ("in.csv", b"a?\nb?", "no `question` column"),
-        ("stdin", b"id,prompt\n1,a?", "no `question` column"),
-        ("in.csv", b"id,question\n1,a, or b?", "Line 2 of in.csv has 3 cells"),
-        ("in.csv", b'id,question\n1,"a?\n2,b?', "quote on line 2"),
-        ("in.csv", b"question,Question\na,b", "more than one"),
-        ("in.jsonl", b'{"question": "a"}\n{"question"', "Line 2"),
-        ("stdin", b'[{"question": "a"}]', "one object on each line"),
-        ("in.txt", b"\n", "no questions"),
-    ],
-)
-def test_an_ambiguous_file_names_the_cause(name, data, cause):
-    with pytest.raises(InputError) as raised:
-        read_batch(data, name, None)
-    assert cause in f"{raised.value.message} {raised.value.hint}"
-
-
-def test_a_named_code_page():
-    assert read_batch(CSV.encode("cp1252"), "in.csv", "cp1252").rows == ROWS
+FORMAT_1_INPUT = 'id,question\n007,"Zürich, or Bern?"\n8,b\n9,c\n'
 
 
 def test_every_row_gets_a_line_and_a_failure_exits_1(gemini):
@@ -91,7 +37,7 @@ def test_every_row_gets_a_line_and_a_failure_exits_1(gemini):
         (2, "API_ERROR"),
         (3, "INPUT_ERROR"),
     ]
-    assert result.stderr.startswith("1 answered, 2 failed, 0 left · 1 searches · ~$0.01")
+    assert result.stderr.startswith("1 answered, 2 failed, 0 left · 1 search · ~$0.01")
     assert len({request.connection for request in gemini.requests}) == 1
 
 
@@ -117,7 +63,7 @@ def test_a_killed_run_resumes_and_locks_out_a_second_run_meanwhile(gemini):
         assert "Another batch" in batch(text, "-o", OUT).stderr
         process.kill()
     OUT.write_bytes(OUT.read_bytes() + b'{"id": null, "row": 2, "ques')
-    assert "1 of 3 rows are already answered" in batch(text, "-o", OUT).stderr
+    assert "1 of 3 rows is already answered" in batch(text, "-o", OUT).stderr
     assert (sorted(each["question"] for each in records()), len(gemini.searches)) == (["a", "b", "c"], 4)
 
 
@@ -136,7 +82,155 @@ def test_it_stops_early_when_no_row_could_succeed(gemini, status, exit_code):
     assert (result.exit_code, len(gemini.requests), len(records(result.stdout))) == (exit_code, 2, 2)
 
 
-def test_dry_run_and_require_sources(gemini):
-    assert (batch(CSV, "--dry-run", "-o", OUT).stdout.count("[user]"), gemini.requests, OUT.exists()) == (2, [], False)
-    gemini.will(ungrounded())
-    assert [batch(CSV, "--require-sources", "-o", OUT).exit_code for _ in range(2)] == [6, 6]
+def test_rows_are_renumbered_to_match_the_present_file(gemini):
+    batch("question\na\na\ngone\n", "-o", OUT, "-j", 1)
+    gemini.requests.clear()
+    result = batch("question\nnew\na\na\na\n", "-o", OUT)
+    questions = {record["row"]: record["question"] for record in records()}
+    assert questions == {1: "new", 2: "a", 3: "a", 4: "a", None: "gone"}
+    assert asked(gemini) == ["a", "new"]
+    assert "No row now matches 1 earlier answer," in result.stderr
+
+
+@pytest.mark.parametrize("output", [OUT, TABLE])
+@pytest.mark.parametrize(
+    ("first", "second", "difference"),
+    [
+        ([], ["-m", "flash-lite"], "--model was flash and is now flash-lite"),
+        (["--since", "7d"], ["--since", "2w"], "--since was 7d and is now 14d"),
+        (["--thinking", "high"], [], "--thinking was high and is now not given"),
+        (["-f", "a.log"], ["-f", "b.log"], "changes the context"),
+        (["-f", "a.log"], ["-f", "a.log", "--no-mask"], "--no-mask was not given"),
+        ([], ["-f", "a.png"], "adds the attached files"),
+        (["--system", "Be brief."], [], "leaves out --system"),
+        ([], ["--schema", "version"], "adds --schema"),
+        (["--site", "nodejs.org"], ["--site", "python.org"], "--site was nodejs.org and is now python.org"),
+        ([], ["--exclude-site", "python.org"], "--exclude-site was not given"),
+        (["Is {question} out?"], ["Is {question} in?"], "changes the question"),
+    ],
+)
+def test_a_rerun_with_other_options_names_the_difference(gemini, output, first, second, difference):
+    Path("a.log").write_text("password=hunter2-Zq7x")
+    Path("b.log").write_text("other")
+    Path("a.png").write_bytes(PNG)
+    assert batch(TWO_ROWS, "-o", output, *first).exit_code == 0
+    before = output.read_bytes()
+    gemini.requests.clear()
+    for mode in ([], ["--dry-run"]):
+        result = batch(TWO_ROWS + "c\n", "-o", output, *second, *mode)
+        assert result.exit_code == 2
+        assert difference in result.stderr
+    assert output.read_bytes() == before
+    assert not gemini.requests
+
+
+def test_the_same_options_resume_on_another_day_and_in_other_words(gemini, monkeypatch):
+    batch(TWO_ROWS, "-o", OUT, "--since", "7d", "--site", "nodejs.org", "--site", "a.example")
+
+    class Later(date):
+        @classmethod
+        def today(cls):
+            return date(2099, 1, 1)
+
+    monkeypatch.setattr("ask_google.answering.values.date", Later)
+    same = ["--since", "1w", "--site", "https://a.example/x", "--site", "nodejs.org", "--require-sources", "-j", 1]
+    result = batch(TWO_ROWS, "-o", OUT, *same)
+    assert "2 of 2 rows are already answered." in result.stderr
+    assert records()[0]["options"]["since"] == "7d"
+
+
+def test_options_that_only_gave_failures_can_be_changed(gemini):
+    gemini.will(failure(400), failure(400), grounded())
+    assert batch(TWO_ROWS, "-o", OUT, "--thinking", "xhigh").exit_code == 1
+    assert batch(TWO_ROWS, "-o", OUT).exit_code == 0
+
+
+def test_the_recorded_options_tell_nothing_of_the_context_or_its_secrets(gemini):
+    def recorded(password):
+        Path("a.log").write_text(f"a private log\npassword={password}")
+        return records(batch("question\na\n", "-f", "a.log", "--no-mask", "--system", "private").stdout)[0]["options"]
+
+    options = recorded("hunter2-Zq7x")
+    assert options == recorded("other-Zq7x-9")
+    assert "private" not in json.dumps(options)
+
+
+def test_format_1_resumes_whole(gemini):
+    OUT.write_text(FORMAT_1, encoding="utf-8")
+    assert batch(FORMAT_1_INPUT, "-o", OUT, "--since", "7d", "--require-sources").exit_code == 0
+    assert asked(gemini) == ["b", "c"]
+    assert OUT.read_text(encoding="utf-8").splitlines()[0] == FORMAT_1.splitlines()[0]
+    assert sorted(record["row"] for record in records()) == [1, 2, 3]
+
+
+def test_format_1_in_a_file_named_csv_becomes_a_table(gemini):
+    gemini.will(echo)
+    TABLE.write_text(FORMAT_1, encoding="utf-8")
+    assert "adds --schema" in batch(FORMAT_1_INPUT, "-o", TABLE, "--schema", "city").stderr
+    assert "2 rows would be asked" in batch(FORMAT_1_INPUT, "-o", TABLE, "--dry-run").stdout
+    assert not JOURNAL.exists()
+    assert "out.csv becomes a table" in batch(FORMAT_1_INPUT, "-o", TABLE).stderr
+    assert column("answer") == ["Bern.[1]", "About b.[1]", "About c.[1]"]
+    assert asked(gemini) == ["b", "c"]
+    assert FORMAT_1.splitlines()[0] in JOURNAL.read_text(encoding="utf-8")
+    assert sorted(path.name for path in Path().iterdir()) == ["in.csv", "out.csv", "out.csv.jsonl"]
+
+
+def test_a_newer_format_is_left_alone(gemini):
+    OUT.write_text('{"id": 1, "question": "a", "grounding_status": "grounded", "format": 3}\n')
+    assert "newer ask-google" in batch(TWO_ROWS, "-o", OUT).stderr
+
+
+def test_outputs_named_for_other_formats(gemini):
+    assert "cannot write a workbook" in batch(TWO_ROWS, "-o", "out.xlsx").stderr
+    assert "names the batch's input" in batch(TWO_ROWS, "-o", "./in.csv").stderr
+    assert not gemini.requests
+    assert "out.json gets JSON Lines" in batch(TWO_ROWS, "-o", "out.json").stderr
+    assert len(records(Path("out.json").read_text())) == 2
+
+
+def test_a_dry_run_shows_one_request_and_the_rows_that_the_run_would_ask(gemini, env):
+    env(ASK_GOOGLE_MAX_QUESTION_LENGTH=20)
+    arguments = [f"id,Package\n1,rich\n2,\n3,{'x' * 30}\n4,typer\n", "-o", OUT, "Is {Package} out?"]
+    dry = batch(*arguments, "--dry-run")
+    assert dry.stdout.count("[user]") == 1
+    assert "Is rich out?" in dry.stdout
+    assert "2 rows would be asked, at a likely cost of ~$0." in dry.stdout
+    assert "Row 2 is skipped, because `Package` is empty.\nRow 3 would fail: The question has 38" in dry.stderr
+    planned = {line["row"]: "error" in line for line in records(batch(*arguments, "--dry-run", "--json").stdout)}
+    assert not gemini.requests
+    assert not OUT.exists()
+    assert batch(*arguments).exit_code == dry.exit_code == 1
+    assert {line["row"]: "error" in line for line in records()} == planned == {1: False, 3: True, 4: False}
+
+
+def test_many_skipped_rows_make_one_sentence(gemini):
+    result = batch("Title\nid,A\n" + "1,\n" * 12, "{A}")
+    assert result.stderr.splitlines()[:2] == [
+        "1 row above the header is left out.",
+        "Rows 1, 2, 3, 4, 5, 6, 7, 8, 9, 10 and 2 more are skipped, because `A` is empty.",
+    ]
+    assert result.exit_code == 0
+
+
+@pytest.mark.parametrize(("reply", "options"), [(ungrounded(), []), (grounded(), ["--site", "python.org"])])
+def test_require_sources_also_counts_rows_answered_earlier(gemini, reply, options):
+    gemini.will(reply)
+    for _ in range(2):
+        result = batch(TWO_ROWS, "--require-sources", "-o", OUT, *options)
+        assert result.exit_code == 6
+        assert "is not met in 2 rows" in result.stderr
+
+
+def test_a_store_that_cannot_be_used_is_told_once(gemini, env):
+    Path("a-file").touch()
+    env(ASK_GOOGLE_STATE_DIR=Path("a-file", "state").absolute())
+    result = batch(TWO_ROWS)
+    assert result.stderr.count("Warning: The store ") == 1
+    assert result.exit_code == 0
+
+
+def test_the_key_is_in_no_output(gemini):
+    batch(f"question,note\n{KEY},{KEY}\n", "-o", TABLE)
+    assert KEY.encode() not in TABLE.read_bytes() + JOURNAL.read_bytes()
+    assert column("note") == ["[redacted]"]

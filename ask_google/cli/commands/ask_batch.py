@@ -1,26 +1,33 @@
-"""`ask --batch`: a line of JSON for each row, with progress on stderr."""
+"""`ask --batch`: reads the rows, asks those that are left, and tells its progress on stderr."""
 
 import sys
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext
+from pathlib import Path
 from typing import BinaryIO, NamedTuple
 
 from ask_google.answering.intake import AskOptions
 from ask_google.cli.commands.ask_one import OutputOptions, show_preview
-from ask_google.cli.console import note
+from ask_google.cli.console import counted, note, show, show_json
 from ask_google.cli.event_loop import run
 from ask_google.cli.inputs import file_chunks
 from ask_google.cli.stdin import stdin_chunks
 from ask_google.client import Client
 from ask_google.config.settings import Settings, expand_home
 from ask_google.errors import EXIT_NO_SOURCES, AskGoogleError, InputError
-from ask_google.models import Answer
+from ask_google.models import Answer, Usage
 from ask_google.render.markdown import dollars
-from ask_google.render.objects import answer_object, error_object, error_text, to_json
-from ask_google.workflows.batch.results import Leftovers, leftovers, resuming
-from ask_google.workflows.batch.rows import MAX_BATCH_BYTES, Row, read_batch
+from ask_google.render.objects import error_object, error_text, to_json
+from ask_google.render.previews import preview_object
+from ask_google.workflows.batch.fingerprint import ANY_QUESTION, Fingerprint, fingerprint
+from ask_google.workflows.batch.grid import MAX_BATCH_BYTES, SPLIT_HINT
+from ask_google.workflows.batch.outputs import Job, output_for
+from ask_google.workflows.batch.results import Results, is_sourced, nothing_answered, row_record
+from ask_google.workflows.batch.rows import Batch, Row, read_batch
 from ask_google.workflows.batch.workers import ask_rows
+
+_LISTED_ROWS = 10
 
 
 class BatchOptions(NamedTuple):
@@ -32,67 +39,148 @@ class BatchOptions(NamedTuple):
 
 
 def ask_batch(client: Client, asking: AskOptions, options: BatchOptions, shown: OutputOptions) -> int:
-    settings = client.settings
-    rows = _read(options, settings)
-    path = expand_home(options.output) if options.output and options.output != "-" else None
+    scrubber = client.settings.scrubber
+
+    def notify(text: str) -> None:
+        note(scrubber.line(text))
+
+    path = _output_path(options)
+    batch = _read(options, client.settings)
+    schema = client.check(ANY_QUESTION, **asking).schema
+    if isinstance(asking.get("schema"), Path):  # read once, so that editing it cannot change a run midway
+        asking = asking | {"schema": schema}
+    job = Job(batch, fingerprint(client, asking, options.template), schema, scrubber)
+    output = output_for(path, job, notify) if path else None
+
+    def start(earlier: Results) -> list[Row]:
+        for notice in _notices(batch, earlier):
+            notify(notice)
+        return earlier.pending
+
     if shown.dry_run:
-        for _, row in leftovers(path, rows, settings.scrubber).pending:
-            show_preview(client.preview(row.question, **asking), as_json=shown.as_json)
-        return 0
-    to_stdout = nullcontext((leftovers(None, rows, settings.scrubber), sys.stdout.buffer))
-    with resuming(path, rows, settings.scrubber) if path else to_stdout as (left, file):
-        if skipped := len(rows) - len(left.pending):
-            note(f"{skipped:,} of {len(rows):,} rows are already answered.")
-        counts, stop = run(_ask(client, asking, left, file, options.jobs))
+        rows = start(output.results() if output else nothing_answered(batch.rows))
+        return _dry_run(client, asking, rows, as_json=shown.as_json)
+    to_stdout = nullcontext((nothing_answered(batch.rows), sys.stdout.buffer))
+    with output.resuming() if output else to_stdout as (earlier, file):
+        counts, stop = run(_ask(client, asking, job.options, start(earlier), file, options.jobs))
     if stop:
-        note(error_text(stop, settings.scrubber))
+        note(error_text(stop, scrubber))
         return stop.exit_code
     if counts["failed"]:
         return 1
-    return EXIT_NO_SOURCES if asking.get("require_sources") and counts["unsourced"] + left.unsourced else 0
+    unsourced = counts["unsourced"] + sum(not is_sourced(record) for record in earlier.answered)
+    if asking.get("require_sources") and unsourced:
+        note(f"--require-sources is not met in {counted(unsourced, 'row')}.")
+        return EXIT_NO_SOURCES
+    return 0
 
 
-def _read(options: BatchOptions, settings: Settings) -> list[Row]:
+def _output_path(options: BatchOptions) -> Path | None:
+    if not options.output or options.output == "-":
+        return None
+    path, source = expand_home(options.output), expand_home(options.source)
+    if options.source != "-" and path.exists() and source.exists() and path.samefile(source):
+        raise InputError(f"--output names the batch's input, {options.source}.", "Choose another --output.")
+    return path
+
+
+def _read(options: BatchOptions, settings: Settings) -> Batch:
     from_stdin = options.source == "-"
     name, data = "stdin" if from_stdin else options.source, bytearray()
     for chunk in stdin_chunks(settings.timeout_ms) if from_stdin else file_chunks(name):
         data += chunk
         if len(data) > MAX_BATCH_BYTES:
-            raise InputError(f"{name} is larger than 20 MB.", "Split it into smaller batches.")
-    batch = read_batch(bytes(data), name, options.encoding)
-    if batch.title_rows:
-        note(f"Left out {batch.title_rows} row(s) above the header.")
-    return batch.rows
+            raise InputError(f"{name} is larger than 20 MB.", SPLIT_HINT)
+    return read_batch(bytes(data), name, options.encoding, options.template)
+
+
+def _agreeing(count: int, one: str, many: str) -> str:
+    return one if count == 1 else many
+
+
+def _named_rows(numbers: list[int]) -> str:
+    if len(numbers) == 1:
+        return f"Row {numbers[0]}"
+    *first, last = map(str, numbers[:_LISTED_ROWS])
+    if more := numbers[_LISTED_ROWS:]:
+        first, last = [*first, last], f"{len(more):,} more"
+    return f"Rows {', '.join(first)} and {last}"
+
+
+def _notices(batch: Batch, earlier: Results) -> Iterator[str]:
+    if titles := batch.table.title_rows:
+        yield f"{counted(titles, 'row')} above the header {_agreeing(titles, 'is', 'are')} left out."
+    skipped = defaultdict(list)
+    for row in batch.rows:
+        if row.empty_column:
+            skipped[row.empty_column].append(row.number)
+    for column, numbers in skipped.items():
+        yield f"{_named_rows(numbers)} {_agreeing(len(numbers), 'is', 'are')} skipped, because `{column}` is empty."
+    if answered := len(earlier.answered):
+        yield f"{answered:,} of {counted(len(batch.rows), 'row')} {_agreeing(answered, 'is', 'are')} already answered."
+    if gone := len(earlier.records) - len(earlier.by_row):
+        yield f"No row now matches {counted(gone, 'earlier answer')}, which the JSON Lines keep with `row` as null."
+
+
+def _dry_run(client: Client, asking: AskOptions, rows: list[Row], *, as_json: bool) -> int:
+    scrubber = client.settings.scrubber
+    costs: list[float | None] = []
+    refused = defaultdict(list)
+    for row in rows:
+        place = {"id": scrubber.json(row.id), "row": row.number}
+        try:
+            costs.append(client.likely_cost(row.question, **asking))
+        except InputError as error:
+            refused[error.message].append(row.number)
+            if as_json:
+                show_json(place | {"error": error_object(error, scrubber)})
+            continue
+        if as_json:
+            show_json(place | preview_object(client.preview(row.question, **asking)))
+        elif len(costs) == 1:
+            show_preview(client.preview(row.question, **asking), as_json=False)
+            show("")
+    for message, numbers in refused.items():
+        note(scrubber.line(f"{_named_rows(numbers)} would fail: {message}"))
+    cost = "an unknown cost" if None in costs else f"a likely cost of {dollars(sum(filter(None, costs)))}"
+    summary = f"{counted(len(costs), 'row')} would be asked, at {cost}." if costs else "No row would be asked."
+    (note if as_json else show)(summary)
+    return 1 if refused else 0
 
 
 async def _ask(
-    client: Client, asking: AskOptions, left: Leftovers, file: BinaryIO, jobs: int
+    client: Client, asking: AskOptions, options: Fingerprint, rows: list[Row], file: BinaryIO, jobs: int
 ) -> tuple[Counter[str], AskGoogleError | None]:
     counts: Counter[str] = Counter()
-    settings = client.settings
+    if not rows:  # a finished rerun need not load what answers
+        note(_summary(counts, 0, Usage()))
+        return counts, None
+    scrubber = client.settings.scrubber
     async with client:
         try:
-            with _progress_bar(len(left.pending), file) as advance:
+            with _progress_bar(len(rows), file) as advance:
 
-                def done(number: int, row: Row, result: Answer | AskGoogleError) -> None:
+                def done(row: Row, result: Answer | AskGoogleError) -> None:
+                    advance(to_json(row_record(row, result, options, scrubber)), dollars(client.spent.cost_usd))
                     if isinstance(result, Answer):
-                        record = answer_object(result)
-                        counts.update(answered=1, unsourced=not result.sources)
+                        counts.update(answered=1, unsourced=int(not result.is_sourced))
                     else:
-                        record = {"error": error_object(result, settings.scrubber)}
                         counts.update(failed=1)
-                    # The question as it was read is what a rerun looks for.
-                    row_id, question = settings.scrubber.json(list(row))
-                    line = to_json({"id": row_id, "row": number, **record, "question": question})
-                    advance(line, dollars(client.spent.cost_usd))
+                    if not counts["store_warnings"] and client.store_warnings:
+                        counts.update(store_warnings=1)
+                        note(scrubber.line(f"Warning: {client.store_warnings[0]}"))
 
-                return counts, await ask_rows(client, asking, left.pending, jobs, done)
+                return counts, await ask_rows(client, asking, rows, jobs, done)
         finally:
-            unasked = len(left.pending) - counts["answered"] - counts["failed"]
-            note(
-                f"{counts['answered']:,} answered, {counts['failed']:,} failed, {unasked:,} left · "
-                f"{client.spent.searches:,} searches · {dollars(client.spent.cost_usd)}"
-            )
+            note(_summary(counts, len(rows), client.spent))
+
+
+def _summary(counts: Counter[str], total: int, spent: Usage) -> str:
+    unasked = total - counts["answered"] - counts["failed"]
+    return (
+        f"{counts['answered']:,} answered, {counts['failed']:,} failed, {unasked:,} left · "
+        f"{spent.searches:,} {_agreeing(spent.searches, 'search', 'searches')} · {dollars(spent.cost_usd)}"
+    )
 
 
 @contextmanager

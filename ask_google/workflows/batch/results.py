@@ -1,110 +1,110 @@
-"""The output file of a batch: which rows it already answers, and appending to it safely."""
+"""A batch's results: the record of each row, and which earlier records belong to which of today's rows."""
 
-import codecs
+import enum
 import json
-from collections import Counter
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
-from pathlib import Path
-from typing import Any, BinaryIO, NamedTuple
+from collections import defaultdict, deque
+from typing import Any, NamedTuple
 
-import filelock
-
-from ask_google.errors import InputError
+from ask_google.errors import AskGoogleError, ExtractionError
+from ask_google.models import Answer
+from ask_google.render.objects import answer_object, error_object
 from ask_google.safety.scrubbing import Scrubber
-from ask_google.system.files import replace_file
+from ask_google.workflows.batch.fingerprint import Fingerprint
 from ask_google.workflows.batch.rows import Row
 
-LINE_START = b'{"id": '
+FORMAT = 2
+
+Record = dict[str, Any]
 
 
-class Leftovers(NamedTuple):
-    pending: list[tuple[int, Row]]  # with each row's number, from 1
-    stale_lines: set[int]  # failures that are about to be asked again, and a line that a crash tore
-    unsourced: int  # rows already answered, but without sources
-    ends_in_newline: bool = True
+class Outcome(enum.Enum):
+    """Best first."""
+
+    ANSWERED = enum.auto()
+    PROSE_ONLY = enum.auto()  # the search was paid for, and the extraction failed
+    FAILED = enum.auto()
 
 
-def _key(row_id: Any, question: Any) -> str:
-    return json.dumps([row_id, question])
+class Results(NamedTuple):
+    by_row: dict[int, Record]  # each row's best record
+    records: list[Record]  # what the file should hold, in its order
+    pending: list[Row]
+
+    @property
+    def answered(self) -> list[Record]:
+        return [record for record in self.by_row.values() if outcome(record) is Outcome.ANSWERED]
 
 
-def leftovers(path: Path | None, rows: list[Row], scrubber: Scrubber) -> Leftovers:
-    answered: Counter[str] = Counter()
-    keys = [_key(*scrubber.json(list(row))) for row in rows]
-    wanted = set(keys)
-    stale, unsourced, line = set(), 0, b"\n"
-    for number, line in enumerate(_lines(path) if path else ()):
-        record = _record(line)
-        if record is None:
-            is_torn = not line.endswith(b"\n") and line[: len(LINE_START)] == LINE_START[: len(line)]
-            # A first line that is whole JSON, but no result, is someone's data and not our torn line.
-            if line.strip() and (not is_torn or _is_json(line)):
-                raise InputError(
-                    f"{path} is not the output of a batch (line {number + 1}), so it was left alone.",
-                    "Choose another --output.",
-                )
-            stale.add(number)
-        elif (key := _key(record["id"], record["question"])) in wanted:
-            if "error" in record:
-                stale.add(number)
-            else:
-                answered[key] += 1
-                unsourced += not record.get("sources")
-    pending = []
-    for number, (row, key) in enumerate(zip(rows, keys, strict=True), 1):
-        answered[key] -= 1
-        if answered[key] < 0:
-            pending.append((number, row))
-    return Leftovers(pending, stale, unsourced, line.endswith(b"\n"))
+def nothing_answered(rows: list[Row]) -> Results:
+    return Results({}, [], [row for row in rows if not row.empty_column])
 
 
-@contextmanager
-def resuming(path: Path, rows: list[Row], scrubber: Scrubber) -> Iterator[tuple[Leftovers, BinaryIO]]:
-    """What is left to ask, and the file ready for its results. Two runs at once would pay twice."""
-    _require_regular(path)
-    target = path.resolve()
-    lock = filelock.FileLock(target.with_name(f".{target.name}.ask-google-lock"), blocking=False)
-    try:
-        with lock:
-            try:
-                left = leftovers(path, rows, scrubber)
-                if left.stale_lines or not left.ends_in_newline:
-                    kept = (line for number, line in enumerate(_lines(path)) if number not in left.stale_lines)
-                    replace_file(path, (line.rstrip(b"\r\n") + b"\n" for line in kept))
-                with path.open("ab") as file:
-                    yield left, file
-            finally:
-                with suppress(OSError):
-                    Path(lock.lock_file).unlink()
-    except filelock.Timeout:
-        raise InputError(f"Another batch is writing {path}.", "Wait for it, or choose another --output.") from None
-    except OSError as error:
-        raise InputError(f"{path} cannot be written: {error.strerror}.", "Check the path and the disk.") from error
+def row_record(row: Row, result: Answer | AskGoogleError, options: Fingerprint, scrubber: Scrubber) -> Record:
+    record: Record = {}
+    answer = result.answer if isinstance(result, ExtractionError) else result
+    if isinstance(answer, Answer):
+        record |= answer_object(answer) | {"is_sourced": answer.is_sourced}
+    if isinstance(result, AskGoogleError):
+        record["error"] = error_object(result, scrubber)
+    # The question as it was read is what a rerun looks for.
+    row_id, question = scrubber.json([row.id, row.question])
+    return {"id": row_id, "row": row.number, **record, "question": question, "format": FORMAT, "options": options}
 
 
-def _require_regular(path: Path) -> None:
-    if path.exists() and not path.is_file():
-        raise InputError(f"{path} is not a regular file.", "Name a file, or leave --output out for stdout.")
-
-
-def _lines(path: Path) -> Iterator[bytes]:
-    _require_regular(path)
-    with suppress(FileNotFoundError), path.open("rb") as file:
-        yield from (line.removeprefix(codecs.BOM_UTF8) for line in file)
-
-
-def _record(line: bytes) -> dict[str, Any] | None:
-    with suppress(ValueError, TypeError, LookupError):
-        record: dict[str, Any] = json.loads(line)
-        if {"id", "question"} <= set(record) and ("grounding_status" in record or "category" in record["error"]):
-            return record
-    return None
-
-
-def _is_json(line: bytes) -> bool:
-    try:
-        json.loads(line)
-    except ValueError:
+def is_record(value: Any) -> bool:
+    if not isinstance(value, dict) or not {"id", "question"} <= value.keys():
         return False
-    return True
+    return "grounding_status" in value or (isinstance(value.get("error"), dict) and "category" in value["error"])
+
+
+def outcome(record: Record) -> Outcome:
+    if "error" not in record:
+        return Outcome.ANSWERED
+    return Outcome.PROSE_ONLY if "grounding_status" in record else Outcome.FAILED
+
+
+def is_sourced(record: Record) -> bool:
+    return bool(record.get("is_sourced", record.get("sources")))
+
+
+class Matcher:
+    """Pairs records with rows by id and question. Rows that are alike each need a record of their own."""
+
+    def __init__(self, rows: list[Row], scrubber: Scrubber) -> None:
+        self._rows = nothing_answered(rows).pending
+        self._keys = {row.number: json.dumps(scrubber.json([row.id, row.question])) for row in self._rows}
+
+    def results(self, records: list[Record]) -> Results:
+        """A paid answer whose row has left the input stays, with no row number."""
+        keys = [json.dumps([record["id"], record["question"]]) for record in records]
+        numbers, wanted = self._row_numbers(records, keys), set(self._keys.values())
+        kept, by_row = [], {}
+        for index, record in enumerate(records):
+            if number := numbers.get(index):
+                by_row[number] = record | {"row": number}
+                kept.append(by_row[number])
+            elif (found := outcome(record)) is Outcome.ANSWERED or (
+                found is Outcome.PROSE_ONLY and keys[index] not in wanted
+            ):
+                kept.append(record | {"row": None})
+        answered = {number for number, record in by_row.items() if outcome(record) is Outcome.ANSWERED}
+        return Results(by_row, kept, [row for row in self._rows if row.number not in answered])
+
+    def _row_numbers(self, records: list[Record], keys: list[str]) -> dict[int, int]:
+        """The row of each record that has one, by the record's index."""
+        free, numbers = dict(self._keys), {}
+        for wanted in Outcome:
+            latest_first = [index for index in reversed(range(len(records))) if outcome(records[index]) is wanted]
+            for index in latest_first:
+                number = records[index].get("row")
+                if isinstance(number, int) and free.get(number) == keys[index]:
+                    numbers[index] = number
+                    del free[number]
+            free_by_key = defaultdict[str, deque[int]](deque)
+            for number, key in free.items():
+                free_by_key[key].append(number)
+            for index in latest_first:
+                if index not in numbers and (alike := free_by_key.get(keys[index])):
+                    numbers[index] = alike.popleft()
+                    del free[numbers[index]]
+        return numbers

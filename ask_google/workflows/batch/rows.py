@@ -1,60 +1,111 @@
-"""Reads questions from lines, CSV, TSV or JSON Lines, as people save them."""
+"""Reads a batch's questions from lines, CSV, TSV, JSON Lines or a workbook."""
 
-import csv
-import io
 import json
 import re
 from collections.abc import Iterator
-from itertools import islice
 from typing import Any, NamedTuple
 
 import webencodings
 
 from ask_google.errors import InputError
 from ask_google.safety.scrubbing import strip_controls
+from ask_google.workflows.batch.delimited import QUESTION_NAMES, question_table, table_with
+from ask_google.workflows.batch.grid import (
+    HEADER_WITHIN_ROWS,
+    MAX_CELLS,
+    Cells,
+    Table,
+    cell_at,
+    filled,
+    folded,
+    header_index,
+    listed,
+    too_many_cells,
+)
+from ask_google.workflows.batch.templates import Template, named_columns
 
-MAX_BATCH_BYTES = 20 << 20
-_DELIMITERS = ",\t;|"
-_NO_DELIMITER = "\0"
-_HEADER_WITHIN_ROWS = 20
-_QUESTION_NAMES = ("question", "questions")
-_COLUMN_NAME = re.compile(r"[\w #.()/-]{0,30}")
+_ZIP_START = b"PK\x03\x04"
+_OLD_OFFICE_START = b"\xd0\xcf\x11\xe0"
+_JSON_HINT = 'Write one object on each line, such as {"id": 1, "question": "…"}.'
 
 
 class Row(NamedTuple):
+    number: int  # from 1
     id: Any  # as written; None if the file has no ids
     question: str
+    empty_column: str | None = None  # one that the template needs, so the row is skipped
 
 
 class Batch(NamedTuple):
-    rows: list[Row]
-    title_rows: int = 0  # above the header, and left out
+    table: Table
+    rows: list[Row]  # one for each row of the table
 
 
-def read_batch(data: bytes, name: str, encoding: str | None) -> Batch:
-    text = _decode(data, name, encoding)
-    if "\0" in text:
+def read_batch(data: bytes, name: str, encoding: str | None = None, template: str | None = None) -> Batch:
+    wanted = None if template is None else named_columns(template)
+    if data.startswith(_OLD_OFFICE_START):
         raise InputError(
-            f"{name} is not text, or is UTF-16 without a BOM.",
-            "Save a workbook as CSV UTF-8; for UTF-16, pass --encoding utf-16le.",
+            f"{name} is an Excel 97-2003 workbook (.xls), or one with a password, which cannot be read.",
+            "Save it as .xlsx with no password, or as CSV UTF-8.",
         )
-    text = re.sub(r"\r\n?", "\n", text)
-    if fenced := re.fullmatch(r"```\w*\n(.*\n)```", text.strip(), re.DOTALL):  # as copied from a chat
-        text = fenced[1]
-    suffix = name.lower().rpartition(".")[2]
+    if data.startswith(_ZIP_START):
+        return _batch(_sheet_table(data, name, wanted), f"The first sheet of {name}", template)
+    text, suffix = _text(data, name, encoding), name.lower().rpartition(".")[2]
+    if not text.strip():
+        raise _no_questions(name)
     if suffix in ("jsonl", "ndjson", "json") or re.match(r'\s*(\[\s*)?\{\s*"', text):
-        batch = Batch(list(_json_rows(text, name)))
-    else:
-        batch = _table(text, name, is_certain=suffix in ("csv", "tsv")) or Batch(
-            [Row(None, line) for line in text.split("\n") if line.strip()]
-        )
-    if not batch.rows:
-        raise InputError(f"{name} has no questions.", "Put one on each line, or in a `question` column.")
-    return batch._replace(rows=[Row(row.id, _tidy(row.question)) for row in batch.rows])
+        table, ids = _json_table(text, name, needs_question=template is None)
+        return _batch(table, name, template, ids)
+    if wanted is None:
+        return _batch(question_table(text, name, suffix) or _lines_table(text, "question"), name, template)
+    table = table_with(wanted, text, name, suffix)
+    if not table.rows and set(map(folded, wanted)) == {"line"}:
+        table = _lines_table(text, "line")
+    return _batch(table, name, template)
+
+
+def _batch(table: Table, name: str, template: str | None, ids: list[Any] | None = None) -> Batch:
+    if len(table.rows) * len(table.columns) > MAX_CELLS:
+        raise too_many_cells(name)
+    names = [column.strip().lower() for column in table.columns]
+    filler = None if template is None else Template(template, table.columns, name)
+    if not table.rows:
+        raise _no_questions(name)
+    asked = [index for index, column in enumerate(names) if column in QUESTION_NAMES]
+    if ids is None:
+        if not filler and (len(asked) > 1 or names.count("id") > 1):
+            raise InputError(f"{name} has more than one `question` or `id` column.", "Rename all but one.")
+        id_index = names.index("id") if "id" in names else None
+        ids = [None if id_index is None else cell_at(cells, id_index).strip() for cells in table.rows]
+    elif not filler:
+        asked = [names.index("question")]
+    rows = [
+        Row(number, row_id, _tidy(filler.fill(cells)), filler.empty_column(cells))
+        if filler
+        else Row(number, row_id, _tidy(cell_at(cells, asked[0])))
+        for number, (row_id, cells) in enumerate(zip(ids, table.rows, strict=True), 1)
+    ]
+    return Batch(table, rows)
+
+
+def _no_questions(name: str) -> InputError:
+    return InputError(f"{name} has no questions.", "Put one on each line, or in the rows under the header.")
 
 
 def _tidy(question: str) -> str:
     return strip_controls(question).replace("\xa0", " ").strip()
+
+
+def _text(data: bytes, name: str, encoding: str | None) -> str:
+    text = _decode(data, name, encoding)
+    if "\0" in text:
+        raise InputError(
+            f"{name} is not text, or is UTF-16 without a BOM.",
+            "Save it as CSV UTF-8; for UTF-16, pass --encoding utf-16le.",
+        )
+    text = re.sub(r"\r\n?", "\n", text)
+    fenced = re.fullmatch(r"```\w*\n(.*\n)```", text.strip(), re.DOTALL)  # as copied from a chat
+    return fenced[1] if fenced else text
 
 
 def _decode(data: bytes, name: str, encoding: str | None) -> str:
@@ -71,102 +122,70 @@ def _decode(data: bytes, name: str, encoding: str | None) -> str:
     return text
 
 
-def _json_rows(text: str, name: str) -> Iterator[Row]:
-    hint = 'Write one object on each line, such as {"id": 1, "question": "…"}.'
+def _lines_table(text: str, column: str) -> Table:
+    return Table([column], [[line] for line in text.split("\n") if line.strip()])
+
+
+def _sheet_table(data: bytes, name: str, wanted: list[str] | None) -> Table:
+    from ask_google.workflows.batch.workbook import read_sheet
+
+    rows = [cells for cells in read_sheet(data, name) if filled(cells)]
+    if not rows:
+        raise InputError(f"The first sheet of {name} is empty.", "Move the sheet with the rows to the front.")
+    index = header_index(rows[:HEADER_WITHIN_ROWS], QUESTION_NAMES if wanted is None else wanted)
+    if index is None:
+        likeliest = max(rows[:HEADER_WITHIN_ROWS], key=filled)
+        if wanted is not None:
+            return Table(likeliest, [])  # for the template's error to list
+        raise InputError(
+            f"The first sheet of {name} has no `question` column. Its columns are {listed(likeliest)}.",
+            'Name a column in the question, as in "Is {Package} maintained?".',
+        )
+    header, *below = rows[index:]
+    unnamed = [""] * (max(map(len, rows[index:])) - len(header))
+    return Table(header + unnamed, [cells for cells in below if cells != header], title_rows=index)
+
+
+def _json_table(text: str, name: str, *, needs_question: bool) -> tuple[Table, list[Any]]:
+    """Each field is a column. The ids come apart from the cells, since they keep their JSON types."""
+    indexes: dict[str, int] = {}
+    rows: list[Cells] = []
+    ids = []
+    for number, line, record in _json_objects(text, name):
+        fields = {key.strip().lower(): value for key, value in record.items()}
+        if needs_question and not isinstance(fields.get("question"), str):
+            raise InputError(f"Line {number} of {name} is not an object with a `question` string.", _JSON_HINT)
+        cells = {}
+        for key, value in _json_cells(record, line).items():
+            column = "question" if needs_question and key.strip().lower() == "question" else key
+            cells[indexes.setdefault(column, len(indexes))] = value
+        if (len(rows) + 1) * len(indexes) > MAX_CELLS:
+            raise too_many_cells(name)
+        rows.append([cells.get(index, "") for index in range(len(indexes))])
+        ids.append(fields.get("id"))
+    return Table(list(indexes), rows), ids
+
+
+def _json_cells(record: dict[str, Any], line: str) -> dict[str, str]:
+    # Inside a list or an object, a number must not gain the quotes that it was read with.
+    typed = json.loads(line) if any(isinstance(value, list | dict) for value in record.values()) else record
+    return {
+        key: value if isinstance(value, str) else "" if value is None else json.dumps(typed[key], ensure_ascii=False)
+        for key, value in record.items()
+    }
+
+
+def _json_objects(text: str, name: str) -> Iterator[tuple[int, str, dict[str, Any]]]:
     if text.lstrip().startswith("["):
-        raise InputError(f"{name} is a JSON array, not JSON Lines.", f"{hint} `jq -c '.[]'` converts it.")
+        raise InputError(f"{name} is a JSON array, not JSON Lines.", f"{_JSON_HINT} `jq -c '.[]'` converts it.")
     for number, line in enumerate(text.split("\n"), 1):
         if not line.strip():
             continue
         try:
-            # As a float, the id 1.10 would come back as 1.1.
+            # As a float, the id or version 1.10 would come back as 1.1.
             record = json.loads(line, parse_float=str, parse_constant=str)
         except (ValueError, RecursionError):
-            raise InputError(f"Line {number} of {name} is not a whole JSON object.", hint) from None
-        fields = {key.strip().lower(): value for key, value in record.items()} if isinstance(record, dict) else {}
-        if not isinstance(fields.get("question"), str):
-            raise InputError(f"Line {number} of {name} is not an object with a `question` string.", hint)
-        yield Row(fields.get("id"), fields["question"])
-
-
-def _cells(text: str, delimiter: str, *, strict: bool = False) -> Any:
-    csv.field_size_limit(MAX_BATCH_BYTES)
-    return csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True, strict=strict)
-
-
-def _names(cells: list[str]) -> list[str]:
-    return [cell.strip().lower() for cell in cells]
-
-
-def _table(text: str, name: str, *, is_certain: bool) -> Batch | None:
-    """The table under the first header that names a question column. None if this is plain lines."""
-    heads = {mark: list(islice(_cells(text, mark), _HEADER_WITHIN_ROWS)) for mark in _DELIMITERS}
-    for index in range(_HEADER_WITHIN_ROWS):
-        headers = [
-            (_names(rows[index]), mark)
-            for mark, rows in heads.items()
-            if index < len(rows) and any(cell in _QUESTION_NAMES for cell in _names(rows[index]))
-        ]
-        if not headers:
-            continue
-        header, mark = max(headers, key=lambda candidate: len(candidate[0]))
-        above = ["".join(row) for row in heads[mark][:index]]
-        # In a list of questions, a line can happen to contain the word.
-        if not is_certain and (any("?" in row for row in above) or not all(map(_COLUMN_NAME.fullmatch, header))):
-            break
-        if set(header) <= {"questions", ""} and any(_has_header(rows[index + 1 :]) for rows in heads.values()):
-            continue  # a title that reads "Questions"
-        rows = _table_rows(text, name, mark if len(header) > 1 else _NO_DELIMITER, index, header)
-        return Batch(list(rows), sum(bool(row.strip()) for row in above))
-    if is_certain or any(map(_looks_like_table, heads.values())):
-        first_line = text.strip().partition("\n")[0][:100]
-        raise InputError(
-            f"{name} has no `question` column; it begins {first_line!r}.",
-            "Add a header row that names one, or give one question on each line of a .txt file.",
-        )
-    return None
-
-
-def _has_header(rows: list[list[str]]) -> bool:
-    return any("question" in _names(row) and all(map(_COLUMN_NAME.fullmatch, row)) for row in rows)
-
-
-def _looks_like_table(rows: list[list[str]]) -> bool:
-    rows = [row for row in rows if row]
-    return (
-        len(rows) > 1
-        and len(rows[0]) > 1
-        and all(re.fullmatch(r"\w+", cell) for cell in rows[0])
-        and len(rows[1]) == len(rows[0])
-    )
-
-
-def _table_rows(text: str, name: str, delimiter: str, header_index: int, header: list[str]) -> Iterator[Row]:
-    columns = [index for index, cell in enumerate(header) if cell in _QUESTION_NAMES]
-    if len(columns) > 1 or header.count("id") > 1:
-        raise InputError(f"{name} has more than one `question` or `id` column.", "Rename all but one.")
-    # The strict reader refuses spaces after a closing quote, so it is asked only about unclosed ones.
-    _require_closed_quotes(text, name, delimiter)
-    reader = _cells(text, delimiter)
-    for cells in islice(reader, header_index + 1, None):
-        if not "".join(cells).strip(_DELIMITERS + " ") or _names(cells) == header:
-            continue
-        if any(cell.strip() for cell in cells[len(header) :]):
-            raise InputError(
-                f"Line {reader.line_num} of {name} has {len(cells)} cells, and the header has {len(header)}.",
-                f"Put quotes around a question that contains {delimiter!r}.",
-            )
-        cells += [""] * (len(header) - len(cells))
-        yield Row(cells[header.index("id")].strip() if "id" in header else None, cells[columns[0]])
-
-
-def _require_closed_quotes(text: str, name: str, delimiter: str) -> None:
-    reader, line = _cells(re.sub(r'" +(?=[,;|\t\n]|$)', '"', text), delimiter, strict=True), 0
-    try:
-        for _ in reader:
-            line = reader.line_num
-    except csv.Error:
-        raise InputError(
-            f"A quote on line {line + 1} of {name} is not closed at the end of its cell.",
-            'Put quotes around the whole cell, and write each quote inside it as "".',
-        ) from None
+            record = None
+        if not isinstance(record, dict):
+            raise InputError(f"Line {number} of {name} is not a whole JSON object.", _JSON_HINT)
+        yield number, line, record

@@ -13,9 +13,9 @@ from ask_google.workflows.batch.rows import Row
 async def ask_rows(
     client: Client,
     options: AskOptions,
-    rows: Iterable[tuple[int, Row]],
+    rows: Iterable[Row],
     jobs: int,
-    done: Callable[[int, Row, Answer | AskGoogleError], None],
+    done: Callable[[Row, Answer | AskGoogleError], None],
 ) -> AskGoogleError | None:
     """Returns the error that stopped it early, if one did. Rows in flight then still finish."""
     waiting = iter(rows)
@@ -23,8 +23,7 @@ async def ask_rows(
 
     async def work() -> None:
         nonlocal stop
-        while stop is None and (numbered := next(waiting, None)):
-            number, row = numbered
+        while stop is None and (row := next(waiting, None)):
             result: Answer | AskGoogleError
             try:
                 result = await client.ask(row.question, **options)
@@ -32,7 +31,7 @@ async def ask_rows(
                 result = as_known_error(error)
                 if isinstance(result, AuthError | QuotaError | ConfigError):
                     stop = stop or result
-            done(number, row, result)
+            done(row, result)
 
     try:
         async with asyncio.TaskGroup() as workers:

@@ -1,0 +1,103 @@
+"""The input's rows with their results beside them, as CSV or TSV that is safe to open in Excel."""
+
+import csv
+import io
+import json
+import re
+from collections.abc import Iterable, Mapping
+from itertools import count
+from typing import Any
+
+from ask_google.safety.scrubbing import REDACTED, Scrubber, mend_surrogates
+from ask_google.workflows.batch.grid import Cells, folded
+from ask_google.workflows.batch.results import Record
+from ask_google.workflows.batch.rows import Batch, Row
+
+_MAX_CELL_UNITS = 32_767  # Excel's limit, in UTF-16 code units
+_CUT = "… [cut to fit a cell; the rest is in the .jsonl file]"
+_FORMULA = re.compile(r"\s*[-=+@＝＋－＠]")
+_NUMBER = re.compile(r"[-+]?[$€£¥]?\d[\d.,]*(?:[eE][-+]?\d+)? ?[%€]?")
+# Narrower, for the user's own cells: "@angular/core" and "+44 20 7946 0000" can call nothing.
+_CALL = re.compile(r"\s*+(?:=|[-+@].*(?:\b[^\W\d]\w*+\s*+\(|\|))", re.DOTALL)
+_WHOLE = ""  # the JSON Pointer to all of the data
+
+
+class ResultTable:
+    def __init__(self, batch: Batch, suffix: str, schema: Mapping[str, Any] | None, scrubber: Scrubber) -> None:
+        self._batch, self._scrubber = batch, scrubber
+        self._separator = "\t" if suffix == ".tsv" else (batch.table.separator or ",").replace("\t", ",")
+        self._fields: list[str] | None = None if schema is None else list(schema.get("properties") or [_WHOLE])
+
+    def render(self, by_row: Mapping[int, Record]) -> bytes:
+        table, text = self._batch.table, io.StringIO()
+        writer = csv.writer(text, delimiter=self._separator)
+        writer.writerow([*self._input_cells(table.columns), *map(_inert, self._added_columns())])
+        for row, cells in zip(self._batch.rows, table.rows, strict=True):
+            writer.writerow([*self._input_cells(cells), *map(_inert, self._result_cells(row, by_row.get(row.number)))])
+        # Without the BOM, Excel takes UTF-8 for the local code page.
+        return self._scrubber.secrets.sub(REDACTED, mend_surrogates(text.getvalue())).encode("utf-8-sig")
+
+    def _input_cells(self, cells: Cells) -> Cells:
+        table = self._batch.table
+        if table.separator is None:  # these were text where they came from, and must stay text
+            cells = [f"'{cell}" if _CALL.match(cell) else cell for cell in cells]
+        return cells + [""] * (len(table.columns) - len(cells))
+
+    def _added_columns(self) -> Cells:
+        values = ["answer"]
+        if self._fields is not None:
+            values = [(field or "data") + ending for field in self._fields for ending in ("", "_sources")]
+        taken = set(map(folded, self._batch.table.columns))
+        # Ours are named first, so that `error` is the same column whatever the schema holds.
+        ours = [_unused(name, taken) for name in ("sources", "grounding_status", "warnings", "error")]
+        return [*(_unused(name, taken) for name in values), *ours]
+
+    def _result_cells(self, row: Row, found: Record | None) -> Cells:
+        record = found or {}
+        warnings, error = record.get("warnings") or [], ""
+        if row.empty_column:
+            warnings = [f"Skipped: `{row.empty_column}` is empty."]
+        elif not record:
+            error = "Not asked yet."
+        elif "error" in record:
+            error = f"[{record['error']['category']}] {record['error'].get('message', '')}"
+            error += f"\nThe answer was: {record['answer']}" if "answer" in record else ""
+        values = [record.get("answer", "")] if self._fields is None else _field_cells(self._fields, record)
+        sources = _source_lines(record.get("sources") or ())
+        return [*values, sources, record.get("grounding_status", ""), "\n".join(warnings), error]
+
+
+def _field_cells(fields: list[str], record: Record) -> Cells:
+    data = record.get("data")
+    cited: dict[str, set[int]] = {field: set() for field in fields}
+    for pointer, evidence in (record.get("evidence") or {}).items():
+        field = pointer[1:].partition("/")[0].replace("~1", "/").replace("~0", "~")
+        cited.get(field, cited.get(_WHOLE, set())).update(evidence["sources"])
+    cells = []
+    for field in fields:
+        value = data.get(field) if field != _WHOLE and isinstance(data, dict) else data
+        cells.append(
+            value if isinstance(value, str) else "" if value is None else json.dumps(value, ensure_ascii=False)
+        )
+        cells.append(_source_lines(source for source in record.get("sources") or () if source["n"] in cited[field]))
+    return cells
+
+
+def _source_lines(sources: Iterable[Record]) -> str:
+    return "\n".join(f"[{source['n']}] {source['title']} {source['url'] or ''}".rstrip() for source in sources)
+
+
+def _unused(name: str, taken: set[str]) -> str:
+    names = (f"{name}_{number}" if number > 1 else name for number in count(1))
+    free = next(each for each in names if folded(each) not in taken)
+    taken.add(folded(free))
+    return free
+
+
+def _inert(text: str) -> str:
+    """A cell that fits, and that no spreadsheet takes for a formula."""
+    if _FORMULA.match(text) and not _NUMBER.fullmatch(text):
+        text = f"'{text}"
+    if len(text) > _MAX_CELL_UNITS // 2 and len(units := text.encode("utf-16-le", "replace")) > 2 * _MAX_CELL_UNITS:
+        return units[: 2 * (_MAX_CELL_UNITS - len(_CUT))].decode("utf-16-le", "ignore") + _CUT
+    return text

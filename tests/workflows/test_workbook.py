@@ -1,0 +1,92 @@
+from datetime import date, datetime, time, timedelta
+
+import pytest
+
+from ask_google.errors import InputError
+from ask_google.workflows.batch.rows import read_batch
+from tests.workflows.batching import workbook, zipped
+
+SHEET = "xl/worksheets/sheet1.xml"
+SHOWN = [
+    ((1.1, "0.00"), "1.10"),
+    ((7, "000"), "007"),
+    ("007", "007"),
+    ((0.5, "0%"), "50%"),
+    ((-1234.5, '"$"#,##0.00_);[Red]("$"#,##0.00)'), "($1,234.50)"),
+    (0.1 + 0.2, "0.3"),
+    (4006381333931, "4006381333931"),
+    ((1e300, "0.00"), "1e+300"),
+    (True, "TRUE"),
+    ((date(2026, 3, 4), "mm-dd-yy"), "2026-03-04"),  # Excel's built-in short date, which follows the reader's country
+    ((date(2026, 3, 4), "dd.mm.yyyy"), "04.03.2026"),
+    ((date(2026, 3, 4), "[$-409]mmmm d, yyyy;@"), "March 4, 2026"),
+    ((date(2026, 3, 4), "[$-411]ggge/m/d"), "2026-03-04"),
+    ((datetime(2026, 3, 4, 15, 6), "d-mmm-yy h:mm AM/PM"), "4-Mar-26 3:06 PM"),
+    ((time(9, 5), "hh:mm"), "09:05"),
+    ((timedelta(hours=30), "[h]:mm"), "30:00"),
+    ("two_x000D_\nlines", "two\nlines"),
+]
+
+
+def questions(data, template=None):
+    return [row.question for row in read_batch(data, "in.xlsx", template=template).rows]
+
+
+def in_sheet(old, new):
+    def edit(xml):
+        xml = xml.replace(b" />", b"/>").replace(b"<v></v>", b"<v/>")
+        assert old in xml
+        return xml.replace(old, new)
+
+    return {SHEET: edit}
+
+
+def test_values_are_read_as_shown():
+    assert questions(workbook(["question"], *([cell] for cell, _ in SHOWN))) == [text for _, text in SHOWN]
+
+
+def test_titles_gaps_and_a_wrongly_stated_size_do_not_matter():
+    data = workbook(
+        ["Vendors"],
+        [],
+        [None, "ID", "Package"],
+        [None, (7, "000"), "rich"],
+        [(None, "0.00")],
+        [None, 8, "typer", "a note"],
+        edit=in_sheet(b'ref="A1:D6"', b'ref="A1:A1"'),
+    )
+    found = read_batch(data, "stdin", template="Is {package} out?")
+    assert {row.id: row.question for row in found.rows} == {"007": "Is rich out?", "8": "Is typer out?"}
+    assert found.table.columns == ["", "ID", "Package", ""]
+
+
+def test_a_formula_gives_its_saved_value():
+    def saved(cell):
+        edit = in_sheet(b'<c r="B2"><f>1+1</f><v/></c>', cell)
+        return read_batch(workbook(["question", "B"], ["q", "=1+1"], edit=edit), "in.xlsx").table.rows[0]
+
+    assert saved(b'<c r="B2"><f>1+1</f><v>2</v></c>') == ["q", "2"]
+    assert saved(b'<c r="B2" t="str"><f>""</f><v/></c>') == ["q"]
+
+
+FORMULA = [["question"], ["=1+1"]]
+REFUSED = {
+    "Cell A2 of in.xlsx is a formula with no saved value": lambda: workbook(*FORMULA),
+    "let it calculate": lambda: workbook(*FORMULA, edit=in_sheet(b"<v/>", b"<v>0</v>")),
+    "no `question` column. Its columns are `A`, `B`.": lambda: workbook(["Title"], ["A", "B"], [1, 2]),
+    "The first sheet of in.xlsx is empty": workbook,
+    "damaged": lambda: workbook(*FORMULA)[:-100],
+    "(.xls), or one with a password": lambda: b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1",
+    "(.ods)": lambda: zipped({"content.xml": ""}),
+    "(.xlsb)": lambda: zipped({"xl/workbook.bin": ""}),
+    "unpacks to more than 100 MB": lambda: zipped({"xl/workbook.xml": "", SHEET: bytes(101 << 20)}),
+    "more than 20 MB of text": lambda: workbook(*[["x" * 30_000] * 10] * 71),
+    "counting the empty ones": lambda: workbook([1], edit=in_sheet(b'<row r="1"', b'<row r="9999999999"')),
+}
+
+
+@pytest.mark.parametrize("cause", REFUSED)
+def test_a_workbook_that_cannot_be_read_names_the_cause(cause):
+    with pytest.raises(InputError) as raised:
+        questions(REFUSED[cause]())
+    assert cause in f"{raised.value.message} {raised.value.hint}"
