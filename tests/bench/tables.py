@@ -1,0 +1,27 @@
+"""A workbook to a table, through a template. Upstream answers at once."""
+
+from datetime import date
+
+from tests.bench.features import ASK
+from tests.standin.gemini import grounded
+from tests.workflows.batching import workbook
+
+
+def tabulating(bench):
+    bench.gemini.will(grounded())
+
+    def batch(scale, *, fresh):
+        source, output = bench.home / f"vendors-{scale}.xlsx", bench.home / f"checked-{scale}.csv"
+        rows = [[(n, "00000"), f"package-{n}", (n / 100, "0.00"), date(2026, 1, 2)] for n in range(1000 * scale)]
+        source.write_bytes(workbook(["id", "Package", "Version", "Checked"], *rows))
+
+        def run():
+            bench.gemini.requests.clear()
+            if fresh:
+                output.unlink(missing_ok=True)
+            bench.run([*ASK, "--no-stdin", "--batch", source, "-o", output, "Is {Package} {Version} maintained?"])
+
+        return run
+
+    yield "Batch of 1,000 rows, workbook to CSV", lambda scale: batch(scale, fresh=True)
+    yield "Rerun of that table, finished", lambda scale: batch(scale, fresh=False)
