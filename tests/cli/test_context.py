@@ -214,3 +214,11 @@ def test_a_batchs_code_page_does_not_spoil_the_file_beside_it(gemini):
 def test_stdin_given_as_a_file_is_read_once(gemini, name):
     assert cli("ask", "-f", name, "why?", stdin="piped").stderr == "Using 1 line from stdin as context.\n"
     assert sent_context(gemini) == "piped"
+
+
+def test_a_pipe_is_a_templates_context_unless_it_holds_the_rows(gemini):
+    Path("rows.csv").write_text("Package,Owner\nleft-pad,me\n")
+    cli("ask", "--batch", "rows.csv", "Is {Package} used?", stdin="the lock file")
+    assert sent_text(gemini.searches[-1]) == "<context>\nthe lock file\n</context>\n\nIs left-pad used?"
+    cli("ask", "--batch", "-", "Is {Package} used?", stdin=Path("rows.csv").read_text())
+    assert sent_text(gemini.searches[-1]) == "Is left-pad used?"
