@@ -1,5 +1,6 @@
 """The one road from a question to an answer. Every door calls it, and so can any Python program."""
 
+from collections.abc import Callable
 from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any, Self, Unpack
 
@@ -11,13 +12,15 @@ from ask_google.config.loader import load_config
 from ask_google.config.settings import Settings
 from ask_google.engines.protocol import Capabilities, SearchEngine
 from ask_google.engines.selection import SEARCH_ENGINE, Engines
+from ask_google.errors import InputError
 from ask_google.listings import Account, Results
-from ask_google.models import Answer, Listener, Preview, Question, Route, Usage, ignore_progress
+from ask_google.models import Answer, Estimate, Listener, Preview, Question, Route, Run, Usage, ignore_progress
 from ask_google.searching import SEARCH_ID, SearchOptions, search_query
 from ask_google.system.concurrency import Background, run_blocking
 
 if TYPE_CHECKING:
     from ask_google.answering.answerer import Answerer
+    from ask_google.answering.researcher import Researcher
 
 _LONG_INPUT_CHARS = 20_000
 
@@ -46,7 +49,8 @@ class Client:
     @property
     def spent(self) -> Usage:
         """Over every call so far, answered or not."""
-        return self._answerer.spent
+        spent = self._answerer.spent
+        return spent.plus(self._researcher.spent) if "_researcher" in vars(self) else spent
 
     @property
     def store_warnings(self) -> list[str]:
@@ -108,6 +112,63 @@ class Client:
     async def search_account(self, *, engine: str | None = None, on_progress: Listener = ignore_progress) -> Account:
         return await self._searcher(engine, "account").account(on_progress)
 
+    async def research(
+        self,
+        question: str,
+        *,
+        max_agent: bool = False,
+        on_start: Callable[[Run], None] | None = None,
+        on_progress: Listener = ignore_progress,
+        **options: Unpack[AskOptions],
+    ) -> Answer:
+        """A long report, which takes minutes and costs dollars. The call is the consent."""
+        run = await self.start_research(
+            question, max_agent=max_agent, on_start=on_start, on_progress=on_progress, **options
+        )
+        return await self.resume_research(
+            run.id, timeout=options.get("timeout"), resolve_links=options.get("resolve_links"), on_progress=on_progress
+        )
+
+    async def start_research(
+        self,
+        question: str,
+        *,
+        max_agent: bool = False,
+        on_start: Callable[[Run], None] | None = None,
+        on_progress: Listener = ignore_progress,
+        **options: Unpack[AskOptions],
+    ) -> Run:
+        """Start a run without waiting for it. `on_start` gets it even if this call is cancelled meanwhile."""
+        taken = await Background(partial(self._researcher.check, question, options)).get()
+        return await self._researcher.start(taken, self.estimate_research(max_agent=max_agent), on_start, on_progress)
+
+    async def resume_research(
+        self,
+        run_id: str | None = None,
+        *,
+        timeout: float | None = None,  # noqa: ASYNC109 (as in `ask`)
+        resolve_links: bool | None = None,
+        on_progress: Listener = ignore_progress,
+    ) -> Answer:
+        """Wait for a run's report; with no id, for the last run's."""
+        return await self._researcher.report(run_id, timeout, resolve_links, on_progress)
+
+    async def cancel_research(self, run_id: str, *, on_progress: Listener = ignore_progress) -> Run:
+        """Stop a run, and return it once it has ended. It may have completed first."""
+        return await self._researcher.cancel(run_id, on_progress)
+
+    def research_runs(self) -> list[Run]:
+        """The runs that the store knows, newest first. Nothing is sent."""
+        return self._researcher.runs()
+
+    def estimate_research(self, *, max_agent: bool = False) -> Estimate:
+        return self._researcher.agent.estimate(max_agent=max_agent)
+
+    def preview_research(self, question: str, *, max_agent: bool = False, **options: Unpack[AskOptions]) -> Preview:
+        """What `research` would send. Nothing is sent."""
+        taken = self._researcher.check(question, options)
+        return self._researcher.agent.preview(taken, self.estimate_research(max_agent=max_agent).agent)
+
     def start_loading(self) -> None:
         """Begin to load the engine in a thread, while the caller waits for its own input."""
         self._engines.answering.start_loading()
@@ -127,6 +188,14 @@ class Client:
         from ask_google.answering.answerer import Answerer
 
         return Answerer(self.settings, self._engines.answering)
+
+    @cached_property
+    def _researcher(self) -> "Researcher":
+        from ask_google.answering.researcher import Researcher
+
+        if not (agent := self._engines.answering.research_agent()):
+            raise InputError(f"{self.capabilities.name} cannot do research.", "Use the gemini engine.")
+        return Researcher(self.settings, self._engines.answering, agent)
 
     async def _take_in(self, question: str, options: AskOptions) -> Question:
         take = partial(self._intake.question, question, options)

@@ -37,6 +37,7 @@ class Fault(enum.Enum):
 class AskGoogleError(Exception):
     category: ClassVar[str]
     exit_code: ClassVar[int]
+    run_id: str | None = None  # of the research run that it is about
 
     def __init__(
         self,

@@ -3,13 +3,15 @@
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from datetime import date, timedelta
-from typing import Any, Literal, Self
+from typing import Any, Literal, NamedTuple, Self
 
 MAX_CONTEXT_BYTES = 1 << 20
 REDIRECT_HOST = "vertexaisearch.cloud.google.com"  # of the links that Google gives for its sources
 
 Tier = Literal["flash", "flash-lite"]
 GroundingStatus = Literal["grounded", "sources_only", "model_cited", "no_sources", "not_searched"]
+# unknown: no id came back, so the run may or may not exist.
+RunStatus = Literal["starting", "unknown", "running", "completed", "incomplete", "failed", "cancelled"]
 
 
 @dataclass(frozen=True)
@@ -180,6 +182,25 @@ class Preview:
 
     fields: Mapping[str, object]
     messages: tuple[Message, ...]
+
+
+class Estimate(NamedTuple):
+    """What a research run is likely to take."""
+
+    agent: str
+    searches: int
+    least_usd: float
+    most_usd: float
+
+
+class Run(NamedTuple):
+    """A research run, as it was last seen."""
+
+    id: str  # empty while the status is starting or unknown
+    agent: str
+    status: RunStatus
+    started_at: float  # Unix time
+    ended_at: float | None = None  # when its end was first seen
 
 
 def with_markers(text: str, markers: tuple[Marker, ...] | list[Marker], offset: int = 0) -> str:

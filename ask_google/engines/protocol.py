@@ -3,12 +3,15 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from ask_google.errors import ApiError
 from ask_google.listings import Account, Results, SearchQuery
 from ask_google.models import Listener, Preview, Question, Suggestion, Tier, Usage
 from ask_google.safety.scrubbing import mend_surrogates
+
+if TYPE_CHECKING:
+    from ask_google.engines.agents import ResearchAgent
 
 MAX_REPLY_CHARS = 2_000_000
 
@@ -142,6 +145,9 @@ class Engine(ABC):
 
     def likely_cost(self, request: Request) -> float | None:
         return 0
+
+    def research_agent(self) -> "ResearchAgent | None":
+        return None
 
     async def pick_tier(self, question: Question, draft: Draft) -> Tier | None:
         """The router model's choice, or None if it wrote something else. For `model`."""

@@ -13,9 +13,11 @@ from ask_google.errors import ConfigError
 from ask_google.store.schema import MIGRATIONS
 
 HISTORY_DAYS = 30
+RUN_DAYS = 55  # as long as Google keeps a research run
 EXPIRE_EVERY_S = 600
 _LOCK_WAIT_MS = 2000
 _IMPATIENT_S = 30
+_TEXT_TABLES = ("exchanges", "run_questions")  # each has an `id` and an `asked_at`
 
 
 class StoreError(ConfigError):
@@ -34,6 +36,9 @@ class Store:
     @contextmanager
     def connection(self) -> Iterator[sqlite3.Connection]:
         """The connection, on which each statement commits by itself."""
+        if self._connection and self._connection.in_transaction:  # whoever began it reports any failure
+            yield self._connection
+            return
         # After a failure, a queue of callers must not each wait out the same lock.
         wait_ms = 0 if time.monotonic() < self._impatient_until else _LOCK_WAIT_MS
         try:
@@ -52,7 +57,7 @@ class Store:
             ) from error
 
     def erase(self, condition: str, *values: object) -> int:
-        """Delete the exchanges that meet an SQL condition, and see that their text is gone from the disk."""
+        """Delete the exchanges and runs' questions that meet an SQL condition, and see that they leave the disk."""
         with self.connection() as connection:
             count = _delete(connection, condition, *values)
             if not _finish_erasing(connection):
@@ -92,7 +97,10 @@ def _is_busy(error: BaseException) -> bool:
 
 @contextmanager
 def transaction(connection: sqlite3.Connection) -> Iterator[None]:
-    """Holds the write lock from the start, so that what is read stays true until the end."""
+    """Holds the write lock from the start, so that what is read stays true until the end. It may be nested."""
+    if connection.in_transaction:
+        yield
+        return
     connection.execute("BEGIN IMMEDIATE")
     with connection:
         yield
@@ -121,17 +129,25 @@ def _set_up(connection: sqlite3.Connection) -> None:
 def _expire(connection: sqlite3.Connection) -> None:
     cutoff = time.time() - HISTORY_DAYS * 86_400
     # Looking first keeps an ordinary start from needing the write lock.
-    if connection.execute("SELECT 1 FROM exchanges WHERE asked_at < ?", [cutoff]).fetchall():
+    if any(
+        connection.execute(f"SELECT 1 FROM {name} WHERE asked_at < ?", [cutoff]).fetchall() for name in _TEXT_TABLES
+    ):
         _delete(connection, "asked_at < ?", cutoff)
+    gone = [time.time() - (RUN_DAYS + 1) * 86_400]  # Google may count from a run's end
+    if connection.execute("SELECT 1 FROM runs WHERE started_at < ?", gone).fetchall():
+        connection.execute("DELETE FROM runs WHERE started_at < ?", gone)
     connection.execute("PRAGMA busy_timeout = 100")  # a question does not wait for a reader; the next run tries again
     _finish_erasing(connection)
 
 
 def _delete(connection: sqlite3.Connection, condition: str, *values: object) -> int:
     with transaction(connection):
-        if count := connection.execute(f"DELETE FROM exchanges WHERE {condition}", values).rowcount:
+        counts = {
+            name: connection.execute(f"DELETE FROM {name} WHERE {condition}", values).rowcount for name in _TEXT_TABLES
+        }
+        if any(counts.values()):
             connection.execute("INSERT INTO pending_erasures VALUES (?)", [time.time()])
-    return count
+    return counts["exchanges"]
 
 
 def _finish_erasing(connection: sqlite3.Connection) -> bool:

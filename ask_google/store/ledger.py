@@ -2,7 +2,6 @@
 
 import asyncio
 import os
-import sqlite3
 import time
 from collections import Counter
 from collections.abc import Callable
@@ -13,10 +12,9 @@ from datetime import date
 from typing import TypeVar
 
 from ask_google.config.settings import Settings
-from ask_google.errors import QuotaError
 from ask_google.models import Usage
 from ask_google.store.database import EXPIRE_EVERY_S, Store, StoreError, transaction
-from ask_google.store.spending import Day, add_day, reserved_searches
+from ask_google.store.spending import Day, add_day, over_limit, searches_on
 
 T = TypeVar("T")
 SEARCHES_PER_REQUEST = 4
@@ -81,7 +79,7 @@ class Ledger:
         self._open.add(own)
         try:
             with self._store.connection() as connection, transaction(connection):
-                total = self._claim(own, _saved_searches(connection, own))
+                total = self._claim(own, searches_on(connection, own.day, except_id=own.row_id))
                 row = (
                     own.row_id,
                     own.day,
@@ -98,12 +96,7 @@ class Ledger:
             known = Counter(spent=sum(each.spent for each in others), reserved=sum(each.reserved for each in others))
             total = self._claim(own, known)
         if self._limit and total["spent"] >= self._limit:
-            raise QuotaError(
-                f"Today's {total['spent']} searches have reached the daily limit of {self._limit}.",
-                "Raise ASK_GOOGLE_DAILY_SEARCH_LIMIT in the environment or ~/.env (0 is no limit), or wait "
-                "until midnight.",
-                code="DAILY_LIMIT",
-            )
+            raise over_limit(f"Today's {total['spent']} searches have reached the daily limit of {self._limit}.")
         return self._has_room(total)
 
     def _claim(self, own: Reservation, others: Counter[str]) -> Counter[str]:
@@ -134,8 +127,3 @@ class Ledger:
     def _warn(self, own: Reservation, error: StoreError) -> None:
         own.warnings.append(warning := f"{error.message} Spending may go unrecorded.")
         self.warnings[warning] = None
-
-
-def _saved_searches(connection: sqlite3.Connection, own: Reservation) -> Counter[str]:
-    (settled,) = connection.execute("SELECT total(searches) FROM spending WHERE day = ?", [own.day]).fetchone()
-    return Counter(spent=int(settled)) + reserved_searches(connection, own.day, except_id=own.row_id)

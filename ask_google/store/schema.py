@@ -42,6 +42,26 @@ MIGRATIONS = (
         pid INTEGER NOT NULL,
         expires_at REAL NOT NULL
     );
+    CREATE TABLE runs (
+        number INTEGER PRIMARY KEY AUTOINCREMENT,
+        id TEXT UNIQUE, -- NULL until Google has given one
+        agent TEXT NOT NULL,
+        status TEXT NOT NULL,
+        started_at REAL NOT NULL,
+        ended_at REAL,
+        digest TEXT, -- of the request, until the run ends
+        reservation_id INTEGER, -- NULL once settled, and for a run that was started elsewhere
+        is_private INTEGER NOT NULL DEFAULT 0, -- started with the history off
+        destination TEXT, -- JSON, until the report is written there
+        exchange_id INTEGER REFERENCES exchanges ON DELETE SET NULL
+    );
+    CREATE TABLE run_questions ( -- until the report enters the history
+        id TEXT PRIMARY KEY REFERENCES runs (id) ON DELETE CASCADE,
+        asked_at REAL NOT NULL,
+        question TEXT NOT NULL,
+        context TEXT NOT NULL,
+        attachments TEXT NOT NULL
+    );
     CREATE TABLE pending_erasures (deleted_at REAL NOT NULL) -- deleted text that may still be in the log file
     """,
 )

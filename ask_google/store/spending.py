@@ -8,6 +8,7 @@ from dataclasses import dataclass, fields, replace
 from datetime import date
 from typing import Self
 
+from ask_google.errors import QuotaError
 from ask_google.models import Usage
 from ask_google.store.database import Store
 
@@ -63,6 +64,17 @@ def days_since(store: Store, first: date) -> list[Day]:
 
 def total_of(days: list[Day]) -> Day:
     return Day("total", *(sum(getattr(day, each.name) for day in days) for each in fields(Day)[1:]))
+
+
+def over_limit(message: str) -> QuotaError:
+    hint = "Raise ASK_GOOGLE_DAILY_SEARCH_LIMIT in the environment or ~/.env (0 is no limit), or wait until midnight."
+    return QuotaError(message, hint, code="DAILY_LIMIT")
+
+
+def searches_on(connection: sqlite3.Connection, day: str, *, except_id: int | None = None) -> Counter[str]:
+    """The day's `spent` and `reserved` searches, settled or not."""
+    (settled,) = connection.execute("SELECT total(searches) FROM spending WHERE day = ?", [day]).fetchone()
+    return Counter(spent=int(settled)) + reserved_searches(connection, day, except_id=except_id)
 
 
 def reserved_searches(connection: sqlite3.Connection, day: str, *, except_id: int | None = None) -> Counter[str]:

@@ -11,6 +11,7 @@ from ask_google.models import Listener, Preview, Question, Tier, Usage
 from ask_google.system.concurrency import Background
 
 if TYPE_CHECKING:
+    from ask_google.engines.agents import ResearchAgent
     from ask_google.engines.gemini.sdk import GeminiClient
 
 _LIKELY_SEARCHES = 3  # an ordinary answer takes one to six
@@ -81,6 +82,11 @@ class GeminiEngine(Engine):
         tokens = Tokens(characters // 4 + _ATTACHMENT_TOKENS * len(request.question.attachments), _LIKELY_OUTPUT_TOKENS)
         model_id = self._settings.model_flash if call.model_id == "auto" else call.model_id
         return self.price(Draft(model_id, tokens=tokens), _LIKELY_SEARCHES).cost_usd
+
+    def research_agent(self) -> "ResearchAgent":
+        from ask_google.engines.gemini.deep_research import DeepResearch
+
+        return DeepResearch(self._settings, self._client)
 
     async def pick_tier(self, question: Question, draft: Draft) -> Tier | None:
         await (await self._client.get()).send(calls.router_call(question, self._settings), draft)

@@ -7,6 +7,19 @@ import genai_prices
 from ask_google.engines.protocol import Tokens
 from ask_google.models import Usage
 
+# genai-prices lists no research agent. These are the rates reported for them, with no discount for cached tokens.
+_AGENT_USD_PER_INPUT_TOKEN = 2e-6
+_AGENT_USD_PER_OUTPUT_TOKEN = 12e-6
+_USD_PER_SEARCH = 0.014
+
+
+def priced_run(agent: str, tokens: Tokens, searches: int) -> Usage:
+    cost_usd = _cost_usd(agent, tokens, searches, None)
+    if cost_usd is None and agent.startswith("deep-research-"):
+        cost_usd = tokens.input * _AGENT_USD_PER_INPUT_TOKEN + tokens.output * _AGENT_USD_PER_OUTPUT_TOKEN
+        cost_usd += searches * _USD_PER_SEARCH
+    return Usage(searches, tokens.input, tokens.output, cost_usd)
+
 
 def priced(model_id: str, tokens: Tokens, searches: int, when: datetime | None = None) -> Usage:
     return Usage(searches, tokens.input, tokens.output, _cost_usd(model_id, tokens, searches, when))

@@ -63,12 +63,17 @@ class GeminiClient:
                 api_version="v1beta1" if on_vertex else "v1beta",
                 base_url=settings.vertex_base_url if on_vertex else settings.gemini_base_url,
                 httpx_async_client=self.http,
+                retry_options=types.HttpRetryOptions(attempts=1),  # or it would start a research run five times
                 # The SDK's other transports go unused; given these, it does not load the CAs for each.
                 httpx_client=httpx2.Client(verify=tls, trust_env=False),
                 async_client_args={"ssl": tls},
             ),
             **access,
         )
+
+    def raw_interactions(self) -> Any:
+        """Slow to load. Its replies stay JSON, so that one odd field cannot cost a run's id or its report."""
+        return self._sdk.aio.interactions.with_raw_response
 
     def build_deferred_models(self) -> None:
         """The SDK builds its pydantic models on first use, which the first call would wait for."""

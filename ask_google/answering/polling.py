@@ -1,0 +1,72 @@
+"""Looks at a research run until it ends."""
+
+import asyncio
+import logging
+from asyncio import sleep
+from collections.abc import Awaitable, Callable
+from itertools import chain, repeat
+from time import monotonic
+from typing import TypeVar
+
+from ask_google.engines.agents import RunState
+from ask_google.errors import ApiError, AskGoogleError, DeadlineError, Fault
+from ask_google.models import Listener, Status
+
+log = logging.getLogger(__name__)
+T = TypeVar("T")
+REQUEST_S = 60
+_FIRST_PAUSES_S = (1, 2, 3, 5)
+_PAUSE_S = 10
+_TRIES = 3  # for a refusal of a run that we know to exist, and for a completed run with no text
+_TELL_EVERY_S = 60
+
+
+async def within(seconds: float, request: Awaitable[T]) -> T:
+    try:
+        async with asyncio.timeout(seconds):
+            return await request
+    except TimeoutError:
+        raise ApiError(f"Google did not reply within {seconds:g} s.", "Try again.", fault=Fault.TRANSIENT) from None
+
+
+async def until_ended(
+    look: Callable[[], Awaitable[RunState]],
+    listener: Listener,
+    *,
+    activity: str,
+    age_s: float,
+    patience_s: float,
+    exists: bool,
+) -> RunState:
+    began, pauses = monotonic(), chain(_FIRST_PAUSES_S, repeat(_PAUSE_S))
+    failure, refusals, empty_looks, told_at_s = "", 0, 0, 0.0
+    while True:
+        was_failing = bool(failure)
+        try:
+            # Even a very short wait gets one fair look.
+            state = await within(min(REQUEST_S, max(began + patience_s - monotonic(), _PAUSE_S)), look())
+        except AskGoogleError as error:
+            log.debug("Poll failed: %s", error.message)
+            failure = error.message
+            refusals += not (error.retryable or error.code == "NETWORK_ERROR")
+            if refusals >= (_TRIES if exists else 1):
+                raise
+        else:
+            failure, refusals, exists = "", 0, True
+            is_empty = state.status == "completed" and not state.text.strip()
+            empty_looks += is_empty
+            if state.status != "running" and (not is_empty or empty_looks == _TRIES):
+                return state
+        if (waited_s := monotonic() - began) >= patience_s:
+            message = f"Stopped waiting after {_clock(waited_s)}.{failure and ' The last failure: '}{failure}"
+            raise DeadlineError(message, "Try again.")
+        if is_notable := waited_s >= told_at_s + _TELL_EVERY_S or (bool(failure) and not was_failing):
+            told_at_s = waited_s
+        trouble = failure and f"; trying again after: {failure}"
+        listener(Status(f"{activity}, {_clock(age_s + waited_s)}{trouble}", notable=is_notable))
+        await sleep(min(next(pauses), patience_s - waited_s))
+
+
+def _clock(seconds: float) -> str:
+    minutes, rest = divmod(round(seconds), 60)
+    return f"{minutes} min {rest} s" if minutes and rest else f"{minutes} min" if minutes else f"{rest} s"

@@ -1,0 +1,70 @@
+"""What the command line keeps beside a run: its question, where its report goes, and its place in the history."""
+
+import json
+import os
+import time
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from ask_google.models import Answer, Attachment, Question
+from ask_google.store import conversations
+from ask_google.store.database import Store, transaction
+
+
+def keep_question(store: Store, run_id: str, question: Question) -> None:
+    names = json.dumps([each.name for each in question.attachments])
+    with store.connection() as connection:
+        connection.execute(
+            "INSERT OR IGNORE INTO run_questions SELECT id, ?, ?, ?, ? FROM runs WHERE id = ? AND NOT is_private",
+            [time.time(), question.text, question.context, names, run_id],
+        )
+
+
+def questions(store: Store) -> dict[str, str]:
+    """By run id, for those whose text is still kept."""
+    query = (
+        "SELECT id, question FROM run_questions UNION ALL "
+        "SELECT runs.id, question FROM runs JOIN exchanges ON exchanges.id = exchange_id"
+    )
+    with store.connection() as connection:
+        return dict(connection.execute(query))
+
+
+def set_destination(store: Store, run_id: str, destination: dict[str, Any] | None) -> None:
+    with store.connection() as connection:
+        connection.execute("UPDATE runs SET destination = ? WHERE id = ?", [json.dumps(destination), run_id])
+
+
+def destination(store: Store, run_id: str) -> dict[str, Any] | None:
+    with store.connection() as connection:
+        row = connection.execute("SELECT destination FROM runs WHERE id = ?", [run_id]).fetchone()
+    return json.loads(row[0]) if row and row[0] else None
+
+
+def remember_once(store: Store, run_id: str, fallback: Question, answer: Answer) -> int | None:
+    """Make the report this folder's last answer. Returns its id, or None if the run is to stay out of the history."""
+    with store.connection() as connection, transaction(connection):
+        query = "SELECT is_private, exchange_id FROM runs WHERE id = ?"
+        is_private, exchange_id = connection.execute(query, [run_id]).fetchone() or (False, None)
+        if is_private:
+            return None
+        if exchange_id is None:
+            exchange_id = conversations.remember(store, _question(store, run_id) or fallback, answer, follows=None)
+            connection.execute("UPDATE runs SET exchange_id = ? WHERE id = ?", [exchange_id, run_id])
+        else:
+            with suppress(FileNotFoundError):  # the folder has been deleted
+                connection.execute(
+                    "REPLACE INTO latest_exchanges VALUES (?, ?)", [os.fsencode(Path.cwd()), exchange_id]
+                )
+        connection.execute("DELETE FROM run_questions WHERE id = ?", [run_id])
+    return int(exchange_id)
+
+
+def _question(store: Store, run_id: str) -> Question | None:
+    with store.connection() as connection:
+        query = "SELECT question, context, attachments FROM run_questions WHERE id = ?"
+        if not (row := connection.execute(query, [run_id]).fetchone()):
+            return None
+    text, context, names = row
+    return Question(text=text, context=context, attachments=tuple(Attachment(name, b"") for name in json.loads(names)))

@@ -1,0 +1,116 @@
+"""Research runs: their ids, and their claims on the daily limit. No text is kept here."""
+
+import os
+import sqlite3
+import time
+from dataclasses import replace
+from datetime import date
+
+from ask_google.config.settings import Settings
+from ask_google.errors import InputError
+from ask_google.models import Estimate, Run, RunStatus, Usage
+from ask_google.store.database import Store, transaction
+from ask_google.store.spending import Day, add_day, over_limit, searches_on
+
+STARTING_S = 120  # the longest that Google may take to give an id
+_SAME_RUN_S = 86_400  # after that, the same question is a new one
+_RUNS = "SELECT coalesce(id, ''), agent, status, started_at, ended_at FROM runs"
+
+
+def claim(store: Store, estimate: Estimate, digest: str, settings: Settings) -> int | Run:
+    """Reserve a new run's searches and return its number, unless the same request already has an open run."""
+    today, limit = date.today().isoformat(), settings.daily_search_limit
+    with store.connection() as connection, transaction(connection):
+        for run in _select(connection, "digest = ? AND started_at > ?", digest, time.time() - _SAME_RUN_S):
+            if run.status == "running":
+                return run
+            if run.status == "starting":
+                raise InputError("The same research is being started already.", "Look at `ask-google research --list`.")
+        if limit and (used := searches_on(connection, today).total()) + estimate.searches > limit:
+            raise over_limit(
+                f"A run takes about {estimate.searches} searches, and {max(limit - used, 0)} "
+                f"of today's {limit} are left."
+            )
+        # Born expired, it counts as spent: it outlives this process, and no question waits for it.
+        reservation = connection.execute(
+            "INSERT INTO reservations VALUES (NULL, ?, 0, ?, ?, 0)", [today, estimate.searches, os.getpid()]
+        )
+        number = connection.execute(
+            "INSERT INTO runs (agent, status, started_at, digest, reservation_id, is_private) "
+            "VALUES (?, 'starting', ?, ?, ?, ?)",
+            [estimate.agent, time.time(), digest, reservation.lastrowid, not settings.history],
+        ).lastrowid
+    assert number is not None
+    return number
+
+
+def record_id(store: Store, number: int, run_id: str) -> None:
+    with store.connection() as connection:
+        connection.execute("PRAGMA synchronous = FULL")  # Google cannot list runs, so this must survive a power cut
+        with transaction(connection):
+            # If this is a late second try, another process may have met the run as a stranger.
+            connection.execute("DELETE FROM runs WHERE id = ? AND number != ?", [run_id, number])
+            connection.execute("UPDATE runs SET id = ?, status = 'running' WHERE number = ?", [run_id, number])
+
+
+def record_doubt(store: Store, number: int) -> None:
+    """The run may exist, so its searches stay claimed."""
+    with store.connection() as connection:
+        connection.execute("UPDATE runs SET status = 'unknown', digest = NULL WHERE number = ?", [number])
+
+
+def release(store: Store, number: int) -> None:
+    with store.connection() as connection, transaction(connection):
+        query = "DELETE FROM reservations WHERE id = (SELECT reservation_id FROM runs WHERE number = ?)"
+        connection.execute(query, [number])
+        connection.execute("DELETE FROM runs WHERE number = ?", [number])
+
+
+def adopt(store: Store, run: Run) -> None:
+    """Note a run that was started elsewhere. Its searches were counted there, so it has no claim to settle."""
+    with store.connection() as connection:
+        connection.execute(
+            "INSERT OR IGNORE INTO runs (id, agent, status, started_at, ended_at) VALUES (?, ?, ?, ?, ?)", run
+        )
+
+
+def settle(store: Store, run_id: str, status: RunStatus, usage: Usage | None) -> bool:
+    """Record a run's end, and swap its claim for its usage on the day that it began. True only the first time."""
+    with store.connection() as connection, transaction(connection):
+        connection.execute(
+            "UPDATE runs SET status = ?, ended_at = coalesce(ended_at, ?), digest = NULL WHERE id = ?",
+            [status, time.time(), run_id],
+        )
+        query = "SELECT claim.id, day FROM runs JOIN reservations claim ON claim.id = reservation_id WHERE runs.id = ?"
+        if usage is None or not (row := connection.execute(query, [run_id]).fetchone()):
+            return False
+        reservation_id, day = row
+        add_day(connection, replace(Day.today(usage, questions=1), day=day))
+        connection.execute("DELETE FROM reservations WHERE id = ?", [reservation_id])
+        connection.execute("UPDATE runs SET reservation_id = NULL WHERE id = ?", [run_id])
+    return True
+
+
+def find(store: Store, run_id: str) -> Run | None:
+    with store.connection() as connection:
+        return next(iter(_select(connection, "id = ?", run_id)), None)
+
+
+def newest_first(store: Store) -> list[Run]:
+    with store.connection() as connection:
+        return _select(connection, "true")
+
+
+def last(store: Store) -> Run:
+    if run := next((each for each in newest_first(store) if each.id), None):
+        return run
+    raise InputError("There is no run to resume.", "Give the id of one, if it was started elsewhere.")
+
+
+def _select(connection: sqlite3.Connection, condition: str, *values: object) -> list[Run]:
+    runs = [Run(*row) for row in connection.execute(f"{_RUNS} WHERE {condition} ORDER BY number DESC", values)]
+    killed_before = time.time() - STARTING_S
+    return [
+        run._replace(status="unknown") if run.status == "starting" and run.started_at < killed_before else run
+        for run in runs
+    ]

@@ -1,0 +1,63 @@
+import asyncio
+import json
+import sqlite3
+from contextlib import closing
+from datetime import date
+
+import pytest
+
+from ask_google.answering import polling
+from ask_google.config.loader import load_config
+from ask_google.store.database import Store
+from ask_google.store.spending import days_since, total_of
+from tests.conftest import KEY, cli
+from tests.standin.research import Research
+
+
+@pytest.fixture
+def agent(env):
+    with Research() as server:
+        env(GOOGLE_API_KEY=KEY, GOOGLE_GEMINI_BASE_URL=server.url)
+        yield server
+
+
+@pytest.fixture(autouse=True)
+def pauses(monkeypatch):
+    """Each pause between polls, which passes at once on the polls' own clock."""
+    taken = []
+
+    async def sleep(seconds):
+        taken.append(seconds)
+        await asyncio.sleep(0)
+
+    monkeypatch.setattr(polling, "sleep", sleep)
+    monkeypatch.setattr(polling, "monotonic", lambda: sum(taken))
+    return taken
+
+
+def research(*arguments, stdin=None):
+    return cli("research", *arguments, stdin=stdin)
+
+
+def research_json(*arguments, stdin=None):
+    result = research("--json", *arguments, stdin=stdin)
+    assert result.exit_code == 0, result.stderr
+    return json.loads(result.stdout)
+
+
+def days():
+    with closing(Store(load_config().require())) as store:
+        return days_since(store, date.min)
+
+
+def spending():
+    return total_of(days())
+
+
+def sql(statement, *values):
+    with closing(sqlite3.connect(load_config().require().state_folder / "store.sqlite3")) as connection, connection:
+        return connection.execute(statement, values).fetchall()
+
+
+def stored_bytes():
+    return b"".join(path.read_bytes() for path in load_config().require().state_folder.iterdir())

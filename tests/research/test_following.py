@@ -1,0 +1,194 @@
+"""Never lost, and billed once."""
+
+import asyncio
+import json
+import signal
+import sqlite3
+import threading
+from pathlib import Path
+
+import pytest
+
+from ask_google import Client, DeadlineError
+from ask_google.store import database, runs
+from tests.conftest import cli, eventually, posix_only, spawn
+from tests.research.conftest import days, research, research_json, spending, sql, stored_bytes
+from tests.standin.research import RUN_ID, ended, output, refused, running
+from tests.standin.server import CUT, Reply, Script, html_reply, json_reply
+
+
+def test_polls_slow_down_ride_out_failures_and_tell_the_time(agent, pauses):
+    failures = [refused(503), Reply([CUT]), json_reply({}), html_reply("<p>Sign in"), refused(429), refused(403)]
+    agent.polls = Script(*[running()] * 10, *failures, ended())
+    result = research("-y", "q")
+    assert result.exit_code == 0
+    assert pauses == [1, 2, 3, 5, *[10] * 12]
+    assert "Researching, 1 min 1 s\n" in result.stderr
+    assert result.stderr.count("trying again") == 1
+    assert len(agent.creations) == 1
+
+
+def test_after_65_minutes_it_stops_waiting_and_keeps_the_id(agent, pauses):
+    agent.polls = Script(running())
+    result = research("-y", "q")
+    assert result.exit_code == 5
+    assert sum(pauses) == 65 * 60
+    assert f"--resume {RUN_ID}" in result.stderr
+    agent.polls = Script(ended())
+    assert research_json("--resume")["question"] == "q"
+
+
+@pytest.mark.parametrize(
+    ("reply", "words"),
+    [
+        (refused(403), "refused the key"),
+        (ended("", "requires_action"), "Its status is requires_action."),
+        (ended("", usage=None), "There is no report"),
+    ],
+)
+def test_a_run_that_yields_nothing_yet_keeps_its_id_and_its_claim(agent, reply, words):
+    agent.polls = Script(reply)
+    error = json.loads(research("-y", "--json", "q").stdout)["error"]
+    assert words in error["message"]
+    assert f"--resume {RUN_ID}" in error["hint"]
+    assert spending().searches == 80
+    agent.polls = Script(ended())
+    research_json("--resume")
+    assert spending().searches == 17
+
+
+def test_a_completed_run_without_text_is_fetched_again(agent):
+    agent.polls = Script(ended(""), ended())
+    assert len(research_json("-y", "q")["sources"]) == 2
+
+
+def test_a_failed_run_tells_why_and_is_billed(agent):
+    agent.polls = Script(ended("", "failed", errors=[{"message": "Out of capacity."}]))
+    result = research("-y", "q")
+    assert result.exit_code == 1
+    assert "the run failed. Out of capacity." in result.stderr
+    assert spending().searches == 17
+
+
+@posix_only
+@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM])
+def test_a_signal_during_creation_waits_for_the_id(agent, stop):
+    agent.create = Script(json_reply({"id": RUN_ID}).after(told := threading.Event()))
+    with spawn("research", "-y", "-o", "report.md", "q", text=True) as process:
+        eventually(lambda: agent.creations)
+        process.send_signal(stop)
+        assert any("Waiting for the run's id" in line for line in process.stderr)
+        told.set()
+        assert RUN_ID in process.stderr.read()
+    assert process.returncode == 128 + stop
+    research("--resume")
+    assert "Neon" in Path("report.md").read_text()
+
+
+def test_after_a_kill_two_processes_resume_but_bill_and_remember_once(agent):
+    agent.polls = Script(running())
+    with spawn("research", "-y", "-o", "report.md", "q") as process:
+        eventually(lambda: agent.looks)
+        process.kill()
+    agent.requests.clear()
+    agent.polls = Script(ended().after(both := threading.Event()))
+    processes = [spawn("research", "--resume") for _ in range(2)]
+    eventually(lambda: len(agent.looks) >= 2, 60)
+    both.set()
+    for process in processes:
+        assert process.communicate() and process.returncode == 0
+    assert "Neon" in Path("report.md").read_text()
+    assert (spending().questions, spending().searches) == (1, 17)
+    assert len(json.loads(cli("history", "--json").stdout)) == 1
+
+
+def test_a_run_is_billed_once_on_the_day_that_it_began(agent):
+    research("-y", "--detach", "q")
+    sql("UPDATE reservations SET day = '2026-12-01'")
+    research_json("--resume")
+    research("-y", "--detach", "other")  # its claim takes the first one's row number
+    research_json("--resume", RUN_ID)
+    assert [day.searches for day in days()] == [17, 80]
+    assert days()[0].day == "2026-12-01"
+
+
+def test_a_strangers_id_is_resumed_masked_and_not_billed_here(agent):
+    research("-y", "--detach", "ours")
+    echo = {"type": "user_input", "content": [{"type": "text", "text": "Is DB_PASSWORD=hunter2hunter2 safe?"}]}
+    agent.polls = Script(ended(steps=[echo, output("No.")]))
+    first, second = (research_json("--resume", "elsewhere") for _ in range(2))
+    assert first["question"] == "Is DB_PASSWORD=[masked] safe?"
+    assert first["id"] == second["id"] == 1
+    assert (spending().questions, spending().searches) == (0, 80)
+    assert [run["run_id"] for run in research_json("--list")] == ["elsewhere", RUN_ID]
+
+
+def test_a_mistyped_id_fails_at_once_and_is_not_listed(agent):
+    agent.polls = Script(refused(404, "not_found"))
+    assert "no such run" in research("--resume", "typo").stderr
+    assert len(agent.looks) == 1
+    assert research_json("--list") == []
+
+
+def test_an_id_that_the_store_could_not_take_is_shown_and_saved_later(agent, monkeypatch):
+    record_id, failures = runs.record_id, iter(range(3))
+
+    def failing(store, *values):
+        if next(failures, None) is not None:
+            raise database.StoreError("Locked.", "")
+        record_id(store, *values)
+
+    monkeypatch.setattr(runs, "record_id", failing)
+    assert f"Write down the id {RUN_ID}" in research("-y", "q").stderr
+    assert [run["run_id"] for run in research_json("--list")] == [RUN_ID]
+    assert spending().searches == 17
+
+
+def test_a_damaged_store_does_not_cost_the_report(agent, home):
+    research("-y", "--detach", "q")
+    (home / "state" / "store.sqlite3").write_text("damaged" * 100)
+    with pytest.raises(sqlite3.DatabaseError):
+        sql("SELECT * FROM runs")
+    report = research_json("--resume", RUN_ID)
+    assert "Neon" in report["text"]
+    assert "Spending may go unrecorded" in report["warnings"][0]
+
+
+def test_cancelling_is_confirmed_by_polling_and_billed(agent):
+    research("-y", "--detach", "q")
+    agent.cancel = Script(refused(500))
+    agent.polls = Script(running(), ended("", "cancelled"))
+    assert research_json("--cancel", RUN_ID)["status"] == "cancelled"
+    assert agent.requests[1].path == f"/v1beta/interactions/{RUN_ID}/cancel"
+    assert spending().searches == 17
+
+
+def test_cancelling_never_claims_what_did_not_happen(agent):
+    research("-y", "--detach", "q")
+    agent.polls = Script(running())
+    result = research("--cancel", RUN_ID)
+    assert result.exit_code == 5
+    assert f"--cancel {RUN_ID}" in result.stderr
+    agent.cancel, agent.polls = Script(refused(400)), Script(ended())
+    assert "had ended already (completed)" in research("--cancel", RUN_ID).stderr
+
+
+def test_python_starts_waits_resumes_and_keeps_no_text(agent):
+    async def use():
+        async with Client() as client:
+            agent.polls = Script(running())
+            with pytest.raises(DeadlineError) as caught:
+                await client.research("zebra finches", context="aviary", timeout=30)
+            assert caught.value.run_id == RUN_ID
+            agent.polls = Script(ended())
+            answer = await client.resume_research()
+            await client.resume_research(RUN_ID)
+            assert answer.question == "zebra finches"
+            assert client.spent == answer.usage
+            run = await client.start_research("other", max_agent=True)
+            agent.polls = Script(ended("", "cancelled"))
+            assert (await client.cancel_research(run.id)).status == "cancelled"
+            assert [each.status for each in client.research_runs()] == ["cancelled", "completed"]
+
+    asyncio.run(use())
+    assert [word for word in (b"zebra", b"aviary", b"Neon") if word in stored_bytes()] == []
