@@ -1,11 +1,14 @@
 """The report: its citations, its file, and its place in the history."""
 
 import json
+import shlex
 from pathlib import Path
 
 import pytest
 
+from ask_google.engines.gemini.gemini_engine import GeminiEngine
 from tests.conftest import KEY, ask_json, cli, needs_shared_data
+from tests.generated import ROOT
 from tests.research.conftest import research, research_json, spending, sql, stored_bytes
 from tests.standin.gemini import REDIRECT
 from tests.standin.research import RECORDINGS, REPORT, RUN_ID, USAGE, ended, output
@@ -164,3 +167,20 @@ def test_a_dash_overrides_the_remembered_output(agent):
     research("-y", "--detach", "-o", "report.md", "q")
     assert "Neon" in research("--resume", "-o", "-").stdout
     assert not Path("report.md").exists()
+
+
+def test_links_are_resolved_only_when_asked(agent, monkeypatch):
+    async def real_urls(engine, urls, time_left_s):
+        return {url: url.replace(REDIRECT, "https://page.example/") for url in urls}
+
+    monkeypatch.setattr(GeminiEngine, "real_urls", real_urls)
+    assert research_json("-y", "q")["sources"][0]["url"] == f"{REDIRECT}a"
+    assert research_json("--resume", "--resolve-links")["sources"][0]["url"] == "https://page.example/a"
+
+
+def test_the_skills_example_works(agent):
+    skill = (ROOT / "plugin/skills/ask-google/SKILL.md").read_text(encoding="utf-8")
+    start, resume = (shlex.split(line)[2:] for line in skill.splitlines() if line.startswith("ask-google research"))
+    run_id = research(*start).stdout.strip()
+    research(*(run_id if word == "ID" else word for word in resume))
+    assert "Neon" in Path("report.md").read_text(encoding="utf-8")
