@@ -42,6 +42,13 @@ def _tune_collector() -> None:
     gc.callbacks.append(freeze_after_imports)
 
 
+def _defer_imports() -> None:
+    """Python 3.15 can put off each import until its first use. A thread that loads ahead must really load."""
+    if sys.version_info >= (3, 15):
+        sys.set_lazy_imports_filter(lambda *_: threading.current_thread() is threading.main_thread())
+        sys.set_lazy_imports("all")
+
+
 def _fill_closed_streams() -> None:
     """`print` sends a closed stderr's text to stdout, and the next file that we open would take its descriptor."""
     for name, mode in (("stdin", "r"), ("stdout", "w"), ("stderr", "w")):
@@ -51,6 +58,7 @@ def _fill_closed_streams() -> None:
 
 def _run(app_name: str, program: str) -> NoReturn:
     _tune_collector()
+    _defer_imports()
     _fill_closed_streams()
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
