@@ -5,13 +5,15 @@ import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, fields
 from pathlib import Path
-from typing import Any, NamedTuple, TypeVar, get_args
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 from urllib.parse import urlsplit
 
-from ask_google.models import Tier
 from ask_google.safety.scrubbing import Scrubber
 
-TIERS: tuple[Tier, ...] = get_args(Tier)
+if TYPE_CHECKING:  # check-env starts sooner without the dataclasses
+    from ask_google.models import Tier
+
+TIERS: tuple["Tier", ...] = ("flash", "flash-lite")
 MODEL_NAMES = ("auto", *TIERS)
 THINKING_LEVELS = ("minimal", "low", "medium", "high", "xhigh")
 ENGINES = ("gemini", "browser")
@@ -229,7 +231,7 @@ class Settings:
         "How long the router model may take; never more than half the deadline.",
         from_project=True,
     )
-    router_fallback: Tier = _setting(
+    router_fallback: "Tier" = _setting(
         "flash",
         "ASK_GOOGLE_ROUTER_FALLBACK_MODEL",
         _TIER,

@@ -3,6 +3,8 @@
 import json
 import re
 from collections.abc import Mapping
+from copy import deepcopy
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -29,15 +31,20 @@ def read_schema(given: str | Path | Mapping[str, Any]) -> Schema:
             text = given if isinstance(given, str) else json.dumps(dict(given))
         if len(text) > _MAX_CHARS:
             raise bad_schema(f"has more than {_MAX_CHARS:,} characters", "Ask for fewer fields.")
-        if not text.lstrip().startswith(("{", "[")):
-            return _from_short_form(text.strip())
-        from ask_google.fields.validation import checked_schema  # jsonschema takes a tenth of a second to load
-
-        return checked_schema(json.loads(text))
+        return deepcopy(_parse(text))
     except OSError as error:
         raise bad_schema(f"cannot be read from {given}: {error.strerror}", "Check the path.") from error
     except (ValueError, TypeError, RecursionError) as error:
         raise bad_schema(f"is not valid JSON in UTF-8: {error}", "Correct it, or use the short form.") from error
+
+
+@lru_cache(maxsize=1)  # every row of a batch brings the same one
+def _parse(text: str) -> Schema:
+    if not text.lstrip().startswith(("{", "[")):
+        return _from_short_form(text.strip())
+    from ask_google.fields.validation import checked_schema  # jsonschema takes a tenth of a second to load
+
+    return checked_schema(json.loads(text))
 
 
 def _from_short_form(text: str) -> Schema:

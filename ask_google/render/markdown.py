@@ -30,6 +30,12 @@ def open_fence(text: str) -> str | None:
     return opening[0] if opening else None
 
 
+def with_closed_fence(text: str) -> str:
+    """An answer that is cut off in a code block would swallow all that follows it."""
+    opening = open_fence(text)
+    return f"{text}\n{opening.removesuffix(opening.lstrip(opening[0]))}" if opening else text
+
+
 def warning_lines(warnings: Iterable[str]) -> str:
     return "".join(f"> Warning: {_LIVE_SYNTAX.sub(_escaped, warning)}\n\n" for warning in warnings)
 
@@ -50,11 +56,7 @@ def source_list(sources: Iterable[Source]) -> str:
 
 def body(answer: Answer) -> str:
     """The cited text, its sources and its queries."""
-    text = answer.cited_text.rstrip()
-    # An answer that is cut off in a code block would swallow the sources.
-    if opening := open_fence(text):
-        text += "\n" + opening[: len(opening) - len(opening.lstrip(opening[0]))]
-    sections = [text]
+    sections = [with_closed_fence(answer.cited_text.rstrip())]
     if answer.sources:
         sections.append(f"## Sources\n{source_list(answer.sources)}")
     if answer.search_queries:

@@ -13,7 +13,7 @@ import httpx2
 
 from tests.bench.rig import PROGRAM, SERVE, answered, median_ms
 from tests.standin import google, quarry
-from tests.standin.gemini import chunk, event, grounded, metadata, support
+from tests.standin.gemini import REDIRECT, chunk, event, extracted, grounded, metadata, support
 from tests.standin.server import Reply, Script, Server, html_reply
 
 ASK = [PROGRAM, "ask", "-m", "flash", "--no-history"]
@@ -81,6 +81,31 @@ def asking(bench):
         process.terminate()
 
 
+def typed(bench):
+    def with_fields(scale):
+        claims = {f"field{n}": f"The value of field {n} is {n}.5." for n in range(5 * scale)}
+        text = " ".join(claims.values())
+        grounding = metadata([chunk("https://a.example")], [support(text, claim, 0) for claim in claims.values()])
+        prose, fields = Reply([event(text, "STOP", grounding)]), extracted(dict.fromkeys(claims, "1.5"), **claims)
+        bench.gemini.will(lambda request: prose if "tools" in request.json else fields)
+        return lambda: bench.run([*ASK, "--schema", ",".join(claims), "q"])
+
+    def with_sites(scale):
+        bench.gemini.will(
+            Reply([event("Text.", "STOP", metadata(chunk(f"{REDIRECT}{n}", f"s{n}.org") for n in range(5 * scale)))])
+        )
+        return lambda: bench.run([*ASK, *(f"--site=s{n}.org" for n in range(3 * scale)), "q"])
+
+    def with_image(scale):
+        bench.gemini.will(grounded())
+        image = b"\x89PNG\r\n\x1a\n" + random.Random(scale).randbytes(2_000_000 * scale)
+        return lambda: bench.run([*ASK, "q"], image) or bench.gemini.requests.clear()
+
+    yield "`--schema`, 5 fields", with_fields
+    yield "`--site`, 3 sites and 5 sources", with_sites
+    yield "An image of 2 MB", with_image
+
+
 def storing(bench):
     bench.gemini.will(grounded())
     output = bench.home / "out.jsonl"
@@ -113,6 +138,7 @@ def storing(bench):
     yield "Rerun of that batch, finished", lambda scale: batch(scale, fresh=False)
     yield "`usage` over a year", lambda scale: stored(scale, "usage", "--days", str(365 * scale))
     yield "`history` of 1,000 answers", lambda scale: stored(scale, "history")
+    yield "`history --search` in them", lambda scale: stored(scale, "history", "--search", "absent")
     yield "A follow-up, with that history", lambda scale: stored(scale, "ask", "-m", "flash", "-c", "q")
 
 
@@ -151,10 +177,10 @@ def browsing(bench):
             server.process.communicate()
 
 
-def report(bench):
+def report(bench, *more_groups):
     """Each case maps a scale to the action that is timed."""
     yield "Case", "Usual size", "Ten times"
-    for group in (asking, storing, listing, browsing):
+    for group in (asking, typed, storing, *more_groups, listing, browsing):
         for name, prepare in group(bench):
             runs = 1 if name.startswith("Batch") else 3
             yield name, *(f"{median_ms(prepare(scale), runs):,.0f} ms" for scale in (1, 10))

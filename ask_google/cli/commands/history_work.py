@@ -100,6 +100,5 @@ def _exchange_markdown(exchange: Exchange, scrubber: Scrubber) -> str:
         from ask_google.citations.outline import Outline
 
         text = as_text(Outline(text), [])[0].text
-    if opening := markdown.open_fence(text):  # cut off in a code block, it would swallow all that follows
-        text += "\n" + opening.removesuffix(opening.lstrip(opening[0]))
+    text = markdown.with_closed_fence(text)
     return f"## {exchange.id}. {question}\n\n{facts}\n\n{markdown.warning_lines(exchange.warnings)}{text}"
