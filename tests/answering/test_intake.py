@@ -66,3 +66,9 @@ def test_the_tool_offers_only_what_the_engine_supports(env):
         offered = server.request("tools/list", {})["tools"][0]["inputSchema"]["properties"]
     assert "context" in offered
     assert "since" not in offered
+
+
+def test_the_context_of_an_earlier_turn_is_masked_too(gemini):
+    earlier = [ask_google.Turn("user", "why?", f"{KEY} password=Hunter2x9"), ask_google.Turn("model", "So.")]
+    ask_google.ask("and?", earlier=earlier)
+    assert "[masked] password=[masked]" in gemini.searches[0].json["contents"][0]["parts"][0]["text"]

@@ -39,3 +39,8 @@ def test_requests_never_pass_max_retries_plus_two_and_a_pinned_tier_stays(retrie
 def test_default_hedge_delays():
     plans = [plan_for(tier, Settings()) for tier in ("flash-lite", "flash")]
     assert [plan.hedge_after_s for plan in plans] == [8, 15]
+
+
+def test_a_request_may_be_quiet_for_two_minutes_or_a_longer_stall_setting():
+    assert plan_for("flash", Settings()).target.quiet_s == 120
+    assert plan_for("gemini-helium", Settings(stall_ms=200_000)).target.quiet_s == 200

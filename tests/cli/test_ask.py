@@ -3,6 +3,7 @@ import os
 import re
 import signal
 import subprocess
+import threading
 import time
 from datetime import UTC, date, datetime, timedelta
 from pathlib import Path
@@ -283,3 +284,14 @@ def test_require_sources_wants_one_on_a_named_site(gemini):
 
 def test_an_excluded_site_is_a_warning(gemini):
     assert "on an excluded site" in ask_json("--exclude-site", "https://nodejs.org/en", "q")["warnings"][0]
+
+
+@posix_only
+def test_under_nohup_a_hang_up_does_not_stop_the_answer(gemini):
+    hung_up = threading.Event()
+    gemini.will(grounded().after(hung_up, 0.2))
+    with spawn("ask", "-m", "flash", "q", preexec_fn=lambda: signal.signal(signal.SIGHUP, signal.SIG_IGN)) as process:
+        eventually(lambda: gemini.searches)
+        process.send_signal(signal.SIGHUP)
+        hung_up.set()
+        assert process.wait(20) == 0

@@ -1,5 +1,6 @@
 """History, spending and the daily limit."""
 
+import asyncio
 import json
 import sqlite3
 import time
@@ -8,9 +9,10 @@ from datetime import UTC, datetime
 
 import pytest
 
+from ask_google import Client
 from ask_google.engines.gemini.pricing import priced
 from ask_google.engines.protocol import Tokens
-from tests.conftest import ask_json, cli, posix_only
+from tests.conftest import ask_json, cli, eventually, posix_only
 from tests.standin.gemini import grounded
 
 VERSION_1 = """
@@ -170,3 +172,19 @@ def test_a_follow_up_stays_in_its_folder(gemini, monkeypatch, home):
     assert result.exit_code == 2
     assert "--from" in result.stderr
     assert len(gemini.requests) == 1
+
+
+def test_an_idle_server_erases_text_when_it_expires(gemini, path, monkeypatch):
+    monkeypatch.setattr("ask_google.store.database.EXPIRE_EVERY_S", 0)
+    monkeypatch.setattr("ask_google.store.ledger.EXPIRE_EVERY_S", 0)
+    ask_json("-m", "flash", "private-question")
+
+    async def idle():
+        async with Client() as client:
+            await client.warm_up()
+            await client.ask("q", model="flash")
+            execute(path, "UPDATE exchanges SET asked_at = 0")
+            await asyncio.to_thread(eventually, lambda: not on_disk(path, "private-question"))
+
+    assert on_disk(path, "private-question")
+    asyncio.run(idle())

@@ -2,14 +2,16 @@
 
 import asyncio
 import json
+import os
 import subprocess
 import sys
 import threading
+import time
 from datetime import date
 
 import pytest
 
-from ask_google import Client, QuotaError, Status
+from ask_google import Client, QuotaError, Search, Status
 from tests.conftest import ask_json, cli, eventually, posix_only, spawn
 from tests.standin.gemini import grounded, searching, without_metadata
 from tests.standin.server import HANG, Reply
@@ -150,3 +152,33 @@ asyncio.run(main())
         "cost_usd": 100,
         "unpriced_questions": 0,
     }
+
+
+def test_a_reservation_whose_time_has_passed_counts_as_spent_even_if_its_process_lives(gemini, path):
+    ask_json("-m", "flash", "q")
+    execute(path, f"INSERT INTO reservations VALUES (NULL, '{date.today()}', 2, 4, {os.getpid()}, {time.time() - 1})")
+    assert total()["searches"] == 1 + 2 + 4
+
+
+def test_at_the_limit_not_even_the_router_is_asked(gemini, env):
+    env(ASK_GOOGLE_DAILY_SEARCH_LIMIT=1)
+    ask_json("-m", "flash", "q")
+    assert cli("ask", "Welche Lizenz hat Qt?").exit_code == 4
+    assert gemini.routings == []
+
+
+def test_a_question_that_is_cancelled_twice_is_recorded_before_the_client_closes(gemini):
+    gemini.will(Reply([searching("a", "b"), HANG]))
+
+    async def cancel_twice():
+        async with Client() as client:
+            searched = asyncio.Event()
+            call = asyncio.create_task(
+                client.ask("q", model="flash", on_progress=lambda event: isinstance(event, Search) and searched.set())
+            )
+            await searched.wait()
+            while call.cancel():  # noqa: ASYNC110 (it is cancelled again at every turn of the loop)
+                await asyncio.sleep(0)
+
+    asyncio.run(cancel_twice())
+    assert total()["searches"] == 2
