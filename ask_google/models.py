@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from datetime import date, timedelta
-from typing import Any, Literal, NamedTuple, Self
+from typing import Any, Literal, Self
 
 MAX_CONTEXT_BYTES = 1 << 20
 REDIRECT_HOST = "vertexaisearch.cloud.google.com"  # of the links that Google gives for its sources
@@ -184,7 +184,8 @@ class Preview:
     messages: tuple[Message, ...]
 
 
-class Estimate(NamedTuple):
+@dataclass(frozen=True)
+class Estimate:
     """What a research run is likely to take."""
 
     agent: str
@@ -193,7 +194,8 @@ class Estimate(NamedTuple):
     most_usd: float
 
 
-class Run(NamedTuple):
+@dataclass(frozen=True)
+class Run:
     """A research run, as it was last seen."""
 
     id: str  # empty while the status is starting or unknown

@@ -22,7 +22,7 @@ def python(script):
     return subprocess.run([sys.executable, "-c", script], capture_output=True, encoding="utf-8", timeout=120)
 
 
-@pytest.mark.parametrize("script", EXAMPLES[:2], ids=["blocking", "client"])
+@pytest.mark.parametrize("script", EXAMPLES, ids=["blocking", "client"])
 def test_the_manuals_examples_run(gemini, script):
     result = python(script)
     assert result.stderr == ""

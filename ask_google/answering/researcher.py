@@ -94,7 +94,7 @@ class Researcher:
             listener(Status("The same research has a run already, so no other is started.", notable=True))
         else:
             run = Run("", estimate.agent, "running", time.time())
-            followed = _Followed(run._replace(id=await self._create(question, run.agent, claimed)), question, claimed)
+            followed = _Followed(replace(run, id=await self._create(question, run.agent, claimed)), question, claimed)
             for _ in range(_SAVING_TRIES):
                 await self._save_id(followed)
         self._started[followed.run.id] = followed
@@ -190,7 +190,7 @@ class Researcher:
         await self._save_id(followed)
         state = await self.agent.look(followed.run.id)
         if not followed.is_known:
-            followed.run, followed.is_known = followed.run._replace(agent=state.agent or "unknown"), True
+            followed.run, followed.is_known = replace(followed.run, agent=state.agent or "unknown"), True
             with suppress(StoreError):
                 await self._stored(lambda store: runs.adopt(store, followed.run))
         return state
@@ -206,7 +206,7 @@ class Researcher:
         return await self._look(followed)
 
     async def _settle(self, followed: _Followed, state: RunState) -> Usage:
-        run = followed.run = followed.run._replace(status=state.status, ended_at=followed.run.ended_at or time.time())
+        run = followed.run = replace(followed.run, status=state.status, ended_at=followed.run.ended_at or time.time())
         usage = await Background(partial(self._usage, state, run.agent)).get()
         # With neither a report nor its usage, a later look may still tell more than the claim does.
         billed = usage if state.tokens or state.text else None

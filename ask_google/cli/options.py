@@ -1,7 +1,7 @@
 """Options that several commands share."""
 
 from collections.abc import Callable
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -17,6 +17,10 @@ def completing(choices: str) -> Callable[[str], list[str]]:
         return [name for name in getattr(settings, choices) if name.startswith(incomplete)]
 
     return complete
+
+
+def panel_option(panel: str, *names: str, help: str, **more: Any) -> Any:
+    return typer.Option(*names, help=help, rich_help_panel=panel, **more)
 
 
 def examples(*lines: str) -> str:

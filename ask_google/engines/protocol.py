@@ -117,10 +117,6 @@ class Engine(ABC):
         return ""
 
     @abstractmethod
-    def check_access(self) -> str:
-        """What it would work with, told without a network or an SDK. Raises if nothing could succeed."""
-
-    @abstractmethod
     def start_loading(self) -> None:
         """Begin `prepare` in a thread."""
 

@@ -1,6 +1,7 @@
 """Answers and errors as JSON objects."""
 
 import json
+import time
 from typing import TYPE_CHECKING, Any
 
 from ask_google.errors import AskGoogleError
@@ -13,6 +14,11 @@ if TYPE_CHECKING:
 def to_json(value: object) -> str:
     # Readers that split lines by Unicode's rules would break an object at these two.
     return json.dumps(value, ensure_ascii=False).replace("\u2028", r"\u2028").replace("\u2029", r"\u2029")
+
+
+def utc_time(timestamp: float) -> str:
+    """As jq's `fromdate` reads it."""
+    return time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(timestamp))
 
 
 def answer_object(answer: "Answer") -> dict[str, Any]:

@@ -56,10 +56,14 @@ def remember(store: Store, question: Question, answer: Answer, *, follows: int |
     insert = f"INSERT INTO exchanges ({', '.join(row)}) VALUES ({', '.join(f':{name}' for name in row)})"
     with store.connection() as connection, transaction(connection):
         exchange_id = connection.execute(insert, row).lastrowid
-        if folder := _current_folder():
-            connection.execute("REPLACE INTO latest_exchanges VALUES (?, ?)", [folder, exchange_id])
-    assert exchange_id is not None
+        assert exchange_id is not None
+        make_latest(connection, exchange_id)
     return exchange_id
+
+
+def make_latest(connection: sqlite3.Connection, exchange_id: int) -> None:
+    if folder := _current_folder():
+        connection.execute("REPLACE INTO latest_exchanges VALUES (?, ?)", [folder, exchange_id])
 
 
 def forget_latest(store: Store) -> None:

@@ -1,10 +1,7 @@
 """What the command line keeps beside a run: its question, where its report goes, and its place in the history."""
 
 import json
-import os
 import time
-from contextlib import suppress
-from pathlib import Path
 from typing import Any
 
 from ask_google.models import Answer, Attachment, Question
@@ -53,10 +50,7 @@ def remember_once(store: Store, run_id: str, fallback: Question, answer: Answer)
             exchange_id = conversations.remember(store, _question(store, run_id) or fallback, answer, follows=None)
             connection.execute("UPDATE runs SET exchange_id = ? WHERE id = ?", [exchange_id, run_id])
         else:
-            with suppress(FileNotFoundError):  # the folder has been deleted
-                connection.execute(
-                    "REPLACE INTO latest_exchanges VALUES (?, ?)", [os.fsencode(Path.cwd()), exchange_id]
-                )
+            conversations.make_latest(connection, exchange_id)
         connection.execute("DELETE FROM run_questions WHERE id = ?", [run_id])
     return int(exchange_id)
 

@@ -3,7 +3,7 @@
 import os
 import sqlite3
 import time
-from dataclasses import replace
+from dataclasses import astuple, replace
 from datetime import date
 
 from ask_google.config.settings import Settings
@@ -70,7 +70,7 @@ def adopt(store: Store, run: Run) -> None:
     """Note a run that was started elsewhere. Its searches were counted there, so it has no claim to settle."""
     with store.connection() as connection:
         connection.execute(
-            "INSERT OR IGNORE INTO runs (id, agent, status, started_at, ended_at) VALUES (?, ?, ?, ?, ?)", run
+            "INSERT OR IGNORE INTO runs (id, agent, status, started_at, ended_at) VALUES (?, ?, ?, ?, ?)", astuple(run)
         )
 
 
@@ -111,6 +111,6 @@ def _select(connection: sqlite3.Connection, condition: str, *values: object) -> 
     runs = [Run(*row) for row in connection.execute(f"{_RUNS} WHERE {condition} ORDER BY number DESC", values)]
     killed_before = time.time() - STARTING_S
     return [
-        run._replace(status="unknown") if run.status == "starting" and run.started_at < killed_before else run
+        replace(run, status="unknown") if run.status == "starting" and run.started_at < killed_before else run
         for run in runs
     ]

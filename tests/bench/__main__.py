@@ -7,7 +7,7 @@ import shlex
 import psutil
 
 from ask_google.config.settings import THINKING_LEVELS
-from tests.bench import features, live, masking, router, servers, startup, tables, tokens
+from tests.bench import features, live, masking, reports, router, servers, startup, tables, tokens
 from tests.bench.rig import rig
 
 SECTIONS = ("tokens", "server", "startup", "features", "masking", "router")
@@ -48,7 +48,7 @@ with rig() as bench:
     if "startup" in wanted:
         print_table("Start-up", startup.report(bench, options.peer))
     if "features" in wanted:
-        print_table("Features", features.report(bench, tables.tabulating))
+        print_table("Features", features.report(bench, tables.tabulating, reports.researching))
 if "masking" in wanted:
     print_table("Masking", masking.report())
 if "router" in wanted:

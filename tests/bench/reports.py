@@ -4,7 +4,7 @@ import os
 import random
 
 from tests.bench.features import WORDS, in_terminal
-from tests.bench.rig import PROGRAM, Rig, median_ms
+from tests.bench.rig import PROGRAM, Rig
 from tests.standin.gemini import REDIRECT
 from tests.standin.research import Research, ended
 from tests.standin.server import Script
@@ -40,9 +40,3 @@ def researching(bench):
         yield "The same, to a file", reporting(lambda: own.run([*RESEARCH, "--force", "-o", "report.md", "q"]))
         if os.name == "posix":
             yield "The same, terminal", reporting(lambda: in_terminal(own, [*WITH_STDERR, *RESEARCH, "q"]))
-
-
-def report(bench):
-    yield "Case", "Usual size", "Ten times"
-    for name, prepare in researching(bench):
-        yield name, *(f"{median_ms(prepare(scale), 3):,.0f} ms" for scale in (1, 10))

@@ -1,6 +1,6 @@
 """`ask`: its options."""
 
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
@@ -16,6 +16,7 @@ from ask_google.cli.options import (
     Verbose,
     completing,
     examples,
+    panel_option,
 )
 
 EXAMPLES = examples(
@@ -28,10 +29,6 @@ EXAMPLES = examples(
     "ask-google ask --since 7d --json news on Rust",
     "ask-google ask --batch questions.csv --output answers.jsonl",
 )
-
-
-def _option(panel: str, *names: str, help: str, **more: Any) -> Any:
-    return typer.Option(*names, help=help, rich_help_panel=panel, **more)
 
 
 def ask(
@@ -72,38 +69,38 @@ def ask(
     files: Files = None,
     no_stdin: NoStdin = False,
     encoding: Encoding = None,
-    no_mask: Annotated[bool, _option("Context", "--no-mask", help="Send context with its secrets.")] = False,
+    no_mask: Annotated[bool, panel_option("Context", "--no-mask", help="Send context with its secrets.")] = False,
     dry_run: Annotated[
-        bool, _option("Context", "--dry-run", help="Print what would be sent, and send nothing.")
+        bool, panel_option("Context", "--dry-run", help="Print what would be sent, and send nothing.")
     ] = False,
     as_json: AsJson = False,
     plain: Plain = False,
     quiet: Annotated[
-        bool, _option("Output", "--quiet", "-q", help="Print the text alone; the rest goes to stderr.")
+        bool, panel_option("Output", "--quiet", "-q", help="Print the text alone; the rest goes to stderr.")
     ] = False,
     schema: Annotated[
         str | None,
-        _option(
+        panel_option(
             "Output", metavar="FIELDS", help="Print these fields as JSON: 'name, lts bool', JSON Schema, or a file."
         ),
     ] = None,
     require_sources: Annotated[
-        bool, _option("Output", "--require-sources", help="Exit 6 if there is no source, or none on a --site.")
+        bool, panel_option("Output", "--require-sources", help="Exit 6 if there is no source, or none on a --site.")
     ] = False,
     resolve_links: Annotated[
-        bool, _option("Output", "--resolve-links", help="Swap Google's redirect links for the pages' URLs.")
+        bool, panel_option("Output", "--resolve-links", help="Swap Google's redirect links for the pages' URLs.")
     ] = False,
     verbose: Verbose = False,
     resume: Annotated[
-        bool, _option("Follow-ups", "--continue", "-c", help="Continue this folder's last answer.")
+        bool, panel_option("Follow-ups", "--continue", "-c", help="Continue this folder's last answer.")
     ] = False,
     from_id: Annotated[
-        int | None, _option("Follow-ups", "--from", metavar="ID", help="Continue one that `history` lists.")
+        int | None, panel_option("Follow-ups", "--from", metavar="ID", help="Continue one that `history` lists.")
     ] = None,
-    no_history: Annotated[bool, _option("Follow-ups", "--no-history", help="Do not keep this one.")] = False,
+    no_history: Annotated[bool, panel_option("Follow-ups", "--no-history", help="Do not keep this one.")] = False,
     batch: Annotated[
         str | None,
-        _option(
+        panel_option(
             "Batches",
             "--batch",
             metavar="FILE",
@@ -112,10 +109,10 @@ def ask(
     ] = None,
     output: Annotated[
         str | None,
-        _option("Batches", "--output", "-o", metavar="FILE", help="Write here; a rerun asks only what is left."),
+        panel_option("Batches", "--output", "-o", metavar="FILE", help="Write here; a rerun asks only what is left."),
     ] = None,
     jobs: Annotated[
-        int, _option("Batches", "--jobs", "-j", metavar="N", min=1, max=200, help="Questions at a time.")
+        int, panel_option("Batches", "--jobs", "-j", metavar="N", min=1, max=200, help="Questions at a time.")
     ] = 8,
 ) -> None:
     """Answer a question from the live web, with citations."""

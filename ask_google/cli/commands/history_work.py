@@ -8,6 +8,7 @@ from typing import Any
 from ask_google.cli.console import counted, note, show, show_json
 from ask_google.config.settings import Settings
 from ask_google.render import markdown
+from ask_google.render.objects import utc_time
 from ask_google.safety.scrubbing import Scrubber, escape_markdown
 from ask_google.store import conversations
 from ask_google.store.conversations import Entry, Exchange
@@ -71,8 +72,7 @@ def _entry_line(entry: Entry, scrubber: Scrubber) -> str:
 
 
 def _entry_object(entry: Entry) -> dict[str, Any]:
-    when = time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(entry.asked_at))
-    return {"id": entry.id, "follows": entry.follows, "asked_at": when, "question": entry.question}
+    return {"id": entry.id, "follows": entry.follows, "asked_at": utc_time(entry.asked_at), "question": entry.question}
 
 
 def _exchange_object(exchange: Exchange) -> dict[str, Any]:

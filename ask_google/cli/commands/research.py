@@ -1,21 +1,27 @@
 """`research`: its options."""
 
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
 from ask_google.cli.console import command
-from ask_google.cli.options import AsJson, Encoding, Files, NoStdin, Plain, QuestionWords, Verbose, examples
+from ask_google.cli.options import (
+    AsJson,
+    Encoding,
+    Files,
+    NoStdin,
+    Plain,
+    QuestionWords,
+    Verbose,
+    examples,
+    panel_option,
+)
 
 EXAMPLES = examples(
     'ask-google research "Compare managed Postgres offers for a small SaaS" -o report.md',
     'ask-google research --yes --detach -f plan.pdf "What are the risks of this plan?"',
     "ask-google research --resume",
 )
-
-
-def _option(panel: str, *names: str, help: str, **more: Any) -> Any:
-    return typer.Option(*names, help=help, rich_help_panel=panel, **more)
 
 
 def research(
@@ -25,30 +31,32 @@ def research(
     system: Annotated[
         str | None, typer.Option("--system", "-s", metavar="TEXT", help="Add an instruction, such as an outline.")
     ] = None,
-    detach: Annotated[bool, _option("Runs", "--detach", help="Start the run, print its id and exit.")] = False,
+    detach: Annotated[bool, panel_option("Runs", "--detach", help="Start the run, print its id and exit.")] = False,
     resume: Annotated[
-        bool, _option("Runs", "--resume", help="Get the last run's report, or that of the ID given after this.")
+        bool, panel_option("Runs", "--resume", help="Get the last run's report, or that of the ID given after this.")
     ] = False,
-    lists: Annotated[bool, _option("Runs", "--list", help="List the runs that Google still keeps.")] = False,
-    cancel: Annotated[str | None, _option("Runs", metavar="ID", help="Stop a run.")] = None,
+    lists: Annotated[bool, panel_option("Runs", "--list", help="List the runs that Google still keeps.")] = False,
+    cancel: Annotated[str | None, panel_option("Runs", metavar="ID", help="Stop a run.")] = None,
     timeout: Annotated[
-        float | None, _option("Runs", metavar="SECONDS", help="Stop waiting after this long; the run goes on.")
+        float | None, panel_option("Runs", metavar="SECONDS", help="Stop waiting after this long; the run goes on.")
     ] = None,
     files: Files = None,
     no_stdin: NoStdin = False,
     encoding: Encoding = None,
-    no_mask: Annotated[bool, _option("Context", "--no-mask", help="Do not mask secrets.")] = False,
-    dry_run: Annotated[bool, _option("Context", "--dry-run", help="Print the request, and start nothing.")] = False,
+    no_mask: Annotated[bool, panel_option("Context", "--no-mask", help="Do not mask secrets.")] = False,
+    dry_run: Annotated[
+        bool, panel_option("Context", "--dry-run", help="Print the request, and start nothing.")
+    ] = False,
     output: Annotated[
-        str | None, _option("Output", "--output", "-o", metavar="FILE", help="Write the report to this file.")
+        str | None, panel_option("Output", "--output", "-o", metavar="FILE", help="Write the report to this file.")
     ] = None,
-    force: Annotated[bool, _option("Output", "--force", help="Let --output replace a file.")] = False,
+    force: Annotated[bool, panel_option("Output", "--force", help="Let --output replace a file.")] = False,
     as_json: AsJson = False,
     plain: Plain = False,
     resolve_links: Annotated[
-        bool, _option("Output", "--resolve-links", help="List the pages' own URLs, which do not expire.")
+        bool, panel_option("Output", "--resolve-links", help="List the pages' own URLs, which do not expire.")
     ] = False,
-    no_history: Annotated[bool, _option("Output", "--no-history", help="Keep the run's id, but no text.")] = False,
+    no_history: Annotated[bool, panel_option("Output", "--no-history", help="Keep the run's id, but no text.")] = False,
     verbose: Verbose = False,
     # Those of `ask`, so that the intake can say why they are refused.
     engine: Annotated[str | None, typer.Option(hidden=True)] = None,

@@ -13,7 +13,7 @@ from ask_google.client import Client
 from ask_google.config.settings import Settings
 from ask_google.models import Answer, Question, Run
 from ask_google.render.markdown import answer_markdown, footer
-from ask_google.render.objects import answer_object, to_json
+from ask_google.render.objects import answer_object, to_json, utc_time
 from ask_google.store import conversations, run_notes, runs
 from ask_google.store.database import Store, StoreError
 
@@ -106,5 +106,4 @@ def _line(run: Run, question: str) -> str:
 
 
 def run_object(run: Run) -> dict[str, Any]:
-    started_at = time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(run.started_at))
-    return {"run_id": run.id or None, "agent": run.agent, "status": run.status, "started_at": started_at}
+    return {"run_id": run.id or None, "agent": run.agent, "status": run.status, "started_at": utc_time(run.started_at)}

@@ -1,16 +1,11 @@
 """`search`: Google's result listings, without an answer."""
 
-import sys
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
-from ask_google.cli.console import command, show, show_json
+from ask_google.cli.console import command
 from ask_google.cli.options import AsJson, Plain, Verbose, completing, examples
-from ask_google.errors import InputError
-
-if TYPE_CHECKING:
-    from ask_google.listings import Account, Results
 
 EXAMPLES = examples(
     "ask-google search rust async runtime",
@@ -50,53 +45,24 @@ def search(
 ) -> None:
     """List Google's results, through Quarry or your own browser."""
     with command(as_json=as_json, verbose=verbose) as config:
-        from ask_google.cli.event_loop import run
-        from ask_google.cli.progress import progress
-        from ask_google.client import Client
-        from ask_google.models import Listener
+        from ask_google.cli.commands.search_work import find, show_found
 
-        if sum(map(bool, (words or cursor, search_id, account))) > 1:
-            raise InputError("A query, --id and --account do not go together.", "Give one of them.")
-
-        async def find(listener: Listener) -> "Results | Account":
-            async with Client(config.require()) as client:
-                if account:
-                    return await client.search_account(engine=engine, on_progress=listener)
-                if search_id:
-                    return await client.earlier_search(
-                        search_id, thumbnails=thumbnails, engine=engine, on_progress=listener
-                    )
-                return await client.search(
-                    " ".join(words or ()),
-                    engine=engine,
-                    on_progress=listener,
-                    type=kind,
-                    lang=lang,
-                    country=country,
-                    cursor=cursor,
-                    mode=mode,
-                    resolve_links=resolve_links,
-                    image_fallback=image_fallback,
-                    cache=not no_cache,
-                    thumbnails=thumbnails,
-                )
-
-        with progress(config.scrubber) as listener:
-            found = run(find(listener))
-        _print(found, as_json=as_json, plain=plain)
-
-
-def _print(results: "Results | Account", *, as_json: bool, plain: bool) -> None:
-    from ask_google.listings import Account
-    from ask_google.render.search_results import listings_markdown, print_listings
-
-    if as_json:
-        show_json(results.data)
-    elif isinstance(results, Account):
-        show("\n".join(results.lines))
-    elif plain or not sys.stdout.isatty():
-        show(listings_markdown(results))
-    else:
-        from ask_google.render.terminal import make_console, shows_hyperlinks
-
-        print_listings(make_console(), results, hyperlinks=shows_hyperlinks())
+        found = find(
+            config.require(),
+            " ".join(words or ()),
+            {
+                "type": kind,
+                "lang": lang,
+                "country": country,
+                "cursor": cursor,
+                "mode": mode,
+                "resolve_links": resolve_links,
+                "image_fallback": image_fallback,
+                "cache": not no_cache,
+                "thumbnails": thumbnails,
+            },
+            engine=engine,
+            search_id=search_id,
+            account=account,
+        )
+        show_found(found, as_json=as_json, plain=plain)

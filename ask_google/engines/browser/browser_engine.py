@@ -44,9 +44,6 @@ class BrowserEngine(Engine, SearchEngine):
         if google := self._google.if_built:
             await google.session.aclose()
 
-    def check_access(self) -> str:
-        return str(find_browser(self._settings))
-
     def preview(self, request: Request) -> Preview:
         return Preview({"engine": "browser"}, (Message("user", ai_mode_parameters(request.question)["q"]),))
 

@@ -52,10 +52,6 @@ class GeminiEngine(Engine):
 
         return GeminiClient(self._settings)
 
-    def check_access(self) -> str:
-        require_access(self._settings)
-        return ""
-
     def start_loading(self) -> None:
         self._client.start()
 
