@@ -13,14 +13,14 @@ from ask_google.config.settings import Settings
 from ask_google.engines.protocol import Capabilities, SearchEngine
 from ask_google.engines.selection import SEARCH_ENGINE, Engines
 from ask_google.errors import InputError
-from ask_google.listings import Account, Results
 from ask_google.models import Answer, Estimate, Listener, Preview, Question, Route, Run, Usage, ignore_progress
-from ask_google.searching import SEARCH_ID, SearchOptions, search_query
 from ask_google.system.concurrency import Background, run_blocking
 
 if TYPE_CHECKING:
     from ask_google.answering.answerer import Answerer
     from ask_google.answering.researcher import Researcher
+    from ask_google.listings import Account, Results
+    from ask_google.searching import SearchOptions
 
 _LONG_INPUT_CHARS = 20_000
 
@@ -92,8 +92,10 @@ class Client:
         *,
         engine: str | None = None,
         on_progress: Listener = ignore_progress,
-        **options: Unpack[SearchOptions],
-    ) -> Results:
+        **options: Unpack["SearchOptions"],
+    ) -> "Results":
+        from ask_google.searching import search_query  # a question starts sooner without the listings' types
+
         searcher = self._searcher(engine)
         taken = search_query(query, options, self.settings, searcher.search_capabilities)
         return await searcher.search(taken, on_progress)
@@ -105,11 +107,13 @@ class Client:
         thumbnails: bool = False,
         engine: str | None = None,
         on_progress: Listener = ignore_progress,
-    ) -> Results:
+    ) -> "Results":
+        from ask_google.searching import SEARCH_ID
+
         wanted = checked("id", search_id or " ", SEARCH_ID)
         return await self._searcher(engine, "id").earlier_search(wanted, on_progress, thumbnails=thumbnails)
 
-    async def search_account(self, *, engine: str | None = None, on_progress: Listener = ignore_progress) -> Account:
+    async def search_account(self, *, engine: str | None = None, on_progress: Listener = ignore_progress) -> "Account":
         return await self._searcher(engine, "account").account(on_progress)
 
     async def research(

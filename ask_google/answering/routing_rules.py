@@ -1,4 +1,7 @@
-"""Rules that judge a question without a network. They know English only, and abstain when unsure."""
+"""Rules that judge a question without a network. They know English only, and abstain when unsure.
+
+Each pattern is compiled when it is first needed, since most questions meet only a few.
+"""
 
 import re
 from typing import NamedTuple
@@ -15,9 +18,9 @@ class Pick(NamedTuple):
     reason: str
 
 
-def _any_of(phrases: str) -> re.Pattern[str]:
+def _any_of(phrases: str) -> str:
     """Whole words or phrases, separated by commas."""
-    return re.compile(rf"\b(?:{'|'.join(map(str.strip, phrases.split(', ')))})\b")
+    return rf"\b(?:{'|'.join(map(str.strip, phrases.split(', ')))})\b"
 
 
 _RESEARCH = {
@@ -67,19 +70,19 @@ _LOOKUP = {
         r"annotation, keyword, (?:property|attribute|setting|header|method|key|directive) (?:to|for), "
         r"env(?:ironment)? var(?:iable)?, (?:status|exit|error) code, mime type, coordinates, url, location, rfc"
     ),
-    "arithmetic": re.compile(
+    "arithmetic": (
         r"^(?:what is )?[\d\s.,()]+[-+*/x×^%][\d\s.,()+*/x×^%=?-]+$"
         r"|\d% of \d|^(?:convert )?\d\S* (?:\w+ )?(?:in|to) \w+\??$"
     ),
-    "a yes or no": re.compile(r"^(?:does (?!it|my)|is (?!it|there|my|this)|can (?!i\b|we|you))"),
+    "a yes or no": (r"^(?:does (?!it|my)|is (?!it|there|my|this)|can (?!i\b|we|you))"),
     # "What is X?" may want a whole explanation, and a plural may want a survey.
-    "one fact": re.compile(
+    "one fact": (
         r"^(?:who|when|where is|(?:in )?(?:what|which) (?!is\b|are\b|of\b|do\b|does\b|\w+s\b)"
         r"|what is (?:the |\S+'s )|what does .* (?:return|mean))"
     ),
 }
 # A thing named through another thing, or a second question, takes more than one look-up.
-_SEVERAL_STEPS = re.compile(
+_SEVERAL_STEPS = (
     r"\w,? (?:that|whose|whom|who|which(?! version)|where|when|whether)\b|[.?;!] +\w|\n|\w's\b.*\w's\b"
     r"|\b(?:and|or|if|same|than|after|before|behind|used by|but|though|while|each|all the|every|between|combined)\b"
     r"|\b(?:of|by|in|with|for) the\b.*\b(?:of|by|in|with|for) the\b|\bthe (?:\w+ ){1,2}of the\b"
@@ -90,11 +93,11 @@ _CIRCUMSTANCE = _any_of(
     r"^(?:i|we|my|our), with, without, for, from, after, when, but, that, under, and, or, \w{3,}ing"
 )
 # Technical terms are English in any language, so small words give the language away.
-_OTHER_LANGUAGE = re.compile(
+_OTHER_LANGUAGE = (
     r"[^\W\d_a-z]|\b(?:der|das|ist|und|wie|les|est|une|pour|el|que|como|para|por|che|della|het|een|jak|apa|yang)\b"
 )
 # Without spaces, 9/11 and 2024-25 are names and dates.
-_ARITHMETIC = re.compile(
+_ARITHMETIC = (
     r"(?:what is |what's |calculate )?(?![\d./-]+[\s?=]*$)"
     r"[-(]*\d[\d\s.,()]*(?:[-+*/x×÷^%]|% of )[\d\s.,()+*/x×÷^%-]*\d[\s)=?]*"
 )
@@ -102,7 +105,7 @@ _ARITHMETIC = re.compile(
 
 def is_arithmetic(text: str) -> bool:
     """A sum that no search could help with. Converting a currency is not one."""
-    return len(text) <= _LONGEST_READ and _ARITHMETIC.fullmatch(text.lower()) is not None
+    return len(text) <= _LONGEST_READ and re.fullmatch(_ARITHMETIC, text.lower()) is not None
 
 
 def classify(question: Question) -> Pick | None:
@@ -114,17 +117,19 @@ def classify(question: Question) -> Pick | None:
     text = question.topic[:_LONGEST_READ].lower().replace("’", "'").replace("what's", "what is")
     if kind := _first_match(_RESEARCH, text):
         return Pick("flash", f"it asks for {kind}")
-    if _OTHER_LANGUAGE.search(text):
+    if re.search(_OTHER_LANGUAGE, text):
         return None
     if lookup := _first_match(_LOOKUP, text):
-        is_simple = len(words) <= _LONGEST_LOOKUP_WORDS and not (_TROUBLE.search(text) or _SEVERAL_STEPS.search(text))
+        is_simple = len(words) <= _LONGEST_LOOKUP_WORDS and not (
+            re.search(_TROUBLE, text) or re.search(_SEVERAL_STEPS, text)
+        )
         return Pick("flash-lite", f"it asks for {lookup}") if is_simple else None
-    if _TROUBLE.search(text):
+    if re.search(_TROUBLE, text):
         return Pick("flash", "it describes a problem to diagnose")
-    if _CIRCUMSTANCE.search(text) and not _QUESTION_WORD.search(text):
+    if re.search(_CIRCUMSTANCE, text) and not re.search(_QUESTION_WORD, text):
         return Pick("flash", "it describes a task, and asks for no single fact")
     return None
 
 
-def _first_match(rules: dict[str, re.Pattern[str]], text: str) -> str | None:
-    return next((kind for kind, pattern in rules.items() if pattern.search(text)), None)
+def _first_match(rules: dict[str, str], text: str) -> str | None:
+    return next((kind for kind, pattern in rules.items() if re.search(pattern, text)), None)

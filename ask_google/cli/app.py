@@ -59,5 +59,13 @@ for _function, _examples, _panel in (
 app.command(cls=Command, epilog=login.EXAMPLES, context_settings={"allow_extra_args": True})(login.login)
 app.add_typer(history.app, name="history", cls=CommandGroup, rich_help_panel=_MORE)
 
+
+def keep_only(name: str) -> None:
+    """Typer builds every command before it runs one, which takes a twentieth of a quick command's time."""
+    function = name.replace("-", "_")
+    if named := [each for each in app.registered_commands if each.callback and each.callback.__name__ == function]:
+        app.registered_commands, app.registered_groups = named, []
+
+
 mcp_app = typer.Typer(name="ask-google-mcp", add_completion=False, **_SHARED)
 mcp_app.command(cls=Command, epilog=serve.EXAMPLES, context_settings=_SHARED["context_settings"])(serve.serve)

@@ -66,6 +66,7 @@ def _run(app_name: str, program: str) -> NoReturn:
     try:
         from ask_google.cli import app
 
+        app.keep_only(sys.argv[1] if sys.argv[1:] else "")
         command: Callable[..., object] = getattr(app, app_name)
         command(prog_name=program, windows_expand_args=False)  # a question's `?` and `*` are not patterns
         status = 0

@@ -6,12 +6,12 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, NamedTuple
 
 from ask_google.errors import ApiError
-from ask_google.listings import Account, Results, SearchQuery
 from ask_google.models import Listener, Preview, Question, Suggestion, Tier, Usage
 from ask_google.safety.scrubbing import mend_surrogates
 
 if TYPE_CHECKING:
     from ask_google.engines.agents import ResearchAgent
+    from ask_google.listings import Account, Results, SearchQuery
 
 MAX_REPLY_CHARS = 2_000_000
 
@@ -161,13 +161,13 @@ class SearchEngine(ABC):
     search_capabilities: Capabilities
 
     @abstractmethod
-    async def search(self, query: SearchQuery, listener: Listener) -> Results: ...
+    async def search(self, query: "SearchQuery", listener: Listener) -> "Results": ...
 
-    async def earlier_search(self, search_id: str, listener: Listener, *, thumbnails: bool) -> Results:
+    async def earlier_search(self, search_id: str, listener: Listener, *, thumbnails: bool) -> "Results":
         """For `id`."""
         raise NotImplementedError
 
-    async def account(self, listener: Listener) -> Account:
+    async def account(self, listener: Listener) -> "Account":
         """For `account`."""
         raise NotImplementedError
 

@@ -7,12 +7,12 @@ from ask_google.config.settings import Settings
 from ask_google.engines.browser.addresses import ai_mode_parameters
 from ask_google.engines.browser.discovery import find_browser
 from ask_google.engines.protocol import Capabilities, Draft, Engine, Request, SearchEngine
-from ask_google.listings import Results, SearchQuery
 from ask_google.models import Listener, Message, Preview, Usage
 from ask_google.system.concurrency import Background
 
 if TYPE_CHECKING:
     from ask_google.engines.browser.querying import Google
+    from ask_google.listings import Results, SearchQuery
 
 
 class BrowserEngine(Engine, SearchEngine):
@@ -54,7 +54,7 @@ class BrowserEngine(Engine, SearchEngine):
         await (await self._google.get()).answer(request.question, draft, listener)
         on_event(draft.text)
 
-    async def search(self, query: SearchQuery, listener: Listener) -> Results:
+    async def search(self, query: "SearchQuery", listener: Listener) -> "Results":
         return await (await self._google.get()).search(query, listener)
 
     async def set_up(self, listener: Listener) -> None:
