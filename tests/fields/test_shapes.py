@@ -83,3 +83,11 @@ def test_gemini_gets_the_same_shape_in_its_own_keywords():
         "kind: one of a, b",
         "children (each one) > name: (pattern ^[a-z]+$)",
     ]
+
+
+def test_a_schema_that_includes_itself_through_all_of():
+    schema = read_schema({"properties": {"name": {"type": "string"}, "parent": {"allOf": [{"$ref": "#"}]}}})
+    nested = {"parent": {"parent": {"parent": {"name": 1}}}}
+    with pytest.raises(jsonschema.ValidationError, match="1"):
+        jsonschema.validate({"data": nested, "evidence": []}, extraction_schema(schema))
+    assert wanted_facts(schema)[:2] == ["name", "parent > name"]

@@ -25,14 +25,13 @@ class _Translation:
         self.definitions: dict[str, Schema] = {}
         self.root = self._translate(document)
 
-    def _translate(self, schema: Any) -> Schema:
+    def _translate(self, schema: Any, merging: tuple[str, ...] = ()) -> Schema:
+        """`merging` holds the references that are being written out in place, which must not be again."""
         if not isinstance(schema, Mapping):
             return {}
         if "$ref" in schema:
-            reference = {"$ref": self._define(schema["$ref"])}  # which allows nothing beside it
-            return (
-                {"anyOf": [reference], "description": schema["description"]} if "description" in schema else reference
-            )
+            link = {"$ref": self._define(schema["$ref"])}  # which allows nothing beside it
+            return {"anyOf": [link], "description": schema["description"]} if "description" in schema else link
         result = {key: schema[key] for key in _KEPT if key in schema}
         if "const" in schema:
             result["enum"] = [schema["const"]]
@@ -40,20 +39,24 @@ class _Translation:
             result["description"] = f"{result.get('description', '')} ({', '.join(limits)})".strip()
         if "properties" in schema:
             result["properties"] = {
-                name: _or_null(self._translate(each)) for name, each in schema["properties"].items()
+                name: _or_null(self._translate(each, merging)) for name, each in schema["properties"].items()
             }
         for key in ("items", "additionalProperties"):
             if key in schema:
-                result[key] = schema[key] if isinstance(schema[key], bool) else self._translate(schema[key])
+                result[key] = schema[key] if isinstance(schema[key], bool) else self._translate(schema[key], merging)
         for key, sent_as in (("prefixItems", "prefixItems"), ("anyOf", "anyOf"), ("oneOf", "anyOf")):
             if key in schema:
-                result[sent_as] = list(map(self._translate, schema[key]))
+                result[sent_as] = [self._translate(each, merging) for each in schema[key]]
         for part in schema.get("allOf", ()):  # Gemini has none, so the parts are merged
-            part = self._translate(self._target(part["$ref"]) if isinstance(part, Mapping) and "$ref" in part else part)
+            reference = part.get("$ref") if isinstance(part, Mapping) else None
+            if reference and reference not in merging:
+                part = self._translate(self._target(reference), (*merging, reference))
+            else:
+                part = self._translate(part, merging)
             merged = {"properties": part.get("properties", {}) | result.get("properties", {})}
             merged_required = {"required": [*dict.fromkeys([*result.get("required", ()), *part.get("required", ())])]}
             result = part | result | (merged | merged_required if merged["properties"] else {})
-        return result
+        return {"$ref": result["$ref"]} if "$ref" in result else result
 
     def _define(self, reference: str) -> str:
         if reference not in self._names:
