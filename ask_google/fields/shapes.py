@@ -40,7 +40,7 @@ def read_schema(given: str | Path | Mapping[str, Any]) -> Schema:
 
 @lru_cache(maxsize=1)  # every row of a batch brings the same one
 def _parse(text: str) -> Schema:
-    if not text.lstrip().startswith(("{", "[")):
+    if not any(line.lstrip().startswith(("{", "[")) for line in text.splitlines()):
         return _from_short_form(text.strip())
     from ask_google.fields.validation import checked_schema  # jsonschema takes a tenth of a second to load
 

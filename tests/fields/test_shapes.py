@@ -48,6 +48,7 @@ def test_each_way_to_write_a_schema(text, encoding):
         ("a, a int", "names a twice"),
         (" , ", "has no fields"),
         ("{nope", "not valid JSON"),
+        ("// a note\n{}", "not valid JSON"),
         ("[1]", "must describe an object"),
         ({"version": "string"}, "names no fields"),
         ({"properties": {"a": {"type": "text"}}}, "is not valid at"),
