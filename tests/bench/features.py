@@ -7,7 +7,6 @@ import sqlite3
 import subprocess
 from contextlib import closing, suppress
 from datetime import date, timedelta
-from functools import partial
 
 import httpx2
 
@@ -16,6 +15,7 @@ from tests.standin import google, quarry
 from tests.standin.gemini import REDIRECT, chunk, event, extracted, grounded, metadata, support
 from tests.standin.server import Reply, Script, Server, html_reply
 
+RUNS = 3
 ASK = [PROGRAM, "ask", "-m", "flash", "--no-history"]
 WORDS = ["the", "café", "build", "`cargo test`", "and", "**release**", "1.84", "[docs](https://a.example)", "東京"]
 
@@ -57,7 +57,12 @@ def asking(bench):
         yield "Short answer, CLI, whole run", lambda scale: lambda: bench.run([*ASK, "q"])
 
         def with_log(action):
-            return lambda scale: partial(action, log(100_000 * scale))
+            def prepare(scale):
+                # Each run's text differs, because a server does not mask the same context twice.
+                texts = iter([f"{run}\n{log(100_000 * scale)}" for run in range(RUNS)])
+                return lambda: action(next(texts))
+
+            return prepare
 
         yield "Context of 100 kB, CLI", with_log(lambda text: bench.run([*ASK, "q"], text.encode()))
         yield "The same, MCP", with_log(lambda text: answered(server.call(question="q", context=text)))
@@ -182,5 +187,5 @@ def report(bench, *more_groups):
     yield "Case", "Usual size", "Ten times"
     for group in (asking, typed, storing, *more_groups, listing, browsing):
         for name, prepare in group(bench):
-            runs = 1 if name.startswith("Batch") else 3
+            runs = 1 if name.startswith("Batch") else RUNS
             yield name, *(f"{median_ms(prepare(scale), runs):,.0f} ms" for scale in (1, 10))
