@@ -34,6 +34,7 @@ def mask(text):
         ("Authorization: Bearer {}", S),
         ('-H "authorization: Basic {}"', "dXNlcjpwdw=="),
         ("Cookie: {}\nnext", "sid=abc; other=1"),
+        ("Why is Cookie: {} not sent to my API?", "name=a b; x=1; Secure; sid=abc"),
         ("postgres://app:{}@db/x", "p@ss!"),
         ("redis://:{}@cache", "pw"),
         ("curl -u admin:{} x", "pw1"),

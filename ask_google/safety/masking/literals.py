@@ -44,7 +44,7 @@ _LOCATION = (
     r"|\.[a-z_.]+|[\w./-]+\.(?:json|pem|key|txt|ya?ml|p12|pfx|crt|jks|env|conf|ini|toml|py|js|ts|html|gpg)"
 )
 _TERM_WITH_DIGITS = (
-    r"(?i)(?:sha|md|base|utf|oauth|uuid|u?int|aes|[rhep]s|pkcs|argon|pbkdf|ed|x|gpt|boto|http|ipv|urllib)-?\d+"
+    r"(?i)(?:sha|md|base|utf|oauth|uuid|u?int|aes|rsa|[rhep]s|pkcs|argon|pbkdf|ed|x|gpt|boto|http|ipv|urllib)-?\d+"
     r"|(?<![a-z0-9])(?:b64|s3|ec2|k8s|v\d|2fa|1password)"
 )
 

@@ -15,6 +15,10 @@ from ask_google.safety.masking.literals import (
 from ask_google.safety.masking.names import is_name_of_secret
 
 _USER_THEN_PASSWORD = rf"""\(\s?(?:["'][^"'\n]{{1,100}}["']|\w{{1,40}}), ?(?:{QUOTED})\s?\)"""
+_COOKIE_ATTRIBUTES = "samesite|secure|httponly|partitioned|path|domain|expires|max-age"
+# A value has spaces in it only if another pair follows; otherwise they begin the rest of a sentence.
+_COOKIE = r"""[\w.-]{1,80}=(?:"[^\s"]*+"|[^;\r\n"'`\\]*+(?=; ?[\w.-]{1,80}=)|[^;\s"'`\\]*+)"""
+_COOKIES = rf"{_COOKIE}(?:;(?: ?(?:secure|httponly|partitioned);)* ?{_COOKIE})*+"
 # Each row is a substring and a pattern for lower-cased text, whose last group is the value.
 _ANY_LITERAL = (
     # A port and a path are no password: https://host:8080/a@b
@@ -27,9 +31,13 @@ _ANY_LITERAL = (
     ),
     ("@tcp(", r"(?<![\w.-])[\w.-]{1,80}+:(?P<value>[^\s\"']{1,200}?)@tcp\("),
     ("jdbc:oracle", r"jdbc:oracle:\w{1,10}:\w{1,80}/(?P<value>[^\s@]{1,200})@"),
-    ("cookie", r"""cookie["']?[:,][ \t]*+["']?(?P<value>[\w.-]{1,80}=(?:[^\r\n"'`\\]|(?<==)"[^\s"]*+")++)"""),
+    ("cookie", rf"""cookie(?:["']?:|["'],)[ \t]*+["']?(?!(?:{_COOKIE_ATTRIBUTES})=)(?P<value>{_COOKIES})"""),
     ("curl", r""" (?:-b|--cookie) ["']?(?P<value>[\w.-]{1,80}=(?:[^\s"']|(?<=;) )++)"""),
-    ("identified ", rf"identified (?:with \w{{1,40}} )?(?:by|as) (?:password )?(?:{QUOTED}|(?P<bare>\w++)(?=;))"),
+    (
+        "identified ",
+        r"(?<! is )(?<! are )(?<! be )(?<! get )(?<! gets )(?<! was )(?<! were )"  # a sentence, not SQL
+        rf"identified (?:with \w{{1,40}} )?(?:by|as) (?:password )?(?:{QUOTED}|(?P<bare>\w++)(?=;))",
+    ),
     ("password for ", rf"set password for \S{{1,100}} ?= ?(?:password\()?(?:{QUOTED})"),
     ("auth", rf"auth(?: ?= ?|(?<=basicauth)|(?<=basic_auth)|(?<=digestauth)){_USER_THEN_PASSWORD}"),
     ("login(", rf"login{_USER_THEN_PASSWORD}"),
