@@ -234,3 +234,11 @@ def test_the_key_is_in_no_output(gemini):
     batch(f"question,note\n{KEY},{KEY}\n", "-o", TABLE)
     assert KEY.encode() not in TABLE.read_bytes() + JOURNAL.read_bytes()
     assert column("note") == ["[redacted]"]
+
+
+def test_a_row_whose_question_was_masked_says_so(gemini):
+    result = cli("ask", "-m", "flash", "-j", 1, "--batch", "-", stdin="is password=Hunter2x9 weak\nplain one")
+    masked, plain = map(json.loads, result.stdout.splitlines())
+    assert masked["warnings"] == ["A secret was masked, so the question was: is password=[masked] weak"]
+    assert plain["warnings"] == []
+    assert "Masked secrets in 1 question;" in result.stderr

@@ -23,7 +23,7 @@ from ask_google.render.previews import preview_object
 from ask_google.workflows.batch.fingerprint import ANY_QUESTION, Fingerprint, fingerprint
 from ask_google.workflows.batch.grid import MAX_BATCH_BYTES, SPLIT_HINT
 from ask_google.workflows.batch.outputs import Job, output_for
-from ask_google.workflows.batch.results import Results, is_sourced, nothing_answered, row_record
+from ask_google.workflows.batch.results import Results, is_sourced, nothing_answered, row_record, was_masked
 from ask_google.workflows.batch.rows import Batch, Row, read_batch
 from ask_google.workflows.batch.workers import ask_rows
 
@@ -163,7 +163,9 @@ async def _ask(
                 def done(row: Row, result: Answer | AskGoogleError) -> None:
                     advance(to_json(row_record(row, result, options, scrubber)), dollars(client.spent.cost_usd))
                     if isinstance(result, Answer):
-                        counts.update(answered=1, unsourced=int(not result.is_sourced))
+                        counts.update(
+                            answered=1, unsourced=int(not result.is_sourced), masked=int(was_masked(row, result))
+                        )
                     else:
                         counts.update(failed=1)
                     if not counts["store_warnings"] and client.store_warnings:
@@ -172,6 +174,8 @@ async def _ask(
 
                 return counts, await ask_rows(client, asking, rows, jobs, done)
         finally:
+            if counts["masked"]:
+                note(f"Masked secrets in {counted(counts['masked'], 'question')}; each has a warning.")
             note(_summary(counts, len(rows), client.spent))
 
 

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 from ask_google.errors import AskGoogleError, ExtractionError
 from ask_google.models import Answer
 from ask_google.render.objects import answer_object, error_object
+from ask_google.safety.masking import MASK
 from ask_google.safety.scrubbing import Scrubber
 from ask_google.workflows.batch.fingerprint import Fingerprint
 from ask_google.workflows.batch.rows import Row
@@ -44,11 +45,18 @@ def row_record(row: Row, result: Answer | AskGoogleError, options: Fingerprint, 
     answer = result.answer if isinstance(result, ExtractionError) else result
     if isinstance(answer, Answer):
         record |= answer_object(answer) | {"is_sourced": answer.is_sourced}
+        if was_masked(row, answer):
+            record["warnings"] = [*answer.warnings, f"A secret was masked, so the question was: {answer.question}"]
     if isinstance(result, AskGoogleError):
         record["error"] = error_object(result, scrubber)
     # The question as it was read is what a rerun looks for.
     row_id, question = scrubber.json([row.id, row.question])
     return {"id": row_id, "row": row.number, **record, "question": question, "format": FORMAT, "options": options}
+
+
+def was_masked(row: Row, answer: Answer) -> bool:
+    """In the row's own question. The context's secrets are told of once, for the whole batch."""
+    return answer.question.count(MASK) > row.question.count(MASK)
 
 
 def is_record(value: Any) -> bool:
