@@ -2,6 +2,7 @@
 
 import glob
 import os
+from collections import defaultdict
 from collections.abc import Generator, Iterable, Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass, field
@@ -40,17 +41,31 @@ class Inputs:
 
 @dataclass
 class _Material:
-    texts: list[tuple[str | None, str]] = field(default_factory=list)  # each after its file's name, or None for stdin
+    texts: list[tuple[str | None, str]] = field(default_factory=list)  # each after its file's path, or None for stdin
     attachments: list[Attachment] = field(default_factory=list)
     redraws: int = 0
     text_room: int = MAX_CONTEXT_BYTES
     attachment_room: int = MAX_ATTACHMENT_BYTES
 
     @property
+    def names(self) -> dict[str, str]:
+        """By path. Folders tell Google about the user, so they appear only as far as they tell files apart."""
+        alike = defaultdict(list)
+        for path in (path for path, _ in self.texts if path):
+            alike[Path(path).name].append(path)
+        names = {}
+        for paths in alike.values():
+            parts = [expand_home(path).absolute().parts for path in paths]
+            shared = len(os.path.commonprefix([each[:-1] for each in parts]))  # noqa: RUF071 (of parts, not characters)
+            names |= {path: strip_controls("/".join(each[shared:])) for path, each in zip(paths, parts, strict=True)}
+        return names
+
+    @property
     def context(self) -> str:
-        if [name for name, _ in self.texts] == [None]:
+        if [path for path, _ in self.texts] == [None]:
             return self.texts[0][1]
-        return "\n\n".join(f"--- {name or 'stdin'} ---\n{text}" for name, text in self.texts)
+        names = self.names
+        return "\n\n".join(f"--- {names[path] if path else 'stdin'} ---\n{text}" for path, text in self.texts)
 
 
 def read_question(client: Client, given: Inputs, options: AskOptions) -> str:
@@ -139,8 +154,6 @@ def _add(material: _Material, chunks: Iterator[bytes], path: str | None, decoder
 
 
 def _add_text(material: _Material, chunks: Iterable[bytes], path: str | None, decoder: Decoder) -> bool:
-    # The folders above a file tell Google about the user, and nothing about the question.
-    name = path and strip_controls(Path(path).name)
     screen = Screen(material.text_room)
     for piece in decoder.pieces(chunks, strip_controls(path or "stdin")):
         screen.write(piece)
@@ -151,13 +164,13 @@ def _add_text(material: _Material, chunks: Iterable[bytes], path: str | None, de
     material.text_room -= len(shown)
     material.redraws += screen.dropped
     if text := strip_controls(shown).lstrip("\n").rstrip():
-        material.texts.append((name, text))
+        material.texts.append((path, text))
     return bool(text)
 
 
 def _notice(question: Question, material: _Material, options: AskOptions, *, names_way_out: bool) -> Iterator[str]:
     if material.texts:
-        files = [name for name, _ in material.texts if name]
+        files = list(material.names.values())
         places = [counted(len(files), "file")] if len(files) > 1 else files
         places += ["stdin"] if len(files) < len(material.texts) else []
         lines = counted(sum(text.count("\n") + 1 for _, text in material.texts), "line")

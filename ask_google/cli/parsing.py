@@ -59,6 +59,7 @@ class Command(_Shared, TyperCommand):
                 values, _, _ = self.make_parser(ctx).parse_args(list(args))
                 _refuse_expanded_pattern(args, values.get("files") or (), values.get("words") or ())
                 _refuse_option_among_words(args, values.get("words") or ())
+                _refuse_swallowed_word(args, values.get("words") or (), values.get("system"))
             rest: list[str] = super().parse_args(ctx, args)
         return rest
 
@@ -87,6 +88,14 @@ def _refuse_option_among_words(args: Sequence[str], words: Sequence[str]) -> Non
     typed, words = [each for each in args if each != "--"], [each for each in words if each != "--"]
     if words and not any(typed[at : at + len(words)] == words for at, each in enumerate(typed) if each == words[0]):
         raise InputError("An option stands between the words.", "If it is one of them, put them in quotes.")
+
+
+def _refuse_swallowed_word(args: Sequence[str], words: Sequence[str], system: str | None) -> None:
+    """`ask how does ln -s work` would ask "how does ln", with the instruction "work"."""
+    after_last_word = (args[at + 1] for at in range(len(args) - 1) if len(words) > 1 and args[at] == words[-1])
+    if system and " " not in system and any(each.startswith("-s") for each in after_last_word):
+        hint = "If -s is one of your words, put them all in quotes. Otherwise write --system."
+        raise InputError(f"-s would take {system!r} as an instruction.", hint)
 
 
 def _refuse_expanded_pattern(args: Sequence[str], files: Sequence[str], words: Sequence[str]) -> None:

@@ -100,8 +100,8 @@ def containing(store: Store, text: str, limit: int) -> list[Entry]:
 
 
 def _folded(text: str) -> str:
-    # SQLite folds only ASCII. Turkish İ folds to an i with a second dot, which nobody types.
-    return unicodedata.normalize("NFC", text.casefold()).replace("i\u0307", "i")
+    # SQLite folds only ASCII. Turkish İ folds to an i with a second dot, which nobody types; nor our escape of a tag.
+    return unicodedata.normalize("NFC", text.casefold()).replace("i\u0307", "i").replace("\\<", "<")
 
 
 def recent(store: Store, limit: int) -> list[Entry]:

@@ -126,6 +126,7 @@ def test_a_shadowed_key_in_a_question_is_not_sent(gemini, home):
         (["what", "does", "df", "-h", "do"], "put them in quotes"),
         (["--nonsense", "q"], "No such option"),
         (["what", "does", "grep", "-v", "do"], "put them in quotes"),
+        (["how", "does", "ln", "-s", "work"], "put them all in quotes"),
         (["-j", "0", "q"], "--jobs"),
     ],
 )

@@ -222,3 +222,11 @@ def test_a_pipe_is_a_templates_context_unless_it_holds_the_rows(gemini):
     assert sent_text(gemini.searches[-1]) == "<context>\nthe lock file\n</context>\n\nIs left-pad used?"
     cli("ask", "--batch", "-", "Is {Package} used?", stdin=Path("rows.csv").read_text())
     assert sent_text(gemini.searches[-1]) == "Is left-pad used?"
+
+
+def test_files_of_one_name_keep_the_folders_that_tell_them_apart(gemini):
+    for path in map(Path, ("src/a/u.py", "src/b/c/u.py", "src/b/v.py")):
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text("x")
+    ask_json("-f", "src/**/*.py", "explain this")
+    assert sent_context(gemini) == "--- a/u.py ---\nx\n\n--- b/c/u.py ---\nx\n\n--- v.py ---\nx"

@@ -188,3 +188,9 @@ def test_an_idle_server_erases_text_when_it_expires(gemini, path, monkeypatch):
 
     assert on_disk(path, "private-question")
     asyncio.run(idle())
+
+
+def test_a_search_finds_what_the_terminal_showed(gemini):
+    gemini.will(grounded("It returns Vec<String> here."))
+    ask_json("-m", "flash", "q")
+    assert len(json.loads(cli("history", "--json", "--search", "vec<string>").stdout)) == 1
