@@ -149,7 +149,7 @@ class Answerer:
                     question = extraction_question(job.question, prose, fault)
                     reply = await self._attempts(job, question, question.model, ignore_progress).run()
                     if not isinstance(result := read_extraction(reply.draft.text, question, scrubber), str):
-                        return partial(with_fields, extracted=result, scrubber=scrubber)
+                        return partial(with_fields, extracted=result, question=question, scrubber=scrubber)
                     fault = result
         except TimeoutError:
             return "the deadline passed."

@@ -46,8 +46,8 @@ def read_extraction(reply: str, question: Question, scrubber: Scrubber) -> Extra
     return fault or Extracted(data, quotes)
 
 
-def with_fields(answer: Answer, extracted: Extracted, scrubber: Scrubber) -> Answer:
-    evidence = find_evidence(extracted.data, extracted.quotes, answer.text, answer.citations)
+def with_fields(answer: Answer, extracted: Extracted, question: Question, scrubber: Scrubber) -> Answer:
+    evidence = find_evidence(extracted.data, extracted.quotes, answer.text, answer.citations, str(question.schema))
     warnings = answer.warnings
     if bare := [pointer for pointer, each in evidence.items() if not each.sources]:
         rest = f" and {len(bare) - _MOST_NAMED} more" if len(bare) > _MOST_NAMED else ""

@@ -53,7 +53,7 @@ class _Material:
         alike = defaultdict(list)
         for path in (path for path, _ in self.texts if path):
             alike[Path(path).name].append(path)
-        names = {}
+        names: dict[str, str] = {}
         for paths in alike.values():
             parts = [expand_home(path).absolute().parts for path in paths]
             shared = len(os.path.commonprefix([each[:-1] for each in parts]))  # noqa: RUF071 (of parts, not characters)
