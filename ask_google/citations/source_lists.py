@@ -20,6 +20,7 @@ LABEL = r"(?P<label>(?:\\.|[^\[\]\\\n]|\[[^\[\]\n]{0,40}\]){0,300}+)"
 _LINK = re.compile(
     rf"\[{LABEL}\]\(<?(?P<url>https?://(?:[^\s()<>]|\([^\s()<>]*+\))++)>?\)|(?<!\]\()(?P<bare>https?://[^\s()<>]+)"
 )
+_MOST_TITLE_WORDS = 5
 
 
 class Entry(NamedTuple):
@@ -32,6 +33,7 @@ class SourceList(NamedTuple):
     start: int
     end: int
     entries: list[Entry]
+    has_remarks: bool = False  # a row says something of its own, which would be lost with the list
 
 
 def closing_list(outline: Outline) -> SourceList | None:
@@ -41,15 +43,18 @@ def closing_list(outline: Outline) -> SourceList | None:
     if not headings:
         return None
     heading = next((heading for heading in reversed(headings) if heading[0]), headings[0])
-    end, entries = heading.end(), []
-    while (row := _ROW.match(text, end)) and (numbering := _NUMBERING.match(row[1])):
+    end, at, entries, has_remarks = heading.end(), heading.end(), [], False
+    while (row := _ROW.match(text, at)) and (numbering := _NUMBERING.match(row[1])):
         links = list(_LINK.finditer(row[1]))
-        if not links and (row.end() < len(text) or "[" not in row[1]):
-            break
-        number = numbering[1] or numbering[2]
+        number, at = numbering[1] or numbering[2], row.end()
+        if not links and (at < len(text) or "[" not in row[1]):
+            if not number:
+                break
+            continue  # such as an attached file; it is in the list if a link follows
+        has_remarks |= len(_LINK.sub("", row[1]).split()) > _MOST_TITLE_WORDS
         entries += [
             Entry(int(number) if number else None, link["label"] or "", link["url"] or link["bare"]) for link in links
         ]
         end = row.end()
     start = len(text[: heading.start()].rstrip())
-    return SourceList(start, end, entries) if start and (entries or not text[end:].strip()) else None
+    return SourceList(start, end, entries, has_remarks) if start and (entries or not text[end:].strip()) else None

@@ -18,7 +18,11 @@ _LINK = re.compile(
     rf"|(?<!\]\()(?<!\]\(<)<?(?P<bare>{_REDIRECT})>?"
 )
 _OWN_NUMBERS = re.compile(r"\[(?:\^|cite: ?)?(\d{1,3}(?:, ?\d{1,3}){0,20})\](?![(:])")
-_DOMAIN = re.compile(r"(?:[^\W_][\w-]{0,62}\.){1,6}[a-z]{2,24}")
+# Google's titles are in lower case. Socket.io is a product, and package.json a file.
+_FILE_SUFFIX = r"[cm]?[jt]sx?|jsonc?|ya?ml|toml|txt|html?|css|xml|lock|cfg|ini|conf|exe|py|rb|go|mod|env|log|csv|pdf"
+_DOMAIN = re.compile(
+    rf"(?:[^\W_A-Z][^\WA-Z]{{0,62}}(?:-+[^\WA-Z]{{1,62}}){{0,9}}\.){{1,6}}(?!(?:{_FILE_SUFFIX})\Z)[a-z]{{2,24}}"
+)
 _NUMBER = re.compile(r"(?:\\?\[|\^|cite: ?)?\d{1,2}(?:\\?\])?|")
 _POINTER = re.compile(rf"(?:{SOURCES_WORD}|[Ll]ink|[Rr]ef)(?: ?\d{{1,2}})?|https?://\S+")
 _SEPARATOR = re.compile(r"[ ,;、，]{0,3}(?:(?:and|&) )?")
@@ -29,7 +33,7 @@ _LEAD_IN = rf"[*_]{{0,2}}(?:{SOURCES_WORD}|[Ss]ee(?: also)?|via)"
 _OPENING = re.compile(rf"[(（\[](?:{_LEAD_IN}[*_:： ]{{1,5}})?\Z")
 _INTRODUCTION = re.compile(rf"(?:^|(?<=[.!?] )|(?<=。))[*_]{{0,2}}{SOURCES_WORD}[*_ ]{{0,2}}[:：][*_ ]{{0,3}}\Z", re.M)
 _AFTER_SENTENCE = re.compile(rf"[.!?。！？]{CLOSERS} ?\Z")
-_NEEDS_NUMBER = re.compile(r"\b(?:is|are|was|has|have|of|to|than|about|only|version|release) \Z", re.IGNORECASE)
+_NEEDS_NUMBER = re.compile(r"(?i)(?:\b(?:is|are|was|has|have|of|to|than|about|only|version|release) |[:|=#$€£] ?)\Z")
 _SENTENCE_OVER = re.compile(r"[.*_]{0,3}(?= *$| \|| [A-Z])", re.MULTILINE)
 
 
@@ -46,17 +50,14 @@ class _Link(NamedTuple):
     label: str
     url: str
     label_span: Span | None = None
-
-
-def redirect_links(text: str) -> list[str]:
-    """The distinct redirect links in a text, for a caller that resolves them."""
-    return list(dict.fromkeys(re.findall(_REDIRECT, text)))
+    is_figure: bool = False  # its label is a number too high to count the sources so far
 
 
 def take_written_links(outline: Outline, positions: Sequence[int], real_urls: Mapping[str, str]) -> Written:
     """The text without its redirect links, with each position moved along, and what the links cited."""
     listed = closing_list(outline)
-    if not (listed and listed.entries and all(entry.url.startswith(REDIRECT_PREFIX) for entry in listed.entries)):
+    is_bare = listed and listed.entries and not listed.has_remarks
+    if not (listed and is_bare and all(entry.url.startswith(REDIRECT_PREFIX) for entry in listed.entries)):
         listed = SourceList(len(outline.text), len(outline.text), [])
     links = [link for link in _links(outline, listed) if not listed.start <= link.start < listed.end]
 
@@ -100,7 +101,14 @@ def _links(outline: Outline, listed: SourceList) -> list[_Link]:
         if all(number in urls for number in numbers):
             links += [_Link(*own.span(), "", urls[number]) for number in numbers]
     links.sort(key=lambda link: link.start)
-    return [link for link in links if outline.line_at(link.start) and not outline.is_code(link.start)]
+    in_prose = (link for link in links if outline.line_at(link.start) and not outline.is_code(link.start))
+    seen: set[str] = set()
+    marked = []
+    for link in in_prose:
+        seen.add(link.url)
+        is_figure = link.label.isdecimal() and int(link.label) > len(seen) and urls.get(int(link.label)) != link.url
+        marked.append(link._replace(is_figure=is_figure))
+    return marked
 
 
 def _groups(text: str, links: list[_Link]) -> Iterator[list[_Link]]:
@@ -139,10 +147,12 @@ def _aside(outline: Outline, group: list[_Link]) -> Span | None:
         aside = Span(introduction.start(), over.end())
     elif not _is_name(group[0].label):
         return None
-    elif (opening := preceded_by(_OPENING)) and text.startswith((")", "）", "]"), end):
-        aside = Span(opening.start(), end + 1)
     elif over and preceded_by(_AFTER_SENTENCE):
         aside = Span(start, end + text.startswith(".", end))
+    elif any(link.is_figure for link in group):
+        return None
+    elif (opening := preceded_by(_OPENING)) and text.startswith((")", "）", "]"), end):
+        aside = Span(opening.start(), end + 1)
     elif all(_NUMBER.fullmatch(link.label) for link in group) and not preceded_by(_NEEDS_NUMBER):
         aside = Span(start, end)
     else:

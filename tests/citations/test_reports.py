@@ -72,3 +72,12 @@ def test_a_recorded_report_keeps_every_marker_and_its_numbers():
     assert [marker.text.strip(" []") for marker in result.markers] == written
     assert len(result.sources) == 27
     assert "Sources:" not in result.text
+
+
+def test_a_source_without_a_link_costs_only_its_own_marker():
+    report = read_report(
+        "A [cite: 1]. B [cite: 2]. C [cite: 3].\n\n**Sources:**\n"
+        "1. [a.com](https://a.com)\n2. notes.pdf\n3. [c.com](https://c.com)"
+    )
+    assert report.text == "A. B. C."
+    assert [report.pages[each.pages[0]].title for each in report.supports] == ["a.com", "c.com"]

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from ask_google.citations.written import REDIRECT_PREFIX, redirect_links
+from ask_google.citations.written import REDIRECT_PREFIX
 from ask_google.engines.protocol import Page, Support
 from ask_google.models import Source
 from tests.citations.test_citing import cited
@@ -35,6 +35,19 @@ def written(template, supports=(), pages=(), **options):
         ("Yes. [Node.js](@A) is needed.", "Yes. Node.js is needed.[1]"),
         ("Get it from [heron.dev](@A).", "Get it from heron.dev.[1]"),
         ("The latest is [22](@A).", "The latest is 22.[1]"),
+        ("Node [24](@A) ships npm [11](@B).", "Node 24 ships npm 11.[1,2]"),
+        ("It costs $[1](@A).", "It costs $1.[1]"),
+        ("The LTS ([24](@A)) is out.", "The LTS (24) is out.[1]"),
+        ("It is out.[7](@A) Next.", "It is out.[1] Next."),
+        ("| a | b |\n|-|-|\n| Node | [1](@A) |", "| a | b |\n|-|-|\n| Node | 1[1] |"),
+        (
+            "Use React ([Next.js](@A)), set in a file ([package.json](@B)).",
+            "Use React (Next.js), set in a file (package.json).[1,2]",
+        ),
+        (
+            "Out.\n\n## References\n- [Borrowing](@A): none may outlive its owner.",
+            "Out.\n\n## References\n- Borrowing: none may outlive its owner.[1]",
+        ),
         ("No lock ([PEP 703](@A)).", "No lock (PEP 703).[1]"),
         ("Out (in May, [a.dev](@A)).", "Out (in May, a.dev).[1]"),
         ("Shops:\n- [a.dev](@A)\n- [b.dev](@B)", "Shops:\n- a.dev[1]\n- b.dev[2]"),
@@ -92,10 +105,6 @@ def test_links_merge_with_metadata_by_their_real_address():
     assert result.unconfirmed == {2}
     assert result.text[: result.citations[0].end] == "Café is out."
     assert result.warnings == []
-
-
-def test_the_links_to_resolve():
-    assert redirect_links(f"[a]({A}), {B}. <{A}> https://a.example/") == [A, B]
 
 
 PIECES = [
