@@ -1,6 +1,7 @@
 """The Python door."""
 
 import asyncio
+import json
 import re
 import subprocess
 import sys
@@ -91,3 +92,17 @@ def test_search():
         quarry.will(completed())
         assert asyncio.run(search(quarry.url)).sections[0].items[0].title == "Title 1"
     assert quarry.requests[0].query["country"] == "de"
+
+
+def test_a_fault_in_the_callers_callback_is_its_own_and_is_not_retried(gemini):
+    with pytest.raises(AttributeError, match="message"):
+        ask_google.ask("q", model="flash", on_progress=lambda event: event.message)
+    assert len(gemini.requests) == 1
+
+
+def test_a_plain_reply_that_is_json_stays_valid_and_inert(gemini):
+    title = {"title": "List<b> ![x](https://a.example)"}
+    gemini.will(Reply([event(json.dumps(title), "STOP")]))
+    text = ask_google.ask("Reply in JSON", without_search="chat").text
+    assert json.loads(text) == title
+    assert not re.search(r"<|!\[", text)

@@ -11,7 +11,7 @@ from importlib import import_module
 from ask_google.answering.assembly import assemble, judge
 from ask_google.answering.attempts import Attempts, Bill, Shared
 from ask_google.answering.planning import first_plan, needs_routing
-from ask_google.answering.policy import Candidate, Target
+from ask_google.answering.policy import Candidate, Target, better_of
 from ask_google.answering.routing import route_by_model, route_without_model
 from ask_google.answering.throttles import Cooldowns, HedgeBudget
 from ask_google.config.settings import Settings
@@ -105,7 +105,7 @@ class Answerer:
             async with asyncio.timeout(job.time_left_s):
                 candidate = await self._attempt(job)
         except TimeoutError:
-            candidate = self._salvage(job)
+            candidate = await self._salvage(job)
         if not question.resolve_links:
             return candidate
         urls = [source.url for source in candidate.cited.sources if source.url]
@@ -194,9 +194,13 @@ class Answerer:
 
         return await route_by_model(pick_tier, self._settings, job.question.timeout_ms)
 
-    def _salvage(self, job: _Job) -> Candidate:
-        """At the deadline: the first answer, if we were only asking again for its sources."""
-        if job.rounds and (kept := job.rounds[0].plan.kept):
+    async def _salvage(self, job: _Job) -> Candidate:
+        """At the deadline, any answer that is complete."""
+        kept = job.rounds[0].plan.kept if job.rounds else None
+        if job.rounds and (draft := job.rounds[0].lingering):
+            last = await self._judge(job.question, draft)
+            return better_of(kept, last) if kept else last
+        if kept:
             return kept
         holdup = (job.rounds[0].holdup if job.rounds else "") or self._engine.waiting_for
         raise deadline_passed(job.question.timeout_ms, holdup) from None

@@ -1,5 +1,6 @@
 """Makes a complete draft an Answer: cited, scrubbed, and honest about its grounding."""
 
+import json
 from collections.abc import Mapping
 from dataclasses import replace
 
@@ -21,8 +22,10 @@ def judge(
 ) -> Candidate:
     from ask_google.citations.citing import Cited, cite  # with the Markdown parser, which loads while the model works
 
-    if question.task in ("json", "extract"):  # escaping it as Markdown would break it
-        return Candidate(draft, Cited(scrubber.text(draft.text), (), (), (), [], frozenset()), Backing.NOT_SEARCHED)
+    if question.task in ("json", "extract") or (question.task == "chat" and _is_json_object(draft.text)):
+        # Markdown's escapes would break it. JSON's own keep a tag or an image inert if it is rendered all the same.
+        text = scrubber.text(draft.text).replace("<", "\\u003c").replace("![", "!\\u005b")
+        return Candidate(draft, Cited(text, (), (), (), [], frozenset()), Backing.NOT_SEARCHED)
     searched = draft.searches > 0
     cited = cite(draft.text, draft.pages, draft.supports, scrubber, searched=searched, real_urls=real_urls or {})
     if cited.sources:
@@ -78,6 +81,13 @@ def assemble(
             router=route and replace(route, reason=scrubber.line(route.reason)),
         ),
     )
+
+
+def _is_json_object(text: str) -> bool:
+    try:
+        return isinstance(json.loads(text), dict)
+    except (ValueError, RecursionError):
+        return False
 
 
 def _status(candidate: Candidate) -> GroundingStatus:

@@ -22,6 +22,10 @@ _LINGER_S = 2  # after the end of the reply, for a gateway that sends the usage 
 _NEAR_LIMIT = "Waiting for other questions to finish, as the daily search limit is near"
 
 
+class _ListenerError(Exception):
+    """Carries a fault in the caller's own code past the engine, which would take it for a bad reply."""
+
+
 class Shared(NamedTuple):
     """What all of a client's questions share."""
 
@@ -88,6 +92,12 @@ class Attempts:
     def bills(self) -> list[Bill]:
         winner = self.winner or (self.plan.kept.draft if self.plan.kept else None)
         return [Bill(each.draft, each.billed_searches(winner) if self.reservation else 0) for each in self.made]
+
+    @property
+    def lingering(self) -> Draft | None:
+        """A reply that was complete when it was cancelled, and only waited for its connection to close."""
+        complete = (each.draft for each in self.made if each.is_abandoned and each.draft.ended and each.draft.has_text)
+        return next(complete, None)
 
     @property
     def _live(self) -> dict[asyncio.Task[Draft | AskGoogleError], Attempt]:
@@ -157,8 +167,7 @@ class Attempts:
         return True
 
     async def _next_outcome(self) -> Outcome:
-        # With an answer in hand, a silent second try is not worth the whole deadline.
-        patience_s = self.shared.settings.stall_ms / 1000 if self.plan.kept else self.plan.hedge_after_s
+        patience_s = self.plan.hedge_after_s
         while True:
             done, _ = await asyncio.wait(self._open, timeout=patience_s, return_when=asyncio.FIRST_COMPLETED)
             for task in done:
@@ -167,7 +176,7 @@ class Attempts:
                     result = task.result()
                     return await self.judge(result) if isinstance(result, Draft) else result
             if not done:
-                if not self._has_response and (self.plan.kept or self.shared.hedges.take()):
+                if not self._has_response and self.shared.hedges.take():
                     return Silence.SILENCE
                 patience_s = None  # each request has its own timer
 
@@ -185,7 +194,10 @@ class Attempts:
                 attempt.progress, attempt.is_ending = draft.progress, draft.ended
                 if silence_s := self._allowed_silence_s(attempt):
                     timer.reschedule(loop.time() + silence_s)
-                self._show(attempt, text)
+                try:
+                    self._show(attempt, text)
+                except Exception as error:
+                    raise _ListenerError from error
 
         try:
             async with timer:
@@ -198,6 +210,8 @@ class Attempts:
         except AskGoogleError as error:
             self.shared.cooldowns.note(attempt.plan.target.model_id, error)
             return error
+        except _ListenerError as carrier:
+            raise carrier.__cause__ or carrier from None
         except asyncio.CancelledError:
             attempt.is_abandoned = True
             raise

@@ -73,7 +73,7 @@ class Plan:
 
     @property
     def hedge_after_s(self) -> float | None:
-        return None if self.hedged or not self.requests_left else self.target.hedge_after_s
+        return None if self.hedged or self.kept or not self.requests_left else self.target.hedge_after_s
 
     def request(self, question: Question) -> Request:
         return Request(question, self.target.model_id, self.target.thinking, insist_on_search=self.kept is not None)
@@ -94,9 +94,7 @@ Step = Send | KeepWaiting | Candidate | AskGoogleError
 
 def next_step(plan: Plan, outcome: Outcome, now: Situation) -> Step:
     if plan.kept:
-        if isinstance(outcome, Candidate) and not outcome.draft.cut_off and outcome.backing > plan.kept.backing:
-            return outcome
-        return plan.kept
+        return better_of(plan.kept, outcome)
     may_send = plan.requests_left > 0 and now.searches < MOST_SEARCHES
     after = replace(plan, requests_left=plan.requests_left - 1)
     if isinstance(outcome, Silence):
@@ -114,6 +112,12 @@ def next_step(plan: Plan, outcome: Outcome, now: Situation) -> Step:
     if send is None and now.in_flight and not isinstance(outcome, AuthError):
         return KeepWaiting(replace(plan, requests_left=0))
     return send or outcome
+
+
+def better_of(first: Candidate, second: Outcome) -> Candidate:
+    if isinstance(second, Candidate) and not second.draft.cut_off and second.backing > first.backing:
+        return second
+    return first
 
 
 def _recovery(plan: Plan, error: AskGoogleError, time_left_s: float, backoff_s: float) -> Send | None:

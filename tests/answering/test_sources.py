@@ -8,6 +8,7 @@ from tests.standin.gemini import (
     chunk,
     event,
     failure,
+    grounded,
     metadata,
     searching,
     support,
@@ -126,7 +127,7 @@ def test_a_second_answer_that_searched_beats_one_that_did_not(gemini):
     [
         (ungrounded("Second."), {}),
         (failure(500), {}),
-        (Reply([HANG]), {"ASK_GOOGLE_STALL_MS": 400}),
+        (Reply([event("Sec"), HANG]), {"ASK_GOOGLE_STALL_MS": 400}),
         (Reply([HANG]), {"ASK_GOOGLE_TIMEOUT_MS": 1000}),
     ],
 )
@@ -142,3 +143,9 @@ def test_a_second_answer_that_is_cut_off_loses_even_with_sources(gemini):
     cut_off = event("Sec", "MAX_TOKENS", metadata([chunk("https://a.example")]))
     gemini.will(ungrounded("First."), Reply([cut_off]))
     assert ask_json("latest Node")["text"] == "First."
+
+
+def test_the_second_request_gets_as_long_to_search_as_the_first(gemini, env):
+    env(ASK_GOOGLE_STALL_MS=200, ASK_GOOGLE_HEDGE_MS=0)
+    gemini.will(ungrounded(), grounded("Searched.").after(0.8))
+    assert ask_json("-m", "flash", "q")["answer"] == "Searched.[1]"

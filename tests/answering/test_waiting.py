@@ -124,9 +124,16 @@ def test_a_growing_token_count_is_progress(gemini, env):
     assert ask_json("-m", "flash", "q")["diagnostics"]["attempts"] == 1
 
 
-@pytest.mark.parametrize("ending", [CUT, HANG, b'data: {"usageMe'])
+@pytest.mark.parametrize("ending", [CUT, HANG, b'data: {"usageMe', *failure(500).steps])
 def test_a_reply_that_reached_stop_is_complete_whatever_the_connection_does(gemini, env, ending):
     env(ASK_GOOGLE_STALL_MS=500)
     gemini.will(Reply([*grounded("Done.").steps, 0.05, ending]))
     assert ask_json("-m", "flash", "q")["answer"] == "Done.[1]"
     assert len(gemini.searches) == 1
+
+
+def test_a_deadline_that_falls_after_stop_keeps_the_answer(gemini, monkeypatch):
+    monkeypatch.setattr("ask_google.answering.attempts._LINGER_S", 60)
+    gemini.will(grounded(), Reply([*grounded("Done.").steps, HANG]))
+    ask_json("-m", "flash", "load the SDK")
+    assert ask_json("-m", "flash", "--timeout", 2, "q")["answer"] == "Done.[1]"

@@ -91,8 +91,7 @@ class GeminiClient:
             if call.config.get("tool_config") and rejects_tool_calls(error.__cause__) and not draft.progress:
                 self._without_tool_calls.add(call.model_id)
                 await self.stream(call, draft, on_event)
-            # Once Gemini has said that it is done, only Gemini can take that back.
-            elif not (draft.ended and is_broken_connection(error.__cause__)):
+            elif not _is_after_the_end(error.__cause__, draft):
                 raise
         require_complete(draft)
 
@@ -108,6 +107,11 @@ class GeminiClient:
                 yield
             except SDK_FAILURES as error:
                 raise translate(error, model_id, self._settings) from error
+
+
+def _is_after_the_end(cause: BaseException | None, draft: Draft) -> bool:
+    """An error of Gemini's can follow an early STOP, so only the metadata, which comes last, shows that it is."""
+    return draft.ended and (is_broken_connection(cause) or (cause is not None and bool(draft.pages)))
 
 
 def _content(message: Message) -> types.Content:
