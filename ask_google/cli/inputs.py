@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Generator, Iterable, Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass, field
-from itertools import chain
+from itertools import chain, takewhile
 from pathlib import Path
 
 from ask_google.answering.attachments import MAX_ATTACHMENT_BYTES, attachment_type, too_many_bytes
@@ -56,7 +56,8 @@ class _Material:
         names: dict[str, str] = {}
         for paths in alike.values():
             parts = [expand_home(path).absolute().parts for path in paths]
-            shared = len(os.path.commonprefix([each[:-1] for each in parts]))  # noqa: RUF071 (of parts, not characters)
+            levels = zip(*(each[:-1] for each in parts), strict=False)
+            shared = len(list(takewhile(lambda folders: len(set(folders)) == 1, levels)))
             names |= {path: strip_controls("/".join(each[shared:])) for path, each in zip(paths, parts, strict=True)}
         return names
 
