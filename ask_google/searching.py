@@ -4,7 +4,8 @@ from typing import TypedDict
 
 from ask_google.answering.intake import question_text
 from ask_google.answering.values import checked, refuse_unsupported
-from ask_google.config.settings import SEARCH_TYPES, Settings, matching, one_of
+from ask_google.config.kinds import SEARCH_TYPES, matching, one_of
+from ask_google.config.settings import Settings
 from ask_google.engines.protocol import Capabilities
 from ask_google.errors import InputError
 from ask_google.listings import SearchQuery

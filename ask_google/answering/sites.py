@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from urllib.parse import urlsplit
 
 from ask_google.answering.values import checked
-from ask_google.config.settings import Kind
+from ask_google.config.kinds import Kind
 from ask_google.errors import OptionError
 from ask_google.models import REDIRECT_HOST, Question, Source
 

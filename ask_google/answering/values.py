@@ -6,7 +6,7 @@ from contextlib import suppress
 from datetime import date, datetime, timedelta
 from typing import Any
 
-from ask_google.config.settings import Kind
+from ask_google.config.kinds import Kind
 from ask_google.engines.protocol import Capabilities
 from ask_google.errors import OptionError
 

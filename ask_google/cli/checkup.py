@@ -9,8 +9,9 @@ from pathlib import Path
 from typing import Any
 
 from ask_google import __version__
+from ask_google.config.kinds import SECRET
 from ask_google.config.loader import Config
-from ask_google.config.settings import KEY_PAGE, SECRET, SPECS, Spec
+from ask_google.config.settings import KEY_PAGE, SPECS, Spec
 from ask_google.engines.readiness import needs_api_key, readiness
 from ask_google.errors import AskGoogleError, ConfigError
 from ask_google.render.objects import error_object

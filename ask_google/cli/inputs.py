@@ -15,7 +15,7 @@ from ask_google.cli.console import counted, note
 from ask_google.cli.decoding import Decoder
 from ask_google.cli.stdin import CHUNK_BYTES, STDIN_NAMES, Stdin, stdin_chunks, stdin_kind
 from ask_google.client import Client
-from ask_google.config.settings import expand_home
+from ask_google.config.paths import expand_home
 from ask_google.errors import InputError
 from ask_google.models import MAX_CONTEXT_BYTES, Attachment, Question
 from ask_google.safety.redraws import Screen

@@ -16,7 +16,8 @@ from ask_google.cli.stdin import stdin_chunks
 from ask_google.config.env_file import UnusableFileError, read_bytes, with_variable
 from ask_google.config.layers import HOME_FILE
 from ask_google.config.loader import Config, load_config
-from ask_google.config.settings import KEY_PAGE, expand_home
+from ask_google.config.paths import expand_home
+from ask_google.config.settings import KEY_PAGE
 from ask_google.config.tracking import TRACKED, why_distrusted
 from ask_google.errors import AskGoogleError, ConfigError, InputError
 from ask_google.system.files import replace_file

@@ -9,12 +9,12 @@ from ask_google import __version__
 
 
 def completing(choices: str) -> Callable[[str], list[str]]:
-    """Completion from a tuple in `settings`, which loads only when someone presses Tab."""
+    """Completion from a tuple in `kinds`, which loads only when someone presses Tab."""
 
     def complete(incomplete: str) -> list[str]:
-        from ask_google.config import settings
+        from ask_google.config import kinds
 
-        return [name for name in getattr(settings, choices) if name.startswith(incomplete)]
+        return [name for name in getattr(kinds, choices) if name.startswith(incomplete)]
 
     return complete
 

@@ -4,7 +4,7 @@ import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 
-from ask_google.config.settings import expand_home
+from ask_google.config.paths import expand_home
 from ask_google.errors import InputError
 from ask_google.system.files import replace_file
 

@@ -8,7 +8,8 @@ from typing import NamedTuple
 
 from ask_google.config.env_file import UnusableFileError, read_bytes, variables
 from ask_google.config.gemini_cli import passed_on
-from ask_google.config.settings import SPECS, expand_home
+from ask_google.config.paths import expand_home
+from ask_google.config.settings import SPECS
 
 ENVIRONMENT = "the environment"
 PROJECT_FILE = "./.env"

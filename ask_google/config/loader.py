@@ -6,9 +6,10 @@ from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from typing import Any, NamedTuple
 
+from ask_google.config.kinds import SECRET
 from ask_google.config.layers import CERTIFICATE_NAMES, ENVIRONMENT, PLACEHOLDER, Layer, load_layers
 from ask_google.config.layers import HOME_FILE as HOME_FILE
-from ask_google.config.settings import SECRET, SPECS, Settings, Spec
+from ask_google.config.settings import SPECS, Settings, Spec
 from ask_google.errors import ConfigError
 from ask_google.safety.scrubbing import Scrubber
 

@@ -1,39 +1,36 @@
 """The one table of settings. It drives the loader, check-env, .env.example and the reference page."""
 
-import os
-import re
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field, fields
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
-from urllib.parse import urlsplit
 
+from ask_google.config.kinds import (
+    AGENT_ID,
+    ENGINE,
+    MODEL,
+    MODEL_ID,
+    PATH,
+    SECRET,
+    SWITCH,
+    THINKING,
+    TIER,
+    Kind,
+    endpoint,
+    matching,
+    name_or_model_id,
+    one_of,
+    whole,
+)
 from ask_google.safety.scrubbing import Scrubber
 
 if TYPE_CHECKING:  # check-env starts sooner without the dataclasses
     from ask_google.models import Tier
 
-TIERS: tuple["Tier", ...] = ("flash", "flash-lite")
-MODEL_NAMES = ("auto", *TIERS)
-THINKING_LEVELS = ("minimal", "low", "medium", "high", "xhigh")
-ENGINES = ("gemini", "browser")
-SEARCH_TYPES = ("web", "news", "videos", "images", "shopping", "places")
 KEY_PAGE = "https://aistudio.google.com/apikey"
-
-_URL = "an http or https URL"
+_DAY_MS = 86_400_000
 
 T = TypeVar("T")
-
-
-class Kind(NamedTuple):
-    """How to read a value: `parse` raises ValueError on anything that `allowed` does not describe."""
-
-    allowed: str
-    parse: Callable[[str], Any]
-
-    @property
-    def is_url(self) -> bool:
-        return self.allowed == _URL
 
 
 class Spec(NamedTuple):
@@ -47,84 +44,6 @@ class Spec(NamedTuple):
     @property
     def names(self) -> list[str]:
         return [name for name in (self.name, self.synonym, self.foreign_name) if name]
-
-
-def _whole(least: int, most: int) -> Kind:
-    def parse(text: str) -> int:
-        if not least <= (number := int(text)) <= most:
-            raise ValueError
-        return number
-
-    return Kind(f"a whole number from {least} to {most}", parse)
-
-
-def _named(values: Mapping[str, object], allowed: str) -> Kind:
-    def parse(text: str) -> object:
-        if text.lower() not in values:
-            raise ValueError
-        return values[text.lower()]
-
-    return Kind(allowed, parse)
-
-
-def one_of(*names: str, **aliases: str) -> Kind:
-    return _named({name: name for name in names} | aliases, f"{', '.join(names[:-1])} or {names[-1]}")
-
-
-def matching(pattern: str, allowed: str) -> Kind:
-    def parse(text: str) -> str:
-        if not (match := re.fullmatch(pattern, text, re.ASCII)):
-            raise ValueError
-        return match[match.lastindex or 0]
-
-    return Kind(allowed, parse)
-
-
-def _name_or_model_id(names: Kind) -> Kind:
-    # Requiring the prefix makes a mistyped tier an error here, rather than a 404 later.
-    def parse(text: str) -> Any:
-        return (MODEL_ID if text.startswith(("gemini-", "models/")) else names).parse(text)
-
-    return Kind(f"{names.allowed}, or a full id such as gemini-3.8-flash", parse)
-
-
-def _endpoint(api_version: str = "") -> Kind:
-    """Gateways publish their URL with the API's version at its end, which the SDK adds by itself."""
-
-    def parse(text: str) -> str:
-        parts = urlsplit(text)
-        if parts.scheme not in ("http", "https") or not parts.hostname or parts.port == 0 or " " in text:
-            raise ValueError
-        return text.rstrip("/").removesuffix(api_version if parts.path.strip("/") else "").rstrip("/")
-
-    return Kind(_URL, parse)
-
-
-def expand_home(text: str) -> Path:
-    return Path(os.path.expanduser(text))  # noqa: PTH111 (pathlib's raises for a user with no home)
-
-
-def _absolute_path(text: str) -> Path:
-    # A relative path would point into whichever project a client starts us in.
-    if not (path := expand_home(text)).is_absolute():
-        raise ValueError
-    return path
-
-
-SECRET = matching(r"[!-~]+", "printable ASCII, without spaces or curly quotes")
-MODEL_ID = matching(r"(?:models/)?(\w+(?:[.-]\w+)*)", "a model id such as gemini-3.8-flash")
-MODEL_NAME = one_of(*MODEL_NAMES, pro="flash")
-MODEL = _name_or_model_id(MODEL_NAME)
-THINKING = one_of(*THINKING_LEVELS)
-ENGINE = one_of(*ENGINES)
-_TIER = one_of(*TIERS, pro="flash")
-_AGENT_ID = MODEL_ID._replace(allowed="an agent id such as deep-research-preview-04-2026")
-_PATH = Kind("an absolute path", _absolute_path)
-_DAY_MS = 86_400_000
-_SWITCH = _named(
-    dict.fromkeys(("true", "1", "yes", "on"), True) | dict.fromkeys(("false", "0", "no", "off"), False),
-    "true or false",
-)
 
 
 def _setting(default: T, name: str, kind: Kind, purpose: str, **options: Any) -> T:
@@ -163,52 +82,52 @@ class Settings:
     instructions: str | None = _setting(
         None, "ASK_GOOGLE_INSTRUCTIONS", Kind("any text", str), "A standing instruction, sent with every question."
     )
-    ask_again: bool = _setting(True, "ASK_GOOGLE_ASK_AGAIN", _SWITCH, "Ask once more when an answer has no sources.")
+    ask_again: bool = _setting(True, "ASK_GOOGLE_ASK_AGAIN", SWITCH, "Ask once more when an answer has no sources.")
     research_agent: str = _setting(
-        "deep-research-preview-04-2026", "ASK_GOOGLE_RESEARCH_AGENT", _AGENT_ID, "The agent that does research."
+        "deep-research-preview-04-2026", "ASK_GOOGLE_RESEARCH_AGENT", AGENT_ID, "The agent that does research."
     )
     research_agent_max: str = _setting(
         "deep-research-max-preview-04-2026",
         "ASK_GOOGLE_RESEARCH_AGENT_MAX",
-        _AGENT_ID,
+        AGENT_ID,
         "The agent that does the most thorough research.",
     )
     max_question_length: int = _setting(
         4000,
         "ASK_GOOGLE_MAX_QUESTION_LENGTH",
-        _whole(1, 1_000_000),
+        whole(1, 1_000_000),
         "The longest question, in characters.",
         from_project=True,
     )
     timeout_ms: int = _setting(
         300_000,
         "ASK_GOOGLE_TIMEOUT_MS",
-        _whole(1, _DAY_MS),
+        whole(1, _DAY_MS),
         "One deadline over routing and all retries.",
         from_project=True,
         foreign_name="GEMINI_TIMEOUT_MS",
     )
     max_retries: int = _setting(
-        3, "ASK_GOOGLE_MAX_RETRIES", _whole(0, 10), "Retries after a passing failure.", from_project=True
+        3, "ASK_GOOGLE_MAX_RETRIES", whole(0, 10), "Retries after a passing failure.", from_project=True
     )
     initial_retry_delay_ms: int = _setting(
         1000,
         "ASK_GOOGLE_INITIAL_RETRY_DELAY_MS",
-        _whole(0, _DAY_MS),
+        whole(0, _DAY_MS),
         "The first wait before a retry; it doubles, up to 30 s.",
         from_project=True,
     )
     hedge_ms: int | None = _setting(
         None,
         "ASK_GOOGLE_HEDGE_MS",
-        _whole(0, _DAY_MS),
+        whole(0, _DAY_MS),
         "Silence before a second request starts; unset is 8 s on flash-lite and 15 s on flash, 0 is never.",
     )
     stall_ms: int = _setting(
-        30_000, "ASK_GOOGLE_STALL_MS", _whole(1, _DAY_MS), "Silence after the answer's text has begun, before a retry."
+        30_000, "ASK_GOOGLE_STALL_MS", whole(1, _DAY_MS), "Silence after the answer's text has begun, before a retry."
     )
     router_enabled: bool = _setting(
-        True, "ASK_GOOGLE_ROUTER_ENABLED", _SWITCH, "With the router off, auto is flash.", from_project=True
+        True, "ASK_GOOGLE_ROUTER_ENABLED", SWITCH, "With the router off, auto is flash.", from_project=True
     )
     router_mode: str = _setting(
         "hybrid",
@@ -220,44 +139,44 @@ class Settings:
     router_model: str = _setting(
         "flash-lite",
         "ASK_GOOGLE_ROUTER_MODEL",
-        _name_or_model_id(_TIER),
+        name_or_model_id(TIER),
         "The model that routes.",
         from_project=True,
     )
     router_timeout_ms: int = _setting(
         10_000,
         "ASK_GOOGLE_ROUTER_TIMEOUT_MS",
-        _whole(1, _DAY_MS),
+        whole(1, _DAY_MS),
         "How long the router model may take; never more than half the deadline.",
         from_project=True,
     )
     router_fallback: "Tier" = _setting(
         "flash",
         "ASK_GOOGLE_ROUTER_FALLBACK_MODEL",
-        _TIER,
+        TIER,
         "The tier when routing reaches no decision.",
         from_project=True,
     )
     daily_search_limit: int = _setting(
         1000,
         "ASK_GOOGLE_DAILY_SEARCH_LIMIT",
-        _whole(0, 1_000_000_000),
+        whole(0, 1_000_000_000),
         "Billed searches a day, over all processes; 0 is no limit.",
     )
-    history: bool = _setting(True, "ASK_GOOGLE_HISTORY", _SWITCH, "Keep CLI conversations for 30 days.")
+    history: bool = _setting(True, "ASK_GOOGLE_HISTORY", SWITCH, "Keep CLI conversations for 30 days.")
     state_dir: Path | None = _setting(
-        None, "ASK_GOOGLE_STATE_DIR", _PATH, "Where the store lives; unset is the platform's state folder."
+        None, "ASK_GOOGLE_STATE_DIR", PATH, "Where the store lives; unset is the platform's state folder."
     )
     resolve_links: bool = _setting(
         False,
         "ASK_GOOGLE_RESOLVE_LINKS",
-        _SWITCH,
+        SWITCH,
         "Swap Google's redirect links for the pages' own URLs.",
         foreign_name="RESOLVE_SOURCE_URLS",
     )
-    mcp_links: bool = _setting(True, "ASK_GOOGLE_MCP_LINKS", _SWITCH, "The default for the MCP tool's `links`.")
+    mcp_links: bool = _setting(True, "ASK_GOOGLE_MCP_LINKS", SWITCH, "The default for the MCP tool's `links`.")
     gemini_base_url: str = _setting(
-        "https://generativelanguage.googleapis.com", "GOOGLE_GEMINI_BASE_URL", _endpoint("/v1beta"), "The Gemini API."
+        "https://generativelanguage.googleapis.com", "GOOGLE_GEMINI_BASE_URL", endpoint("/v1beta"), "The Gemini API."
     )
     provider: str = _setting(
         "gemini",
@@ -281,17 +200,17 @@ class Settings:
         foreign_name="VERTEX_LOCATION",
     )
     vertex_base_url: str | None = _setting(
-        None, "GOOGLE_VERTEX_BASE_URL", _endpoint("/v1beta1"), "Vertex AI; unset is Google's endpoint for the location."
+        None, "GOOGLE_VERTEX_BASE_URL", endpoint("/v1beta1"), "Vertex AI; unset is Google's endpoint for the location."
     )
     quarry_api_key: str | None = _setting(
         None, "QUARRY_API_KEY", SECRET, "Your Quarry key, for search listings.", from_project=True
     )
-    quarry_base_url: str = _setting("https://api.quarryserp.com", "QUARRY_BASE_URL", _endpoint(), "The Quarry API.")
+    quarry_base_url: str = _setting("https://api.quarryserp.com", "QUARRY_BASE_URL", endpoint(), "The Quarry API.")
     engine: str = _setting("gemini", "ASK_GOOGLE_ENGINE", ENGINE, "The default for --engine.")
     browser_profile: Path | None = _setting(
         None,
         "ASK_GOOGLE_BROWSER_PROFILE",
-        _PATH,
+        PATH,
         "The browser engine's profile folder; unset is one in the state folder.",
         foreign_name="GEMINI_SEARCH_USER_DATA_DIR",
     )
@@ -303,16 +222,16 @@ class Settings:
         foreign_name="BROWSER_CHANNEL",
     )
     browser_executable: Path | None = _setting(
-        None, "ASK_GOOGLE_BROWSER_EXECUTABLE", _PATH, "A browser program to drive instead of a channel."
+        None, "ASK_GOOGLE_BROWSER_EXECUTABLE", PATH, "A browser program to drive instead of a channel."
     )
     browser_headless: bool = _setting(
-        False, "ASK_GOOGLE_BROWSER_HEADLESS", _SWITCH, "Show no browser window.", foreign_name="HEADLESS"
+        False, "ASK_GOOGLE_BROWSER_HEADLESS", SWITCH, "Show no browser window.", foreign_name="HEADLESS"
     )
     browser_pace_ms: int = _setting(
-        3000, "ASK_GOOGLE_BROWSER_PACE_MS", _whole(0, _DAY_MS), "The least time between browser queries."
+        3000, "ASK_GOOGLE_BROWSER_PACE_MS", whole(0, _DAY_MS), "The least time between browser queries."
     )
     browser_base_url: str = _setting(
-        "https://www.google.com", "ASK_GOOGLE_BROWSER_BASE_URL", _endpoint(), "The site that the browser opens."
+        "https://www.google.com", "ASK_GOOGLE_BROWSER_BASE_URL", endpoint(), "The site that the browser opens."
     )
     server_token: str | None = _setting(
         None, "ASK_GOOGLE_SERVER_TOKEN", SECRET, "The bearer token for serve-openai; unset is a random one."

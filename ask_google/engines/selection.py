@@ -1,6 +1,7 @@
 """The engines that the settings name. Creating one loads no SDK."""
 
-from ask_google.config.settings import Settings, one_of
+from ask_google.config.kinds import one_of
+from ask_google.config.settings import Settings
 from ask_google.engines.browser.browser_engine import BrowserEngine
 from ask_google.engines.gemini.gemini_engine import GeminiEngine
 from ask_google.engines.protocol import Engine, SearchEngine

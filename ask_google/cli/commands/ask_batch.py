@@ -14,7 +14,8 @@ from ask_google.cli.event_loop import run
 from ask_google.cli.inputs import file_chunks
 from ask_google.cli.stdin import stdin_chunks
 from ask_google.client import Client
-from ask_google.config.settings import Settings, expand_home
+from ask_google.config.paths import expand_home
+from ask_google.config.settings import Settings
 from ask_google.errors import EXIT_NO_SOURCES, AskGoogleError, InputError
 from ask_google.models import Answer, Usage
 from ask_google.render.markdown import dollars

@@ -5,7 +5,8 @@ import shutil
 from importlib.util import find_spec
 from pathlib import Path
 
-from ask_google.config.settings import Settings, expand_home
+from ask_google.config.paths import expand_home
+from ask_google.config.settings import Settings
 from ask_google.errors import ConfigError
 
 _EXTRA_MODULES = ("playwright", "bs4", "lxml", "markdownify")
