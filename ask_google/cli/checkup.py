@@ -101,17 +101,13 @@ def _unread_names(config: Config) -> Iterator[str]:
 
 
 def _live_call(config: Config) -> str:
-    from ask_google.cli.event_loop import run
+    from ask_google.cli.event_loop import run_and_close
     from ask_google.client import Client
 
     # A free-tier key passes a plain call, so this one is grounded; and it is made just once.
     timeout_ms = min(config.settings.timeout_ms, _LIVE_TIMEOUT_MS)
     model = "flash-lite" if config.settings.model == "auto" else None
     settings = config.require(model=model, max_retries=0, hedge_ms=0, ask_again=False, timeout_ms=timeout_ms)
-
-    async def call() -> str:
-        async with Client(settings) as client:
-            answer = await client.ask("Search the web: who wrote curl?")
-        return " ".join([f"{answer.diagnostics.served_model} answered ({answer.grounding_status}).", *answer.warnings])
-
-    return run(call())
+    client = Client(settings)
+    answer = run_and_close(client, lambda: client.ask("Search the web: who wrote curl?"))
+    return " ".join([f"{answer.diagnostics.served_model} answered ({answer.grounding_status}).", *answer.warnings])

@@ -3,7 +3,8 @@
 import asyncio
 import signal
 import sys
-from collections.abc import Coroutine
+from collections.abc import Awaitable, Callable, Coroutine
+from contextlib import AbstractAsyncContextManager
 from typing import Any, TypeVar
 
 T = TypeVar("T")
@@ -39,6 +40,16 @@ def run(main: Coroutine[Any, Any, T]) -> T:
         loop.close()
         for number, handler in previous.items():
             signal.signal(number, handler)
+
+
+def run_and_close(client: AbstractAsyncContextManager[object], work: Callable[[], Awaitable[T]]) -> T:
+    """A client has to close in the loop that it worked in."""
+
+    async def main() -> T:
+        async with client:
+            return await work()
+
+    return run(main())
 
 
 def _stop_signals() -> list[signal.Signals]:

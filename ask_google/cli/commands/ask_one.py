@@ -2,18 +2,17 @@
 
 import io
 import sys
-from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 
 from ask_google.answering.intake import AskOptions
 from ask_google.cli.console import note, show, show_json
 from ask_google.cli.entry import preload
-from ask_google.cli.event_loop import run
+from ask_google.cli.event_loop import run_and_close
 from ask_google.cli.follow_ups import keep
 from ask_google.cli.progress import progress
 from ask_google.client import Client
 from ask_google.errors import EXIT_NO_SOURCES, ExtractionError
-from ask_google.models import Answer, Listener, Preview
+from ask_google.models import Answer, Preview
 from ask_google.render.markdown import answer_markdown
 from ask_google.render.objects import answer_object, error_object, error_text, to_json
 from ask_google.render.previews import preview_object, preview_text
@@ -41,7 +40,7 @@ def ask_one(client: Client, text: str, options: AskOptions, shown: OutputOptions
         return 0
     scrubber = client.settings.scrubber
     try:
-        answer = wait_for_answer(client, lambda listener: client.ask(text, on_progress=listener, **options), shown)
+        answer = _wait_for_answer(client, text, options, shown)
     except ExtractionError as error:
         _show_unextracted(error, shown, scrubber, keep(client, text, options, error.answer, follows=follows))
         return error.exit_code
@@ -53,17 +52,11 @@ def show_preview(preview: Preview, *, as_json: bool) -> None:
     show(to_json(preview_object(preview)) if as_json else preview_text(preview))
 
 
-def wait_for_answer(client: Client, ask: Callable[[Listener], Awaitable[Answer]], shown: OutputOptions) -> Answer:
-    """Show progress meanwhile, and close the client afterwards."""
-
-    async def ask_and_close(listener: Listener) -> Answer:
-        async with client:
-            return await ask(listener)
-
+def _wait_for_answer(client: Client, text: str, options: AskOptions, shown: OutputOptions) -> Answer:
     if shown.is_rich or shown.value_only:
         preload(f"ask_google.render.{'rich_markdown' if shown.is_rich else 'terminal'}", after_s=_PRELOAD_AFTER_S)
     with progress(client.settings.scrubber, show_words=shown.is_rich, on_stderr=shown.value_only) as listener:
-        return run(ask_and_close(listener))
+        return run_and_close(client, lambda: client.ask(text, on_progress=listener, **options))
 
 
 def show_answer(answer: Answer, shown: OutputOptions, scrubber: Scrubber, *, kept_as: int | None) -> None:

@@ -12,7 +12,7 @@ from ask_google.cli.commands.ask_one import OutputOptions, show_preview
 from ask_google.cli.consent import agrees
 from ask_google.cli.console import note, show, show_json
 from ask_google.cli.decoding import Decoder
-from ask_google.cli.event_loop import run
+from ask_google.cli.event_loop import run_and_close
 from ask_google.cli.inputs import ANY_QUESTION, Inputs, read_question, with_context
 from ask_google.cli.progress import progress
 from ask_google.cli.report_files import ReportFile, report_file
@@ -124,13 +124,12 @@ def _start(client: Client, asked: ResearchCommand) -> int:
             note(client.settings.scrubber.line(event.message))
 
     async def start_and_wait() -> tuple[Run, Answer | None]:
-        async with client:
-            started = await client.start_research(
-                text, max_agent=asked.max_agent, on_start=on_start, on_progress=tell, **options
-            )
-            return started, None if asked.detach else await _report(client, started.id, asked)
+        started = await client.start_research(
+            text, max_agent=asked.max_agent, on_start=on_start, on_progress=tell, **options
+        )
+        return started, None if asked.detach else await _report(client, started.id, asked)
 
-    started, answer = run(start_and_wait())
+    started, answer = run_and_close(client, start_and_wait)
     if answer:
         return records.deliver(client, started.id, answer, file, asked.shown)
     if asked.as_json:
@@ -148,7 +147,7 @@ def _resume(client: Client, asked: ResearchCommand) -> int:
         note(client.settings.scrubber.line(f"Resuming {run_id}{question and ': '}{question}", len(run_id) + 90))
     if asked.output:
         records.note_file(client.settings, run_id, file)
-    answer = _closing(client, lambda: _report(client, run_id, asked))
+    answer = run_and_close(client, lambda: _report(client, run_id, asked))
     return records.deliver(client, run_id, answer, file, asked.shown)
 
 
@@ -167,7 +166,7 @@ def _cancel(client: Client, run_id: str, *, as_json: bool) -> int:
     def cancel(listener: Listener) -> Awaitable[Run]:
         return client.cancel_research(run_id, on_progress=listener)
 
-    ended = _closing(client, lambda: _watched(client, cancel, run_id))
+    ended = run_and_close(client, lambda: _watched(client, cancel, run_id))
     if ended.status == "cancelled":
         note(f"Run {ended.id} is cancelled. What it had used is still billed.")
     else:
@@ -184,11 +183,3 @@ async def _watched(client: Client, work: Callable[[Listener], Awaitable[T]], run
     except CancelledError:
         note(client.settings.scrubber.line(f"The run may go on: `ask-google research --resume {run_id}`, or --cancel."))
         raise
-
-
-def _closing(client: Client, work: Callable[[], Awaitable[T]]) -> T:
-    async def work_and_close() -> T:
-        async with client:
-            return await work()
-
-    return run(work_and_close())

@@ -27,10 +27,6 @@ def run_route(
 
 
 def _ask_router(client: Client, text: str, options: AskOptions) -> Route:
-    from ask_google.cli.event_loop import run  # a local decision needs no asyncio
+    from ask_google.cli.event_loop import run_and_close  # a local decision needs no asyncio
 
-    async def decide() -> Route:
-        async with client:
-            return await client.route(text, **options)
-
-    return run(decide())
+    return run_and_close(client, lambda: client.route(text, **options))

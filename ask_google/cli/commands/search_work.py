@@ -3,7 +3,7 @@
 import sys
 
 from ask_google.cli.console import show, show_json
-from ask_google.cli.event_loop import run
+from ask_google.cli.event_loop import run_and_close
 from ask_google.cli.progress import progress
 from ask_google.client import Client
 from ask_google.config.settings import Settings
@@ -20,19 +20,18 @@ def find(
     if sum(map(bool, (query or options.get("cursor"), search_id, account))) > 1:
         raise InputError("A query, --id and --account do not go together.", "Give one of them.")
 
+    client = Client(settings)
+
     async def call(listener: Listener) -> Results | Account:
-        async with Client(settings) as client:
-            if account:
-                return await client.search_account(engine=engine, on_progress=listener)
-            if search_id:
-                thumbnails = bool(options.get("thumbnails"))
-                return await client.earlier_search(
-                    search_id, thumbnails=thumbnails, engine=engine, on_progress=listener
-                )
-            return await client.search(query, engine=engine, on_progress=listener, **options)
+        if account:
+            return await client.search_account(engine=engine, on_progress=listener)
+        if search_id:
+            thumbnails = bool(options.get("thumbnails"))
+            return await client.earlier_search(search_id, thumbnails=thumbnails, engine=engine, on_progress=listener)
+        return await client.search(query, engine=engine, on_progress=listener, **options)
 
     with progress(settings.scrubber) as listener:
-        return run(call(listener))
+        return run_and_close(client, lambda: call(listener))
 
 
 def show_found(found: Results | Account, *, as_json: bool, plain: bool) -> None:
