@@ -18,7 +18,9 @@ from ask_google.fields.shapes import read_schema
 from ask_google.models import MAX_CONTEXT_BYTES, Attachment, Question, Turn
 from ask_google.safety.masking import mask_secrets
 from ask_google.safety.redraws import without_redraws
-from ask_google.safety.scrubbing import REDACTED, URL, strip_controls
+from ask_google.safety.scrubbing import REDACTED, URL, strip_controls, tidy
+
+ANY_QUESTION = "?"  # stands in while options are checked
 
 
 class AskOptions(TypedDict, total=False):
@@ -54,7 +56,7 @@ def too_much_context() -> InputError:
 def question_text(text: str, settings: Settings, *, allow_long: bool = False) -> str:
     """A question or a search query, within its limit and without the user's own keys."""
     limit = MAX_CONTEXT_BYTES if allow_long else settings.max_question_length
-    if not (text := _tidy(text)):
+    if not (text := tidy(text)):
         raise InputError("The question is empty.", "Give a question of at least one character.")
     if len(text) > limit:
         raise InputError(
@@ -143,7 +145,7 @@ class Intake:
         return self._clean(self._settings.scrubber.line(name, 200), mask=True).text
 
     def _clean(self, text: str, mask: bool) -> _Clean:
-        return self._without_secrets(self._settings.scrubber.secrets.sub(REDACTED, _tidy(text)), mask)
+        return self._without_secrets(self._settings.scrubber.secrets.sub(REDACTED, tidy(text)), mask)
 
     def _clean_context(self, text: str, mask: bool) -> _Clean:
         text = strip_controls(without_redraws(text)).lstrip("\n").rstrip()  # the first line keeps its indentation
@@ -156,7 +158,3 @@ class Intake:
         if not text:
             return _Clean("")
         return _Clean(*(mask_secrets(text, scrubber) if mask else scrubber.secrets.subn(REDACTED, text)))
-
-
-def _tidy(text: str) -> str:
-    return strip_controls(text).replace("\xa0", " ").strip()

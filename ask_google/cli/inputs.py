@@ -10,7 +10,7 @@ from itertools import chain, takewhile
 from pathlib import Path
 
 from ask_google.answering.attachments import MAX_ATTACHMENT_BYTES, attachment_type, too_many_bytes
-from ask_google.answering.intake import AskOptions, too_much_context
+from ask_google.answering.intake import ANY_QUESTION, AskOptions, too_much_context
 from ask_google.cli.console import counted, note
 from ask_google.cli.decoding import Decoder
 from ask_google.cli.stdin import CHUNK_BYTES, STDIN_NAMES, Stdin, stdin_chunks, stdin_kind
@@ -21,7 +21,6 @@ from ask_google.models import MAX_CONTEXT_BYTES, Attachment, Question
 from ask_google.safety.redraws import Screen
 from ask_google.safety.scrubbing import strip_controls
 
-ANY_QUESTION = "?"  # stands in while options are checked
 _SIGNATURE_BYTES = 16
 
 

@@ -42,6 +42,10 @@ def strip_controls(text: str) -> str:
     return _CONTROL.sub("", _LONE_RETURN.sub("\n", mend_surrogates(text)))
 
 
+def tidy(typed: str) -> str:
+    return strip_controls(typed).replace("\xa0", " ").strip()
+
+
 def escape_markdown(text: str) -> str:
     return _MARKDOWN_SYNTAX.sub(r"\\\g<0>", text)
 

@@ -5,12 +5,12 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from ask_google.answering.intake import AskOptions
+from ask_google.answering.intake import ANY_QUESTION, AskOptions
 from ask_google.answering.values import checked
 from ask_google.cli.commands.ask_one import OutputOptions, ask_one
 from ask_google.cli.decoding import Decoder
 from ask_google.cli.follow_ups import continued
-from ask_google.cli.inputs import ANY_QUESTION, Inputs, read_question, with_context
+from ask_google.cli.inputs import Inputs, read_question, with_context
 from ask_google.cli.stdin import STDIN_NAMES
 from ask_google.client import Client
 from ask_google.config.kinds import ENGINE

@@ -5,7 +5,7 @@ from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
 from typing import TypeVar
 
-from ask_google.answering.intake import AskOptions
+from ask_google.answering.intake import ANY_QUESTION, AskOptions
 from ask_google.answering.values import checked
 from ask_google.cli.commands import research_records as records
 from ask_google.cli.commands.ask_one import OutputOptions, show_preview
@@ -13,7 +13,7 @@ from ask_google.cli.consent import agrees
 from ask_google.cli.console import note, show, show_json
 from ask_google.cli.decoding import Decoder
 from ask_google.cli.event_loop import run_and_close
-from ask_google.cli.inputs import ANY_QUESTION, Inputs, read_question, with_context
+from ask_google.cli.inputs import Inputs, read_question, with_context
 from ask_google.cli.progress import progress
 from ask_google.cli.report_files import ReportFile, report_file
 from ask_google.cli.stdin import Stdin, stdin_kind

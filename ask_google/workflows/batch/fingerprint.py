@@ -6,12 +6,11 @@ from collections.abc import Mapping
 from datetime import timedelta
 from typing import Any
 
-from ask_google.answering.intake import AskOptions
+from ask_google.answering.intake import ANY_QUESTION, AskOptions
 from ask_google.client import Client
 
 Fingerprint = dict[str, str]
 
-ANY_QUESTION = "?"
 _DIGEST = "sha256:"
 _LABELS = {
     "template": "the question",

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import webencodings
 
 from ask_google.errors import InputError
-from ask_google.safety.scrubbing import strip_controls
+from ask_google.safety.scrubbing import tidy
 from ask_google.workflows.batch.delimited import QUESTION_NAMES, question_table, table_with
 from ask_google.workflows.batch.grid import (
     HEADER_WITHIN_ROWS,
@@ -80,9 +80,9 @@ def _batch(table: Table, name: str, template: str | None, ids: list[Any] | None 
     elif not filler:
         asked = [names.index("question")]
     rows = [
-        Row(number, row_id, _tidy(filler.fill(cells)), filler.empty_column(cells))
+        Row(number, row_id, tidy(filler.fill(cells)), filler.empty_column(cells))
         if filler
-        else Row(number, row_id, _tidy(cell_at(cells, asked[0])))
+        else Row(number, row_id, tidy(cell_at(cells, asked[0])))
         for number, (row_id, cells) in enumerate(zip(ids, table.rows, strict=True), 1)
     ]
     return Batch(table, rows)
@@ -90,10 +90,6 @@ def _batch(table: Table, name: str, template: str | None, ids: list[Any] | None 
 
 def _no_questions(name: str) -> InputError:
     return InputError(f"{name} has no questions.", "Put one on each line, or in the rows under the header.")
-
-
-def _tidy(question: str) -> str:
-    return strip_controls(question).replace("\xa0", " ").strip()
 
 
 def _text(data: bytes, name: str, encoding: str | None) -> str:
