@@ -7,7 +7,7 @@ from ask_google.answering.intake import AskOptions
 from ask_google.cli.console import counted, note
 from ask_google.client import Client
 from ask_google.config.settings import Settings
-from ask_google.models import Answer
+from ask_google.models import Answer, Question
 from ask_google.store import conversations
 from ask_google.store.database import Store, StoreError
 
@@ -28,6 +28,11 @@ def continued(settings: Settings, options: AskOptions, from_id: int | None) -> t
     return options | {"earlier": earlier}, last_id
 
 
+def as_kept(client: Client, text: str, options: AskOptions) -> Question:
+    """The question for the store, which is masked even after --no-mask."""
+    return client.check(text, context=options.get("context"), attachments=options.get("attachments"))
+
+
 def keep(client: Client, text: str, options: AskOptions, answer: Answer, *, follows: int | None = None) -> int | None:
     """Make this the folder's last answer, and return its id, or None if it is not in the history."""
     settings = client.settings
@@ -36,9 +41,7 @@ def keep(client: Client, text: str, options: AskOptions, answer: Answer, *, foll
             if not settings.history:
                 conversations.forget_latest(store)
                 return None
-            # Masked even after --no-mask.
-            masked = client.check(text, context=options.get("context"), attachments=options.get("attachments"))
-            return conversations.remember(store, masked, answer, follows=follows)
+            return conversations.remember(store, as_kept(client, text, options), answer, follows=follows)
     except StoreError as error:
         effect = "This answer is not in the history, so --continue and `open` would find an earlier one."
         note(settings.scrubber.line(f"Warning: {error.message} {effect}"))

@@ -13,6 +13,7 @@ from ask_google.cli.consent import agrees
 from ask_google.cli.console import note, show, show_json
 from ask_google.cli.decoding import Decoder
 from ask_google.cli.event_loop import run_and_close
+from ask_google.cli.follow_ups import as_kept
 from ask_google.cli.inputs import Inputs, read_question, with_context
 from ask_google.cli.progress import progress
 from ask_google.cli.report_files import ReportFile, report_file
@@ -110,8 +111,7 @@ def _start(client: Client, asked: ResearchCommand) -> int:
     if not (asked.yes or agrees("Start it?")):
         note("Nothing was started.")
         return 1
-    # Masked even after --no-mask.
-    masked = client.check(text, context=options.get("context"), attachments=options.get("attachments"))
+    masked = as_kept(client, text, options)
 
     def on_start(started: Run) -> None:
         note(f"Run {started.id} is under way. If this command stops, `ask-google research --resume` picks it up.")
