@@ -109,7 +109,8 @@ class Answerer:
         if not question.resolve_links:
             return candidate
         urls = [source.url for source in candidate.cited.sources if source.url]
-        return await self._judge(question, candidate.draft, await self._engine.real_urls(urls, job.time_left_s))
+        real_urls = await self._engine.real_urls(urls, job.time_left_s)
+        return await self._judge(question, candidate.draft, real_urls) if real_urls else candidate
 
     async def _attempt(self, job: _Job) -> Candidate:
         question = job.question
