@@ -4,7 +4,7 @@ from typing import Annotated, Any
 
 import typer
 
-from ask_google.cli.console import command, show, show_json
+from ask_google.cli.console import command, counted, show, show_json
 from ask_google.cli.options import AsJson, Verbose, examples
 
 EXAMPLES = examples("ask-google check-env", "ask-google check-env --all", "ask-google check-env --live")
@@ -36,7 +36,7 @@ def _spelt(value: object) -> str:
 
 def _verdict(report: dict[str, Any]) -> str:
     if count := len(report["problems"]):
-        return f"Not ready: {count} {'problem' if count == 1 else 'problems'}."
+        return f"Not ready: {counted(count, 'problem')}."
     return "Ready." if report["features"]["ask"].startswith("ready") else "Ready for search only."
 
 

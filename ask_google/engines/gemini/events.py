@@ -48,13 +48,12 @@ def read_event(event: types.GenerateContentResponse, draft: Draft) -> str:
 
 def require_complete(draft: Draft) -> None:
     """The SDK raises nothing for an empty body or a stream that just stops."""
-    has_text = draft.has_text
-    if draft.cut_off and not has_text:
+    if draft.cut_off and not draft.has_text:
         raise ApiError(
             "Gemini reached its token limit before it wrote anything (MAX_TOKENS).",
             "Ask a narrower question, or lower the thinking level.",
         )
-    if not has_text:
+    if not draft.has_text:
         raise ApiError("Gemini sent an empty reply.", "Try again.", fault=Fault.TRANSIENT)
     if not draft.ended:
         raise ApiError("Gemini's reply stopped before its end.", "Try again.", fault=Fault.TRANSIENT)
