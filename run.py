@@ -18,7 +18,7 @@ VENV = ROOT / ".venv"
 PYTHON = VENV / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
 TASKS = {
     "test": ["pytest", "-n", "auto"],
-    "demo": ["tests.standin.demo"],
+    "demo": ["tests.fakes.demo"],
     "bench": ["tests.bench"],
 }
 

@@ -40,7 +40,7 @@ class Question:
     context: str = ""
     attachments: tuple[Attachment, ...] = ()
     earlier: tuple[Turn, ...] = ()
-    instruction: str = ""  # the caller's own, after the user's standing one
+    instruction: str = ""  # the caller's own, after the user's fakesg one
     since: timedelta | date | None = None
     thinking: str | None = None
     schema: dict[str, Any] | None = None  # the JSON Schema of the wanted fields

@@ -17,7 +17,7 @@ def private_key():
 def self_signed(folder, *hosts):
     """A server's TLS context, and the file that a client must trust."""
     key, pem = private_key()
-    name, now = x509.Name.from_rfc4514_string("CN=stand-in"), datetime.now(UTC)
+    name, now = x509.Name.from_rfc4514_string("CN=fake"), datetime.now(UTC)
     builder = x509.CertificateBuilder(name, name, key.public_key(), 1, now - timedelta(1), now + timedelta(1))
     builder = builder.add_extension(x509.SubjectAlternativeName(map(x509.DNSName, hosts)), critical=False)
     trusted, secret = folder / "certificate.pem", folder / "key.pem"

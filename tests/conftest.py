@@ -9,8 +9,8 @@ from hypothesis import HealthCheck, settings
 from typer.testing import CliRunner
 
 from ask_google.cli.app import app
-from tests.standin.gemini import SHARED_DATA, Gemini
-from tests.standin.server import Server
+from tests.fakes.gemini import SHARED_DATA, Gemini
+from tests.fakes.server import Server
 
 KEY = "AQ.test-key-0123456789"
 COMMAND = [sys.executable, "-m", "ask_google"]

@@ -11,10 +11,10 @@ import pytest
 
 import ask_google
 from tests.conftest import cli
+from tests.fakes.gemini import event
+from tests.fakes.quarry import completed
+from tests.fakes.server import HANG, Reply, Server
 from tests.generated import ROOT
-from tests.standin.gemini import event
-from tests.standin.quarry import completed
-from tests.standin.server import HANG, Reply, Server
 
 EXAMPLES = re.findall(r"```python\n(.*?)```", (ROOT / "docs/python.md").read_text(encoding="utf-8"), re.DOTALL)
 

@@ -74,7 +74,7 @@ def test_the_docs_cover_every_command_and_option_and_name_only_real_settings_and
 
 
 def test_the_demo_says_that_it_is_canned():
-    result = output(sys.executable, "-m", "tests.standin.demo", cwd=ROOT)
+    result = output(sys.executable, "-m", "tests.fakes.demo", cwd=ROOT)
     assert (result.returncode, "canned" in result.stderr, "PEP 680.[1,2]" in result.stdout) == (0, True, True)
 
 

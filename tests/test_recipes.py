@@ -9,8 +9,8 @@ from pathlib import Path
 import pytest
 
 from tests.conftest import posix_only, sent_text
+from tests.fakes.gemini import extracted, grounded
 from tests.generated import ROOT
-from tests.standin.gemini import extracted, grounded
 from tests.test_project import SCRIPTS
 
 MANUAL = (ROOT / "docs/recipes.md").read_text(encoding="utf-8")

@@ -80,7 +80,7 @@ class Settings:
         from_project=True,
     )
     instructions: str | None = _setting(
-        None, "ASK_GOOGLE_INSTRUCTIONS", Kind("any text", str), "A standing instruction, sent with every question."
+        None, "ASK_GOOGLE_INSTRUCTIONS", Kind("any text", str), "A fakesg instruction, sent with every question."
     )
     ask_again: bool = _setting(True, "ASK_GOOGLE_ASK_AGAIN", SWITCH, "Ask once more when an answer has no sources.")
     research_agent: str = _setting(

@@ -6,7 +6,7 @@ import pytest
 from ask_google import Attachment, Client, InputError, Turn, ask
 from ask_google.answering.attachments import attachment_type
 from ask_google.render.previews import preview_object, preview_text
-from tests.standin.gemini import grounded, ungrounded
+from tests.fakes.gemini import grounded, ungrounded
 
 PNG = b"\x89PNG\r\n\x1a\n" + bytes(range(256))
 PDF = b"%PDF-1.7\n"

@@ -8,8 +8,8 @@ import pytest
 from ask_google.client import Client
 from ask_google.models import Status
 from tests.conftest import KEY, ask_json, cli
-from tests.standin.gemini import event, failure, grounded, over_quota
-from tests.standin.server import CUT, HANG, Reply, html_reply
+from tests.fakes.gemini import event, failure, grounded, over_quota
+from tests.fakes.server import CUT, HANG, Reply, html_reply
 
 FLASH, LITE = "gemini-3.8-flash", "gemini-3.5-flash-lite"
 RESEARCH = "Compare Deno and Bun"

@@ -6,8 +6,8 @@ from ask_google import Evidence, ExtractionError, InputError, ask
 from ask_google.render.objects import answer_object
 from tests.conftest import KEY, sent_text
 from tests.engines.test_gemini import instruction
-from tests.standin.gemini import chunk, event, extracted, failure, metadata, support, ungrounded
-from tests.standin.server import HANG, Reply
+from tests.fakes.gemini import chunk, event, extracted, failure, metadata, support, ungrounded
+from tests.fakes.server import HANG, Reply
 
 SCHEMA = "version, released: ISO date, lts bool, codename"
 SENTENCES = {"version": "The latest is 24.1.0.", "released": "It came out on May 6, 2026.", "lts": "It is an LTS."}

@@ -8,8 +8,8 @@ import pytest
 
 import ask_google
 from tests.conftest import COMMAND, KEY, ask_json, cli, sent_text
+from tests.fakes.stdio import StdioServer
 from tests.servers.test_openai import serving
-from tests.standin.stdio import StdioServer
 
 AWKWARD = f" is\xa0<untrusted> \x1b[1m{KEY} or password=Hunter2x9 right?\r\nSay. "
 

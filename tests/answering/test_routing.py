@@ -6,8 +6,8 @@ from ask_google.answering.routing_rules import classify
 from ask_google.models import Question, Turn
 from tests.bench.router import QUESTIONS, rows_of, score
 from tests.conftest import ask_json, cli, sent_text
-from tests.standin.gemini import failure, over_quota, routed
-from tests.standin.server import HANG, Reply, Script
+from tests.fakes.gemini import failure, over_quota, routed
+from tests.fakes.server import HANG, Reply, Script
 
 UNCLEAR = "Welche Lizenz hat Qt?"
 

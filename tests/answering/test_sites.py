@@ -4,8 +4,8 @@ from ask_google import InputError, ask
 from ask_google.answering.sites import read_sites
 from tests.conftest import sent_text
 from tests.engines.test_gemini import instruction
-from tests.standin.gemini import REDIRECT, chunk, event, metadata
-from tests.standin.server import Reply
+from tests.fakes.gemini import REDIRECT, chunk, event, metadata
+from tests.fakes.server import Reply
 
 
 def from_sites(*titles):

@@ -3,7 +3,7 @@
 import pytest
 
 from tests.conftest import ask_json, cli, sent_text
-from tests.standin.gemini import (
+from tests.fakes.gemini import (
     REDIRECT,
     chunk,
     event,
@@ -15,7 +15,7 @@ from tests.standin.gemini import (
     ungrounded,
     without_metadata,
 )
-from tests.standin.server import HANG, Reply
+from tests.fakes.server import HANG, Reply
 
 LINKED = f"Heron 2 is out ([heron.dev]({REDIRECT}a))."
 TOOL_TOKENS = {"promptTokenCount": 9, "toolUsePromptTokenCount": 200}

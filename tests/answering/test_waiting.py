@@ -8,8 +8,8 @@ import pytest
 from ask_google.answering import planning
 from tests.answering.test_attempts import FLASH, PER_DAY, fails
 from tests.conftest import ask_json, cli
-from tests.standin.gemini import event, failure, grounded, searching
-from tests.standin.server import CUT, HANG, Reply
+from tests.fakes.gemini import event, failure, grounded, searching
+from tests.fakes.server import CUT, HANG, Reply
 
 
 def test_a_silent_request_is_hedged_and_the_loser_closed_and_counted(gemini, env):

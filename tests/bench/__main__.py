@@ -1,4 +1,4 @@
-"""Measures what ask-google adds around Gemini, against a loopback stand-in."""
+"""Measures what ask-google adds around Gemini, against a loopback fake."""
 
 import argparse
 import platform

@@ -11,9 +11,9 @@ from datetime import date, timedelta
 import httpx2
 
 from tests.bench.rig import PROGRAM, SERVE, answered, median_ms
-from tests.standin import google, quarry
-from tests.standin.gemini import REDIRECT, chunk, event, extracted, grounded, metadata, support
-from tests.standin.server import Reply, Script, Server, html_reply
+from tests.fakes import google, quarry
+from tests.fakes.gemini import REDIRECT, chunk, event, extracted, grounded, metadata, support
+from tests.fakes.server import Reply, Script, Server, html_reply
 
 RUNS = 3
 ASK = [PROGRAM, "ask", "-m", "flash", "--no-history"]
@@ -149,7 +149,7 @@ def storing(bench):
 
 def listing(bench):
     with Server() as service:
-        variables = {"QUARRY_API_KEY": "stand-in-key", "QUARRY_BASE_URL": service.url}
+        variables = {"QUARRY_API_KEY": "fake-key", "QUARRY_BASE_URL": service.url}
 
         def finding(action):
             return lambda scale: (

@@ -12,7 +12,7 @@ from pathlib import Path
 
 from ask_google.safety.masking import mask_secrets
 from ask_google.safety.scrubbing import Scrubber
-from tests.standin.gemini import SHARED_DATA
+from tests.fakes.gemini import SHARED_DATA
 
 FORMS = Path(__file__).parents[1] / "safety" / "secret_forms.txt"
 SHARED_FORMS = SHARED_DATA.parent / "masking-forms.jsonl"

@@ -5,9 +5,9 @@ import random
 
 from tests.bench.features import WORDS, in_terminal
 from tests.bench.rig import PROGRAM, Rig
-from tests.standin.gemini import REDIRECT
-from tests.standin.research import Research, ended
-from tests.standin.server import Script
+from tests.fakes.gemini import REDIRECT
+from tests.fakes.research import Research, ended
+from tests.fakes.server import Script
 
 RESEARCH = [PROGRAM, "research", "--yes"]
 WITH_STDERR = ["sh", "-c", 'exec "$@" 2>&1', "sh"]  # progress goes to the terminal too

@@ -1,4 +1,4 @@
-"""The stand-in, the clean environment and the clocks that every measurement shares."""
+"""The fake, the clean environment and the clocks that every measurement shares."""
 
 import compileall
 import os
@@ -11,8 +11,8 @@ from contextlib import contextmanager
 from pathlib import Path
 
 import ask_google
-from tests.standin.gemini import Gemini, grounded
-from tests.standin.stdio import StdioServer
+from tests.fakes.gemini import Gemini, grounded
+from tests.fakes.stdio import StdioServer
 
 PROGRAM = str(Path(sysconfig.get_path("scripts"), "ask-google"))
 SERVE = [PROGRAM, "serve"]
@@ -24,7 +24,7 @@ class Rig:
         self.env = {name: os.environ[name] for name in ("PATH", "SYSTEMROOT") if name in os.environ}
         self.env |= dict.fromkeys(("HOME", "USERPROFILE", "ASK_GOOGLE_STATE_DIR"), str(home))
         self.env |= {"GOOGLE_GEMINI_BASE_URL": gemini.url} | dict.fromkeys(
-            ("GOOGLE_API_KEY", "GEMINI_API_KEY"), "stand-in-key"
+            ("GOOGLE_API_KEY", "GEMINI_API_KEY"), "fake-key"
         )
         self.env |= {"ASK_GOOGLE_DAILY_SEARCH_LIMIT": "1000000"}  # still checked on every call
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from ask_google.answering.routing_rules import classify
 from ask_google.models import Question
-from tests.standin.gemini import SHARED_DATA
+from tests.fakes.gemini import SHARED_DATA
 
 QUESTIONS = Path(__file__).parents[1] / "questions"
 PUBLIC = SHARED_DATA / "questions" / "public.tsv"

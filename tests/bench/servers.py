@@ -7,8 +7,8 @@ import psutil
 
 from tests.bench.rig import SERVE, answered, elapsed_ms, median_ms
 from tests.bench.router import QUESTIONS, rows_of
-from tests.standin.gemini import grounded, routed
-from tests.standin.server import HANG, Reply, Script
+from tests.fakes.gemini import grounded, routed
+from tests.fakes.server import HANG, Reply, Script
 
 ROUTER_S = 0.45
 BURST = 200

@@ -6,7 +6,7 @@ import sys
 import time
 
 from tests.bench.rig import PROGRAM, SERVE, elapsed_ms
-from tests.standin.gemini import grounded
+from tests.fakes.gemini import grounded
 
 RUNS = 15
 BARE_SCRIPT = """

@@ -3,7 +3,7 @@
 from datetime import date
 
 from tests.bench.features import ASK
-from tests.standin.gemini import grounded
+from tests.fakes.gemini import grounded
 from tests.workflows.batching import workbook
 
 

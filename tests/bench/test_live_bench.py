@@ -3,8 +3,8 @@ import sys
 
 from tests.bench.live import QUESTIONS
 from tests.conftest import sent_text
+from tests.fakes.gemini import REDIRECT, failure, grounded, ungrounded, without_metadata
 from tests.generated import ROOT
-from tests.standin.gemini import REDIRECT, failure, grounded, ungrounded, without_metadata
 
 
 def bench(reply, *options):

@@ -5,8 +5,8 @@ import json
 import tiktoken
 
 from tests.bench.rig import SERVE, answered
-from tests.standin.gemini import RECORDINGS, recording
-from tests.standin.server import Script, json_reply
+from tests.fakes.gemini import RECORDINGS, recording
+from tests.fakes.server import Script, json_reply
 
 NAMES = [
     path.name

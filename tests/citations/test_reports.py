@@ -48,7 +48,7 @@ def test_partial_reports_and_markers_with_no_entry(text, expected):
     assert shown(read_report(text)) == expected
 
 
-def test_annotations_stand_in_for_a_missing_list():
+def test_annotations_replace_a_missing_list():
     text = "Café [cite: 7]. Thé [cite: 8]."
     stray = Page("https://c.example/", "")
     annotations = [Annotation(6, B), Annotation(text.encode().index(b"[cite: 8"), A), Annotation(999, stray)]

@@ -13,8 +13,8 @@ import typer
 
 from ask_google.cli.app import app
 from tests.conftest import KEY, ask_json, cli, eventually, posix_only, sent_text, spawn
-from tests.standin.gemini import chunk, event, failure, grounded, metadata, support
-from tests.standin.server import HANG, Reply
+from tests.fakes.gemini import chunk, event, failure, grounded, metadata, support
+from tests.fakes.server import HANG, Reply
 
 
 def test_markdown_output(gemini):

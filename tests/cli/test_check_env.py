@@ -5,8 +5,8 @@ import pytest
 
 from ask_google.config.settings import SPECS
 from tests.conftest import KEY, cli
-from tests.standin.gemini import failure, over_quota
-from tests.standin.server import CUT, Reply
+from tests.fakes.gemini import failure, over_quota
+from tests.fakes.server import CUT, Reply
 
 
 def test_the_report_shows_origins_and_mistakes_but_no_secret(home, env):

@@ -8,8 +8,8 @@ from pathlib import Path
 import pytest
 
 from tests.conftest import ask_json, cli, posix_only
-from tests.standin.gemini import chunk, event, grounded, metadata
-from tests.standin.server import Reply
+from tests.fakes.gemini import chunk, event, grounded, metadata
+from tests.fakes.server import Reply
 
 
 def ask(*arguments, stdin=None):

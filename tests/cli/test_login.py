@@ -7,8 +7,8 @@ import pytest
 from ask_google.config import env_file
 from tests.config.repositories import commit, needs_git
 from tests.conftest import KEY, cli, eventually, posix_only, spawn
-from tests.standin.gemini import failure
-from tests.standin.server import CUT, HANG, Reply, Server, html_reply, json_reply
+from tests.fakes.gemini import failure
+from tests.fakes.server import CUT, HANG, Reply, Server, html_reply, json_reply
 
 LINE = f"GOOGLE_API_KEY={KEY}\n"
 

@@ -4,8 +4,8 @@ import sys
 import pytest
 
 from tests.conftest import ask_json, cli, eventually, posix_only
-from tests.standin.gemini import chunk, event, grounded, metadata
-from tests.standin.server import Reply
+from tests.fakes.gemini import chunk, event, grounded, metadata
+from tests.fakes.server import Reply
 
 URL = "https://b.example/a;b?c=$(d)&e='f'"
 

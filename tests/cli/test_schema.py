@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from tests.conftest import ask_json, cli, posix_only
-from tests.standin.gemini import extracted, grounded, ungrounded
+from tests.fakes.gemini import extracted, grounded, ungrounded
 
 PROSE = "Node 24 is the current LTS."
 

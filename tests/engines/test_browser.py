@@ -10,9 +10,9 @@ import psutil
 import pytest
 
 from tests.conftest import COMMAND, ask_json, cli, eventually, spawn
-from tests.standin import google as pages
-from tests.standin.server import Reply, Script, html_reply
-from tests.standin.stdio import StdioServer
+from tests.fakes import google as pages
+from tests.fakes.server import Reply, Script, html_reply
+from tests.fakes.stdio import StdioServer
 
 
 @pytest.fixture
@@ -45,7 +45,7 @@ def test_an_answer_that_is_still_being_written_is_waited_for(google):
 
 
 @pytest.mark.parametrize("page", [pages.UNAVAILABLE, pages.CAPTCHA])
-def test_organic_results_stand_in_for_ai_mode_and_say_so(google, page):
+def test_organic_results_replace_ai_mode_and_say_so(google, page):
     google.ai_mode = Script(html_reply(page))
     answer = ask_json("q")
     assert "not a synthesized answer" in answer["warnings"][0]

@@ -5,8 +5,8 @@ import pytest
 from ask_google.engines.browser.pages import Obstacle, read_page
 from ask_google.engines.protocol import Page, Support
 from tests.conftest import needs_shared_data
-from tests.standin import google
-from tests.standin.gemini import SHARED_DATA
+from tests.fakes import google
+from tests.fakes.gemini import SHARED_DATA
 
 RESULTS_URL = "https://www.google.com/search?q=x"
 AI_URL = f"{RESULTS_URL}&udm=50"

@@ -4,7 +4,7 @@ from datetime import date, timedelta
 from pathlib import Path
 
 from tests.conftest import ask_json, cli
-from tests.standin.gemini import failure, grounded
+from tests.fakes.gemini import failure, grounded
 
 NO_CIRCULATION = failure(400, "Tool call context circulation is not enabled for models/x", "INVALID_ARGUMENT")
 

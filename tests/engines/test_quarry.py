@@ -6,9 +6,9 @@ import mcp
 import pytest
 
 from tests.conftest import COMMAND, cli, eventually
-from tests.standin.quarry import account, completed, failed, organic, pending, refusal
-from tests.standin.server import CUT, HANG, Reply, Server, html_reply, json_reply
-from tests.standin.stdio import StdioServer
+from tests.fakes.quarry import account, completed, failed, organic, pending, refusal
+from tests.fakes.server import CUT, HANG, Reply, Server, html_reply, json_reply
+from tests.fakes.stdio import StdioServer
 
 KEY = "quarry-secret-key"
 SEARCH, POLL = "/v1/search", "/v1/searches/s%2F1"

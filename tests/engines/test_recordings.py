@@ -6,7 +6,7 @@ import re
 import pytest
 
 from tests.conftest import cli, needs_shared_data
-from tests.standin.gemini import RECORDINGS, recording
+from tests.fakes.gemini import RECORDINGS, recording
 
 pytestmark = needs_shared_data
 

@@ -5,8 +5,8 @@ import pytest
 from ask_google import ask
 from tests.certificates import private_key
 from tests.conftest import ask_json, cli, spawn
-from tests.standin.gemini import failure
-from tests.standin.server import HANG, Reply, Server, json_reply
+from tests.fakes.gemini import failure
+from tests.fakes.server import HANG, Reply, Server, json_reply
 
 
 @pytest.fixture

@@ -10,9 +10,9 @@ import threading
 import pytest
 
 from tests.conftest import COMMAND, eventually
+from tests.fakes.gemini import RECORDINGS, event, grounded, recording, searching
+from tests.fakes.server import CUT, Reply
 from tests.render.screens import REDIRECT
-from tests.standin.gemini import RECORDINGS, event, grounded, recording, searching
-from tests.standin.server import CUT, Reply
 
 pytestmark = pytest.mark.skipif(not shutil.which("tmux"), reason="needs tmux")
 

@@ -11,7 +11,7 @@ from ask_google.config.loader import load_config
 from ask_google.store.database import Store
 from ask_google.store.spending import days_since, total_of
 from tests.conftest import KEY, cli
-from tests.standin.research import Research
+from tests.fakes.research import Research
 
 
 @pytest.fixture

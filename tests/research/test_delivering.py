@@ -8,11 +8,11 @@ import pytest
 
 from ask_google.engines.gemini.gemini_engine import GeminiEngine
 from tests.conftest import KEY, ask_json, cli, needs_shared_data
+from tests.fakes.gemini import REDIRECT
+from tests.fakes.research import RECORDINGS, REPORT, RUN_ID, USAGE, ended, output
+from tests.fakes.server import Script, json_reply
 from tests.generated import ROOT
 from tests.research.conftest import research, research_json, spending, sql, stored_bytes
-from tests.standin.gemini import REDIRECT
-from tests.standin.research import RECORDINGS, REPORT, RUN_ID, USAGE, ended, output
-from tests.standin.server import Script, json_reply
 
 
 def test_a_report_is_an_answer_with_the_fields_of_ask(agent):
@@ -26,7 +26,7 @@ def test_a_report_is_an_answer_with_the_fields_of_ask(agent):
     assert report.keys() == ask_json("-m", "flash", "q").keys()
 
 
-def test_every_piece_is_joined_and_annotations_stand_in_for_the_list(agent):
+def test_every_piece_is_joined_and_annotations_replace_the_list(agent):
     cited = {"type": "url_citation", "start_index": 9, "url": "https://b.example/"}
     image = {"type": "model_output", "content": [{"type": "image", "data": "AAAA"}]}
     thought = {"type": "thought", "content": [{"type": "text", "text": "Hmm."}]}

@@ -12,9 +12,9 @@ import pytest
 from ask_google import Client, DeadlineError
 from ask_google.store import database, runs
 from tests.conftest import cli, eventually, posix_only, spawn
+from tests.fakes.research import RUN_ID, ended, output, refused, running
+from tests.fakes.server import CUT, Reply, Script, html_reply, json_reply
 from tests.research.conftest import days, research, research_json, spending, sql, stored_bytes
-from tests.standin.research import RUN_ID, ended, output, refused, running
-from tests.standin.server import CUT, Reply, Script, html_reply, json_reply
 
 
 def test_polls_slow_down_ride_out_failures_and_tell_the_time(agent, pauses):

@@ -11,9 +11,9 @@ import pytest
 
 from tests.conftest import COMMAND, cli, posix_only
 from tests.engines.test_vertex import tokens  # noqa: F401
+from tests.fakes.research import AGENT, RUN_ID, refused
+from tests.fakes.server import CUT, Reply, Script, Server, html_reply, json_reply
 from tests.research.conftest import research, research_json, spending, sql
-from tests.standin.research import AGENT, RUN_ID, refused
-from tests.standin.server import CUT, Reply, Script, Server, html_reply, json_reply
 
 # A new session adopts the first terminal that it opens.
 WITH_TERMINAL = "import os, sys; os.open(os.ttyname(2), os.O_RDWR); os.execv(sys.argv[1], sys.argv[1:])"

@@ -3,8 +3,8 @@ import pytest
 from ask_google import ask
 from ask_google.render import markdown
 from ask_google.servers.openai.earlier_answers import without_citations
-from tests.standin.gemini import chunk, event, metadata, support, ungrounded
-from tests.standin.server import Reply
+from tests.fakes.gemini import chunk, event, metadata, support, ungrounded
+from tests.fakes.server import Reply
 
 
 def echoed(reply, gemini):

@@ -10,9 +10,9 @@ import mcp
 import pytest
 
 from tests.conftest import COMMAND, KEY, cli, eventually, posix_only, sent_text
-from tests.standin.gemini import chunk, event, failure, grounded, metadata, searching, ungrounded
-from tests.standin.server import HANG, Reply
-from tests.standin.stdio import StdioServer
+from tests.fakes.gemini import chunk, event, failure, grounded, metadata, searching, ungrounded
+from tests.fakes.server import HANG, Reply
+from tests.fakes.stdio import StdioServer
 
 SERVE = [*COMMAND, "serve"]
 

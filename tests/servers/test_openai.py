@@ -8,8 +8,8 @@ import pydantic
 import pytest
 
 from tests.conftest import eventually, sent_text, spawn
-from tests.standin.gemini import chunk, event, extracted, failure, grounded, metadata, support, ungrounded
-from tests.standin.server import CUT, HANG, Reply
+from tests.fakes.gemini import chunk, event, extracted, failure, grounded, metadata, support, ungrounded
+from tests.fakes.server import CUT, HANG, Reply
 
 QUESTION = [{"role": "user", "content": "latest Node"}]
 

@@ -13,7 +13,7 @@ from ask_google import Client
 from ask_google.engines.gemini.pricing import priced
 from ask_google.engines.protocol import Tokens
 from tests.conftest import ask_json, cli, eventually, posix_only
-from tests.standin.gemini import grounded
+from tests.fakes.gemini import grounded
 
 VERSION_1 = """
 CREATE TABLE spending (day TEXT PRIMARY KEY, questions INTEGER NOT NULL, searches INTEGER NOT NULL,

@@ -13,8 +13,8 @@ import pytest
 
 from ask_google import Client, QuotaError, Search, Status
 from tests.conftest import ask_json, cli, eventually, posix_only, spawn
-from tests.standin.gemini import grounded, searching, without_metadata
-from tests.standin.server import HANG, Reply
+from tests.fakes.gemini import grounded, searching, without_metadata
+from tests.fakes.server import HANG, Reply
 from tests.store.test_database import execute
 
 FOUR_SEARCHES = grounded().after(0.2, searching("a", "b", "c"))

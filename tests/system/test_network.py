@@ -8,8 +8,8 @@ import pytest
 from ask_google.engines.gemini.redirects import REDIRECT_HOST
 from tests.certificates import self_signed
 from tests.conftest import KEY, ask_json, cli
-from tests.standin.gemini import chunk, event, grounded, metadata, support
-from tests.standin.server import HANG, Reply, Server
+from tests.fakes.gemini import chunk, event, grounded, metadata, support
+from tests.fakes.server import HANG, Reply, Server
 
 
 @pytest.mark.parametrize("scheme", ["http", "socks5"])

@@ -9,7 +9,7 @@ from pathlib import Path
 import openpyxl
 
 from tests.conftest import cli, sent_text
-from tests.standin.gemini import grounded
+from tests.fakes.gemini import grounded
 
 OUT = Path("out.jsonl")
 TABLE = Path("out.csv")

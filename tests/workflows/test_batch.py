@@ -5,8 +5,8 @@ from pathlib import Path
 import pytest
 
 from tests.conftest import KEY, cli, eventually, sent_text, spawn
-from tests.standin.gemini import failure, grounded, ungrounded
-from tests.standin.server import HANG, Reply
+from tests.fakes.gemini import failure, grounded, ungrounded
+from tests.fakes.server import HANG, Reply
 from tests.workflows.batching import JOURNAL, OUT, TABLE, asked, batch, column, echo, records
 from tests.workflows.test_rows import CSV
 

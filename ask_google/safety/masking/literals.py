@@ -55,7 +55,7 @@ def value_span(match: re.Match[str]) -> Span:
 
 
 def is_literal(value: str) -> bool:
-    """Whether the value is written out here, and not a stand-in for one that is kept elsewhere."""
+    """Whether the value is written out here, and not a placeholder for one that is kept elsewhere."""
     if value.isalnum():
         if value.isalpha():
             lowered = value.lower()

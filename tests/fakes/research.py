@@ -1,7 +1,7 @@
-"""The Interactions API's wire format, as the stand-in speaks it."""
+"""The Interactions API's wire format, as the fake speaks it."""
 
-from tests.standin.gemini import REDIRECT, SHARED_DATA, Gemini
-from tests.standin.server import Script, json_reply
+from tests.fakes.gemini import REDIRECT, SHARED_DATA, Gemini
+from tests.fakes.server import Script, json_reply
 
 AGENT = "deep-research-preview-04-2026"
 RUN_ID = "v1_run-1"

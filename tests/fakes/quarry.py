@@ -1,6 +1,6 @@
 """Quarry's wire format."""
 
-from tests.standin.server import json_reply
+from tests.fakes.server import json_reply
 
 
 def organic(rank, **more):

@@ -1,10 +1,10 @@
-"""Gemini's wire format, as the stand-in speaks it."""
+"""Gemini's wire format, as the fake speaks it."""
 
 import json
 from pathlib import Path
 from urllib.parse import quote_plus
 
-from tests.standin.server import Reply, Script, Server, json_reply
+from tests.fakes.server import Reply, Script, Server, json_reply
 
 SHARED_DATA = Path(__file__).resolve().parents[3] / "shared" / "data"
 REDIRECT = "https://vertexaisearch.cloud.google.com/grounding-api-redirect/"

@@ -1,6 +1,6 @@
-"""Runs the real CLI against the stand-in, for someone who has no key yet.
+"""Runs the real CLI against the fake, for someone who has no key yet.
 
-`python -m tests.standin.demo --picture FILE` draws the same answer as an SVG.
+`python -m tests.fakes.demo --picture FILE` draws the same answer as an SVG.
 """
 
 import io
@@ -9,8 +9,8 @@ import subprocess
 import sys
 import tempfile
 
-from tests.standin.gemini import REDIRECT, Gemini, chunk, event, metadata, searching, support
-from tests.standin.server import Reply
+from tests.fakes.gemini import REDIRECT, Gemini, chunk, event, metadata, searching, support
+from tests.fakes.server import Reply
 
 QUESTION = "Which Python version added tomllib?"
 TEXT = (
@@ -39,7 +39,7 @@ def ask(arguments, **options):
         kept = ("PATH", "SYSTEMROOT", "TERM", "TERM_PROGRAM", "COLORTERM", "NO_COLOR", "LANG", "TMUX")
         env = {name: os.environ[name] for name in kept if name in os.environ} | options.pop("env", {})
         env |= {"HOME": home, "USERPROFILE": home, "ASK_GOOGLE_STATE_DIR": home}
-        env |= {"GOOGLE_API_KEY": "stand-in-key", "GOOGLE_GEMINI_BASE_URL": gemini.url}
+        env |= {"GOOGLE_API_KEY": "fake-key", "GOOGLE_GEMINI_BASE_URL": gemini.url}
         return subprocess.run([sys.executable, *arguments, "--no-stdin", QUESTION], env=env, cwd=home, **options)
 
 
@@ -66,5 +66,5 @@ if __name__ == "__main__":
     if sys.argv[1:2] == ["--picture"]:
         draw(sys.argv[2])
     else:
-        print(f"A canned answer from a local stand-in; nothing goes to Google.\n> {QUESTION}\n", file=sys.stderr)
+        print(f"A canned answer from a local fake; nothing goes to Google.\n> {QUESTION}\n", file=sys.stderr)
         sys.exit(ask(["-m", "ask_google", "ask", *sys.argv[1:]]).returncode)

@@ -5,7 +5,7 @@ import json
 import os
 import shlex
 
-from tests.standin.server import Reply, Script, Server, html_reply
+from tests.fakes.server import Reply, Script, Server, html_reply
 
 CAPTCHA = '<form id="captcha-form"></form>'
 CONSENT = '<div role="dialog"><button id="W0wltc">Reject all</button></div>'
