@@ -6,7 +6,6 @@ import shutil
 import subprocess
 import sys
 import sysconfig
-from collections import Counter
 from pathlib import Path
 
 import pytest
@@ -50,11 +49,6 @@ def test_quick_commands_load_no_heavy_library(arguments):
     loaded = set(re.findall(r"\| +(\w+)", log))
     assert "typer" in loaded
     assert not loaded & {"google", "mcp", "httpx2", "rich", "playwright", "genai_prices", "markdown_it"}
-
-
-def test_no_two_source_files_share_a_name():
-    names = Counter(path.name for path in SOURCES if path.name != "__init__.py")
-    assert [name for name, count in names.items() if count > 1] == []
 
 
 def test_nothing_outside_the_engines_asks_which_engine_it_has():

@@ -2,8 +2,8 @@
 
 from ask_google.config.kinds import one_of
 from ask_google.config.settings import Settings
-from ask_google.engines.browser.browser_engine import BrowserEngine
-from ask_google.engines.gemini.gemini_engine import GeminiEngine
+from ask_google.engines.browser.engine import BrowserEngine
+from ask_google.engines.gemini.engine import GeminiEngine
 from ask_google.engines.protocol import Engine, SearchEngine
 
 # The default engine answers through Gemini and lists through Quarry.
@@ -20,7 +20,7 @@ class Engines:
     def searching(self, name: str | None) -> SearchEngine:
         if (name or self._settings.engine) == "browser":
             return self._browser
-        from ask_google.engines.quarry.quarry_engine import QuarryEngine
+        from ask_google.engines.quarry.engine import QuarryEngine
 
         self._quarry = self._quarry or QuarryEngine(self._settings)
         return self._quarry

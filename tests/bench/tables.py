@@ -2,9 +2,9 @@
 
 from datetime import date
 
+from tests.batch.batching import workbook
 from tests.bench.features import ASK
 from tests.fakes.gemini import grounded
-from tests.workflows.batching import workbook
 
 
 def tabulating(bench):

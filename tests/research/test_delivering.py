@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from ask_google.engines.gemini.gemini_engine import GeminiEngine
+from ask_google.engines.gemini.engine import GeminiEngine
 from tests.conftest import KEY, ask_json, cli, needs_shared_data
 from tests.fakes.gemini import REDIRECT
 from tests.fakes.research import RECORDINGS, REPORT, RUN_ID, USAGE, ended, output

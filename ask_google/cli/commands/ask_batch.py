@@ -8,6 +8,12 @@ from pathlib import Path
 from typing import BinaryIO, NamedTuple
 
 from ask_google.answering.intake import ANY_QUESTION, AskOptions
+from ask_google.batch.fingerprint import Fingerprint, fingerprint
+from ask_google.batch.grid import MAX_BATCH_BYTES, SPLIT_HINT
+from ask_google.batch.outputs import Job, output_for
+from ask_google.batch.results import Results, is_sourced, nothing_answered, row_record, was_masked
+from ask_google.batch.rows import Batch, Row, read_batch
+from ask_google.batch.workers import ask_rows
 from ask_google.cli.commands.ask_one import OutputOptions, show_preview
 from ask_google.cli.console import counted, note, show, show_json
 from ask_google.cli.event_loop import run
@@ -21,12 +27,6 @@ from ask_google.models import Answer, Usage
 from ask_google.render.markdown import dollars
 from ask_google.render.objects import error_object, error_text, to_json
 from ask_google.render.previews import preview_object
-from ask_google.workflows.batch.fingerprint import Fingerprint, fingerprint
-from ask_google.workflows.batch.grid import MAX_BATCH_BYTES, SPLIT_HINT
-from ask_google.workflows.batch.outputs import Job, output_for
-from ask_google.workflows.batch.results import Results, is_sourced, nothing_answered, row_record, was_masked
-from ask_google.workflows.batch.rows import Batch, Row, read_batch
-from ask_google.workflows.batch.workers import ask_rows
 
 _LISTED_ROWS = 10
 

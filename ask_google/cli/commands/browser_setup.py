@@ -12,7 +12,7 @@ def browser_setup(verbose: Verbose = False) -> None:
     """Open the browser engine's window, to deal with consent or a CAPTCHA once."""
     with command(verbose=verbose) as config:
         from ask_google.cli.event_loop import run
-        from ask_google.engines.browser.browser_engine import BrowserEngine
+        from ask_google.engines.browser.engine import BrowserEngine
         from ask_google.models import ignore_progress
 
         async def show_window() -> None:

@@ -7,8 +7,7 @@ from collections.abc import Iterator
 from itertools import islice
 from typing import Any
 
-from ask_google.errors import InputError
-from ask_google.workflows.batch.grid import (
+from ask_google.batch.grid import (
     HEADER_WITHIN_ROWS,
     MAX_BATCH_BYTES,
     Cells,
@@ -16,6 +15,7 @@ from ask_google.workflows.batch.grid import (
     filled,
     header_index,
 )
+from ask_google.errors import InputError
 
 QUESTION_NAMES = ("question", "questions")
 _DELIMITERS = ",\t;|"

@@ -4,10 +4,10 @@ import asyncio
 from collections.abc import Callable, Iterable
 
 from ask_google.answering.intake import AskOptions
+from ask_google.batch.rows import Row
 from ask_google.client import Client
 from ask_google.errors import AskGoogleError, AuthError, ConfigError, QuotaError, as_known_error
 from ask_google.models import Answer
-from ask_google.workflows.batch.rows import Row
 
 
 async def ask_rows(

@@ -4,11 +4,11 @@ from pathlib import Path
 
 import pytest
 
+from tests.batch.batching import JOURNAL, OUT, TABLE, asked, batch, column, echo, records
+from tests.batch.test_rows import CSV
 from tests.conftest import KEY, cli, eventually, sent_text, spawn
 from tests.fakes.gemini import failure, grounded, ungrounded
 from tests.fakes.server import HANG, Reply
-from tests.workflows.batching import JOURNAL, OUT, TABLE, asked, batch, column, echo, records
-from tests.workflows.test_rows import CSV
 
 TWO_ROWS = "question\na\nb\n"
 PNG = b"\x89PNG\r\n\x1a\n" + bytes(30)

@@ -7,10 +7,8 @@ from typing import Any, NamedTuple
 
 import webencodings
 
-from ask_google.errors import InputError
-from ask_google.safety.scrubbing import tidy
-from ask_google.workflows.batch.delimited import QUESTION_NAMES, question_table, table_with
-from ask_google.workflows.batch.grid import (
+from ask_google.batch.delimited import QUESTION_NAMES, question_table, table_with
+from ask_google.batch.grid import (
     HEADER_WITHIN_ROWS,
     MAX_CELLS,
     Cells,
@@ -22,7 +20,9 @@ from ask_google.workflows.batch.grid import (
     listed,
     too_many_cells,
 )
-from ask_google.workflows.batch.templates import Template, named_columns
+from ask_google.batch.templates import Template, named_columns
+from ask_google.errors import InputError
+from ask_google.safety.scrubbing import tidy
 
 _ZIP_START = b"PK\x03\x04"
 _OLD_OFFICE_START = b"\xd0\xcf\x11\xe0"
@@ -123,7 +123,7 @@ def _lines_table(text: str, column: str) -> Table:
 
 
 def _sheet_table(data: bytes, name: str, wanted: list[str] | None) -> Table:
-    from ask_google.workflows.batch.workbook import read_sheet
+    from ask_google.batch.workbook import read_sheet
 
     rows = [cells for cells in read_sheet(data, name) if filled(cells)]
     if not rows:

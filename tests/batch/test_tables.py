@@ -3,10 +3,10 @@ from pathlib import Path
 
 import pytest
 
+from tests.batch.batching import JOURNAL, OUT, TABLE, asked, batch, column, echo, records, table, workbook
 from tests.conftest import eventually, spawn
 from tests.fakes.gemini import extracted, failure, grounded, ungrounded
 from tests.fakes.server import HANG, Reply
-from tests.workflows.batching import JOURNAL, OUT, TABLE, asked, batch, column, echo, records, table, workbook
 
 PACKAGES = "id,Package\n007,rich\n1.10,typer\n"
 ASK = ["-o", TABLE, "-j", 1, "{Package}"]

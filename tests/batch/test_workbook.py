@@ -2,9 +2,9 @@ from datetime import date, datetime, time, timedelta
 
 import pytest
 
+from ask_google.batch.rows import read_batch
 from ask_google.errors import InputError
-from ask_google.workflows.batch.rows import read_batch
-from tests.workflows.batching import workbook, zipped
+from tests.batch.batching import workbook, zipped
 
 SHEET = "xl/worksheets/sheet1.xml"
 SHOWN = [

@@ -2,8 +2,8 @@
 
 import re
 
+from ask_google.batch.grid import Cells, cell_at, folded, listed
 from ask_google.errors import InputError
-from ask_google.workflows.batch.grid import Cells, cell_at, folded, listed
 
 _PART = re.compile(r"\{\{|\}\}|\{\s*+([^{}]+)\}")
 

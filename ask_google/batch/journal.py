@@ -7,10 +7,10 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from ask_google.batch.results import FORMAT, Record, is_record
 from ask_google.errors import InputError
 from ask_google.render.objects import to_json
 from ask_google.system.files import replace_file
-from ask_google.workflows.batch.results import FORMAT, Record, is_record
 
 _TABLE_FIELD = "table_sha256"
 _LINE_STARTS = (b'{"id": ', f'{{"{_TABLE_FIELD}": '.encode())

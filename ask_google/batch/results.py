@@ -5,13 +5,13 @@ import json
 from collections import defaultdict, deque
 from typing import Any, NamedTuple
 
+from ask_google.batch.fingerprint import Fingerprint
+from ask_google.batch.rows import Row
 from ask_google.errors import AskGoogleError, ExtractionError
 from ask_google.models import Answer
 from ask_google.render.objects import answer_object, error_object
 from ask_google.safety.masking import MASK
 from ask_google.safety.scrubbing import Scrubber
-from ask_google.workflows.batch.fingerprint import Fingerprint
-from ask_google.workflows.batch.rows import Row
 
 FORMAT = 2
 

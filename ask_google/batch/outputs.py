@@ -10,14 +10,14 @@ from typing import Any, BinaryIO, NamedTuple
 
 import filelock
 
+from ask_google.batch.fingerprint import Fingerprint, differences
+from ask_google.batch.journal import ForeignFileError, Journal, read_journal, table_line, write_journal
+from ask_google.batch.result_table import ResultTable
+from ask_google.batch.results import Matcher, Outcome, Results, outcome
+from ask_google.batch.rows import Batch
 from ask_google.errors import InputError
 from ask_google.safety.scrubbing import Scrubber
 from ask_google.system.files import replace_file
-from ask_google.workflows.batch.fingerprint import Fingerprint, differences
-from ask_google.workflows.batch.journal import ForeignFileError, Journal, read_journal, table_line, write_journal
-from ask_google.workflows.batch.result_table import ResultTable
-from ask_google.workflows.batch.results import Matcher, Outcome, Results, outcome
-from ask_google.workflows.batch.rows import Batch
 
 _TABLE_SUFFIXES = (".csv", ".tsv")
 _WORKBOOK_SUFFIXES = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods", ".numbers")

@@ -11,8 +11,8 @@ from typing import Any
 import openpyxl
 from xlfmt import format_value
 
+from ask_google.batch.grid import MAX_BATCH_BYTES, MAX_CELLS, SPLIT_HINT, Cells, too_many_cells
 from ask_google.errors import InputError
-from ask_google.workflows.batch.grid import MAX_BATCH_BYTES, MAX_CELLS, SPLIT_HINT, Cells, too_many_cells
 
 _MAX_UNPACKED_BYTES = 100 << 20
 _MAX_ROWS = 1 << 20  # Excel's own limit

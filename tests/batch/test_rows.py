@@ -5,8 +5,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from ask_google.batch.rows import read_batch
 from ask_google.errors import InputError
-from ask_google.workflows.batch.rows import read_batch
 
 ROWS = [("007", "Zürich, or Bern?"), ("1.10", 'Two\n"lines"')]
 CSV = 'id,question\n007,"Zürich, or Bern?"\n1.10,"Two\n""lines"""\n'

@@ -8,10 +8,10 @@ from collections.abc import Iterable, Mapping
 from itertools import count
 from typing import Any
 
+from ask_google.batch.grid import Cells, folded
+from ask_google.batch.results import Record
+from ask_google.batch.rows import Batch, Row
 from ask_google.safety.scrubbing import REDACTED, Scrubber, mend_surrogates
-from ask_google.workflows.batch.grid import Cells, folded
-from ask_google.workflows.batch.results import Record
-from ask_google.workflows.batch.rows import Batch, Row
 
 _MAX_CELL_UNITS = 32_767  # Excel's limit, in UTF-16 code units
 _CUT = "… [cut to fit a cell; the rest is in the .jsonl file]"

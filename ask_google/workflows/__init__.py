@@ -1,1 +1,0 @@
-"""Jobs built on Client."""
