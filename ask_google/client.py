@@ -18,8 +18,8 @@ from ask_google.system.concurrency import Background, run_blocking
 
 if TYPE_CHECKING:
     from ask_google.answering.answerer import Answerer
-    from ask_google.answering.researcher import Researcher
     from ask_google.listings import Account, Results
+    from ask_google.research.researcher import Researcher
     from ask_google.searching import SearchOptions
 
 _LONG_INPUT_CHARS = 20_000
@@ -195,7 +195,7 @@ class Client:
 
     @cached_property
     def _researcher(self) -> "Researcher":
-        from ask_google.answering.researcher import Researcher
+        from ask_google.research.researcher import Researcher
 
         if not (agent := self._engines.answering.research_agent()):
             raise InputError(f"{self.capabilities.name} cannot do research.", "Use the gemini engine.")

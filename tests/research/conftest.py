@@ -6,8 +6,8 @@ from datetime import date
 
 import pytest
 
-from ask_google.answering import polling
 from ask_google.config.loader import load_config
+from ask_google.research import polling
 from ask_google.store.database import Store
 from ask_google.store.spending import days_since, total_of
 from tests.conftest import KEY, cli

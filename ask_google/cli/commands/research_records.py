@@ -8,12 +8,12 @@ from typing import Any
 
 from ask_google.cli.commands.ask_one import OutputOptions, show_answer
 from ask_google.cli.console import note, show, show_json
-from ask_google.cli.report_files import ReportFile, why
 from ask_google.client import Client
 from ask_google.config.settings import Settings
 from ask_google.models import Answer, Question, Run
 from ask_google.render.markdown import answer_markdown, footer
 from ask_google.render.objects import answer_object, to_json, utc_time
+from ask_google.research.report_files import ReportFile, why
 from ask_google.store import conversations, run_notes, runs
 from ask_google.store.database import Store, StoreError
 

@@ -16,7 +16,6 @@ from ask_google.cli.event_loop import run_and_close
 from ask_google.cli.follow_ups import as_kept
 from ask_google.cli.inputs import Inputs, read_question, with_context
 from ask_google.cli.progress import progress
-from ask_google.cli.report_files import ReportFile, report_file
 from ask_google.cli.stdin import Stdin, stdin_kind
 from ask_google.client import Client
 from ask_google.config.kinds import ENGINE
@@ -24,6 +23,7 @@ from ask_google.config.loader import Config
 from ask_google.engines.agents import RUN_ID
 from ask_google.errors import InputError, OptionError
 from ask_google.models import Answer, Event, Listener, Run, Status
+from ask_google.research.report_files import ReportFile, report_file
 
 T = TypeVar("T")
 _FOR_WAITING = {"timeout", "resolve_links"}

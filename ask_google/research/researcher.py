@@ -10,7 +10,6 @@ from functools import partial
 from typing import TypeVar
 
 from ask_google.answering.intake import AskOptions, Intake
-from ask_google.answering.polling import REQUEST_S, until_ended, within
 from ask_google.answering.values import TIMEOUT, checked, refuse_unsupported
 from ask_google.config.settings import Settings
 from ask_google.engines.agents import RUN_ID, ResearchAgent, RunState
@@ -26,6 +25,7 @@ from ask_google.errors import (
     as_known_error,
 )
 from ask_google.models import REDIRECT_HOST, Answer, Estimate, Listener, Question, Run, Status, Usage
+from ask_google.research.polling import REQUEST_S, until_ended, within
 from ask_google.safety.masking import mask_secrets
 from ask_google.store import runs
 from ask_google.store.database import Store, StoreError
@@ -135,7 +135,7 @@ class Researcher:
         followed = await self._find((await self._stored(runs.last)).id if run_id is None else run_id)
         with _about(followed.run.id):
             state, usage = await self._follow(followed, self._look, "Researching", patience_s, listener)
-            from ask_google.answering.run_reports import ending, read_draft, report_answer  # with the Markdown parser
+            from ask_google.research.reports import ending, read_draft, report_answer  # with the Markdown parser
 
             if not state.text.strip():
                 # A completed run's text may yet turn up.

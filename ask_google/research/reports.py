@@ -4,11 +4,11 @@ from collections.abc import Mapping
 from dataclasses import replace
 
 from ask_google.answering.assembly import assemble, judge
-from ask_google.citations.reports import Annotation, read_report
 from ask_google.config.settings import Settings
 from ask_google.engines.agents import RunState
 from ask_google.engines.protocol import MAX_REPLY_CHARS, Draft, reply_too_long
 from ask_google.models import Answer, Diagnostics, Question, Run, Usage
+from ask_google.research.cite_tags import Annotation, read_report
 
 
 def read_draft(state: RunState, run: Run, usage: Usage) -> Draft:

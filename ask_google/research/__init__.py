@@ -1,0 +1,1 @@
+"""Starting, polling and reading a Deep Research run."""
