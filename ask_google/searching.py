@@ -4,8 +4,8 @@ from typing import TypedDict
 
 from ask_google.answering.intake import question_text
 from ask_google.answering.values import checked, refuse_unsupported
-from ask_google.config.kinds import SEARCH_TYPES, matching, one_of
 from ask_google.config.settings import Settings
+from ask_google.config.value_types import SEARCH_TYPES, matching, one_of
 from ask_google.engines.protocol import Capabilities
 from ask_google.errors import InputError
 from ask_google.listings import SearchQuery
@@ -18,7 +18,7 @@ CHOICES = {
     "image_fallback": ("none", "page"),
 }
 SEARCH_ID = matching(r"(?!\.+$)[ -~]{1,300}", "the id of an earlier search")
-_KINDS = {name: one_of(*values) for name, values in CHOICES.items()} | {
+_VALUE_TYPES = {name: one_of(*values) for name, values in CHOICES.items()} | {
     "lang": matching(r"(?!(?i:zh)$)[A-Za-z]{2,3}(?:[-_]\w{2,8})?", "a Google language code such as en or zh-CN"),
     "country": matching(r"[A-Za-z]{2}", "a two-letter country code such as us or gb"),
     "cursor": matching(r"[!-~]{1,20000}", "the cursor that the last page gave"),
@@ -45,8 +45,8 @@ def search_query(text: str | None, options: SearchOptions, settings: Settings, e
         raise TypeError(f"search() got an unexpected keyword argument {min(unknown)!r}")
     values = {
         name: _GOOGLE_CODES.get((name, value.lower()), value)
-        for name, kind in _KINDS.items()
-        if (value := checked(name, options.get(name), kind))
+        for name, value_type in _VALUE_TYPES.items()
+        if (value := checked(name, options.get(name), value_type))
     }
     cache, thumbnails = options.get("cache") is not False, bool(options.get("thumbnails"))
     given = {name: (name, value) != ("type", "web") for name, value in values.items()}

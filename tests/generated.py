@@ -43,7 +43,7 @@ def settings_page():
         purpose = spec.purpose + (f" Also `{spec.synonym}`." if spec.synonym else "")
         purpose += f" In the environment, also `{spec.foreign_name}`." if spec.foreign_name else ""
         default = default_of(field) and f"`{default_of(field)}`"
-        cells = (f"`{spec.name}`", default, spec.kind.allowed, "yes" if spec.from_project else "no", purpose)
+        cells = (f"`{spec.name}`", default, spec.value_type.allowed, "yes" if spec.from_project else "no", purpose)
         rows.append(f"| {' | '.join(cells)} |\n")
     return prose + TABLE_HEAD + "".join(rows)
 

@@ -10,8 +10,8 @@ from typing import Any, Literal, NamedTuple, TypedDict
 from ask_google.answering.attachments import read_attachments
 from ask_google.answering.sites import read_sites
 from ask_google.answering.values import SINCE, TIMEOUT, checked, refuse_unsupported
-from ask_google.config.kinds import MODEL, THINKING
 from ask_google.config.settings import Settings
+from ask_google.config.value_types import MODEL, THINKING
 from ask_google.engines.protocol import Capabilities
 from ask_google.errors import InputError
 from ask_google.fields.shapes import read_schema

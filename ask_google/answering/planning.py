@@ -3,8 +3,8 @@
 from ask_google.answering.policy import Plan, Target
 from ask_google.answering.routing import route_without_model
 from ask_google.answering.routing_rules import is_arithmetic
-from ask_google.config.kinds import TIERS
 from ask_google.config.settings import Settings
+from ask_google.config.value_types import TIERS
 from ask_google.engines.protocol import Capabilities, Request
 from ask_google.models import Question
 

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from urllib.parse import urlsplit
 
 from ask_google.answering.values import checked
-from ask_google.config.kinds import Kind
+from ask_google.config.value_types import ValueType
 from ask_google.errors import OptionError
 from ask_google.models import REDIRECT_HOST, Question, Source
 
@@ -23,7 +23,7 @@ def _domain(text: str) -> str:
     return host.removeprefix("www.") if host.count(".") > 1 else host
 
 
-_SITE = Kind("a domain such as python.org, or a URL", _domain)
+_SITE = ValueType("a domain such as python.org, or a URL", _domain)
 
 
 def read_sites(option: str, given: str | Sequence[str] | None) -> tuple[str, ...]:

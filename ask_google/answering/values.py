@@ -6,7 +6,7 @@ from contextlib import suppress
 from datetime import date, datetime, timedelta
 from typing import Any
 
-from ask_google.config.kinds import Kind
+from ask_google.config.value_types import ValueType
 from ask_google.engines.protocol import Capabilities
 from ask_google.errors import OptionError
 
@@ -15,14 +15,14 @@ _EARLIEST = date(1970, 1, 2)
 _DAY_S = 86_400
 
 
-def checked(name: str, value: object, kind: Kind) -> Any:
+def checked(name: str, value: object, value_type: ValueType) -> Any:
     """An option's parsed value, or None if it was left out."""
     if value is None or value == "":
         return None
     try:
-        return kind.parse(_as_text(value).strip())
+        return value_type.parse(_as_text(value).strip())
     except ValueError:
-        raise OptionError("", [name], f" cannot be {str(value)[:200]!r}.", f"Use {kind.allowed}.") from None
+        raise OptionError("", [name], f" cannot be {str(value)[:200]!r}.", f"Use {value_type.allowed}.") from None
 
 
 def refuse_unsupported(given: Iterable[str], engine: Capabilities) -> None:
@@ -55,5 +55,5 @@ def _milliseconds(text: str) -> int:
     return round(seconds * 1000)
 
 
-SINCE = Kind("a period of at least a day (1d, 36h, 2w, 3mo, 1y) or a past date (YYYY-MM-DD)", _since)
-TIMEOUT = Kind(f"a number of seconds above 0, up to {_DAY_S}", _milliseconds)
+SINCE = ValueType("a period of at least a day (1d, 36h, 2w, 3mo, 1y) or a past date (YYYY-MM-DD)", _since)
+TIMEOUT = ValueType(f"a number of seconds above 0, up to {_DAY_S}", _milliseconds)

@@ -90,7 +90,7 @@ def _well_quoted(text: str, delimiter: str, name: str | None = None) -> str:
     """
     mark = re.escape(delimiter)
 
-    def mended(cell: re.Match[str]) -> str:
+    def fixed(cell: re.Match[str]) -> str:
         if cell["quoted"]:
             return cell["quoted"]
         if name and delimiter != "\t" and cell[0].count('"') % 2:
@@ -102,7 +102,7 @@ def _well_quoted(text: str, delimiter: str, name: str | None = None) -> str:
         return '"' + cell[0].replace('"', '""') + '"'
 
     pattern = rf'(?<![^{mark}\n]) *+(?:(?P<quoted>"(?:[^"]++|"")*+") *+(?![^{mark}\n])|"[^{mark}\n]*)'
-    return re.sub(pattern, mended, text) if '"' in text else text
+    return re.sub(pattern, fixed, text) if '"' in text else text
 
 
 def _names(cells: Cells) -> list[str]:

@@ -11,7 +11,7 @@ from typing import Any
 from ask_google.batch.grid import Cells, folded
 from ask_google.batch.results import Record
 from ask_google.batch.rows import Batch, Row
-from ask_google.safety.scrubbing import REDACTED, Scrubber, mend_surrogates
+from ask_google.safety.scrubbing import REDACTED, Scrubber, fix_surrogates
 
 _MAX_CELL_UNITS = 32_767  # Excel's limit, in UTF-16 code units
 _CUT = "… [cut to fit a cell; the rest is in the .jsonl file]"
@@ -35,7 +35,7 @@ class ResultTable:
         for row, cells in zip(self._batch.rows, table.rows, strict=True):
             writer.writerow([*self._input_cells(cells), *map(_inert, self._result_cells(row, by_row.get(row.number)))])
         # Without the BOM, Excel takes UTF-8 for the local code page.
-        return self._scrubber.secrets.sub(REDACTED, mend_surrogates(text.getvalue())).encode("utf-8-sig")
+        return self._scrubber.secrets.sub(REDACTED, fix_surrogates(text.getvalue())).encode("utf-8-sig")
 
     def _input_cells(self, cells: Cells) -> Cells:
         table = self._batch.table

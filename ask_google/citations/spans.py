@@ -6,7 +6,7 @@ from itertools import islice
 
 from ask_google.citations.words import splits_word
 from ask_google.engines.protocol import Support
-from ask_google.safety.scrubbing import mend_surrogates
+from ask_google.safety.scrubbing import fix_surrogates
 
 _SEARCHED_BYTES = 20_000_000  # in each direction, shared among the supports whose offsets are wrong
 _MOST_CANDIDATES = 20
@@ -16,7 +16,7 @@ _JOINED_SENTENCES = re.compile(r"(?<=[a-z]\.)[A-Z]")
 def locate(text: str, supports: Sequence[Support]) -> list[tuple[int, int] | None]:
     """Each support's span in characters; None where its text is not in the answer."""
     data = text.encode()
-    claims = [(max(support.start, 0), mend_surrogates(support.text).encode()) for support in supports]
+    claims = [(max(support.start, 0), fix_surrogates(support.text).encode()) for support in supports]
     misplaced = {(start, wanted) for start, wanted in claims if not data.startswith(wanted, start)}
     found = {claim: _nearest(data, *claim, reach=_SEARCHED_BYTES // len(misplaced)) for claim in misplaced}
     spans = []

@@ -9,9 +9,9 @@ from pathlib import Path
 from typing import Any
 
 from ask_google import __version__
-from ask_google.config.kinds import SECRET
 from ask_google.config.loader import Config
 from ask_google.config.settings import KEY_PAGE, SPECS, Spec
+from ask_google.config.value_types import SECRET
 from ask_google.engines.readiness import needs_api_key, readiness
 from ask_google.errors import AskGoogleError, ConfigError
 from ask_google.render.objects import error_object
@@ -81,9 +81,9 @@ def _proxy_problems(urls: list[str]) -> list[ConfigError]:
 
 
 def _shown(spec: Spec, value: object) -> object:
-    if isinstance(value, str) and spec.kind is SECRET:
+    if isinstance(value, str) and spec.value_type is SECRET:
         return f"set, {len(value)} characters"
-    if isinstance(value, str) and spec.kind.is_url:
+    if isinstance(value, str) and spec.value_type.is_url:
         return re.sub(r"(?<=//)[^/]*@", "***@", value)
     return str(value) if isinstance(value, Path) else value
 

@@ -9,12 +9,12 @@ from ask_google import __version__
 
 
 def completing(choices: str) -> Callable[[str], list[str]]:
-    """Completion from a tuple in `kinds`, which loads only when someone presses Tab."""
+    """Completion from a tuple in `value_types`, which loads only when someone presses Tab."""
 
     def complete(incomplete: str) -> list[str]:
-        from ask_google.config import kinds
+        from ask_google.config import value_types
 
-        return [name for name in getattr(kinds, choices) if name.startswith(incomplete)]
+        return [name for name in getattr(value_types, choices) if name.startswith(incomplete)]
 
     return complete
 

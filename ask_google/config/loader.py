@@ -6,10 +6,10 @@ from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from typing import Any, NamedTuple
 
-from ask_google.config.kinds import SECRET
 from ask_google.config.layers import CERTIFICATE_NAMES, ENVIRONMENT, PLACEHOLDER, Layer, load_layers
 from ask_google.config.layers import HOME_FILE as HOME_FILE
 from ask_google.config.settings import SPECS, Settings, Spec
+from ask_google.config.value_types import SECRET
 from ask_google.errors import ConfigError
 from ask_google.safety.scrubbing import Scrubber
 
@@ -81,7 +81,9 @@ def load_config(environ: Mapping[str, str] = os.environ) -> Config:
     for field, spec in SPECS.items():
         for each in _candidates(spec, layers):
             # An unused value may still be a secret; but ordinary words must not be blanked out of answers.
-            if each.text and (spec.kind.is_url or (spec.kind is SECRET and _KEY_SHAPE.fullmatch(each.text))):
+            if each.text and (
+                spec.value_type.is_url or (spec.value_type is SECRET and _KEY_SHAPE.fullmatch(each.text))
+            ):
                 sensitive.append((spec, each.text))
             if objection := _objection(spec, each):
                 passed_over.append(f"{each.where} is {objection}.")
@@ -120,7 +122,7 @@ def _objection(spec: Spec, candidate: _Candidate) -> str | None:
     name, layer, text = candidate
     if not layer.is_used:
         return "ignored with the rest of that file"
-    if spec.kind is SECRET and text and PLACEHOLDER.fullmatch(text):
+    if spec.value_type is SECRET and text and PLACEHOLDER.fullmatch(text):
         return "a placeholder, so it counts as unset"
     if name == spec.foreign_name and layer.origin != ENVIRONMENT:
         return f"ignored: in a file, name it {spec.name}"
@@ -146,7 +148,7 @@ def _displacing_file(layers: list[Layer]) -> str | None:
 
 
 def _is_sensitive(spec: Spec) -> bool:
-    return spec.kind is SECRET or spec.kind.is_url
+    return spec.value_type is SECRET or spec.value_type.is_url
 
 
 def _sensitive_among(values: Mapping[str, Any]) -> list[tuple[Spec, str]]:
@@ -154,8 +156,8 @@ def _sensitive_among(values: Mapping[str, Any]) -> list[tuple[Spec, str]]:
 
 
 def _scrubber(sensitive: list[tuple[Spec, str]]) -> Scrubber:
-    keys = [text for spec, text in sensitive if spec.kind is SECRET]
-    passwords = [each for spec, text in sensitive if spec.kind.is_url for each in _URL_PASSWORD.findall(text)]
+    keys = [text for spec, text in sensitive if spec.value_type is SECRET]
+    passwords = [each for spec, text in sensitive if spec.value_type.is_url for each in _URL_PASSWORD.findall(text)]
     return Scrubber(keys, url_passwords=passwords)
 
 
@@ -166,13 +168,13 @@ def _parse(spec: Spec, where: str, text: str | None) -> Any:
             f"Write it as {spec.name}=value, with quotes closed.",
         )
     try:
-        return spec.kind.parse(text)
+        return spec.value_type.parse(text)
     except ValueError:
         shown = "" if _is_sensitive(spec) else f": {text[:200]!r}"
-        raise ConfigError(f"{where} is not valid{shown}.", f"Set it to {spec.kind.allowed}.") from None
+        raise ConfigError(f"{where} is not valid{shown}.", f"Set it to {spec.value_type.allowed}.") from None
 
 
 def _parse_argument(spec: Spec, where: str, value: object) -> Any:
     if not isinstance(value, str | int | os.PathLike):
-        raise ConfigError(f"{where} cannot be of type {type(value).__name__}.", f"Set it to {spec.kind.allowed}.")
+        raise ConfigError(f"{where} cannot be of type {type(value).__name__}.", f"Set it to {spec.value_type.allowed}.")
     return _parse(spec, where, (os.fsdecode(value) if isinstance(value, os.PathLike) else str(value)).strip())

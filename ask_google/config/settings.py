@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, fields
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
-from ask_google.config.kinds import (
+from ask_google.config.value_types import (
     AGENT_ID,
     ENGINE,
     MODEL,
@@ -15,12 +15,12 @@ from ask_google.config.kinds import (
     SWITCH,
     THINKING,
     TIER,
-    Kind,
+    ValueType,
     endpoint,
+    integer,
     matching,
     name_or_model_id,
     one_of,
-    whole,
 )
 from ask_google.safety.scrubbing import Scrubber
 
@@ -35,7 +35,7 @@ T = TypeVar("T")
 
 class Spec(NamedTuple):
     name: str
-    kind: Kind
+    value_type: ValueType
     purpose: str
     from_project: bool = False  # whether ./.env, which may be a stranger's, can set it
     synonym: str | None = None  # read wherever `name` is
@@ -46,8 +46,8 @@ class Spec(NamedTuple):
         return [name for name in (self.name, self.synonym, self.foreign_name) if name]
 
 
-def _setting(default: T, name: str, kind: Kind, purpose: str, **options: Any) -> T:
-    return field(default=default, metadata={"spec": Spec(name, kind, purpose, **options)})
+def _setting(default: T, name: str, value_type: ValueType, purpose: str, **options: Any) -> T:
+    return field(default=default, metadata={"spec": Spec(name, value_type, purpose, **options)})
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -80,7 +80,7 @@ class Settings:
         from_project=True,
     )
     instructions: str | None = _setting(
-        None, "ASK_GOOGLE_INSTRUCTIONS", Kind("any text", str), "A fakesg instruction, sent with every question."
+        None, "ASK_GOOGLE_INSTRUCTIONS", ValueType("any text", str), "A fakesg instruction, sent with every question."
     )
     ask_again: bool = _setting(True, "ASK_GOOGLE_ASK_AGAIN", SWITCH, "Ask once more when an answer has no sources.")
     research_agent: str = _setting(
@@ -95,36 +95,36 @@ class Settings:
     max_question_length: int = _setting(
         4000,
         "ASK_GOOGLE_MAX_QUESTION_LENGTH",
-        whole(1, 1_000_000),
+        integer(1, 1_000_000),
         "The longest question, in characters.",
         from_project=True,
     )
     timeout_ms: int = _setting(
         300_000,
         "ASK_GOOGLE_TIMEOUT_MS",
-        whole(1, _DAY_MS),
+        integer(1, _DAY_MS),
         "One deadline over routing and all retries.",
         from_project=True,
         foreign_name="GEMINI_TIMEOUT_MS",
     )
     max_retries: int = _setting(
-        3, "ASK_GOOGLE_MAX_RETRIES", whole(0, 10), "Retries after a passing failure.", from_project=True
+        3, "ASK_GOOGLE_MAX_RETRIES", integer(0, 10), "Retries after a passing failure.", from_project=True
     )
     initial_retry_delay_ms: int = _setting(
         1000,
         "ASK_GOOGLE_INITIAL_RETRY_DELAY_MS",
-        whole(0, _DAY_MS),
+        integer(0, _DAY_MS),
         "The first wait before a retry; it doubles, up to 30 s.",
         from_project=True,
     )
     hedge_ms: int | None = _setting(
         None,
         "ASK_GOOGLE_HEDGE_MS",
-        whole(0, _DAY_MS),
+        integer(0, _DAY_MS),
         "Silence before a second request starts; unset is 8 s on flash-lite and 15 s on flash, 0 is never.",
     )
     stall_ms: int = _setting(
-        30_000, "ASK_GOOGLE_STALL_MS", whole(1, _DAY_MS), "Silence after the answer's text has begun, before a retry."
+        30_000, "ASK_GOOGLE_STALL_MS", integer(1, _DAY_MS), "Silence after the answer's text has begun, before a retry."
     )
     router_enabled: bool = _setting(
         True, "ASK_GOOGLE_ROUTER_ENABLED", SWITCH, "With the router off, auto is flash.", from_project=True
@@ -146,7 +146,7 @@ class Settings:
     router_timeout_ms: int = _setting(
         10_000,
         "ASK_GOOGLE_ROUTER_TIMEOUT_MS",
-        whole(1, _DAY_MS),
+        integer(1, _DAY_MS),
         "How long the router model may take; never more than half the deadline.",
         from_project=True,
     )
@@ -160,7 +160,7 @@ class Settings:
     daily_search_limit: int = _setting(
         1000,
         "ASK_GOOGLE_DAILY_SEARCH_LIMIT",
-        whole(0, 1_000_000_000),
+        integer(0, 1_000_000_000),
         "Billed searches a day, over all processes; 0 is no limit.",
     )
     history: bool = _setting(True, "ASK_GOOGLE_HISTORY", SWITCH, "Keep CLI conversations for 30 days.")
@@ -228,7 +228,7 @@ class Settings:
         False, "ASK_GOOGLE_BROWSER_HEADLESS", SWITCH, "Show no browser window.", foreign_name="HEADLESS"
     )
     browser_pace_ms: int = _setting(
-        3000, "ASK_GOOGLE_BROWSER_PACE_MS", whole(0, _DAY_MS), "The least time between browser queries."
+        3000, "ASK_GOOGLE_BROWSER_PACE_MS", integer(0, _DAY_MS), "The least time between browser queries."
     )
     browser_base_url: str = _setting(
         "https://www.google.com", "ASK_GOOGLE_BROWSER_BASE_URL", endpoint(), "The site that the browser opens."

@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
 
-from ask_google.config.kinds import matching
+from ask_google.config.value_types import matching
 from ask_google.engines.protocol import Capabilities, Page, Tokens
 from ask_google.errors import AskGoogleError
 from ask_google.models import Estimate, Preview, Question, RunStatus, Usage

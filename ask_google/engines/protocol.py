@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from ask_google.errors import ApiError
 from ask_google.models import Listener, Preview, Question, Suggestion, Tier, Usage
-from ask_google.safety.scrubbing import mend_surrogates
+from ask_google.safety.scrubbing import fix_surrogates
 
 if TYPE_CHECKING:
     from ask_google.engines.agents import ResearchAgent
@@ -88,7 +88,7 @@ class Draft:
 
     @property
     def text(self) -> str:
-        return mend_surrogates("".join(self.parts))
+        return fix_surrogates("".join(self.parts))
 
     @property
     def distinct_queries(self) -> list[str]:

@@ -1,7 +1,7 @@
 """The engines that the settings name. Creating one loads no SDK."""
 
-from ask_google.config.kinds import one_of
 from ask_google.config.settings import Settings
+from ask_google.config.value_types import one_of
 from ask_google.engines.browser.engine import BrowserEngine
 from ask_google.engines.gemini.engine import GeminiEngine
 from ask_google.engines.protocol import Engine, SearchEngine

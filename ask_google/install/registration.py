@@ -17,7 +17,7 @@ from ask_google.system.files import replace_file
 
 class NeedsHandEdit(ConfigError):
     def __init__(self, message: str) -> None:
-        super().__init__(message, f"The file is as it was. Mend it, or edit the {SERVER_NAME} entry yourself.")
+        super().__init__(message, f"The file is as it was. Fix it, or edit the {SERVER_NAME} entry yourself.")
 
 
 @dataclass(frozen=True)

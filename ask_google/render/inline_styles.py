@@ -40,7 +40,7 @@ class InlineStyler:
             elif token.nesting == -1:
                 styles.pop()
             elif token.type == "code_inline":
-                pieces.append(Piece(self._scrubber.text(token.content), styles[-1] + CODE, whole=True))
+                pieces.append(Piece(self._scrubber.text(token.content), styles[-1] + CODE, unbreakable=True))
             elif url:  # no marker of ours is in a link, and an autolink's %01 decodes to the tag
                 pieces += self._prose(_BREAKS.get(token.type, token.content), styles[-1], hyperlinks=False)
             else:
@@ -58,7 +58,7 @@ class InlineStyler:
         numbers = label.split(",")
         for index, number in enumerate(numbers, 1):
             text = f"{'[' if index == 1 else ''}{number}{']' if index == len(numbers) else ','}"
-            yield Piece(text, self._marker_styles.get(number, DIM), whole=True)
+            yield Piece(text, self._marker_styles.get(number, DIM), unbreakable=True)
 
     def _address(self, url: str | None, label: list[Piece]) -> list[Piece]:
         """Where a link leads, unless its label says so or can be clicked."""

@@ -71,7 +71,7 @@ def dollars(cost_usd: float | None) -> str:
     return f"~${cost_usd:.2f}" if cost_usd >= 1 else f"~${cost_usd:.{3 if cost_usd >= 0.001 else 4}f}"
 
 
-def footer(answer: Answer) -> str:
+def summary_line(answer: Answer) -> str:
     details, usage = answer.diagnostics, answer.usage
     parts = ["model=" + "→".join(dict.fromkeys([details.requested_model, details.model]))]
     if (route := details.router) and route.decided_by != "disabled":
@@ -87,4 +87,4 @@ def footer(answer: Answer) -> str:
 
 
 def answer_markdown(answer: Answer) -> str:
-    return f"{warning_lines(answer.warnings)}{body(answer)}\n\n{footer(answer)}"
+    return f"{warning_lines(answer.warnings)}{body(answer)}\n\n{summary_line(answer)}"

@@ -66,7 +66,7 @@ def brief_object(value: Any, *, pictures: bool, name: str = "") -> Any:
 def print_listings(console: "Console", results: Results, *, hyperlinks: bool) -> None:
     from rich.segment import Segment
 
-    from ask_google.render.apparatus import title_style
+    from ask_google.render.footer import title_style
     from ask_google.render.wrapping import BOLD, DIM, PLAIN, Line, Piece, print_lines, wrap
 
     lines: list[Line] = []
@@ -75,7 +75,7 @@ def print_listings(console: "Console", results: Results, *, hyperlinks: bool) ->
         for number, item in enumerate(section.items, 1):
             pieces = [Piece(item.title, title_style(item.url, hyperlinks=hyperlinks))]
             if item.url and not hyperlinks:
-                pieces += [Piece("\n"), Piece(item.url, DIM, whole=True)]
+                pieces += [Piece("\n"), Piece(item.url, DIM, unbreakable=True)]
             extras = ((item.details, DIM), (item.snippet, PLAIN))
             pieces += [Piece(f"\n{extra}", style) for extra, style in extras if extra]
             label = f"{number:>2}. "

@@ -25,11 +25,11 @@ def with_short_urls(text: str, style: Style, *, hyperlinks: bool, longest: int =
 
 def url_piece(url: str, style: Style, *, hyperlinks: bool, longest: int = LONGEST_URL) -> Piece:
     if len(url) <= longest:
-        return Piece(url, style, whole=True)
+        return Piece(url, style, unbreakable=True)
     # With no scheme, a terminal does not offer to open the stump. A host's end is what says whose it is.
     authority, slash, path = url.partition("://")[2].replace("\\", "/").partition("/")
     host = authority.partition("?")[0].partition("#")[0].rpartition("@")[2]
     if len(host) > _SHORT_URL:
         host = "…" + host[-_SHORT_URL:]
     stump = shorten(slash + path, max(_SHORT_URL - len(host), 2)).removesuffix("…")
-    return Piece(f"{host}{stump}…", style + Style(link=web_url(url)) if hyperlinks else style, whole=True)
+    return Piece(f"{host}{stump}…", style + Style(link=web_url(url)) if hyperlinks else style, unbreakable=True)

@@ -33,8 +33,8 @@ def _column_widths(rows: list[Row], room: int) -> list[int] | None:
     bounds = []
     for column in zip(*rows, strict=True):
         most = max(sum(cell_len(piece.text) for piece in cell) for cell in column)
-        whole = max((cell_len(piece.text) for cell in column for piece in cell if piece.whole), default=0)
-        bounds.append((max(whole, min(most, _NARROWEST)), most))
+        unbreakable = max((cell_len(piece.text) for cell in column for piece in cell if piece.unbreakable), default=0)
+        bounds.append((max(unbreakable, min(most, _NARROWEST)), most))
 
     def capped(cap: int) -> list[int]:
         return [max(least, min(most, cap)) for least, most in bounds]

@@ -6,8 +6,8 @@ from collections.abc import Iterable
 from rich.console import Console
 
 from ask_google.models import Answer, Source
-from ask_google.render.apparatus import WARNING, queries_lines, sources_lines, warnings_lines
-from ask_google.render.markdown import footer
+from ask_google.render.footer import WARNING, queries_lines, sources_lines, warnings_lines
+from ask_google.render.markdown import summary_line
 from ask_google.render.marker_tags import tagged_answer, tagged_by_comparing
 from ask_google.render.wrapping import DIM, Line, Piece, print_lines, wrap
 from ask_google.safety.scrubbing import Scrubber
@@ -63,7 +63,7 @@ def print_answer(
     )
 
 
-def print_apparatus(console: Console, answer: Answer, *, hyperlinks: bool, open_command: str | None = None) -> None:
+def print_footer(console: Console, answer: Answer, *, hyperlinks: bool, open_command: str | None = None) -> None:
     """All but the text, for when that goes elsewhere. A log or a pipe gets whole URLs, and no wrapping."""
     if console.is_terminal:
         closing = _closing_lines(answer, console.width, hyperlinks=hyperlinks, open_command=open_command)
@@ -72,7 +72,7 @@ def print_apparatus(console: Console, answer: Answer, *, hyperlinks: bool, open_
     lines = [f"Warning: {warning}" for warning in answer.warnings]
     lines += [f"[{source.n}] {source.title} {source.url or ''}".rstrip() for source in answer.sources]
     lines += [f"Searched: {query}" for query in answer.search_queries]
-    console.out(*lines, footer(answer), sep="\n", highlight=False)
+    console.out(*lines, summary_line(answer), sep="\n", highlight=False)
 
 
 def print_unfinished(console: Console, text: str, scrubber: Scrubber) -> None:
@@ -96,7 +96,7 @@ def _closing_lines(answer: Answer, width: int, *, hyperlinks: bool, open_command
     return [
         *sources_lines(answer.sources, width, hyperlinks=hyperlinks, open_command=open_command),
         *queries_lines(answer, width, hyperlinks=hyperlinks),
-        *wrap([Piece(footer(answer), DIM)], width),
+        *wrap([Piece(summary_line(answer), DIM)], width),
     ]
 
 

@@ -20,7 +20,7 @@ _GAP_OR_WORD = re.compile(r"\n|[ \t]+|[^ \t\n]+")
 class Piece(NamedTuple):
     text: str
     style: Style = PLAIN
-    whole: bool = False  # if it is wider than the screen, the terminal wraps it, and it still copies as one line
+    unbreakable: bool = False  # if it is wider than the screen, the terminal wraps it, and it still copies as one line
 
 
 class _Word(NamedTuple):
@@ -41,14 +41,14 @@ def wrap(pieces: Iterable[Piece], width: int, *, margin: int = 0) -> list[Line]:
         elif lines[-1]:
             lines[-1].append(gap)
             room -= len(gap.text)
-        for (text, style, whole), size in zip(word, sizes, strict=True):
-            if size <= room or (whole and size > full):
+        for (text, style, unbreakable), size in zip(word, sizes, strict=True):
+            if size <= room or (unbreakable and size > full):
                 lines[-1].append(Segment(text, style))
                 room = room - size if size <= room else min((room - size) % width, full)
                 continue
             # Chinese and Japanese have no spaces to break at.
             used = full - room
-            first, *rest = ["", text] if whole else chop_cells(" " * used + text, full)
+            first, *rest = ["", text] if unbreakable else chop_cells(" " * used + text, full)
             lines[-1].append(Segment(first[used:], style))
             lines += [[Segment(part, style)] for part in rest]
             room = full - cell_len(rest[-1] if rest else first)
@@ -58,9 +58,9 @@ def wrap(pieces: Iterable[Piece], width: int, *, margin: int = 0) -> list[Line]:
 def _words(pieces: Iterable[Piece]) -> Iterator[_Word]:
     word = _Word(Segment(""), [])
     for piece in pieces:
-        for part in [piece.text] if piece.whole else _GAP_OR_WORD.findall(piece.text):
-            if piece.whole or part[0] not in " \t\n":
-                word.pieces.append(Piece(part, piece.style, piece.whole))
+        for part in [piece.text] if piece.unbreakable else _GAP_OR_WORD.findall(piece.text):
+            if piece.unbreakable or part[0] not in " \t\n":
+                word.pieces.append(Piece(part, piece.style, piece.unbreakable))
                 continue
             if word.pieces or word.gap.text == part == "\n":
                 yield word

@@ -13,7 +13,7 @@ from ask_google.citations.source_lists import SourceList, closing_list
 from ask_google.citations.spans import character_offsets
 from ask_google.engines.protocol import Page, Support
 from ask_google.safety.edits import Edit, edited
-from ask_google.safety.scrubbing import Scrubber, mend_surrogates
+from ask_google.safety.scrubbing import Scrubber, fix_surrogates
 
 _NUMBERED = re.compile(r"\[cite: ?([\d,;– -]+)\]")
 _RANGE = re.compile(r"\b(\d{1,4})(?: ?[–-] ?(\d{1,4}))?\b")
@@ -37,7 +37,7 @@ class Report:
 
 def read_report(text: str, annotations: Sequence[Annotation] = ()) -> Report:
     """Annotations stand in for a list that is missing or cut short. A marker that neither explains just goes."""
-    text = mend_surrogates(text)
+    text = fix_surrogates(text)
     byte_offsets = [max(annotation.offset, 0) for annotation in annotations]
     characters = character_offsets(text.encode(), byte_offsets)
     text, offsets = Scrubber().text_keeping(text, [characters[offset] for offset in byte_offsets])

@@ -33,13 +33,13 @@ _PADDING = r"(?:[^!-.0-~\w]|[\u115f\u1160\u3164\uffa0])*+"
 _WRAPPER = re.compile(rf"<(?={_PADDING}{_PADDING.join(WRAPPER_TAG)})", re.IGNORECASE)
 
 
-def mend_surrogates(text: str) -> str:
+def fix_surrogates(text: str) -> str:
     """Join surrogate pairs, and replace lone halves, which no encoder accepts."""
     return text.encode("utf-16-le", "surrogatepass").decode("utf-16-le", "replace")
 
 
 def strip_controls(text: str) -> str:
-    return _CONTROL.sub("", _LONE_RETURN.sub("\n", mend_surrogates(text)))
+    return _CONTROL.sub("", _LONE_RETURN.sub("\n", fix_surrogates(text)))
 
 
 def tidy(typed: str) -> str:
@@ -52,7 +52,7 @@ def escape_markdown(text: str) -> str:
 
 def web_url(url: str) -> str | None:
     """An http(s) URL with everything escaped that could end a link; None for any other."""
-    url = quote(mend_surrogates(url.strip()), safe="%/:?#@!$&'*+,;=~()[]")
+    url = quote(fix_surrogates(url.strip()), safe="%/:?#@!$&'*+,;=~()[]")
     try:
         parts = urlsplit(url)
     except ValueError:
@@ -80,7 +80,7 @@ class Scrubber:
         self.secrets = re.compile("|".join(filter(None, [passwords and _in_userinfo(passwords), keys])) or r"\A(?!)")
 
     def text(self, text: str) -> str:
-        return self.text_keeping(mend_surrogates(text), [])[0]
+        return self.text_keeping(fix_surrogates(text), [])[0]
 
     def text_keeping(self, text: str, positions: Sequence[int]) -> tuple[str, Sequence[int]]:
         """Scrub text that has no surrogates, and move each position along with its character."""

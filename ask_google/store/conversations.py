@@ -152,9 +152,9 @@ def delete(store: Store, exchange_id: int) -> list[int]:
     conversation(store, exchange_id)  # refuses an unknown id
     with store.connection() as connection:
         follow_ups = [row[0] for row in connection.execute("SELECT id FROM exchanges WHERE follows = ?", [exchange_id])]
-        # A trigger mends the conversation in the transaction that deletes.
+        # A trigger fixes the conversation in the transaction that deletes.
         connection.execute(
-            f"CREATE TEMP TRIGGER mend_{exchange_id:d} AFTER DELETE ON exchanges WHEN OLD.id = {exchange_id:d} "
+            f"CREATE TEMP TRIGGER relink_{exchange_id:d} AFTER DELETE ON exchanges WHEN OLD.id = {exchange_id:d} "
             "BEGIN UPDATE exchanges SET follows = OLD.follows WHERE follows = OLD.id; END"
         )
     store.erase("id = ?", exchange_id)

@@ -17,12 +17,12 @@ async def only_data(chunks: AsyncIterable[bytes]) -> AsyncIterator[bytes]:
         after_return = chunk.endswith(b"\r") if chunk else after_return
         lines, line_end, rest = text.replace(b"\r\n", b"\n").replace(b"\r", b"\n").rpartition(b"\n")
         if line_end:
-            yield _mended(b"".join((unfinished, lines, line_end)))
+            yield _normalized(b"".join((unfinished, lines, line_end)))
             unfinished.clear()
         unfinished += rest
     if unfinished:
-        yield _mended(b"".join((unfinished, b"\n")))
+        yield _normalized(b"".join((unfinished, b"\n")))
 
 
-def _mended(lines: bytes) -> bytes:
+def _normalized(lines: bytes) -> bytes:
     return _BLANK_LINES.sub(b"\n\n", _DATA_FIELD.sub(b"data: ", _NO_DATA.sub(b"", lines)))

@@ -6,7 +6,7 @@ import shlex
 
 import psutil
 
-from ask_google.config.kinds import THINKING_LEVELS
+from ask_google.config.value_types import THINKING_LEVELS
 from tests.bench import features, live, masking, reports, router, servers, startup, tables, tokens
 from tests.bench.rig import rig
 

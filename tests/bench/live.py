@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from itertools import pairwise
 
 from ask_google import Answer, AskGoogleError, Client
-from ask_google.config.kinds import TIERS
+from ask_google.config.value_types import TIERS
 
 QUESTIONS = (
     "What is the latest stable version of Go?",

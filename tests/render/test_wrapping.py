@@ -12,7 +12,7 @@ def test_any_text_fits_loses_nothing_and_keeps_whole_pieces_whole():
     for _ in range(300):
         width = choices.randint(8, 30)
         pieces = [
-            Piece("`a b c`", whole=True)
+            Piece("`a b c`", unbreakable=True)
             if choices.random() < 0.2
             else Piece("".join(choices.choices(["word", "東京都", " ", "  ", "\n", "e\u0301", "."], k=8)))
             for _ in range(6)
@@ -26,5 +26,5 @@ def test_any_text_fits_loses_nothing_and_keeps_whole_pieces_whole():
 
 
 def test_text_goes_on_where_the_terminal_wrapped_a_wide_piece():
-    pieces = [Piece("Run "), Piece("x" * 12, whole=True), Piece(", and then wait")]
+    pieces = [Piece("Run "), Piece("x" * 12, unbreakable=True), Piece(", and then wait")]
     assert texts(wrap(pieces, 10)) == ["Run", "x" * 12 + ", and", "then wait"]

@@ -65,7 +65,7 @@ def show_answer(answer: Answer, shown: OutputOptions, scrubber: Scrubber, *, kep
         show_json({"id": kept_as} | answer_object(answer))
     elif shown.value_only:
         show(answer.text.lstrip("\n").rstrip() if answer.evidence is None else to_json(answer.data))
-        _note_apparatus(answer, shown, kept_as)
+        _note_footer(answer, shown, kept_as)
     elif shown.is_rich:
         from ask_google.render.terminal import make_console, print_answer, shows_hyperlinks
 
@@ -75,13 +75,13 @@ def show_answer(answer: Answer, shown: OutputOptions, scrubber: Scrubber, *, kep
         show(answer_markdown(answer))
 
 
-def _note_apparatus(answer: Answer, shown: OutputOptions, kept_as: int | None) -> None:
-    from ask_google.render.terminal import make_console, print_apparatus, shows_hyperlinks
+def _note_footer(answer: Answer, shown: OutputOptions, kept_as: int | None) -> None:
+    from ask_google.render.terminal import make_console, print_footer, shows_hyperlinks
 
     console, lines = make_console(stderr=True), io.StringIO()
     if shown.plain or not sys.stderr.isatty():
         console.file = lines  # Rich would exit on a broken pipe
-    print_apparatus(console, answer, hyperlinks=shows_hyperlinks(), open_command=_OPEN if kept_as else None)
+    print_footer(console, answer, hyperlinks=shows_hyperlinks(), open_command=_OPEN if kept_as else None)
     if lines.getvalue():
         note(lines.getvalue().rstrip())
 

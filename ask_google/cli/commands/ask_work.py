@@ -13,9 +13,9 @@ from ask_google.cli.follow_ups import continued
 from ask_google.cli.inputs import Inputs, read_question, with_context
 from ask_google.cli.stdin import STDIN_NAMES
 from ask_google.client import Client
-from ask_google.config.kinds import ENGINE
 from ask_google.config.loader import Config
 from ask_google.config.paths import expand_home
+from ask_google.config.value_types import ENGINE
 from ask_google.errors import InputError
 
 _LOOKS_LIKE_A_PATH = re.compile(r"(?=.*[./])[^\s,:{]{1,200}")  # so that a missing file is reported as one

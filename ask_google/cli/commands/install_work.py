@@ -3,8 +3,8 @@
 from ask_google.answering.values import checked
 from ask_google.cli.console import note, show
 from ask_google.cli.event_loop import run
-from ask_google.config.kinds import one_of
 from ask_google.config.loader import Config
+from ask_google.config.value_types import one_of
 from ask_google.install.catalog import clients, server_command
 from ask_google.install.registration import NeedsHandEdit, register, snippet, unregister
 

@@ -11,7 +11,7 @@ from ask_google.cli.console import note, show, show_json
 from ask_google.client import Client
 from ask_google.config.settings import Settings
 from ask_google.models import Answer, Question, Run
-from ask_google.render.markdown import answer_markdown, footer
+from ask_google.render.markdown import answer_markdown, summary_line
 from ask_google.render.objects import answer_object, to_json, utc_time
 from ask_google.research.report_files import ReportFile, why
 from ask_google.store import conversations, run_notes, runs
@@ -83,7 +83,7 @@ def _write(file: ReportFile, answer: Answer, kept_as: int | None, settings: Sett
     except (OSError, RuntimeError) as error:
         note(settings.scrubber.line(f"{file.path} was not written: {why(error)}. The report is on stdout instead."))
         return False
-    for line in [*(f"Warning: {each}" for each in answer.warnings), f"Wrote {file.path}", footer(answer)]:
+    for line in [*(f"Warning: {each}" for each in answer.warnings), f"Wrote {file.path}", summary_line(answer)]:
         note(settings.scrubber.line(line))
     return True
 

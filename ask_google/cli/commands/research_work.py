@@ -18,8 +18,8 @@ from ask_google.cli.inputs import Inputs, read_question, with_context
 from ask_google.cli.progress import progress
 from ask_google.cli.stdin import Stdin, stdin_kind
 from ask_google.client import Client
-from ask_google.config.kinds import ENGINE
 from ask_google.config.loader import Config
+from ask_google.config.value_types import ENGINE
 from ask_google.engines.agents import RUN_ID
 from ask_google.errors import InputError, OptionError
 from ask_google.models import Answer, Event, Listener, Run, Status

@@ -18,7 +18,7 @@ def serve(engine: EngineName = None, verbose: Verbose = False, version: Version 
 
         from ask_google.answering.values import checked
         from ask_google.cli.event_loop import run
-        from ask_google.config.kinds import ENGINE
+        from ask_google.config.value_types import ENGINE
         from ask_google.servers.mcp.server import serve_stdio
 
         if chosen := checked("engine", engine, ENGINE):
@@ -38,7 +38,7 @@ def serve_openai(
 
         from ask_google.answering.values import checked
         from ask_google.cli.event_loop import run
-        from ask_google.config.kinds import ENGINE
+        from ask_google.config.value_types import ENGINE
         from ask_google.servers.openai.endpoint import listen, serve_http
 
         settings = config.require(engine=checked("engine", engine, ENGINE))

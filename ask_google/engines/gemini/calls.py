@@ -4,8 +4,8 @@ import json
 from datetime import UTC, date, datetime, time, timedelta
 from typing import Any, NamedTuple
 
-from ask_google.config.kinds import TIERS
 from ask_google.config.settings import Settings
+from ask_google.config.value_types import TIERS
 from ask_google.engines.gemini import prompts
 from ask_google.engines.gemini.reply_schemas import extraction_schema
 from ask_google.engines.protocol import Request

@@ -8,7 +8,7 @@ from mcp import types
 
 from ask_google.answering.values import checked
 from ask_google.client import Client
-from ask_google.config.kinds import MODEL_NAME, MODEL_NAMES
+from ask_google.config.value_types import MODEL_NAME, MODEL_NAMES
 from ask_google.errors import InputError
 from ask_google.models import Answer, Diagnostics, GroundingStatus, Listener
 from ask_google.render import markdown

@@ -2,7 +2,7 @@
 
 from ask_google.answering.values import checked
 from ask_google.client import Client
-from ask_google.config.kinds import MODEL_NAME, MODEL_NAMES, TIERS
+from ask_google.config.value_types import MODEL_NAME, MODEL_NAMES, TIERS
 from ask_google.models import Answer
 
 NO_SEARCH = "no-search"

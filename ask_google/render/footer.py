@@ -36,8 +36,12 @@ def sources_lines(sources: Sequence[Source], width: int, *, hyperlinks: bool, op
         pieces = [Piece("Sources: ", DIM)]
         for source, style in zip(sources, styles, strict=True):
             title = _cut(source.title, longest)
-            pieces += [Piece(f"[{source.n}] ", DIM, whole=True), Piece(title, style, whole=True), Piece("  ")]
-        return wrap([*pieces, Piece(f"({open_command})", DIM, whole=True)] if mentions else pieces, width)
+            pieces += [
+                Piece(f"[{source.n}] ", DIM, unbreakable=True),
+                Piece(title, style, unbreakable=True),
+                Piece("  "),
+            ]
+        return wrap([*pieces, Piece(f"({open_command})", DIM, unbreakable=True)] if mentions else pieces, width)
 
     lengths = range(_SHORTEST_TITLE, max(width - len(f"Sources: [{sources[-1].n}] "), _SHORTEST_TITLE) + 1)
     most_lines = max(len(sources) // 2 + 1, 3)
@@ -53,7 +57,11 @@ def queries_lines(answer: Answer, width: int, *, hyperlinks: bool) -> list[Line]
     urls |= {each.query: each.url for each in answer.search_suggestions}
     pieces = [Piece("Searched:", DIM)]
     for query, url in urls.items():
-        pieces += [Piece(" "), Piece(query, title_style(url, hyperlinks=hyperlinks)), Piece(" ·", DIM, whole=True)]
+        pieces += [
+            Piece(" "),
+            Piece(query, title_style(url, hyperlinks=hyperlinks)),
+            Piece(" ·", DIM, unbreakable=True),
+        ]
     return wrap(pieces[:-1], width) if urls else []
 
 

@@ -20,7 +20,7 @@ SEARCH_TYPES = ("web", "news", "videos", "images", "shopping", "places")
 _URL = "an http or https URL"
 
 
-class Kind(NamedTuple):
+class ValueType(NamedTuple):
     """How to read a value: `parse` raises ValueError on anything that `allowed` does not describe."""
 
     allowed: str
@@ -31,46 +31,46 @@ class Kind(NamedTuple):
         return self.allowed == _URL
 
 
-def whole(least: int, most: int) -> Kind:
+def integer(least: int, most: int) -> ValueType:
     def parse(text: str) -> int:
         if not least <= (number := int(text)) <= most:
             raise ValueError
         return number
 
-    return Kind(f"a whole number from {least} to {most}", parse)
+    return ValueType(f"a whole number from {least} to {most}", parse)
 
 
-def _named(values: Mapping[str, object], allowed: str) -> Kind:
+def _named(values: Mapping[str, object], allowed: str) -> ValueType:
     def parse(text: str) -> object:
         if text.lower() not in values:
             raise ValueError
         return values[text.lower()]
 
-    return Kind(allowed, parse)
+    return ValueType(allowed, parse)
 
 
-def one_of(*names: str, **aliases: str) -> Kind:
+def one_of(*names: str, **aliases: str) -> ValueType:
     return _named({name: name for name in names} | aliases, f"{', '.join(names[:-1])} or {names[-1]}")
 
 
-def matching(pattern: str, allowed: str) -> Kind:
+def matching(pattern: str, allowed: str) -> ValueType:
     def parse(text: str) -> str:
         if not (match := re.fullmatch(pattern, text, re.ASCII)):
             raise ValueError
         return match[match.lastindex or 0]
 
-    return Kind(allowed, parse)
+    return ValueType(allowed, parse)
 
 
-def name_or_model_id(names: Kind) -> Kind:
+def name_or_model_id(names: ValueType) -> ValueType:
     # Requiring the prefix makes a mistyped tier an error here, rather than a 404 later.
     def parse(text: str) -> Any:
         return (MODEL_ID if text.startswith(("gemini-", "models/")) else names).parse(text)
 
-    return Kind(f"{names.allowed}, or a full id such as gemini-3.8-flash", parse)
+    return ValueType(f"{names.allowed}, or a full id such as gemini-3.8-flash", parse)
 
 
-def endpoint(api_version: str = "") -> Kind:
+def endpoint(api_version: str = "") -> ValueType:
     """Gateways publish their URL with the API's version at its end, which the SDK adds by itself."""
 
     def parse(text: str) -> str:
@@ -79,7 +79,7 @@ def endpoint(api_version: str = "") -> Kind:
             raise ValueError
         return text.rstrip("/").removesuffix(api_version if parts.path.strip("/") else "").rstrip("/")
 
-    return Kind(_URL, parse)
+    return ValueType(_URL, parse)
 
 
 def _absolute_path(text: str) -> Path:
@@ -97,7 +97,7 @@ THINKING = one_of(*THINKING_LEVELS)
 ENGINE = one_of(*ENGINES)
 TIER = one_of(*TIERS, pro="flash")
 AGENT_ID = MODEL_ID._replace(allowed="an agent id such as deep-research-preview-04-2026")
-PATH = Kind("an absolute path", _absolute_path)
+PATH = ValueType("an absolute path", _absolute_path)
 SWITCH = _named(
     dict.fromkeys(("true", "1", "yes", "on"), True) | dict.fromkeys(("false", "0", "no", "off"), False),
     "true or false",

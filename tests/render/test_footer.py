@@ -1,7 +1,7 @@
 import pytest
 
 from ask_google.models import Source, Suggestion
-from ask_google.render.terminal import print_apparatus
+from ask_google.render.terminal import print_footer
 from tests.render.screens import REDIRECT, Screen, answer, answer_on_screen, text_on_screen
 
 SEARCH_URL = "https://www.google.com/search?q=node+lts"
@@ -56,11 +56,11 @@ def test_a_warning_cuts_long_urls():
     )
 
 
-def test_the_apparatus_alone_is_short_in_a_terminal_and_whole_in_a_log():
+def test_the_footer_alone_is_short_in_a_terminal_and_whole_in_a_log():
     cited = answer(sources=CITED.sources[:1], search_queries=("node lts",), warnings=("Careful.",))
     terminal, log = Screen(), Screen(terminal=False)
     for screen in (terminal, log):
-        print_apparatus(screen.console, cited, hyperlinks=False)
+        print_footer(screen.console, cited, hyperlinks=False)
     rest = ["Searched: node lts", "model=flash · 1.5s"]
     assert terminal.lines == ["Warning: Careful.", "Sources: [1] [red]nodejs.org", *rest]
     assert log.raw.splitlines() == ["Warning: Careful.", f"[1] [red]nodejs.org {REDIRECT}", *rest]
