@@ -1,4 +1,4 @@
-"""The one road from a question to an answer. Every door calls it, and so can any Python program."""
+"""The one pipeline from a question to an answer. Every interface calls it, and so can any Python program."""
 
 from collections.abc import Callable
 from functools import cached_property, partial

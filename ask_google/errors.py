@@ -83,7 +83,7 @@ class InputError(AskGoogleError):
 
 
 class OptionError(InputError):
-    """Names options by their Python keywords. A door that spells them otherwise calls `respell`."""
+    """Names options by their Python keywords. An interface that spells them otherwise calls `respell`."""
 
     def __init__(self, before: str, options: Sequence[str], after: str, hint: str) -> None:
         super().__init__(before + ", ".join(options) + after, hint)

@@ -1,4 +1,4 @@
-"""The values that travel between the doors, the core and the engines."""
+"""The values that travel between the interfaces, the core and the engines."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field

@@ -1,4 +1,4 @@
-"""Checks what a caller wants listed, the same way at every door."""
+"""Checks what a caller wants listed, the same way at every interface."""
 
 from typing import TypedDict
 

@@ -1,4 +1,4 @@
-"""The Python door."""
+"""The Python interface."""
 
 import asyncio
 import json

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 from importlib import import_module
 
-from ask_google.answering.assembly import assemble, judge
+from ask_google.answering.assembly import assemble, to_candidate
 from ask_google.answering.attempts import Attempts, Bill, Shared
 from ask_google.answering.planning import first_plan, needs_routing
 from ask_google.answering.policy import Candidate, Target, better_of
@@ -57,7 +57,7 @@ class Answerer:
         self._shared = Shared(settings, engine, self.ledger, Cooldowns(), HedgeBudget())
         self._finishing_code = Background[object](self._load_finishing_code)
         self._extracting_code = Background[object](partial(import_module, "ask_google.answering.extraction"))
-        self._settling: set[asyncio.Task[Usage]] = set()
+        self._recording: set[asyncio.Task[Usage]] = set()
         self._expiring: asyncio.Task[None] | None = None
         self.spent = Usage()
 
@@ -69,7 +69,7 @@ class Answerer:
 
     async def aclose(self) -> None:
         await cancel_all(filter(None, [self._expiring]))
-        await asyncio.gather(*self._settling, return_exceptions=True)
+        await asyncio.gather(*self._recording, return_exceptions=True)
         await self.ledger.close()
 
     async def route(self, question: Question) -> Route:
@@ -82,7 +82,7 @@ class Answerer:
         try:
             route = await self._route(job)
         finally:
-            await self._settle(job)
+            await self._record_usage(job)
         return replace(route, reason=self._settings.scrubber.line(route.reason))
 
     async def answer(self, question: Question, listener: Listener) -> Answer:
@@ -93,7 +93,7 @@ class Answerer:
             if question.schema and question.task == "search":
                 extracted = await self._extract(job, candidate.cited.text)
         finally:
-            usage = await self._settle(job)
+            usage = await self._record_usage(job)
         answer = self._assemble(job, candidate, usage)
         if isinstance(extracted, str):
             raise ExtractionError(extracted, answer)
@@ -110,7 +110,7 @@ class Answerer:
             return candidate
         urls = [source.url for source in candidate.cited.sources if source.url]
         real_urls = await self._engine.real_urls(urls, job.time_left_s)
-        return await self._judge(question, candidate.draft, real_urls) if real_urls else candidate
+        return await self._to_candidate(question, candidate.draft, real_urls) if real_urls else candidate
 
     async def _attempt(self, job: _Job) -> Candidate:
         question = job.question
@@ -133,8 +133,8 @@ class Answerer:
         capabilities = self._engine.capabilities
         plan = first_plan(question, model, self._settings, capabilities)
         reservation = job.reservation if capabilities.is_billed and question.task == "search" else None
-        judge_draft = partial(self._judge, question)
-        job.rounds.append(Attempts(self._shared, question, plan, job.deadline, listener, reservation, judge_draft))
+        to_candidate = partial(self._to_candidate, question)
+        job.rounds.append(Attempts(self._shared, question, plan, job.deadline, listener, reservation, to_candidate))
         return job.rounds[-1]
 
     async def _extract(self, job: _Job, prose: str) -> Callable[[Answer], Answer] | str:
@@ -173,9 +173,11 @@ class Answerer:
         warnings = [*plan.warnings, *job.reservation.warnings]
         return assemble(job.question, candidate, usage, diagnostics, warnings, self._settings.scrubber)
 
-    async def _judge(self, question: Question, draft: Draft, real_urls: Mapping[str, str] | None = None) -> Candidate:
+    async def _to_candidate(
+        self, question: Question, draft: Draft, real_urls: Mapping[str, str] | None = None
+    ) -> Candidate:
         await self._finishing_code.get()
-        work = partial(judge, question, draft, self._settings.scrubber, real_urls)
+        work = partial(to_candidate, question, draft, self._settings.scrubber, real_urls)
         # Citing a very long reply would hold up every other call on the loop.
         return await Background(work).get() if draft.length > _LONG_REPLY_CHARS else work()
 
@@ -199,12 +201,12 @@ class Answerer:
         """At the deadline, any answer that is complete."""
         kept = job.rounds[0].plan.kept if job.rounds else None
         if job.rounds and (draft := job.rounds[0].lingering):
-            last = await self._judge(job.question, draft)
+            last = await self._to_candidate(job.question, draft)
             return better_of(kept, last) if kept else last
         if kept:
             return kept
-        holdup = (job.rounds[0].holdup if job.rounds else "") or self._engine.waiting_for
-        raise deadline_passed(job.question.timeout_ms, holdup) from None
+        timeout_detail = (job.rounds[0].timeout_detail if job.rounds else "") or self._engine.waiting_for
+        raise deadline_passed(job.question.timeout_ms, timeout_detail) from None
 
     def _notes(self, target: Target) -> tuple[str, ...]:
         """What the tier's name, and the user's own set-up, would not lead them to expect."""
@@ -213,10 +215,10 @@ class Answerer:
         notes += [self._settings.key_notice] if needs_api_key(self._settings) else []
         return tuple(filter(None, notes))
 
-    async def _settle(self, job: _Job) -> Usage:
+    async def _record_usage(self, job: _Job) -> Usage:
         """A cancelled question has spent the money all the same, so this outlives it."""
-        self._settling.add(task := asyncio.create_task(self._record(job)))
-        task.add_done_callback(self._settling.discard)
+        self._recording.add(task := asyncio.create_task(self._record(job)))
+        task.add_done_callback(self._recording.discard)
         return await asyncio.shield(task)
 
     async def _record(self, job: _Job) -> Usage:
@@ -232,7 +234,7 @@ class Answerer:
         for bill in bills:
             usage = usage.plus(self._engine.price(bill.draft, bill.searches))
         self.spent = self.spent.plus(usage)
-        await self.ledger.settle(job.reservation, usage, questions=questions)
+        await self.ledger.record_usage(job.reservation, usage, questions=questions)
         return usage
 
     def _load_finishing_code(self) -> None:

@@ -4,7 +4,7 @@ import json
 from collections.abc import Mapping
 from dataclasses import replace
 
-from ask_google.answering.policy import Backing, Candidate
+from ask_google.answering.policy import Candidate, SourceQuality
 from ask_google.answering.sites import on_site, site_warnings
 from ask_google.engines.protocol import Draft
 from ask_google.models import Answer, Diagnostics, GroundingStatus, Question, Suggestion, Usage
@@ -17,7 +17,7 @@ _STATUS_WARNINGS: dict[GroundingStatus, str] = {
 }
 
 
-def judge(
+def to_candidate(
     question: Question, draft: Draft, scrubber: Scrubber, real_urls: Mapping[str, str] | None = None
 ) -> Candidate:
     from ask_google.citations.citing import Cited, cite  # with the Markdown parser, which loads while the model works
@@ -25,13 +25,13 @@ def judge(
     if question.task in ("json", "extract") or (question.task == "chat" and _is_json_object(draft.text)):
         # Markdown's escapes would break it. JSON's own keep a tag or an image inert if it is rendered all the same.
         text = scrubber.text(draft.text).replace("<", "\\u003c").replace("![", "!\\u005b")
-        return Candidate(draft, Cited(text, (), (), (), [], frozenset()), Backing.NOT_SEARCHED)
+        return Candidate(draft, Cited(text, (), (), (), [], frozenset()), SourceQuality.NOT_SEARCHED)
     searched = draft.searches > 0
     cited = cite(draft.text, draft.pages, draft.supports, scrubber, searched=searched, real_urls=real_urls or {})
     if cited.sources:
         is_elsewhere = question.sites and not on_site(cited.sources, question)
-        return Candidate(draft, cited, Backing.OTHER_SITES if is_elsewhere else Backing.SOURCED)
-    return Candidate(draft, cited, Backing.NO_SOURCES if searched else Backing.NOT_SEARCHED)
+        return Candidate(draft, cited, SourceQuality.OTHER_SITES if is_elsewhere else SourceQuality.SOURCED)
+    return Candidate(draft, cited, SourceQuality.NO_SOURCES if searched else SourceQuality.NOT_SEARCHED)
 
 
 def assemble(
@@ -93,7 +93,7 @@ def _is_json_object(text: str) -> bool:
 def _status(candidate: Candidate) -> GroundingStatus:
     cited = candidate.cited
     if not cited.sources:
-        return "no_sources" if candidate.backing is Backing.NO_SOURCES else "not_searched"
+        return "no_sources" if candidate.source_quality is SourceQuality.NO_SOURCES else "not_searched"
     if len(cited.unconfirmed) == len(cited.sources):
         return "model_cited"
     return "grounded" if cited.markers else "sources_only"

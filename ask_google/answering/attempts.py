@@ -68,10 +68,10 @@ class Attempts:
     deadline: float
     listener: Listener
     reservation: Reservation | None  # None if no search can be billed
-    judge: Callable[[Draft], Awaitable[Candidate]]
+    to_candidate: Callable[[Draft], Awaitable[Candidate]]
     made: list[Attempt] = field(default_factory=list)
     winner: Draft | None = None
-    holdup: str = ""  # for a timeout's message
+    timeout_detail: str = ""  # for a timeout's message
     _open: dict[asyncio.Task[Draft | AskGoogleError], Attempt] = field(default_factory=dict)  # not yet acted on
 
     async def run(self) -> Candidate:
@@ -111,7 +111,7 @@ class Attempts:
     def _decide(self, outcome: Outcome) -> Step:
         if isinstance(outcome, AskGoogleError):
             log.debug("Request failed: %s", outcome.message)
-            self.holdup = f"The last failure: {outcome.message}"
+            self.timeout_detail = f"The last failure: {outcome.message}"
         settings = self.shared.settings
         situation = Situation(
             time_left_s=self.deadline - time.monotonic(),
@@ -161,24 +161,24 @@ class Attempts:
         if in_flight:
             return False
         self.listener(Status(_NEAR_LIMIT, notable=True))
-        self.holdup = f"{_NEAR_LIMIT}."
+        self.timeout_detail = f"{_NEAR_LIMIT}."
         await ledger.wait_to_reserve(self.reservation, spent=spent)
-        self.holdup = ""
+        self.timeout_detail = ""
         return True
 
     async def _next_outcome(self) -> Outcome:
-        patience_s = self.plan.hedge_after_s
+        timeout_s = self.plan.hedge_after_s
         while True:
-            done, _ = await asyncio.wait(self._open, timeout=patience_s, return_when=asyncio.FIRST_COMPLETED)
+            done, _ = await asyncio.wait(self._open, timeout=timeout_s, return_when=asyncio.FIRST_COMPLETED)
             for task in done:
                 # A request that lost the race, or failed as another got going, decides nothing.
                 if not self._open.pop(task).is_abandoned and not any(each.progress for each in self._live.values()):
                     result = task.result()
-                    return await self.judge(result) if isinstance(result, Draft) else result
+                    return await self.to_candidate(result) if isinstance(result, Draft) else result
             if not done:
                 if not self._has_response and self.shared.hedges.take():
                     return Silence.SILENCE
-                patience_s = None  # each request has its own timer
+                timeout_s = None  # each request has its own timer
 
     async def _request(self, attempt: Attempt) -> Draft | AskGoogleError:
         draft, loop = attempt.draft, asyncio.get_running_loop()

@@ -31,7 +31,7 @@ def first_plan(question: Question, model: str, settings: Settings, engine: Capab
     other = next(tier for tier in TIERS if tier != model)
     return Plan(
         _target(question, model, settings, engine),
-        spare=_target(question, other, settings, engine) if question.model == "auto" else None,
+        fallback=_target(question, other, settings, engine) if question.model == "auto" else None,
         retries_left=settings.max_retries,
         requests_left=settings.max_retries + 1,
         asks_again=settings.ask_again

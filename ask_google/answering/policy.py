@@ -15,12 +15,12 @@ MOST_SEARCHES = 12  # once a question has reported this many, it makes no furthe
 
 
 class Silence(enum.Enum):
-    """No request has sent its first event, and patience has run out."""
+    """No request has sent its first event, and the time to hedge has come."""
 
     SILENCE = enum.auto()
 
 
-class Backing(enum.IntEnum):
+class SourceQuality(enum.IntEnum):
     """How well an answer is backed, from worst to best."""
 
     NOT_SEARCHED = enum.auto()
@@ -34,7 +34,7 @@ class Candidate(NamedTuple):
 
     draft: Draft
     cited: "Cited"
-    backing: Backing
+    source_quality: SourceQuality
 
 
 Outcome = Candidate | AskGoogleError | Silence
@@ -61,7 +61,7 @@ class Plan:
     """The request in hand, and what may still follow it."""
 
     target: Target
-    spare: Target | None  # the other tier, while failing over to it is allowed
+    fallback: Target | None  # the other tier, while failing over to it is allowed
     retries_left: int
     requests_left: int  # after this one
     asks_again: bool
@@ -102,9 +102,16 @@ def next_step(plan: Plan, outcome: Outcome, now: Situation) -> Step:
             return KeepWaiting(replace(plan, hedged=True))
         return Send(replace(after, hedged=True), "No reply yet; starting a second request")
     if isinstance(outcome, Candidate):
-        if plan.asks_again and may_send and outcome.backing < Backing.SOURCED and not outcome.draft.cut_off:
+        if (
+            plan.asks_again
+            and may_send
+            and outcome.source_quality < SourceQuality.SOURCED
+            and not outcome.draft.cut_off
+        ):
             lacking = (
-                "No source is on a wanted site" if outcome.backing is Backing.OTHER_SITES else "No sources came back"
+                "No source is on a wanted site"
+                if outcome.source_quality is SourceQuality.OTHER_SITES
+                else "No sources came back"
             )
             return Send(replace(after, kept=outcome), f"{lacking}; asking again")
         return outcome
@@ -115,7 +122,7 @@ def next_step(plan: Plan, outcome: Outcome, now: Situation) -> Step:
 
 
 def better_of(first: Candidate, second: Outcome) -> Candidate:
-    if isinstance(second, Candidate) and not second.draft.cut_off and second.backing > first.backing:
+    if isinstance(second, Candidate) and not second.draft.cut_off and second.source_quality > first.source_quality:
         return second
     return first
 
@@ -135,11 +142,11 @@ def _recovery(plan: Plan, error: AskGoogleError, time_left_s: float, backoff_s: 
         and not (fault is Fault.GARBLED and plan.garbled)
     )
     out_of_quota = fault is Fault.MODEL_QUOTA or (fault is Fault.RATE_LIMITED and not can_retry)
-    if plan.spare and (out_of_quota or (fault is Fault.OVERLOADED and not plan.failed_over)):
+    if plan.fallback and (out_of_quota or (fault is Fault.OVERLOADED and not plan.failed_over)):
         trouble = "out of quota" if out_of_quota else "overloaded"
-        warning = f"{target.name} was {trouble}, so the question went to {plan.spare.name}."
-        spare = None if out_of_quota else target
-        plan = replace(plan, target=plan.spare, spare=spare, failed_over=True, warnings=(warning,))
+        warning = f"{target.name} was {trouble}, so the question went to {plan.fallback.name}."
+        fallback = None if out_of_quota else target
+        plan = replace(plan, target=plan.fallback, fallback=fallback, failed_over=True, warnings=(warning,))
         return Send(plan, f"{target.name} is {trouble}; trying {plan.target.name}")
     if not can_retry:
         return None

@@ -1,4 +1,4 @@
-"""Reads the value of one option, whichever door it came in by."""
+"""Reads the value of one option, whichever interface it came in by."""
 
 import re
 from collections.abc import Iterable

@@ -61,13 +61,13 @@ class LinesOutput:
     def resuming(self) -> Iterator[tuple[Results, BinaryIO]]:
         """What is there already, and the journal, ready for more."""
         with self._reporting("written"), self._locked():
-            results = self._settle(self._earlier(), is_starting=True)
+            results = self._compact_journal(self._earlier(), is_starting=True)
             try:
                 with self._journal_path.open("ab") as file:
                     yield results, file
             finally:
                 if results.pending:
-                    self._settle(read_journal(self._journal_path), is_starting=False)
+                    self._compact_journal(read_journal(self._journal_path), is_starting=False)
 
     def _earlier(self) -> Journal:
         journal = self._load()
@@ -83,7 +83,7 @@ class LinesOutput:
     def _load(self) -> Journal:
         return read_journal(self._journal_path)
 
-    def _settle(self, journal: Journal, *, is_starting: bool) -> Results:
+    def _compact_journal(self, journal: Journal, *, is_starting: bool) -> Results:
         """Leaves one record for each row, under its present number."""
         results = self._matcher.results(journal.records)
         # Failures are about to be asked again. Prose stays until something better has come.
@@ -151,13 +151,13 @@ class TableOutput(LinesOutput):
                 "Choose another --output. To resume a batch that has moved, bring both of its files.",
             ) from None
 
-    def _settle(self, journal: Journal, *, is_starting: bool) -> Results:
+    def _compact_journal(self, journal: Journal, *, is_starting: bool) -> Results:
         if journal.records and not self._journal_path.exists():
             self._notify(f"{self._path} becomes a table. Its JSON Lines move to {self._journal_path}.")
             write_journal(self._journal_path, journal.records, journal.table_digest)
         if not self._journal_path.exists():
             self._journal_path.touch()
-        return super()._settle(journal, is_starting=is_starting)
+        return super()._compact_journal(journal, is_starting=is_starting)
 
     def _publish(self, results: Results, journal: Journal) -> None:
         table = self._table.render(results.by_row)

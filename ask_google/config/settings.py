@@ -108,7 +108,7 @@ class Settings:
         foreign_name="GEMINI_TIMEOUT_MS",
     )
     max_retries: int = _setting(
-        3, "ASK_GOOGLE_MAX_RETRIES", integer(0, 10), "Retries after a passing failure.", from_project=True
+        3, "ASK_GOOGLE_MAX_RETRIES", integer(0, 10), "Retries after a transient failure.", from_project=True
     )
     initial_retry_delay_ms: int = _setting(
         1000,

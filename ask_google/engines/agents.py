@@ -13,7 +13,7 @@ RUN_ID = matching(r"\w[\w.=+:-]{0,499}", "the id of a research run")  # it goes 
 
 @dataclass(frozen=True, kw_only=True)
 class RunState:
-    """One look at a run. Nothing in it is scrubbed."""
+    """What one poll says of a run. Nothing in it is scrubbed."""
 
     status: RunStatus  # unknown, if the engine's word for it is new to us
     reason: str = ""  # why it did not complete
@@ -49,7 +49,7 @@ class ResearchAgent(ABC):
         """Whether this failure of `start` proves that there is no run."""
 
     @abstractmethod
-    async def look(self, run_id: str) -> RunState: ...
+    async def poll(self, run_id: str) -> RunState: ...
 
     @abstractmethod
     async def cancel(self, run_id: str) -> None: ...

@@ -45,7 +45,7 @@ def _escaped(match: re.Match[str]) -> str:
 
 
 def masking_notice(answer: Answer) -> list[str]:
-    """For a door that has no stderr to say it on."""
+    """For an interface that has no stderr to say it on."""
     secrets = "1 secret was" if answer.masked == 1 else f"{answer.masked:,} secrets were"
     return [f"{secrets} masked before sending."] if answer.masked else []
 

@@ -47,19 +47,19 @@ def read_report(text: str, annotations: Sequence[Annotation] = ()) -> Report:
 
     entries = {entry.number or place: Page(entry.url, entry.label) for place, entry in enumerate(listed.entries, 1)}
     annotated = _by_marker(markers, offsets, annotations)
-    backing = []
+    source_quality = []
     for marker in markers:
         numbers = _numbers(text[marker.start : marker.end])
         known = [entries[number] for number in numbers if number in entries]
-        backing.append(annotated[marker] if len(known) < len(numbers) and annotated[marker] else known)
-    unlisted = [page for pages in backing for page in pages] if entries else [each.page for each in annotations]
+        source_quality.append(annotated[marker] if len(known) < len(numbers) and annotated[marker] else known)
+    unlisted = [page for pages in source_quality for page in pages] if entries else [each.page for each in annotations]
     indexes = {page: index for index, page in enumerate(dict.fromkeys([*entries.values(), *unlisted]))}
 
     edits = sorted([*removals(outline, markers), Edit(listed.start, listed.end)])
     text, positions = edited(text, edits, [marker.start for marker in markers])
     finder = Claims(Outline(text))
     claims: dict[Span, list[int]] = defaultdict(list)
-    for position, pages in zip(positions, backing, strict=True):
+    for position, pages in zip(positions, source_quality, strict=True):
         if (claim := finder.before(position)) and pages:
             claims[claim] += [indexes[page] for page in pages]
     return Report(text, tuple(indexes), _supports(text, claims))

@@ -1,4 +1,4 @@
-"""Looks at a research run until it ends."""
+"""Polls a research run until it ends."""
 
 import asyncio
 import logging
@@ -30,21 +30,21 @@ async def within(seconds: float, request: Awaitable[T]) -> T:
 
 
 async def until_ended(
-    look: Callable[[], Awaitable[RunState]],
+    poll: Callable[[], Awaitable[RunState]],
     listener: Listener,
     *,
     activity: str,
     age_s: float,
-    patience_s: float,
+    timeout_s: float,
     exists: bool,
 ) -> RunState:
     began, pauses = monotonic(), chain(_FIRST_PAUSES_S, repeat(_PAUSE_S))
-    failure, refusals, empty_looks, told_at_s = "", 0, 0, 0.0
+    failure, refusals, empty_polls, told_at_s = "", 0, 0, 0.0
     while True:
         was_failing = bool(failure)
         try:
-            # Even a very short wait gets one fair look.
-            state = await within(min(REQUEST_S, max(began + patience_s - monotonic(), _PAUSE_S)), look())
+            # Even a very short wait gets one fair poll.
+            state = await within(min(REQUEST_S, max(began + timeout_s - monotonic(), _PAUSE_S)), poll())
         except AskGoogleError as error:
             log.debug("Poll failed: %s", error.message)
             failure = error.message
@@ -54,17 +54,17 @@ async def until_ended(
         else:
             failure, refusals, exists = "", 0, True
             is_empty = state.status == "completed" and not state.text.strip()
-            empty_looks += is_empty
-            if state.status != "running" and (not is_empty or empty_looks == _TRIES):
+            empty_polls += is_empty
+            if state.status != "running" and (not is_empty or empty_polls == _TRIES):
                 return state
-        if (waited_s := monotonic() - began) >= patience_s:
+        if (waited_s := monotonic() - began) >= timeout_s:
             message = f"Stopped waiting after {_clock(waited_s)}.{failure and ' The last failure: '}{failure}"
             raise DeadlineError(message, "Try again.")
         if is_notable := waited_s >= told_at_s + _TELL_EVERY_S or (bool(failure) and not was_failing):
             told_at_s = waited_s
         trouble = failure and f"; trying again after: {failure}"
         listener(Status(f"{activity}, {_clock(age_s + waited_s)}{trouble}", notable=is_notable))
-        await sleep(min(next(pauses), patience_s - waited_s))
+        await sleep(min(next(pauses), timeout_s - waited_s))
 
 
 def _clock(seconds: float) -> str:

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import replace
 
-from ask_google.answering.assembly import assemble, judge
+from ask_google.answering.assembly import assemble, to_candidate
 from ask_google.config.settings import Settings
 from ask_google.engines.agents import RunState
 from ask_google.engines.protocol import MAX_REPLY_CHARS, Draft, reply_too_long
@@ -48,6 +48,6 @@ def report_answer(
         duration_ms=max(round(((run.ended_at or run.started_at) - run.started_at) * 1000), 0),
         notes=tuple(filter(None, [settings.key_notice])),
     )
-    candidate = judge(question, draft, settings.scrubber, real_urls)
+    candidate = to_candidate(question, draft, settings.scrubber, real_urls)
     answer = assemble(question, candidate, usage, diagnostics, warnings, settings.scrubber)
     return replace(answer, cut_off=run.status != "completed")

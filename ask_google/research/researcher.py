@@ -32,8 +32,8 @@ from ask_google.store.database import Store, StoreError
 from ask_google.system.concurrency import Background
 
 T = TypeVar("T")
-_PATIENCE_MS = 65 * 60_000  # Google ends a run after 60 minutes, but some stay in progress for days
-_CANCEL_PATIENCE_S = 60
+_TIMEOUT_MS = 65 * 60_000  # Google ends a run after 60 minutes, but some stay in progress for days
+_CANCEL_TIMEOUT_S = 60
 _RESOLVING_S = 30
 _SAVING_TRIES = 3
 _OWN_CODES = ("RUN_NOT_FOUND", "RUN_ENDED")  # whose hints must not say to resume
@@ -41,7 +41,7 @@ _OWN_CODES = ("RUN_NOT_FOUND", "RUN_ENDED")  # whose hints must not say to resum
 
 @dataclass
 class _Followed:
-    """A run that this client has started, or is looking at."""
+    """A run that this client has started, or is polling."""
 
     run: Run
     question: Question | None = None
@@ -129,12 +129,12 @@ class Researcher:
                 followed.unsaved_number = None
 
     async def report(
-        self, run_id: str | None, patience_s: float | None, resolve_links: bool | None, listener: Listener
+        self, run_id: str | None, timeout_s: float | None, resolve_links: bool | None, listener: Listener
     ) -> Answer:
-        patience_s = (checked("timeout", patience_s, TIMEOUT) or _PATIENCE_MS) / 1000
+        timeout_s = (checked("timeout", timeout_s, TIMEOUT) or _TIMEOUT_MS) / 1000
         followed = await self._find((await self._stored(runs.last)).id if run_id is None else run_id)
         with _about(followed.run.id):
-            state, usage = await self._follow(followed, self._look, "Researching", patience_s, listener)
+            state, usage = await self._follow(followed, self._poll, "Researching", timeout_s, listener)
             from ask_google.research.reports import ending, read_draft, report_answer  # with the Markdown parser
 
             if not state.text.strip():
@@ -152,7 +152,7 @@ class Researcher:
     async def cancel(self, run_id: str, listener: Listener) -> Run:
         followed = await self._find(run_id)
         with _about(followed.run.id):
-            await self._follow(followed, self._cancel_and_look, "Cancelling", _CANCEL_PATIENCE_S, listener)
+            await self._follow(followed, self._cancel_and_poll, "Cancelling", _CANCEL_TIMEOUT_S, listener)
         return followed.run
 
     async def _find(self, run_id: str) -> _Followed:
@@ -168,50 +168,50 @@ class Researcher:
     async def _follow(
         self,
         followed: _Followed,
-        look: Callable[[_Followed], Awaitable[RunState]],
+        poll: Callable[[_Followed], Awaitable[RunState]],
         activity: str,
-        patience_s: float,
+        timeout_s: float,
         listener: Listener,
     ) -> tuple[RunState, Usage]:
         await self.agent.prepare()
         state = await until_ended(
-            partial(look, followed),
+            partial(poll, followed),
             listener,
             activity=activity,
             age_s=max(time.time() - followed.run.started_at, 0),
-            patience_s=patience_s,
+            timeout_s=timeout_s,
             exists=followed.is_known,
         )
         if state.status == "unknown":
             raise ApiError(f"The run is neither working nor finished. {state.reason}", "", code="RUN_STUCK")
-        return state, await self._settle(followed, state)
+        return state, await self._record_usage(followed, state)
 
-    async def _look(self, followed: _Followed) -> RunState:
+    async def _poll(self, followed: _Followed) -> RunState:
         await self._save_id(followed)
-        state = await self.agent.look(followed.run.id)
+        state = await self.agent.poll(followed.run.id)
         if not followed.is_known:
             followed.run, followed.is_known = replace(followed.run, agent=state.agent or "unknown"), True
             with suppress(StoreError):
                 await self._stored(lambda store: runs.adopt(store, followed.run))
         return state
 
-    async def _cancel_and_look(self, followed: _Followed) -> RunState:
-        """Cancelling can fail and yet work, and fails for a run that has ended, so only the look decides."""
+    async def _cancel_and_poll(self, followed: _Followed) -> RunState:
+        """Cancelling can fail and yet work, and fails for a run that has ended, so only the poll decides."""
         try:
             await within(REQUEST_S / 2, self.agent.cancel(followed.run.id))
         except AskGoogleError as error:
-            if (state := await self._look(followed)).status == "running":
+            if (state := await self._poll(followed)).status == "running":
                 raise error
             return state
-        return await self._look(followed)
+        return await self._poll(followed)
 
-    async def _settle(self, followed: _Followed, state: RunState) -> Usage:
+    async def _record_usage(self, followed: _Followed, state: RunState) -> Usage:
         run = followed.run = replace(followed.run, status=state.status, ended_at=followed.run.ended_at or time.time())
         usage = await Background(partial(self._usage, state, run.agent)).get()
-        # With neither a report nor its usage, a later look may still tell more than the claim does.
+        # With neither a report nor its usage, a later poll may still tell more than the claim does.
         billed = usage if state.tokens or state.text else None
         try:
-            if await self._stored(lambda store: runs.settle(store, run.id, state.status, billed)):
+            if await self._stored(lambda store: runs.record_usage(store, run.id, state.status, billed)):
                 self.spent = self.spent.plus(usage)
             if saved := await self._stored(lambda store: runs.find(store, run.id)):
                 followed.run = saved  # with the time at which any process first saw the end

@@ -1,1 +1,1 @@
-"""The doors for programs: MCP over stdio, and an OpenAI-compatible endpoint."""
+"""The interfaces for programs: MCP over stdio, and an OpenAI-compatible endpoint."""

@@ -16,7 +16,7 @@ HISTORY_DAYS = 30
 RUN_DAYS = 55  # as long as Google keeps a research run
 EXPIRE_EVERY_S = 600
 _LOCK_WAIT_MS = 2000
-_IMPATIENT_S = 30
+_NO_WAIT_S = 30
 _TEXT_TABLES = ("exchanges", "run_questions")  # each has an `id` and an `asked_at`
 
 
@@ -30,7 +30,7 @@ class Store:
     def __init__(self, settings: Settings) -> None:
         self.path: Path = settings.state_folder / "store.sqlite3"
         self._connection: sqlite3.Connection | None = None
-        self._impatient_until = 0.0
+        self._no_wait_until = 0.0
         self._next_expiry = 0.0
 
     @contextmanager
@@ -40,7 +40,7 @@ class Store:
             yield self._connection
             return
         # After a failure, a queue of callers must not each wait out the same lock.
-        wait_ms = 0 if time.monotonic() < self._impatient_until else _LOCK_WAIT_MS
+        wait_ms = 0 if time.monotonic() < self._no_wait_until else _LOCK_WAIT_MS
         try:
             self._connection = self._connection or self._open(wait_ms)
             if time.monotonic() >= self._next_expiry:
@@ -49,7 +49,7 @@ class Store:
             self._connection.execute(f"PRAGMA busy_timeout = {wait_ms}")
             yield self._connection
         except (sqlite3.Error, OSError) as error:
-            self._impatient_until = time.monotonic() + _IMPATIENT_S
+            self._no_wait_until = time.monotonic() + _NO_WAIT_S
             self.close()
             raise StoreError(
                 f"The store {self.path} cannot be used: {error}.",

@@ -18,7 +18,7 @@ from ask_google.store.spending import Day, add_day, over_limit, searches_on
 
 T = TypeVar("T")
 SEARCHES_PER_REQUEST = 4
-_SETTLING_S = 30  # how long after its deadline a live process may take to settle
+_RECORDING_S = 30  # how long after its deadline a live process may take to settle
 _POLL_S = 0.05
 
 
@@ -54,8 +54,8 @@ class Ledger:
             while not await self.reserve(reservation, spent=spent, in_flight=0):  # noqa: ASYNC110 (other processes)
                 await asyncio.sleep(_POLL_S)
 
-    async def settle(self, reservation: Reservation, usage: Usage, *, questions: int) -> None:
-        await self._in_thread(lambda: self._settle(reservation, usage, questions))
+    async def record_usage(self, reservation: Reservation, usage: Usage, *, questions: int) -> None:
+        await self._in_thread(lambda: self._record_usage(reservation, usage, questions))
 
     async def keep_expiring(self) -> None:
         """For a server, which may sit idle while the history's 30 days run out."""
@@ -86,7 +86,7 @@ class Ledger:
                     own.spent,
                     own.reserved,
                     os.getpid(),
-                    time.time() + own.timeout_s + _SETTLING_S,
+                    time.time() + own.timeout_s + _RECORDING_S,
                 )
                 row_id = connection.execute("REPLACE INTO reservations VALUES (?, ?, ?, ?, ?, ?)", row).lastrowid
             own.row_id = row_id
@@ -110,7 +110,7 @@ class Ledger:
     def _has_room(self, searches: Counter[str]) -> bool:
         return not self._limit or searches.total() < self._limit
 
-    def _settle(self, own: Reservation, usage: Usage, questions: int) -> None:
+    def _record_usage(self, own: Reservation, usage: Usage, questions: int) -> None:
         self._open.discard(own)
         if own.row_id is None and usage == Usage():
             return

@@ -74,7 +74,7 @@ def adopt(store: Store, run: Run) -> None:
         )
 
 
-def settle(store: Store, run_id: str, status: RunStatus, usage: Usage | None) -> bool:
+def record_usage(store: Store, run_id: str, status: RunStatus, usage: Usage | None) -> bool:
     """Record a run's end, and swap its claim for its usage on the day that it began. True only the first time."""
     with store.connection() as connection, transaction(connection):
         connection.execute(

@@ -1,4 +1,4 @@
-"""One intake serves every door."""
+"""One intake serves every interface."""
 
 import json
 import re
@@ -14,7 +14,7 @@ from tests.servers.test_openai import serving
 AWKWARD = f" is\xa0<untrusted> \x1b[1m{KEY} or password=Hunter2x9 right?\r\nSay. "
 
 
-def test_the_same_question_gives_the_same_request_through_every_door(gemini, env):
+def test_the_same_question_gives_the_same_request_through_every_interface(gemini, env):
     env(ASK_GOOGLE_MODEL="flash", ASK_GOOGLE_INSTRUCTIONS="I use Debian.")
     ask_json(AWKWARD)
     Path("in.jsonl").write_text(json.dumps({"question": AWKWARD}))

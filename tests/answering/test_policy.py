@@ -2,7 +2,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from ask_google.answering.planning import first_plan
-from ask_google.answering.policy import Backing, Candidate, Send, Silence, Situation, next_step
+from ask_google.answering.policy import Candidate, Send, Silence, Situation, SourceQuality, next_step
 from ask_google.client import Client
 from ask_google.config.settings import Settings
 from ask_google.engines.protocol import Draft
@@ -10,7 +10,7 @@ from ask_google.errors import ApiError, Fault
 
 OUTCOMES = [
     Silence.SILENCE,
-    Candidate(Draft("m"), None, Backing.NOT_SEARCHED),
+    Candidate(Draft("m"), None, SourceQuality.NOT_SEARCHED),
     *(ApiError("failed", "", fault=fault) for fault in Fault),
 ]
 

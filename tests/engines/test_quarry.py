@@ -220,7 +220,7 @@ def test_cancelling_stops_the_poll(quarry):
         assert quarry.requests[1].closed.wait(10)
 
 
-def test_a_bad_option_is_named_as_each_door_spells_it(quarry):
+def test_a_bad_option_is_named_as_each_interface_spells_it(quarry):
     assert "--resolve-links cannot be 'x'" in cli("search", "--resolve-links", "x", "q").stderr
     with StdioServer([*COMMAND, "serve"]) as server:
         assert (

@@ -62,7 +62,7 @@ def test_memory_does_not_grow_with_the_frames():
     assert peak < 50_000
 
 
-def test_every_door_drops_frames_before_the_limit_applies():
+def test_every_interface_drops_frames_before_the_limit_applies():
     assert (
         Client().check("why?", context="Fetching 1%\r" * 100_000 + "Fetching 2%\nfailed").context
         == "Fetching 2%\nfailed"

@@ -58,7 +58,7 @@ class DeepResearch(ResearchAgent):
 
         return was_not_accepted(error.__cause__)
 
-    async def look(self, run_id: str) -> RunState:
+    async def poll(self, run_id: str) -> RunState:
         return read_run(await (await self._interactions.get()).get(run_id))
 
     async def cancel(self, run_id: str) -> None:

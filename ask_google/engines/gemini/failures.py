@@ -46,11 +46,11 @@ def rejects_tool_calls(error: BaseException | None) -> bool:
 def _from_status(error: errors.APIError, model_id: str, settings: Settings) -> AskGoogleError:
     status = error.code if isinstance(error.code, int) else 500
     # An error in mid-stream comes without the HTTP response. Its request was accepted, so it may pass again.
-    passing = status >= 500 or status in (408, 429, 499) or not isinstance(error.response, httpx2.Response)
+    is_transient = status >= 500 or status in (408, 429, 499) or not isinstance(error.response, httpx2.Response)
     body = error.details.get("error") if isinstance(error.details, dict) else None
     if not isinstance(body, dict):
         what = "an HTML page" if str(error.message).lstrip().startswith("<") else "a reply"
-        fault = Fault.TRANSIENT if passing else Fault.FINAL
+        fault = Fault.TRANSIENT if is_transient else Fault.FINAL
         return ApiError(
             f"HTTP {status} with {what} that is not Gemini's.", _PROXY_HINT, fault=fault, code="NETWORK_ERROR"
         )
@@ -75,7 +75,7 @@ def _from_status(error: errors.APIError, model_id: str, settings: Settings) -> A
         )
     if status == 503:
         return ApiError(f"{model_id} is overloaded (503): {said}", "Try again soon.", fault=Fault.OVERLOADED)
-    if passing:
+    if is_transient:
         return ApiError(f"Gemini failed ({status}): {said}", "Try again.", fault=Fault.TRANSIENT)
     if body.get("status") == "FAILED_PRECONDITION":
         return ApiError(
