@@ -10,8 +10,8 @@ from ask_google.answering.routing import route_without_model
 from ask_google.answering.values import checked, refuse_unsupported
 from ask_google.config.loader import load_config
 from ask_google.config.settings import Settings
+from ask_google.engines.loading import SEARCH_ENGINE, Engines
 from ask_google.engines.protocol import Capabilities, SearchEngine
-from ask_google.engines.selection import SEARCH_ENGINE, Engines
 from ask_google.errors import InputError
 from ask_google.models import Answer, Estimate, Listener, Preview, Question, Route, Run, Usage, ignore_progress
 from ask_google.system.concurrency import Background, run_blocking
@@ -44,7 +44,7 @@ class Client:
 
     @property
     def capabilities(self) -> Capabilities:
-        return self._engines.answering.capabilities
+        return self._engines.answering().capabilities
 
     @property
     def spent(self) -> Usage:
@@ -68,13 +68,13 @@ class Client:
 
     def preview(self, question: str, **options: Unpack[AskOptions]) -> Preview:
         """The first request that `ask` would send. Nothing is sent."""
-        request = first_request(self.check(question, **options), self.settings, self.capabilities)
-        return self._engines.answering.preview(request)
+        request = first_request(self.check(question, **options), self.settings, self._engines.answering())
+        return self._engines.answering().preview(request)
 
     def likely_cost(self, question: str, **options: Unpack[AskOptions]) -> float | None:
         """A rough guess in US dollars, or None if the model's price is unknown."""
-        request = first_request(self.check(question, **options), self.settings, self.capabilities)
-        return self._engines.answering.likely_cost(request)
+        request = first_request(self.check(question, **options), self.settings, self._engines.answering())
+        return self._engines.answering().likely_cost(request)
 
     async def route(self, question: str, **options: Unpack[AskOptions]) -> Route:
         """The tier that `auto` would choose, and why."""
@@ -175,7 +175,7 @@ class Client:
 
     def start_loading(self) -> None:
         """Begin to load the engine in a thread, while the caller waits for its own input."""
-        self._engines.answering.start_loading()
+        self._engines.answering().start_loading()
 
     async def warm_up(self) -> None:
         """Load ahead of time what the first question would wait for. That question reports any failure."""
@@ -191,15 +191,15 @@ class Client:
         # With asyncio, SQLite and tenacity, this would add a third to a local route or a preview.
         from ask_google.answering.answerer import Answerer
 
-        return Answerer(self.settings, self._engines.answering)
+        return Answerer(self.settings, self._engines.answering())
 
     @cached_property
     def _researcher(self) -> "Researcher":
         from ask_google.research.researcher import Researcher
 
-        if not (agent := self._engines.answering.research_agent()):
+        if not (agent := self._engines.answering().research_agent()):
             raise InputError(f"{self.capabilities.name} cannot do research.", "Use the gemini engine.")
-        return Researcher(self.settings, self._engines.answering, agent)
+        return Researcher(self.settings, self._engines.answering(), agent)
 
     async def _take_in(self, question: str, options: AskOptions) -> Question:
         take = partial(self._intake.question, question, options)

@@ -6,6 +6,7 @@ from datetime import date, timedelta
 from typing import Any, Literal, Self
 
 MAX_CONTEXT_BYTES = 1 << 20
+_LONG_CHARS = 20_000
 REDIRECT_HOST = "vertexaisearch.cloud.google.com"  # of the links that Google gives for its sources
 
 Tier = Literal["flash", "flash-lite"]
@@ -57,6 +58,14 @@ class Question:
     @property
     def has_context(self) -> bool:
         return bool(self.context) or any(turn.context for turn in self.earlier)
+
+    @property
+    def is_long(self) -> bool:
+        """Whether sending it twice would be expensive."""
+        earlier = sum(len(turn.text) + len(turn.context) for turn in self.earlier)
+        pasted = len(self.text) if len(self.text) > _LONG_CHARS else 0
+        has_pdf = any(each.mime_type == "application/pdf" for each in self.attachments)  # at 560 tokens a page
+        return has_pdf or pasted + len(self.context) + len(self.instruction) + earlier > _LONG_CHARS
 
     @property
     def topic_parts(self) -> list[str]:

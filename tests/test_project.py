@@ -48,7 +48,7 @@ def test_quick_commands_load_no_heavy_library(arguments):
     log = output(sys.executable, "-X", "importtime", *COMMAND[1:], *arguments, input="").stderr
     loaded = set(re.findall(r"\| +(\w+)", log))
     assert "typer" in loaded
-    assert not loaded & {"google", "mcp", "httpx2", "rich", "playwright", "genai_prices", "markdown_it"}
+    assert not loaded & {"google", "mcp", "httpx2", "rich", "playwright", "genai_prices", "openpyxl"}
 
 
 def test_nothing_outside_the_engines_asks_which_engine_it_has():

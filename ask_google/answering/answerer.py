@@ -6,24 +6,20 @@ from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import partial
-from importlib import import_module
 
 from ask_google.answering.assembly import assemble, to_candidate
 from ask_google.answering.attempts import Attempts, Bill, Shared
 from ask_google.answering.planning import first_plan, needs_routing
-from ask_google.answering.policy import Candidate, Target, better_of
+from ask_google.answering.policy import Candidate, better_of
 from ask_google.answering.routing import route_by_model, route_without_model
 from ask_google.answering.throttles import Cooldowns, HedgeBudget
 from ask_google.config.settings import Settings
-from ask_google.engines.protocol import Draft, Engine
-from ask_google.engines.readiness import needs_api_key
+from ask_google.engines.protocol import Draft, Engine, Target
 from ask_google.errors import AskGoogleError, ExtractionError, deadline_passed
 from ask_google.models import Answer, Diagnostics, Listener, Question, Route, Status, Tier, Usage, ignore_progress
 from ask_google.store.ledger import Ledger, Reservation
 from ask_google.system.concurrency import Background, cancel_all
 
-# Loading competes for the interpreter, so it starts once the request has had time to leave.
-_LOAD_AFTER_S = 0.15
 _LONG_REPLY_CHARS = 50_000
 _EXTRACTION_TRIES = 2
 
@@ -55,8 +51,6 @@ class Answerer:
         self._engine = engine
         self.ledger = Ledger(settings)
         self._shared = Shared(settings, engine, self.ledger, Cooldowns(), HedgeBudget())
-        self._finishing_code = Background[object](self._load_finishing_code)
-        self._extracting_code = Background[object](partial(import_module, "ask_google.answering.extraction"))
         self._recording: set[asyncio.Task[Usage]] = set()
         self._expiring: asyncio.Task[None] | None = None
         self.spent = Usage()
@@ -65,7 +59,6 @@ class Answerer:
         self._expiring = self._expiring or asyncio.create_task(self.ledger.keep_expiring())
         with suppress(AskGoogleError):
             await self._engine.warm_up()
-            await self._finishing_code.get()
 
     async def aclose(self) -> None:
         await cancel_all(filter(None, [self._expiring]))
@@ -115,32 +108,23 @@ class Answerer:
     async def _attempt(self, job: _Job) -> Candidate:
         question = job.question
         await self._engine.prepare()
-        if needs_routing(question, self._engine.capabilities):
+        if needs_routing(question, self._engine):
             job.route = route_without_model(question, self._settings)
             if not job.route:
                 await self.ledger.reserve(job.reservation, spent=0, in_flight=0)  # at the limit, routing is wasted
                 job.route = await self._route(job)
-        attempts = self._attempts(job, question, job.route.model if job.route else question.model, job.listener)
-        loading = [self._finishing_code, *([self._extracting_code] if question.schema else [])]
-        timers = [asyncio.get_running_loop().call_later(_LOAD_AFTER_S, each.start) for each in loading]
-        try:
-            return await attempts.run()
-        finally:
-            for timer in timers:
-                timer.cancel()
+        return await self._attempts(job, question, job.route.model if job.route else question.model, job.listener).run()
 
     def _attempts(self, job: _Job, question: Question, model: str, listener: Listener) -> Attempts:
-        capabilities = self._engine.capabilities
-        plan = first_plan(question, model, self._settings, capabilities)
-        reservation = job.reservation if capabilities.is_billed and question.task == "search" else None
+        plan = first_plan(question, model, self._settings, self._engine)
+        reservation = job.reservation if self._engine.capabilities.is_billed and question.task == "search" else None
         to_candidate = partial(self._to_candidate, question)
         job.rounds.append(Attempts(self._shared, question, plan, job.deadline, listener, reservation, to_candidate))
         return job.rounds[-1]
 
     async def _extract(self, job: _Job, prose: str) -> Callable[[Answer], Answer] | str:
         """What adds the fields to the answer, or why there are none. The search is never repeated."""
-        await self._extracting_code.get()
-        from ask_google.answering.extraction import extraction_question, read_extraction, with_fields
+        from ask_google.answering.extraction import extraction_question, read_extraction, with_fields  # jsonschema
 
         job.listener(Status("Reading the fields"))
         scrubber, fault = self._settings.scrubber, ""
@@ -176,7 +160,6 @@ class Answerer:
     async def _to_candidate(
         self, question: Question, draft: Draft, real_urls: Mapping[str, str] | None = None
     ) -> Candidate:
-        await self._finishing_code.get()
         work = partial(to_candidate, question, draft, self._settings.scrubber, real_urls)
         # Citing a very long reply would hold up every other call on the loop.
         return await Background(work).get() if draft.length > _LONG_REPLY_CHARS else work()
@@ -210,10 +193,7 @@ class Answerer:
 
     def _notes(self, target: Target) -> tuple[str, ...]:
         """What the tier's name, and the user's own set-up, would not lead them to expect."""
-        is_reassigned = f"model_{target.name.replace('-', '_')}" in self._settings.origins
-        notes = [f"{target.name} is {target.model_id}" if is_reassigned else None]
-        notes += [self._settings.key_notice] if needs_api_key(self._settings) else []
-        return tuple(filter(None, notes))
+        return tuple(filter(None, [target.note, self._settings.key_notice if self._engine.needs_api_key else None]))
 
     async def _record_usage(self, job: _Job) -> Usage:
         """A cancelled question has spent the money all the same, so this outlives it."""
@@ -229,15 +209,8 @@ class Answerer:
         questions = int(bool(bills))  # routing alone is none
         if job.router_draft and any(job.router_draft.tokens):
             bills.append(Bill(job.router_draft, 0))
-        if bills:
-            await self._finishing_code.get()
         for bill in bills:
-            usage = usage.plus(self._engine.price(bill.draft, bill.searches))
+            usage = usage.plus(await self._engine.price(bill.draft, bill.searches))
         self.spent = self.spent.plus(usage)
         await self.ledger.record_usage(job.reservation, usage, questions=questions)
         return usage
-
-    def _load_finishing_code(self) -> None:
-        """Prices and the Markdown parser: slow to load, and not needed until the reply is in."""
-        self._engine.price(Draft(Settings.model_flash), searches=1)
-        import_module("ask_google.citations.citing")

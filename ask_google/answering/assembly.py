@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from ask_google.answering.policy import Candidate, SourceQuality
 from ask_google.answering.sites import on_site, site_warnings
+from ask_google.citations.citing import Cited, cite
 from ask_google.engines.protocol import Draft
 from ask_google.models import Answer, Diagnostics, GroundingStatus, Question, Suggestion, Usage
 from ask_google.safety.scrubbing import Scrubber
@@ -20,8 +21,6 @@ _STATUS_WARNINGS: dict[GroundingStatus, str] = {
 def to_candidate(
     question: Question, draft: Draft, scrubber: Scrubber, real_urls: Mapping[str, str] | None = None
 ) -> Candidate:
-    from ask_google.citations.citing import Cited, cite  # with the Markdown parser, which loads while the model works
-
     if question.task in ("json", "extract") or (question.task == "chat" and _is_json_object(draft.text)):
         # Markdown's escapes would break it. JSON's own keep a tag or an image inert if it is rendered all the same.
         text = scrubber.text(draft.text).replace("<", "\\u003c").replace("![", "!\\u005b")

@@ -2,14 +2,12 @@
 
 import enum
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
-from ask_google.engines.protocol import Draft, Request
+from ask_google.citations.citing import Cited
+from ask_google.engines.protocol import Draft, Request, Target
 from ask_google.errors import AskGoogleError, AuthError, Fault
 from ask_google.models import Question
-
-if TYPE_CHECKING:
-    from ask_google.citations.citing import Cited
 
 MOST_SEARCHES = 12  # once a question has reported this many, it makes no further request
 
@@ -33,20 +31,11 @@ class Candidate(NamedTuple):
     """A complete reply."""
 
     draft: Draft
-    cited: "Cited"
+    cited: Cited
     source_quality: SourceQuality
 
 
 Outcome = Candidate | AskGoogleError | Silence
-
-
-class Target(NamedTuple):
-    name: str  # a tier, or a full model id
-    model_id: str
-    thinking: str | None = None
-    alias: str | None = None  # what to use if model_id is gone
-    hedge_after_s: float | None = None
-    quiet_s: float | None = None  # how long it may show no progress before its text begins
 
 
 class Situation(NamedTuple):

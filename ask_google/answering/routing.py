@@ -1,5 +1,6 @@
 """Chooses the tier for an `auto` question: locally where the case is clear, else by the router model."""
 
+import asyncio
 import time
 from collections.abc import Awaitable, Callable
 
@@ -27,8 +28,6 @@ def route_without_model(question: Question, settings: Settings) -> Route | None:
 async def route_by_model(
     pick_tier: Callable[[], Awaitable[Tier | None]], settings: Settings, deadline_ms: int
 ) -> Route:
-    import asyncio
-
     started, timeout_ms = time.monotonic(), min(settings.router_timeout_ms, deadline_ms / 2)
     tier = None
     try:

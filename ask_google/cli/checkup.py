@@ -4,7 +4,7 @@ import difflib
 import os
 import platform
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +12,8 @@ from ask_google import __version__
 from ask_google.config.loader import Config
 from ask_google.config.settings import KEY_PAGE, SPECS, Spec
 from ask_google.config.value_types import SECRET
-from ask_google.engines.readiness import needs_api_key, readiness
+from ask_google.engines.loading import Engines
+from ask_google.engines.protocol import Engine
 from ask_google.errors import AskGoogleError, ConfigError
 from ask_google.render.objects import error_object
 
@@ -31,10 +32,11 @@ _PLAINLY_VALID_PROXY = re.compile(r"(?:(?:https?|socks5h?)://)?(?:[\w.:%-]+@)?[\
 def check_up(config: Config, *, live: bool) -> tuple[dict[str, Any], int]:
     """The report, and the exit code of its first problem."""
     settings = config.settings
-    ready = readiness(settings)
-    chosen, browser = ready.answering, ready.browser
+    engines = Engines(settings)
+    engine = engines.answering()
+    chosen, browser = _set_up_of(engine), _set_up_of(engines.answering("browser"))
     problems: list[AskGoogleError] = [*config.problems, *([chosen] if isinstance(chosen, Exception) else [])]
-    problems += _proxy_problems(ready.urls)
+    problems += _proxy_problems(filter(None, [settings.quarry_api_key and settings.quarry_base_url, engine.url]))
     report: dict[str, Any] = {
         "version": __version__,
         "python": platform.python_version(),
@@ -42,7 +44,7 @@ def check_up(config: Config, *, live: bool) -> tuple[dict[str, Any], int]:
         "settings": [
             {
                 "name": spec.name,
-                "value": _shown(spec, getattr(settings, field)),
+                "value": _display_value(spec, getattr(settings, field)),
                 "origin": settings.origins.get(field, "default").removeprefix(f"{spec.name} in "),
             }
             for field, spec in SPECS.items()
@@ -55,7 +57,7 @@ def check_up(config: Config, *, live: bool) -> tuple[dict[str, Any], int]:
         },
     }
     # Someone with only a Quarry key has set up all that `search` needs.
-    if settings.quarry_api_key and problems == [chosen] and needs_api_key(settings) and not live:
+    if settings.quarry_api_key and problems == [chosen] and engine.needs_api_key and not live:
         report["features"]["ask"] = f"needs GOOGLE_API_KEY; get one at {KEY_PAGE}, and run `ask-google login`"
         problems = []
     if live and not problems:
@@ -70,7 +72,14 @@ def check_up(config: Config, *, live: bool) -> tuple[dict[str, Any], int]:
     return config.scrubber.json(report), problems[0].exit_code if problems else 0
 
 
-def _proxy_problems(urls: list[str]) -> list[ConfigError]:
+def _set_up_of(engine: Engine) -> str | AskGoogleError:
+    try:
+        return engine.check_set_up()
+    except AskGoogleError as error:
+        return error
+
+
+def _proxy_problems(urls: Iterable[str]) -> list[ConfigError]:
     names = ("http_proxy", "https_proxy", "all_proxy")
     proxies = (value for name, value in os.environ.items() if value and name.lower() in names)
     if all(map(_PLAINLY_VALID_PROXY.fullmatch, proxies)):
@@ -80,7 +89,7 @@ def _proxy_problems(urls: list[str]) -> list[ConfigError]:
     return list({problem.message: problem for problem in map(proxy_problem, urls) if problem}.values())
 
 
-def _shown(spec: Spec, value: object) -> object:
+def _display_value(spec: Spec, value: object) -> object:
     if isinstance(value, str) and spec.value_type is SECRET:
         return f"set, {len(value)} characters"
     if isinstance(value, str) and spec.value_type.is_url:

@@ -10,6 +10,7 @@ from ask_google.config.env_file import UnusableFileError, read_bytes, variables
 from ask_google.config.gemini_cli import passed_on
 from ask_google.config.paths import expand_home
 from ask_google.config.settings import SPECS
+from ask_google.config.tracking import why_distrusted
 
 ENVIRONMENT = "the environment"
 PROJECT_FILE = "./.env"
@@ -71,9 +72,6 @@ def _project_layer(path: Path, passed: Mapping[str, str]) -> Layer:
     layer = _file_layer(origin, path) if origin == PROJECT_FILE else Layer(origin, {}, "passed on by Gemini CLI")
     layer = layer._replace(values={**layer.values, **passed}, passed_on=tuple(passed))
     texts = (layer.values.get(name, "") for spec in SPECS.values() if spec.from_project for name in spec.names)
-    if any(text != "" for text in texts):
-        from ask_google.config.tracking import why_distrusted  # subprocess is slow to load
-
-        if reason := why_distrusted(path):
-            return layer._replace(state=f"ignored, as {reason}", is_used=False)
+    if any(text != "" for text in texts) and (reason := why_distrusted(path)):
+        return layer._replace(state=f"ignored, as {reason}", is_used=False)
     return layer

@@ -3,7 +3,9 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field, fields
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple, TypeVar
+
+import platformdirs
 
 from ask_google.config.value_types import (
     AGENT_ID,
@@ -22,10 +24,8 @@ from ask_google.config.value_types import (
     name_or_model_id,
     one_of,
 )
+from ask_google.models import Tier
 from ask_google.safety.scrubbing import Scrubber
-
-if TYPE_CHECKING:  # check-env starts sooner without the dataclasses
-    from ask_google.models import Tier
 
 KEY_PAGE = "https://aistudio.google.com/apikey"
 _DAY_MS = 86_400_000
@@ -150,7 +150,7 @@ class Settings:
         "How long the router model may take; never more than half the deadline.",
         from_project=True,
     )
-    router_fallback: "Tier" = _setting(
+    router_fallback: Tier = _setting(
         "flash",
         "ASK_GOOGLE_ROUTER_FALLBACK_MODEL",
         TIER,
@@ -261,8 +261,6 @@ class Settings:
 
     @property
     def state_folder(self) -> Path:
-        import platformdirs
-
         return self.state_dir or platformdirs.user_state_path("ask-google", appauthor=False)
 
     def model_id(self, model: str) -> str:

@@ -3,18 +3,17 @@
 import re
 from collections.abc import Callable, Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 from urllib.parse import urlsplit
 
 from ask_google.config.paths import expand_home
+from ask_google.engines.registry import ANSWER_ENGINES
+from ask_google.models import Tier
 
-if TYPE_CHECKING:  # check-env starts sooner without the dataclasses
-    from ask_google.models import Tier
-
-TIERS: tuple["Tier", ...] = ("flash", "flash-lite")
+TIERS: tuple[Tier, ...] = ("flash", "flash-lite")
 MODEL_NAMES = ("auto", *TIERS)
 THINKING_LEVELS = ("minimal", "low", "medium", "high", "xhigh")
-ENGINES = ("gemini", "browser")
+ENGINES = tuple(ANSWER_ENGINES)
 SEARCH_TYPES = ("web", "news", "videos", "images", "shopping", "places")
 
 _URL = "an http or https URL"

@@ -6,12 +6,12 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, NamedTuple
 
 from ask_google.errors import ApiError
+from ask_google.listings import Account, Results, SearchQuery
 from ask_google.models import Listener, Preview, Question, Suggestion, Tier, Usage
 from ask_google.safety.scrubbing import fix_surrogates
 
 if TYPE_CHECKING:
     from ask_google.engines.agents import ResearchAgent
-    from ask_google.listings import Account, Results, SearchQuery
 
 MAX_REPLY_CHARS = 2_000_000
 
@@ -24,7 +24,19 @@ class Capabilities(NamedTuple):
     options: frozenset[str]  # by their Python keywords
     hint: str = "Leave it out, or use another engine."
     is_billed: bool = False
-    has_aliases: bool = False  # such as gemini-flash-latest
+    may_retry: bool = False  # whether a question may make more than one request
+
+
+class Target(NamedTuple):
+    """The model that a request goes to, and what is normal for it."""
+
+    name: str  # a tier, or a full model id
+    model_id: str
+    thinking: str | None = None
+    alias: str | None = None  # what to use if model_id is gone
+    hedge_after_s: float | None = None
+    quiet_s: float | None = None  # how long it may show no progress before its text begins
+    note: str = ""  # for the footer, if the name would not lead the user to expect this model
 
 
 class Request(NamedTuple):
@@ -110,6 +122,15 @@ class Engine(ABC):
     """An engine that answers. A method that goes with an option is called only if that is declared."""
 
     capabilities: Capabilities
+    url: str | None = None  # that our own HTTP client calls
+    needs_api_key = False
+
+    @abstractmethod
+    def check_set_up(self) -> str:
+        """What the engine would work with; raises if it could not work. Uses no network and loads no SDK."""
+
+    def target(self, question: Question, model: str) -> Target:
+        return Target(self.capabilities.id, self.capabilities.id)
 
     @property
     def waiting_for(self) -> str:
@@ -136,8 +157,8 @@ class Engine(ABC):
         """Fill the draft or raise, calling `on_event` with each event's new text, which may be empty."""
 
     @abstractmethod
-    def price(self, draft: Draft, searches: int) -> Usage:
-        """What a request cost. The first call may be slow."""
+    async def price(self, draft: Draft, searches: int) -> Usage:
+        """What a request cost."""
 
     def likely_cost(self, request: Request) -> float | None:
         return 0
@@ -161,13 +182,13 @@ class SearchEngine(ABC):
     search_capabilities: Capabilities
 
     @abstractmethod
-    async def search(self, query: "SearchQuery", listener: Listener) -> "Results": ...
+    async def search(self, query: SearchQuery, listener: Listener) -> Results: ...
 
-    async def earlier_search(self, search_id: str, listener: Listener, *, thumbnails: bool) -> "Results":
+    async def earlier_search(self, search_id: str, listener: Listener, *, thumbnails: bool) -> Results:
         """For `id`."""
         raise NotImplementedError
 
-    async def account(self, listener: Listener) -> "Account":
+    async def account(self, listener: Listener) -> Account:
         """For `account`."""
         raise NotImplementedError
 

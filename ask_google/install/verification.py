@@ -9,7 +9,7 @@ from mcp.client.stdio import stdio_client
 
 from ask_google.config.loader import HOME_FILE, Config
 from ask_google.config.settings import KEY_PAGE, SPECS
-from ask_google.engines.readiness import needs_api_key
+from ask_google.engines.loading import Engines
 from ask_google.errors import ConfigError
 
 _START_TIMEOUT_S = 30
@@ -40,6 +40,6 @@ def key_advice(config: Config, environment: dict[str, str]) -> list[str]:
             remedy = f"Put it in {HOME_FILE}" + (" with `ask-google login`" if "google_api_key" in fields else "")
             advice.append(f"{origin} may not reach the server, as several clients do not pass it on. {remedy}.")
     has_key = settings.api_key or in_reach & {"GOOGLE_API_KEY", "GEMINI_API_KEY", "ASK_GOOGLE_API_KEY"}
-    if not has_key and needs_api_key(settings):
+    if not has_key and Engines(settings).answering().needs_api_key:
         advice.append(f"There is no API key yet. Get one at {KEY_PAGE}, and run `ask-google login` to store it.")
     return advice

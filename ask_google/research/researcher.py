@@ -26,6 +26,7 @@ from ask_google.errors import (
 )
 from ask_google.models import REDIRECT_HOST, Answer, Estimate, Listener, Question, Run, Status, Usage
 from ask_google.research.polling import REQUEST_S, until_ended, within
+from ask_google.research.reports import ending, read_draft, report_answer
 from ask_google.safety.masking import mask_secrets
 from ask_google.store import runs
 from ask_google.store.database import Store, StoreError
@@ -135,8 +136,6 @@ class Researcher:
         followed = await self._find((await self._stored(runs.last)).id if run_id is None else run_id)
         with _about(followed.run.id):
             state, usage = await self._follow(followed, self._poll, "Researching", timeout_s, listener)
-            from ask_google.research.reports import ending, read_draft, report_answer  # with the Markdown parser
-
             if not state.text.strip():
                 # A completed run's text may yet turn up.
                 code = "RUN_EMPTY" if state.status == "completed" else "RUN_ENDED"

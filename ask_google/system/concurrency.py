@@ -1,15 +1,10 @@
-"""Blocking work beside the event loop, which never holds up a deadline or an exit.
+"""Blocking work beside the event loop, which never holds up a deadline or an exit."""
 
-asyncio is imported where it is used: a local `route` and `check-env` start a sixth sooner without it.
-"""
-
+import asyncio
 import threading
 from collections.abc import Callable, Coroutine, Iterable
 from concurrent.futures import Future
-from typing import TYPE_CHECKING, Any, Generic, TypeVar
-
-if TYPE_CHECKING:
-    import asyncio
+from typing import Any, Generic, TypeVar
 
 T = TypeVar("T")
 
@@ -35,8 +30,6 @@ class Background(Generic[T]):
             future.set_exception(error)
 
     async def get(self) -> T:
-        import asyncio
-
         future = self.start()
         return future.result() if future.done() else await asyncio.wrap_future(future)
 
@@ -46,10 +39,8 @@ class Background(Generic[T]):
         return future.result() if future and future.done() and not future.exception() else None
 
 
-async def cancel_all(tasks: Iterable["asyncio.Future[Any]"]) -> None:
+async def cancel_all(tasks: Iterable[asyncio.Future[Any]]) -> None:
     """Cancel the tasks, and wait until they have closed their sockets."""
-    import asyncio
-
     tasks = list(tasks)
     for task in tasks:
         task.cancel()
@@ -59,8 +50,6 @@ async def cancel_all(tasks: Iterable["asyncio.Future[Any]"]) -> None:
 
 def run_blocking(work: Coroutine[Any, Any, T]) -> T:
     """Run on a loop in a thread of its own, which needs no signal handler and works inside a notebook's loop."""
-    import asyncio
-
     loop = asyncio.new_event_loop()
     task = loop.create_task(work)
     ended = Background(lambda: loop.run_until_complete(asyncio.wait([task]))).start()

@@ -5,7 +5,7 @@ import threading
 
 import pytest
 
-from ask_google.answering import planning
+from ask_google.engines.gemini import targets
 from tests.answering.test_attempts import FLASH, PER_DAY, fails
 from tests.conftest import ask_json, cli
 from tests.fakes.gemini import event, failure, grounded, searching
@@ -111,7 +111,7 @@ def test_a_long_silence_before_the_text_is_no_stall(gemini, env, first):
 )
 @pytest.mark.parametrize("opening", [[], [event("WRONG")]])
 def test_events_that_bring_nothing_new_are_a_stall(gemini, env, monkeypatch, opening, repeated):
-    monkeypatch.setattr(planning, "_QUIET_S", 0.4)
+    monkeypatch.setattr(targets, "_QUIET_S", 0.4)
     env(ASK_GOOGLE_STALL_MS=400, ASK_GOOGLE_TIMEOUT_MS=15_000)
     gemini.will(Reply([*opening, *[repeated, 0.05] * 1000]), grounded("Right."))
     assert ask_json("-m", "flash", "q")["text"] == "Right."

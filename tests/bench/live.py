@@ -56,7 +56,7 @@ class Trial:
 
 def time_events(client):
     """Progress leaves out thoughts and empty events, so this listens at the engine."""
-    engine = client._engines.answering
+    engine = client._engines.answering()
     answer = engine.answer
 
     async def timed(request, draft, on_event, listener):

@@ -1,13 +1,9 @@
 """The parameters of the Google pages that we open."""
 
-from typing import TYPE_CHECKING
-
 from ask_google.engines.browser import selectors
+from ask_google.listings import SearchQuery
 from ask_google.models import Question
 from ask_google.safety.scrubbing import shorten
-
-if TYPE_CHECKING:
-    from ask_google.listings import SearchQuery
 
 _RECAP_TURNS = 6
 RECAP_CHARS = 300
@@ -17,7 +13,7 @@ def ai_mode_parameters(question: Question) -> dict[str, str]:
     return {"q": _with_recap(question), "hl": "en"} | dict([selectors.AI_MODE_PARAMETER])
 
 
-def result_parameters(query: "SearchQuery") -> dict[str, str]:
+def result_parameters(query: SearchQuery) -> dict[str, str]:
     return {"q": query.text or "", "hl": query.lang or "en"} | ({"gl": query.country} if query.country else {})
 
 

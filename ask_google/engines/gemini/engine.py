@@ -4,16 +4,18 @@ from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING
 
 from ask_google.config.settings import Settings
-from ask_google.engines.gemini import calls
-from ask_google.engines.gemini.access import require_access
-from ask_google.engines.protocol import Capabilities, Draft, Engine, Request, Tokens
+from ask_google.engines.agents import ResearchAgent
+from ask_google.engines.gemini import calls, targets
+from ask_google.engines.gemini.access import describe_access, require_access
+from ask_google.engines.gemini.deep_research import DeepResearch
+from ask_google.engines.protocol import Capabilities, Draft, Engine, Request, Target, Tokens
 from ask_google.models import Listener, Preview, Question, Tier, Usage
 from ask_google.system.concurrency import Background
 
 if TYPE_CHECKING:
-    from ask_google.engines.agents import ResearchAgent
     from ask_google.engines.gemini.sdk import GeminiClient
 
+_VERTEX_URL = "https://aiplatform.googleapis.com"
 _LIKELY_SEARCHES = 3  # an ordinary answer takes one to six
 _LIKELY_OUTPUT_TOKENS = 700
 _ATTACHMENT_TOKENS = 1120
@@ -30,21 +32,39 @@ _OPTIONS = frozenset(
         "exclude_sites",
     }
 )
-_GEMINI_API = Capabilities("gemini", "Gemini", _OPTIONS | {"since"}, is_billed=True, has_aliases=True)
+_GEMINI_API = Capabilities("gemini", "Gemini", _OPTIONS | {"since"}, is_billed=True, may_retry=True)
 _VERTEX_AI = Capabilities(
     "gemini",
     "Vertex AI",
     _OPTIONS,
     hint="It has no time filter: name the period in the question, or use the Gemini API.",
     is_billed=True,
+    may_retry=True,
 )
+
+
+def _load_pricer() -> Callable[[str, Tokens, int], Usage]:
+    from ask_google.engines.gemini.pricing import priced  # with genai-prices
+
+    priced(Settings.model_flash, Tokens(), 1)  # its first call reads the price list
+    return priced
 
 
 class GeminiEngine(Engine):
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
         self._client = Background(self._connect)
-        self.capabilities = _VERTEX_AI if settings.provider == "vertex" else _GEMINI_API
+        self._pricer = Background(_load_pricer)
+        on_vertex = settings.provider == "vertex"
+        self.capabilities = _VERTEX_AI if on_vertex else _GEMINI_API
+        self.needs_api_key = not on_vertex
+        self.url = (settings.vertex_base_url or _VERTEX_URL) if on_vertex else settings.gemini_base_url
+
+    def check_set_up(self) -> str:
+        return describe_access(self._settings)
+
+    def target(self, question: Question, model: str) -> Target:
+        return targets.target(question, model, self._settings)
 
     def _connect(self) -> "GeminiClient":
         require_access(self._settings)
@@ -60,28 +80,29 @@ class GeminiEngine(Engine):
 
     async def warm_up(self) -> None:
         (await self._client.get()).build_deferred_models()
+        await self._pricer.get()
 
     def preview(self, request: Request) -> Preview:
         return calls.preview(request, self._settings)
 
     async def answer(self, request: Request, draft: Draft, on_event: Callable[[str], None], listener: Listener) -> None:
-        await (await self._client.get()).stream(calls.answer_call(request, self._settings), draft, on_event)
+        def on_any_event(text: str) -> None:
+            self._pricer.start()  # while the reply arrives; any sooner would delay the request
+            on_event(text)
 
-    def price(self, draft: Draft, searches: int) -> Usage:
-        from ask_google.engines.gemini.pricing import priced
+        await (await self._client.get()).stream(calls.answer_call(request, self._settings), draft, on_any_event)
 
-        return priced(draft.model, draft.tokens, searches)
+    async def price(self, draft: Draft, searches: int) -> Usage:
+        return (await self._pricer.get())(draft.model, draft.tokens, searches)
 
     def likely_cost(self, request: Request) -> float | None:
         call = calls.answer_call(request, self._settings)
         characters = len(call.config["system_instruction"] or "") + sum(len(each.text) for each in call.messages)
         tokens = Tokens(characters // 4 + _ATTACHMENT_TOKENS * len(request.question.attachments), _LIKELY_OUTPUT_TOKENS)
         model_id = self._settings.model_flash if call.model_id == "auto" else call.model_id
-        return self.price(Draft(model_id, tokens=tokens), _LIKELY_SEARCHES).cost_usd
+        return self._pricer.start().result()(model_id, tokens, _LIKELY_SEARCHES).cost_usd
 
-    def research_agent(self) -> "ResearchAgent":
-        from ask_google.engines.gemini.deep_research import DeepResearch
-
+    def research_agent(self) -> ResearchAgent:
         return DeepResearch(self._settings, self._client)
 
     async def pick_tier(self, question: Question, draft: Draft) -> Tier | None:
