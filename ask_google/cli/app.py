@@ -1,71 +1,49 @@
-"""The Typer apps. A command's module imports what it needs only when it runs."""
+"""The Typer app. Each command is a module in commands/, which is imported only when it is needed."""
 
+from collections.abc import Iterator, Mapping
+from importlib import import_module
 from typing import Any
 
 import typer
 
-from ask_google.cli.commands import (
-    ask,
-    browser_setup,
-    check_env,
-    history,
-    install,
-    login,
-    open_source,
-    research,
-    route,
-    search,
-    serve,
-    usage,
-)
-from ask_google.cli.options import Version, examples
-from ask_google.cli.parsing import AskingGroup, Command, CommandGroup
+from ask_google.cli.options import SHORT_HELP, Version, examples
+from ask_google.cli.parsing import AskingGroup
 
-_SHARED: dict[str, Any] = {
-    "pretty_exceptions_enable": False,
-    "context_settings": {"help_option_names": ["-h", "--help"]},
-}
-_MORE = "More commands"
+_MAIN_COMMANDS = ("ask", "route", "check-env", "serve", "login")
+_MORE_COMMANDS = ("install", "open", "research", "search", "usage", "serve-openai", "browser-setup", "history")
+
+
+class _LazyCommands(Mapping[str, Any]):
+    def __iter__(self) -> Iterator[str]:
+        return iter(_MAIN_COMMANDS + _MORE_COMMANDS)
+
+    def __len__(self) -> int:
+        return len(_MAIN_COMMANDS + _MORE_COMMANDS)
+
+    def __getitem__(self, name: str) -> Any:
+        if name not in _MAIN_COMMANDS + _MORE_COMMANDS:
+            raise KeyError(name)
+        command: Any = typer.main.get_command(import_module(f"ask_google.cli.commands.{name.replace('-', '_')}").app)
+        command.rich_help_panel = "More commands" if name in _MORE_COMMANDS else None
+        return command
+
+
+class _LazyGroup(AskingGroup):
+    def __init__(self, **options: Any) -> None:
+        options["commands"] = _LazyCommands()
+        super().__init__(**options)
 
 
 app = typer.Typer(
     name="ask-google",
-    cls=AskingGroup,
+    cls=_LazyGroup,
     no_args_is_help=True,
     epilog=examples("ask-google login", 'ask-google "what is the latest Node LTS?"', "ask-google install claude-code"),
-    **_SHARED,
+    pretty_exceptions_enable=False,
+    context_settings=SHORT_HELP,
 )
 
 
 @app.callback()
 def _main(version: Version = False) -> None:
     """Cited answers from the live web, through Gemini with Google Search."""
-
-
-for _function, _examples, _panel in (
-    (ask.ask, ask.EXAMPLES, None),
-    (route.route, route.EXAMPLES, None),
-    (check_env.check_env, check_env.EXAMPLES, None),
-    (serve.serve, serve.EXAMPLES, None),
-    (install.install, install.EXAMPLES, _MORE),
-    (open_source.open, open_source.EXAMPLES, _MORE),
-    (research.research, research.EXAMPLES, _MORE),
-    (search.search, search.EXAMPLES, _MORE),
-    (usage.usage, usage.EXAMPLES, _MORE),
-    (serve.serve_openai, serve.OPENAI_EXAMPLES, _MORE),
-    (browser_setup.browser_setup, browser_setup.EXAMPLES, _MORE),
-):
-    app.command(cls=Command, epilog=_examples, rich_help_panel=_panel)(_function)
-app.command(cls=Command, epilog=login.EXAMPLES, context_settings={"allow_extra_args": True})(login.login)
-app.add_typer(history.app, name="history", cls=CommandGroup, rich_help_panel=_MORE)
-
-
-def keep_only(name: str) -> None:
-    """Typer builds every command before it runs one, which takes a twentieth of a quick command's time."""
-    function = name.replace("-", "_")
-    if named := [each for each in app.registered_commands if each.callback and each.callback.__name__ == function]:
-        app.registered_commands, app.registered_groups = named, []
-
-
-mcp_app = typer.Typer(name="ask-google-mcp", add_completion=False, **_SHARED)
-mcp_app.command(cls=Command, epilog=serve.EXAMPLES, context_settings=_SHARED["context_settings"])(serve.serve)

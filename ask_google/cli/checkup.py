@@ -9,6 +9,8 @@ from pathlib import Path
 from typing import Any
 
 from ask_google import __version__
+from ask_google.cli.event_loop import run_and_close
+from ask_google.client import Client
 from ask_google.config.loader import Config
 from ask_google.config.settings import KEY_PAGE, SPECS, Spec
 from ask_google.config.value_types import SECRET
@@ -110,9 +112,6 @@ def _unread_names(config: Config) -> Iterator[str]:
 
 
 def _live_call(config: Config) -> str:
-    from ask_google.cli.event_loop import run_and_close
-    from ask_google.client import Client
-
     # A free-tier key passes a plain call, so this one is grounded; and it is made just once.
     timeout_ms = min(config.settings.timeout_ms, _LIVE_TIMEOUT_MS)
     model = "flash-lite" if config.settings.model == "auto" else None

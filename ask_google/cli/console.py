@@ -1,18 +1,17 @@
 """What every command does around its work: settings, logging, output, and errors to exit codes."""
 
+import logging
 import os
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from typing import TYPE_CHECKING
 
 import typer
 
+from ask_google.config.loader import Config, load_config
 from ask_google.errors import OptionError, as_known_error
-
-if TYPE_CHECKING:
-    from ask_google.config.loader import Config
-    from ask_google.safety.scrubbing import Scrubber
+from ask_google.render.objects import error_object, error_text, to_json
+from ask_google.safety.scrubbing import Scrubber
 
 # The options whose flags are not their Python keywords.
 _FLAGS = {
@@ -25,9 +24,7 @@ _FLAGS = {
 
 
 @contextmanager
-def command(*, as_json: bool = False, verbose: bool = False) -> Iterator["Config"]:
-    from ask_google.config.loader import load_config
-
+def command(*, as_json: bool = False, verbose: bool = False) -> Iterator[Config]:
     config = load_config()
     _set_up_logging(config.scrubber, verbose=verbose)
     try:
@@ -40,9 +37,7 @@ def command(*, as_json: bool = False, verbose: bool = False) -> Iterator["Config
         raise report(error, config.scrubber, as_json=as_json) from error
 
 
-def report(error: Exception, scrubber: "Scrubber", *, as_json: bool) -> typer.Exit:
-    from ask_google.render.objects import error_object, error_text
-
+def report(error: Exception, scrubber: Scrubber, *, as_json: bool) -> typer.Exit:
     known = as_known_error(error)
     if isinstance(known, OptionError):
         known.respell(_as_flag)
@@ -62,8 +57,6 @@ def show(text: str) -> None:
 
 
 def show_json(value: object) -> None:
-    from ask_google.render.objects import to_json
-
     show(to_json(value))
 
 
@@ -76,9 +69,7 @@ def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
-def _set_up_logging(scrubber: "Scrubber", *, verbose: bool) -> None:
-    import logging
-
+def _set_up_logging(scrubber: Scrubber, *, verbose: bool) -> None:
     class Scrubbing(logging.Formatter):
         def format(self, record: logging.LogRecord) -> str:
             return scrubber.text(super().format(record))

@@ -5,7 +5,6 @@ import io
 import os
 import sys
 import threading
-from collections.abc import Callable
 from contextlib import suppress
 from importlib import import_module
 from typing import NoReturn
@@ -18,14 +17,7 @@ def main() -> NoReturn:
 
 
 def main_mcp() -> NoReturn:
-    _run("mcp_app", "ask-google-mcp")
-
-
-def preload(module: str, *, after_s: float = 0) -> None:
-    """Import a module in a thread, while the command waits for something else."""
-    timer = threading.Timer(after_s, import_module, [module])
-    timer.daemon = True
-    timer.start()
+    _run("commands.serve", "ask-google-mcp")
 
 
 def _tune_collector() -> None:
@@ -56,7 +48,7 @@ def _fill_closed_streams() -> None:
             setattr(sys, name, open(os.devnull, mode))  # noqa: PTH123, SIM115
 
 
-def _run(app_name: str, program: str) -> NoReturn:
+def _run(module: str, program: str) -> NoReturn:
     _tune_collector()
     _defer_imports()
     _fill_closed_streams()
@@ -64,11 +56,8 @@ def _run(app_name: str, program: str) -> NoReturn:
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="replace")
     try:
-        from ask_google.cli import app
-
-        app.keep_only(sys.argv[1] if sys.argv[1:] else "")
-        command: Callable[..., object] = getattr(app, app_name)
-        command(prog_name=program, windows_expand_args=False)  # a question's `?` and `*` are not patterns
+        app = import_module(f"ask_google.cli.{module}").app
+        app(prog_name=program, windows_expand_args=False)  # a question's `?` and `*` are not patterns
         status = 0
     except SystemExit as stop:
         status = stop.code if isinstance(stop.code, int) else 0

@@ -1,22 +1,18 @@
 """Options that several commands share."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Annotated, Any
 
 import typer
 
 from ask_google import __version__
+from ask_google.config.value_types import ENGINES
+
+SHORT_HELP = {"help_option_names": ["-h", "--help"]}
 
 
-def completing(choices: str) -> Callable[[str], list[str]]:
-    """Completion from a tuple in `value_types`, which loads only when someone presses Tab."""
-
-    def complete(incomplete: str) -> list[str]:
-        from ask_google.config import value_types
-
-        return [name for name in getattr(value_types, choices) if name.startswith(incomplete)]
-
-    return complete
+def completing(choices: Iterable[str]) -> Callable[[str], list[str]]:
+    return lambda incomplete: [name for name in choices if name.startswith(incomplete)]
 
 
 def panel_option(panel: str, *names: str, help: str, **more: Any) -> Any:
@@ -51,7 +47,7 @@ EngineName = Annotated[
     typer.Option(
         "--engine",
         metavar="NAME",
-        autocompletion=completing("ENGINES"),
+        autocompletion=completing(ENGINES),
         help="gemini, or browser: experimental, through your own Chrome, with no key.",
     ),
 ]

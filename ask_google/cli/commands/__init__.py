@@ -1,1 +1,1 @@
-"""One module for each command: it parses, calls Client and prints."""
+"""One module for each command: it parses, calls the pipeline and prints."""

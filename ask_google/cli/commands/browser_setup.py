@@ -2,18 +2,23 @@
 
 from contextlib import aclosing
 
-from ask_google.cli.console import command, note
-from ask_google.cli.options import Verbose, examples
+import typer
 
+from ask_google.cli.console import command, note
+from ask_google.cli.event_loop import run
+from ask_google.cli.options import Verbose, examples
+from ask_google.cli.parsing import Command
+from ask_google.engines.browser.engine import BrowserEngine
+from ask_google.models import ignore_progress
+
+app = typer.Typer(add_completion=False)
 EXAMPLES = examples("ask-google browser-setup", "ask-google ask --engine browser latest Node LTS")
 
 
+@app.command(cls=Command, epilog=EXAMPLES)
 def browser_setup(verbose: Verbose = False) -> None:
     """Open the browser engine's window, to deal with consent or a CAPTCHA once."""
     with command(verbose=verbose) as config:
-        from ask_google.cli.event_loop import run
-        from ask_google.engines.browser.engine import BrowserEngine
-        from ask_google.models import ignore_progress
 
         async def show_window() -> None:
             async with aclosing(BrowserEngine(config.require(browser_headless=False))) as browser:

@@ -4,12 +4,16 @@ from typing import Annotated, Any
 
 import typer
 
+from ask_google.cli.checkup import check_up
 from ask_google.cli.console import command, counted, show, show_json
 from ask_google.cli.options import AsJson, Verbose, examples
+from ask_google.cli.parsing import Command
 
+app = typer.Typer(add_completion=False)
 EXAMPLES = examples("ask-google check-env", "ask-google check-env --all", "ask-google check-env --live")
 
 
+@app.command(cls=Command, epilog=EXAMPLES)
 def check_env(
     live: Annotated[bool, typer.Option("--live", help="Also make one real grounded call, for a few cents.")] = False,
     everything: Annotated[bool, typer.Option("--all", help="List every setting, also those at their default.")] = False,
@@ -18,8 +22,6 @@ def check_env(
 ) -> None:
     """Check the key and the settings, and show where each came from."""
     with command(as_json=as_json, verbose=verbose) as config:
-        from ask_google.cli.checkup import check_up
-
         report, exit_code = check_up(config, live=live)
         if as_json:
             show_json(report)

@@ -1,12 +1,25 @@
 """`search`: Google's result listings, without an answer."""
 
+import sys
 from typing import Annotated
 
 import typer
 
-from ask_google.cli.console import command
+from ask_google.cli.console import command, show, show_json
+from ask_google.cli.event_loop import run_and_close
 from ask_google.cli.options import AsJson, Plain, Verbose, completing, examples
+from ask_google.cli.parsing import Command
+from ask_google.cli.progress import progress
+from ask_google.client import Client
+from ask_google.config.settings import Settings
+from ask_google.config.value_types import SEARCH_TYPES
+from ask_google.errors import InputError
+from ask_google.listings import Account, Results
+from ask_google.models import Listener
+from ask_google.render.search_results import listings_markdown, print_listings
+from ask_google.searching import SearchOptions
 
+app = typer.Typer(add_completion=False)
 EXAMPLES = examples(
     "ask-google search rust async runtime",
     "ask-google search --type news --country gb --json interest rates",
@@ -14,6 +27,7 @@ EXAMPLES = examples(
 )
 
 
+@app.command(cls=Command, epilog=EXAMPLES)
 def search(
     words: Annotated[list[str] | None, typer.Argument(metavar="QUERY", help="Words are joined.")] = None,
     kind: Annotated[
@@ -22,7 +36,7 @@ def search(
             "--type",
             "-t",
             metavar="TYPE",
-            autocompletion=completing("SEARCH_TYPES"),
+            autocompletion=completing(SEARCH_TYPES),
             help="web (the default), news, videos, images, shopping or places.",
         ),
     ] = None,
@@ -45,8 +59,6 @@ def search(
 ) -> None:
     """List Google's results, through Quarry or your own browser."""
     with command(as_json=as_json, verbose=verbose) as config:
-        from ask_google.cli.commands.search_work import find, show_found
-
         found = find(
             config.require(),
             " ".join(words or ()),
@@ -66,3 +78,36 @@ def search(
             account=account,
         )
         show_found(found, as_json=as_json, plain=plain)
+
+
+def find(
+    settings: Settings, query: str, options: SearchOptions, *, engine: str | None, search_id: str | None, account: bool
+) -> Results | Account:
+    if sum(map(bool, (query or options.get("cursor"), search_id, account))) > 1:
+        raise InputError("A query, --id and --account do not go together.", "Give one of them.")
+
+    client = Client(settings)
+
+    async def call(listener: Listener) -> Results | Account:
+        if account:
+            return await client.search_account(engine=engine, on_progress=listener)
+        if search_id:
+            thumbnails = bool(options.get("thumbnails"))
+            return await client.earlier_search(search_id, thumbnails=thumbnails, engine=engine, on_progress=listener)
+        return await client.search(query, engine=engine, on_progress=listener, **options)
+
+    with progress(settings.scrubber) as listener:
+        return run_and_close(client, lambda: call(listener))
+
+
+def show_found(found: Results | Account, *, as_json: bool, plain: bool) -> None:
+    if as_json:
+        show_json(found.data)
+    elif isinstance(found, Account):
+        show("\n".join(found.lines))
+    elif plain or not sys.stdout.isatty():
+        show(listings_markdown(found))
+    else:
+        from ask_google.render.terminal import make_console, shows_hyperlinks
+
+        print_listings(make_console(), found, hyperlinks=shows_hyperlinks())

@@ -6,7 +6,7 @@ from contextlib import closing, contextmanager
 from dataclasses import replace
 from typing import Any
 
-from ask_google.cli.commands.ask_one import OutputOptions, show_answer
+from ask_google.cli.answers import OutputOptions, show_answer
 from ask_google.cli.console import note, show, show_json
 from ask_google.client import Client
 from ask_google.config.settings import Settings

@@ -14,7 +14,7 @@ from ask_google.batch.outputs import Job, output_for
 from ask_google.batch.results import Results, is_sourced, nothing_answered, row_record, was_masked
 from ask_google.batch.rows import Batch, Row, read_batch
 from ask_google.batch.workers import ask_rows
-from ask_google.cli.commands.ask_one import OutputOptions, show_preview
+from ask_google.cli.answers import OutputOptions, show_preview
 from ask_google.cli.console import counted, note, show, show_json
 from ask_google.cli.event_loop import run
 from ask_google.cli.inputs import file_chunks

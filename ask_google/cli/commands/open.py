@@ -1,13 +1,34 @@
-"""What `open` does. It loads only when `open` runs."""
+"""`open`: a source of a past answer, in the browser."""
 
 from contextlib import closing
+from typing import Annotated
 
-from ask_google.cli.console import counted, note, show
+import typer
+
+from ask_google.cli.console import command, counted, note, show
 from ask_google.cli.desktop import open_in_browser
+from ask_google.cli.options import examples
+from ask_google.cli.parsing import Command
 from ask_google.config.settings import Settings
 from ask_google.errors import InputError
 from ask_google.store import conversations
 from ask_google.store.database import Store
+
+app = typer.Typer(add_completion=False)
+EXAMPLES = examples("ask-google open 2", "ask-google open 1 --from 12 --print")
+
+
+@app.command(cls=Command, epilog=EXAMPLES)
+def open(
+    number: Annotated[int, typer.Argument(metavar="N", help="The source's number.")] = 1,
+    from_id: Annotated[
+        int | None, typer.Option("--from", metavar="ID", help="The answer, as `history` lists it.")
+    ] = None,
+    only_print: Annotated[bool, typer.Option("--print", help="Print the URL instead.")] = False,
+) -> None:
+    """Open a source of this folder's last answer in the browser."""
+    with command() as config:
+        run_open(config.require(), number, from_id, only_print=only_print)
 
 
 def run_open(settings: Settings, number: int, from_id: int | None, *, only_print: bool) -> None:

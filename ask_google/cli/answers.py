@@ -1,4 +1,4 @@
-"""`ask` with one question: its progress and its printed answer."""
+"""Waits for one answer, and prints it."""
 
 import io
 import sys
@@ -6,7 +6,6 @@ from dataclasses import dataclass
 
 from ask_google.answering.intake import AskOptions
 from ask_google.cli.console import note, show, show_json
-from ask_google.cli.entry import preload
 from ask_google.cli.event_loop import run_and_close
 from ask_google.cli.follow_ups import keep
 from ask_google.cli.progress import progress
@@ -18,7 +17,6 @@ from ask_google.render.objects import answer_object, error_object, error_text, t
 from ask_google.render.previews import preview_object, preview_text
 from ask_google.safety.scrubbing import Scrubber
 
-_PRELOAD_AFTER_S = 1  # by then the request has left
 _OPEN = "ask-google open N"
 
 
@@ -53,8 +51,6 @@ def show_preview(preview: Preview, *, as_json: bool) -> None:
 
 
 def _wait_for_answer(client: Client, text: str, options: AskOptions, shown: OutputOptions) -> Answer:
-    if shown.is_rich or shown.value_only:
-        preload(f"ask_google.render.{'rich_markdown' if shown.is_rich else 'terminal'}", after_s=_PRELOAD_AFTER_S)
     with progress(client.settings.scrubber, show_words=shown.is_rich, on_stderr=shown.value_only) as listener:
         return run_and_close(client, lambda: client.ask(text, on_progress=listener, **options))
 
