@@ -4,7 +4,7 @@ import csv
 import io
 import json
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Container, Iterable, Mapping
 from itertools import count
 from typing import Any
 
@@ -70,21 +70,28 @@ class ResultTable:
 def _field_cells(fields: list[str], record: Record) -> Cells:
     data = record.get("data")
     cited: dict[str, set[int]] = {field: set() for field in fields}
+    derived: dict[str, set[int]] = {field: set() for field in fields}
     for pointer, evidence in (record.get("evidence") or {}).items():
         field = pointer[1:].partition("/")[0].replace("~1", "/").replace("~0", "~")
-        cited.get(field, cited.get(_WHOLE, set())).update(evidence["sources"])
+        for numbers in (cited, derived) if evidence.get("derived") else (cited,):
+            numbers.get(field, numbers.get(_WHOLE, set())).update(evidence["sources"])
     cells = []
     for field in fields:
         value = data.get(field) if field != _WHOLE and isinstance(data, dict) else data
         cells.append(
             value if isinstance(value, str) else "" if value is None else json.dumps(value, ensure_ascii=False)
         )
-        cells.append(_source_lines(source for source in record.get("sources") or () if source["n"] in cited[field]))
+        sources = (source for source in record.get("sources") or () if source["n"] in cited[field])
+        cells.append(_source_lines(sources, derived[field]))
     return cells
 
 
-def _source_lines(sources: Iterable[Record]) -> str:
-    return "\n".join(f"[{source['n']}] {source['title']} {source['url'] or ''}".rstrip() for source in sources)
+def _source_lines(sources: Iterable[Record], derived: Container[int] = ()) -> str:
+    """`derived` numbers the sources of derived values. The label comes early, as a narrow cell hides a line's end."""
+    return "\n".join(
+        f"[{each['n']}] {'(derived) ' if each['n'] in derived else ''}{each['title']} {each['url'] or ''}".rstrip()
+        for each in sources
+    )
 
 
 def _unused(name: str, taken: set[str]) -> str:

@@ -1,4 +1,5 @@
 import codecs
+import hashlib
 from pathlib import Path
 
 import pytest
@@ -61,7 +62,7 @@ def test_each_field_has_a_column_and_its_sources_and_none_is_a_formula(gemini):
         "c": " @x",
         "d": "-5%",
     }
-    gemini.will(grounded(quote), extracted(data, latest=quote))
+    gemini.will(grounded(quote), extracted(data, latest=quote, lts=quote))
     batch("Package\nnode\n", *ASK, "--schema", "latest, change float, lts bool, error, a, b, c, d")
     [row] = table()
     assert list(row)[:5] == ["Package", "latest", "latest_sources", "change", "change_sources"]
@@ -69,6 +70,21 @@ def test_each_field_has_a_column_and_its_sources_and_none_is_a_formula(gemini):
     expected = {"latest": "24", "latest_sources": SOURCE, "change": "-5.5", "lts": "true", "error_2": ""}
     expected |= {"error_sources": "", "a": "'=1+1", "b": "'-1+1", "c": "' @x", "d": "-5%"}
     assert {name: row[name] for name in expected} == expected
+    assert row["lts_sources"] == "[1] (derived) nodejs.org https://nodejs.org/en"
+    assert row["sources"] == SOURCE
+
+
+def test_a_table_written_without_derived_labels_gains_them_and_asks_nothing(gemini):
+    gemini.will(grounded("It is an LTS."), extracted({"lts": True}, lts="It is an LTS."))
+    batch("Package\nnode\n", *ASK, "--schema", "lts bool")
+    labelled = TABLE.read_bytes()
+    TABLE.write_bytes(labelled.replace(b"(derived) ", b""))
+    new, old = (hashlib.sha256(each).hexdigest().encode() for each in (labelled, TABLE.read_bytes()))
+    assert new in JOURNAL.read_bytes()
+    JOURNAL.write_bytes(JOURNAL.read_bytes().replace(new, old))
+    assert batch("Package\nnode\n", *ASK, "--schema", "lts bool").exit_code == 0
+    assert (TABLE.read_bytes(), len(gemini.requests)) == (labelled, 2)
+    assert not list(Path().glob("*edited*"))
 
 
 def test_a_long_answer_is_cut_to_fit_a_cell_and_stays_whole_in_the_journal(gemini):
