@@ -36,7 +36,7 @@ class Turn:
 class Question:
     """What may leave the machine. Only the intake makes one."""
 
-    text: str
+    text: str = ""
     model: str = "auto"  # auto, a tier, or a full model id
     context: str = ""
     attachments: tuple[Attachment, ...] = ()
@@ -53,6 +53,8 @@ class Question:
     require_sources: bool = False
     resolve_links: bool = False
     timeout_ms: int = 300_000
+    mask: bool = True
+    allow_long: bool = False  # for a chat message, which may have a log pasted into it
     masked: int = 0  # how many secrets were taken out
 
     @property

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 class BrowserEngine(Engine, SearchEngine):
     # No retries: a person may be solving a challenge, and Google must not see a burst.
-    capabilities = Capabilities("browser", "The browser engine", frozenset())
+    capabilities = Capabilities("browser", "The browser engine", frozenset({"system", "earlier", "require_sources"}))
     search_capabilities = capabilities._replace(options=frozenset({"lang", "country"}))
 
     def __init__(self, settings: Settings) -> None:

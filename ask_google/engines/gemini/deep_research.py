@@ -22,7 +22,7 @@ class DeepResearch(ResearchAgent):
     capabilities = Capabilities(
         "research",
         "The research agent",
-        frozenset({"context", "attachments", "resolve_links"}),
+        frozenset({"system", "context", "attachments", "resolve_links"}),
         hint="Leave it out, and say what you want in the question.",
         is_billed=True,
     )

@@ -22,6 +22,9 @@ _ATTACHMENT_TOKENS = 1120
 _OPTIONS = frozenset(
     {
         "model",
+        "system",
+        "earlier",
+        "require_sources",
         "context",
         "attachments",
         "schema",

@@ -1,0 +1,61 @@
+"""Makes text fit to leave the machine: no control characters, none of the user's keys, and secrets masked."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+from ask_google.errors import InputError
+from ask_google.models import MAX_CONTEXT_BYTES, Turn
+from ask_google.safety.masking import mask_secrets
+from ask_google.safety.redraws import without_redraws
+from ask_google.safety.scrubbing import REDACTED, Scrubber, strip_controls, tidy
+
+
+def too_much_context() -> InputError:
+    return InputError("The context is larger than 1 MB.", "Send the part that matters, for example with `tail -n 200`.")
+
+
+class Cleaner:
+    """Cleans the parts of one question, and counts the secrets that it takes out."""
+
+    def __init__(self, scrubber: Scrubber, *, mask: bool) -> None:
+        self._scrubber = scrubber
+        self._mask = mask
+        self.masked = 0
+
+    def typed(self, text: str) -> str:
+        return self.without_secrets(self._scrubber.secrets.sub(REDACTED, tidy(text)))
+
+    def context(self, text: str) -> str:
+        text = strip_controls(without_redraws(text)).lstrip("\n").rstrip()  # the first line keeps its indentation
+        if len(text.encode()) > MAX_CONTEXT_BYTES:
+            raise too_much_context()
+        return self.without_secrets(text)
+
+    def turns(self, turns: Sequence[Turn]) -> tuple[Turn, ...]:
+        cleaned = []
+        for turn in turns:
+            if turn.role not in ("user", "model"):
+                raise InputError(f"An earlier turn cannot have the role {turn.role!r}.", "Use user or model.")
+            if text := self.typed(turn.text):
+                names = tuple(map(self.file_name, turn.attachments))
+                cleaned.append(replace(turn, text=text, context=self.context(turn.context), attachments=names))
+        return tuple(cleaned)
+
+    def schema(self, part: Any) -> Any:
+        if isinstance(part, dict):
+            names = Cleaner(self._scrubber, mask=False)
+            return {names.schema(key): self.schema(each) for key, each in part.items()}
+        if isinstance(part, list):
+            return [self.schema(each) for each in part]
+        return self.without_secrets(strip_controls(part)) if isinstance(part, str) else part
+
+    def file_name(self, name: str) -> str:
+        return Cleaner(self._scrubber, mask=True).typed(self._scrubber.line(name, 200))
+
+    def without_secrets(self, text: str) -> str:
+        if text:
+            scrubber = self._scrubber
+            text, count = mask_secrets(text, scrubber) if self._mask else scrubber.secrets.subn(REDACTED, text)
+            self.masked += count
+        return text
