@@ -1,18 +1,17 @@
-"""Asks a batch's rows, a few at a time, on one client."""
+"""Asks a batch's rows, a few at a time, through one pipeline."""
 
 import asyncio
 from collections.abc import Callable, Iterable
 
-from ask_google.answering.intake import AskOptions
 from ask_google.batch.rows import Row
-from ask_google.client import Client
 from ask_google.errors import AskGoogleError, AuthError, ConfigError, QuotaError, as_known_error
-from ask_google.models import Answer
+from ask_google.models import Answer, Question
+from ask_google.pipeline import Pipeline
 
 
 async def ask_rows(
-    client: Client,
-    options: AskOptions,
+    pipeline: Pipeline,
+    options: Question,
     rows: Iterable[Row],
     jobs: int,
     done: Callable[[Row, Answer | AskGoogleError], None],
@@ -26,7 +25,7 @@ async def ask_rows(
         while stop is None and (row := next(waiting, None)):
             result: Answer | AskGoogleError
             try:
-                result = await client.ask(row.question, **options)
+                result = await pipeline.answer(pipeline.intake.add_text(options, row.question))
             except Exception as error:
                 result = as_known_error(error)
                 if isinstance(result, AuthError | QuotaError | ConfigError):

@@ -7,25 +7,25 @@ from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from typing import BinaryIO, NamedTuple
 
-from ask_google.answering.intake import ANY_QUESTION, AskOptions
 from ask_google.batch.fingerprint import Fingerprint, fingerprint
 from ask_google.batch.grid import MAX_BATCH_BYTES, SPLIT_HINT
 from ask_google.batch.outputs import Job, output_for
 from ask_google.batch.results import Results, is_sourced, nothing_answered, row_record, was_masked
 from ask_google.batch.rows import Batch, Row, read_batch
 from ask_google.batch.workers import ask_rows
-from ask_google.cli.answers import OutputOptions, show_preview
-from ask_google.cli.console import counted, note, show, show_json
+from ask_google.cli.answers import show_preview
+from ask_google.cli.console import counted, note, note_error, show, show_json
 from ask_google.cli.event_loop import run
+from ask_google.cli.formats import Format
 from ask_google.cli.inputs import file_chunks
 from ask_google.cli.stdin import stdin_chunks
-from ask_google.client import Client
 from ask_google.config.paths import expand_home
 from ask_google.config.settings import Settings
 from ask_google.errors import EXIT_NO_SOURCES, AskGoogleError, InputError
-from ask_google.models import Answer, Usage
+from ask_google.models import Answer, Question, Usage
+from ask_google.pipeline import Pipeline
 from ask_google.render.markdown import dollars
-from ask_google.render.objects import error_object, error_text, to_json
+from ask_google.render.objects import error_object, to_json
 from ask_google.render.previews import preview_object
 
 _LISTED_ROWS = 10
@@ -37,40 +37,35 @@ class BatchOptions(NamedTuple):
     jobs: int
     encoding: str | None
     template: str | None
+    dry_run: bool
 
 
-def ask_batch(client: Client, asking: AskOptions, options: BatchOptions, shown: OutputOptions) -> int:
-    scrubber = client.settings.scrubber
-
-    def notify(text: str) -> None:
-        note(scrubber.line(text))
+def ask_batch(pipeline: Pipeline, question: Question, options: BatchOptions, format: Format) -> int:
+    scrubber = pipeline.settings.scrubber
 
     path = _output_path(options)
-    batch = _read(options, client.settings)
-    schema = client.check(ANY_QUESTION, **asking).schema
-    if isinstance(asking.get("schema"), Path):  # read once, so that editing it cannot change a run midway
-        asking = asking | {"schema": schema}
-    job = Job(batch, fingerprint(client, asking, options.template), schema, scrubber)
-    output = output_for(path, job, notify) if path else None
+    batch = _read(options, pipeline.settings)
+    job = Job(batch, fingerprint(pipeline, question, options.template), question.schema, scrubber)
+    output = output_for(path, job, note) if path else None
 
     def start(earlier: Results) -> list[Row]:
         for notice in _notices(batch, earlier):
-            notify(notice)
+            note(notice)
         return earlier.pending
 
-    if shown.dry_run:
+    if options.dry_run:
         rows = start(output.results() if output else nothing_answered(batch.rows))
-        return _dry_run(client, asking, rows, as_json=shown.as_json)
+        return _dry_run(pipeline, question, rows, as_json=format is Format.JSON)
     to_stdout = nullcontext((nothing_answered(batch.rows), sys.stdout.buffer))
     with output.resuming() if output else to_stdout as (earlier, file):
-        counts, stop = run(_ask(client, asking, job.options, start(earlier), file, options.jobs))
+        counts, stop = run(_ask(pipeline, question, job.options, start(earlier), file, options.jobs))
     if stop:
-        note(error_text(stop, scrubber))
+        note_error(stop)
         return stop.exit_code
     if counts["failed"]:
         return 1
     unsourced = counts["unsourced"] + sum(not is_sourced(record) for record in earlier.answered)
-    if asking.get("require_sources") and unsourced:
+    if question.require_sources and unsourced:
         note(f"--require-sources is not met in {counted(unsourced, 'row')}.")
         return EXIT_NO_SOURCES
     return 0
@@ -123,26 +118,27 @@ def _notices(batch: Batch, earlier: Results) -> Iterator[str]:
         yield f"No row now matches {counted(gone, 'earlier answer')}, which the JSON Lines keep with `row` as null."
 
 
-def _dry_run(client: Client, asking: AskOptions, rows: list[Row], *, as_json: bool) -> int:
-    scrubber = client.settings.scrubber
+def _dry_run(pipeline: Pipeline, question: Question, rows: list[Row], *, as_json: bool) -> int:
+    scrubber = pipeline.settings.scrubber
     costs: list[float | None] = []
     refused = defaultdict(list)
     for row in rows:
         place = {"id": scrubber.json(row.id), "row": row.number}
         try:
-            costs.append(client.likely_cost(row.question, **asking))
+            row_question = pipeline.intake.add_text(question, row.question)
         except InputError as error:
             refused[error.message].append(row.number)
             if as_json:
                 show_json(place | {"error": error_object(error, scrubber)})
             continue
+        costs.append(pipeline.likely_cost(row_question))
         if as_json:
-            show_json(place | preview_object(client.preview(row.question, **asking)))
+            show_json(place | preview_object(pipeline.preview(row_question)))
         elif len(costs) == 1:
-            show_preview(client.preview(row.question, **asking), as_json=False)
+            show_preview(pipeline.preview(row_question), Format.MARKDOWN)
             show("")
     for message, numbers in refused.items():
-        note(scrubber.line(f"{_named_rows(numbers)} would fail: {message}"))
+        note(f"{_named_rows(numbers)} would fail: {message}")
     cost = "an unknown cost" if None in costs else f"a likely cost of {dollars(sum(filter(None, costs)))}"
     summary = f"{counted(len(costs), 'row')} would be asked, at {cost}." if costs else "No row would be asked."
     (note if as_json else show)(summary)
@@ -150,34 +146,34 @@ def _dry_run(client: Client, asking: AskOptions, rows: list[Row], *, as_json: bo
 
 
 async def _ask(
-    client: Client, asking: AskOptions, options: Fingerprint, rows: list[Row], file: BinaryIO, jobs: int
+    pipeline: Pipeline, question: Question, options: Fingerprint, rows: list[Row], file: BinaryIO, jobs: int
 ) -> tuple[Counter[str], AskGoogleError | None]:
     counts: Counter[str] = Counter()
     if not rows:  # a finished rerun need not load what answers
         note(_summary(counts, 0, Usage()))
         return counts, None
-    scrubber = client.settings.scrubber
-    async with client:
+    scrubber = pipeline.settings.scrubber
+    async with pipeline:
         try:
             with _progress_bar(len(rows), file) as advance:
 
                 def done(row: Row, result: Answer | AskGoogleError) -> None:
-                    advance(to_json(row_record(row, result, options, scrubber)), dollars(client.spent.cost_usd))
+                    advance(to_json(row_record(row, result, options, scrubber)), dollars(pipeline.spent.cost_usd))
                     if isinstance(result, Answer):
                         counts.update(
                             answered=1, unsourced=int(not result.is_sourced), masked=int(was_masked(row, result))
                         )
                     else:
                         counts.update(failed=1)
-                    if not counts["store_warnings"] and client.store_warnings:
+                    if not counts["store_warnings"] and pipeline.store_warnings:
                         counts.update(store_warnings=1)
-                        note(scrubber.line(f"Warning: {client.store_warnings[0]}"))
+                        note(f"Warning: {pipeline.store_warnings[0]}")
 
-                return counts, await ask_rows(client, asking, rows, jobs, done)
+                return counts, await ask_rows(pipeline, question, rows, jobs, done)
         finally:
             if counts["masked"]:
                 note(f"Masked secrets in {counted(counts['masked'], 'question')}; each has a warning.")
-            note(_summary(counts, len(rows), client.spent))
+            note(_summary(counts, len(rows), pipeline.spent))
 
 
 def _summary(counts: Counter[str], total: int, spent: Usage) -> str:

@@ -10,13 +10,13 @@ from typing import Any
 
 from ask_google import __version__
 from ask_google.cli.event_loop import run_and_close
-from ask_google.client import Client
 from ask_google.config.loader import Config
 from ask_google.config.settings import KEY_PAGE, SPECS, Spec
 from ask_google.config.value_types import SECRET
 from ask_google.engines.loading import Engines
 from ask_google.engines.protocol import Engine
 from ask_google.errors import AskGoogleError, ConfigError
+from ask_google.pipeline import Pipeline
 from ask_google.render.objects import error_object
 
 _AT_FAULT = {
@@ -116,6 +116,6 @@ def _live_call(config: Config) -> str:
     timeout_ms = min(config.settings.timeout_ms, _LIVE_TIMEOUT_MS)
     model = "flash-lite" if config.settings.model == "auto" else None
     settings = config.require(model=model, max_retries=0, hedge_ms=0, ask_again=False, timeout_ms=timeout_ms)
-    client = Client(settings)
-    answer = run_and_close(client, lambda: client.ask("Search the web: who wrote curl?"))
+    pipeline = Pipeline(settings)
+    answer = run_and_close(pipeline, lambda: pipeline.ask("Search the web: who wrote curl?", {}))
     return " ".join([f"{answer.diagnostics.served_model} answered ({answer.grounding_status}).", *answer.warnings])

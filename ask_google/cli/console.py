@@ -1,31 +1,32 @@
-"""What every command does around its work: settings, logging, output, and errors to exit codes."""
+"""What every command does around its work: settings, logging, output, and errors to exit codes.
+
+Whatever is printed here is scrubbed here.
+"""
 
 import logging
 import os
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from contextvars import ContextVar
 
 import typer
 
+from ask_google.answering.options import OPTIONS
 from ask_google.config.loader import Config, load_config
-from ask_google.errors import OptionError, as_known_error
+from ask_google.errors import AskGoogleError, OptionError, as_known_error
 from ask_google.render.objects import error_object, error_text, to_json
-from ask_google.safety.scrubbing import Scrubber
+from ask_google.safety.scrubbing import REDACTED, Scrubber, strip_controls
 
-# The options whose flags are not their Python keywords.
-_FLAGS = {
-    "attachments": "images and PDFs",
-    "cache": "--no-cache",
-    "context": "context (stdin or --file)",
-    "exclude_sites": "--exclude-site",
-    "sites": "--site",
-}
+_LABELS = {name: option.label for name, option in OPTIONS.items()} | {"cache": "--no-cache"}
+_scrubber: ContextVar[Scrubber] = ContextVar("scrubber")  # the running command's
+_LONGEST_LINE = 2000
 
 
 @contextmanager
 def command(*, as_json: bool = False, verbose: bool = False) -> Iterator[Config]:
     config = load_config()
+    _scrubber.set(config.scrubber)
     _set_up_logging(config.scrubber, verbose=verbose)
     try:
         yield config
@@ -34,35 +35,61 @@ def command(*, as_json: bool = False, verbose: bool = False) -> Iterator[Config]
     except BrokenPipeError:  # the reader, such as `head`, has all that it wants
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     except Exception as error:
-        raise report(error, config.scrubber, as_json=as_json) from error
+        raise _report(error, as_json=as_json) from error
 
 
-def report(error: Exception, scrubber: Scrubber, *, as_json: bool) -> typer.Exit:
+def _report(error: Exception, *, as_json: bool) -> typer.Exit:
     known = as_known_error(error)
     if isinstance(known, OptionError):
         known.respell(_as_flag)
-    note(error_text(known, scrubber))
+    note_error(known)
     if as_json:
         with suppress(OSError):  # the failure may be that we cannot write
-            show_json({"error": error_object(known, scrubber)})
+            show_json({"error": error_json(known)})
     return typer.Exit(known.exit_code)
 
 
 def _as_flag(option: str) -> str:
-    return _FLAGS.get(option) or (f"--{option.replace('_', '-')}" if option[0].islower() else option)
+    return _LABELS.get(option) or (f"--{option.replace('_', '-')}" if option[0].islower() else option)
+
+
+def current_scrubber() -> Scrubber:
+    return _scrubber.get(None) or Scrubber()
 
 
 def show(text: str) -> None:
-    print(text, flush=True)
+    print(_printable(text), flush=True)
 
 
 def show_json(value: object) -> None:
     show(to_json(value))
 
 
-def note(text: str) -> None:
+def note(line: str) -> None:
+    """One line on stderr, whatever line breaks the text that it quotes has."""
+    note_text(one_line(line))
+
+
+def note_text(text: str) -> None:
     with suppress(OSError):  # a stderr that nobody reads must not cost the answer
-        print(text, file=sys.stderr, flush=True)
+        print(_printable(text), file=sys.stderr, flush=True)
+
+
+def note_error(error: AskGoogleError) -> None:
+    note_text(error_text(error, current_scrubber()))
+
+
+def error_json(error: AskGoogleError) -> dict[str, object]:
+    return error_object(error, current_scrubber())
+
+
+def one_line(text: str, limit: int = _LONGEST_LINE) -> str:
+    """For a part of a longer text. A key has to go before the text is cut, or half of it could stay."""
+    return current_scrubber().line(text, limit)
+
+
+def _printable(text: str) -> str:
+    return current_scrubber().secrets.sub(REDACTED, strip_controls(text))
 
 
 def counted(number: int, noun: str) -> str:

@@ -42,11 +42,11 @@ def run(main: Coroutine[Any, Any, T]) -> T:
             signal.signal(number, handler)
 
 
-def run_and_close(client: AbstractAsyncContextManager[object], work: Callable[[], Awaitable[T]]) -> T:
-    """A client has to close in the loop that it worked in."""
+def run_and_close(pipeline: AbstractAsyncContextManager[object], work: Callable[[], Awaitable[T]]) -> T:
+    """A pipeline has to close in the loop that it worked in."""
 
     async def main() -> T:
-        async with client:
+        async with pipeline:
             return await work()
 
     return run(main())

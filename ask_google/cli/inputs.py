@@ -3,18 +3,18 @@
 import glob
 import os
 from collections import defaultdict
-from collections.abc import Generator, Iterable, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass, field
 from itertools import chain, takewhile
 from pathlib import Path
 
 from ask_google.answering.attachments import MAX_ATTACHMENT_BYTES, attachment_type, too_many_bytes
-from ask_google.answering.intake import ANY_QUESTION, AskOptions, too_much_context
+from ask_google.answering.cleaning import too_much_context
+from ask_google.answering.intake import Intake
 from ask_google.cli.console import counted, note
 from ask_google.cli.decoding import Decoder
 from ask_google.cli.stdin import CHUNK_BYTES, STDIN_NAMES, Stdin, stdin_chunks, stdin_kind
-from ask_google.client import Client
 from ask_google.config.paths import expand_home
 from ask_google.errors import InputError
 from ask_google.models import MAX_CONTEXT_BYTES, Attachment, Question
@@ -68,14 +68,21 @@ class _Material:
         return "\n\n".join(f"--- {names[path] if path else 'stdin'} ---\n{text}" for path, text in self.texts)
 
 
-def read_question(client: Client, given: Inputs, options: AskOptions) -> str:
-    """The question as it was typed. Bad options are refused before anything is waited for."""
-    if not given.asks_on_stdin:
-        return " ".join(given.words)
-    if not given.words and stdin_kind() in (Stdin.TERMINAL, Stdin.IDLE_SOCKET):
+def read_question(
+    intake: Intake, question: Question, inputs: Inputs, *, meanwhile: Callable[[], None] | None = None
+) -> Question:
+    """Adds the text and the context to checked options. Bad text is refused before a slow pipe is waited for."""
+    question = intake.add_text(question, _read_text(inputs, question.timeout_ms))
+    return read_context(intake, question, inputs, meanwhile=meanwhile)
+
+
+def _read_text(inputs: Inputs, timeout_ms: int) -> str:
+    if not inputs.asks_on_stdin:
+        return " ".join(inputs.words)
+    if not inputs.words and stdin_kind() in (Stdin.TERMINAL, Stdin.IDLE_SOCKET):
         raise InputError("There is no question.", 'Give one: ask-google ask "What is the latest Node LTS?"')
     pieces, size = [], 0
-    for piece in given.decoder.pieces(stdin_chunks(client.check(ANY_QUESTION, **options).timeout_ms), "stdin"):
+    for piece in inputs.decoder.pieces(stdin_chunks(timeout_ms), "stdin"):
         pieces.append(piece)
         if (size := size + len(piece)) > MAX_CONTEXT_BYTES:
             raise InputError(
@@ -85,36 +92,31 @@ def read_question(client: Client, given: Inputs, options: AskOptions) -> str:
     return "".join(pieces)
 
 
-def with_context(
-    client: Client, text: str | None, given: Inputs, options: AskOptions, *, preloads: bool = False
-) -> AskOptions:
-    """The options with the files and stdin added, after a notice of what will leave. A batch has no `text`.
-
-    With `preloads`, the engine loads while stdin keeps us waiting.
-    """
-    text = ANY_QUESTION if text is None else text
-    timeout_ms = client.check(text, **options).timeout_ms  # refuses bad input before a slow pipe is waited for
+def read_context(
+    intake: Intake, question: Question, inputs: Inputs, *, meanwhile: Callable[[], None] | None = None
+) -> Question:
+    """Adds the files and stdin, after a notice of what will leave. `meanwhile` runs if stdin keeps us waiting."""
     material = _Material()
-    patterns = [each for each in given.files if each not in STDIN_NAMES]
-    names_stdin = len(patterns) < len(given.files)
+    patterns = [each for each in inputs.files if each not in STDIN_NAMES]
+    names_stdin = len(patterns) < len(inputs.files)
     for path in dict.fromkeys(chain.from_iterable(map(_matches, patterns))):
         with closing(file_chunks(path)) as chunks:
-            if not _add(material, chunks, path, given.decoder):
-                note(f"{client.settings.scrubber.line(path)} is empty.")
+            if not _add(material, chunks, path, inputs.decoder):
+                note(f"{path} is empty.")
     kind, has_stdin = stdin_kind(), False
-    is_offered = not (given.no_stdin or given.asks_on_stdin)
+    is_offered = not (inputs.no_stdin or inputs.asks_on_stdin)
     if names_stdin or (is_offered and kind in (Stdin.PIPE_OR_FILE, Stdin.OTHER)):
-        piped = stdin_chunks(timeout_ms, optional=True, meanwhile=client.start_loading if preloads else None)
-        has_stdin = _add(material, piped, None, given.decoder)
+        piped = stdin_chunks(question.timeout_ms, optional=True, meanwhile=meanwhile)
+        has_stdin = _add(material, piped, None, inputs.decoder)
         if not has_stdin and kind is Stdin.PIPE_OR_FILE:
             note("Nothing came on stdin. To pipe a command's errors too, add 2>&1 to it.")
     elif is_offered and kind is Stdin.IDLE_SOCKET:
         note("stdin is a socket with nothing in it yet, so it is not read. `-f -` waits for it; --no-stdin skips it.")
-    options = options | {"context": material.context, "attachments": material.attachments}
+    question = intake.add_options(question, {"context": material.context, "attachments": material.attachments})
     may_skip_stdin = has_stdin and not names_stdin
-    if sentences := list(_notice(client.check(text, **options), material, options, names_way_out=may_skip_stdin)):
-        note(client.settings.scrubber.line(" ".join(sentences)))
-    return options
+    if sentences := list(_notice(question, material, names_way_out=may_skip_stdin)):
+        note(" ".join(sentences))
+    return question
 
 
 def file_chunks(path: str) -> Generator[bytes, None, None]:
@@ -159,26 +161,26 @@ def _add_text(material: _Material, chunks: Iterable[bytes], path: str | None, de
         screen.write(piece)
         if screen.is_full:
             raise too_much_context()
-    if (shown := screen.close()) is None:
+    if (visible := screen.close()) is None:
         raise too_much_context()
-    material.text_room -= len(shown)
+    material.text_room -= len(visible)
     material.redraws += screen.dropped
-    if text := strip_controls(shown).lstrip("\n").rstrip():
+    if text := strip_controls(visible).lstrip("\n").rstrip():
         material.texts.append((path, text))
     return bool(text)
 
 
-def _notice(question: Question, material: _Material, options: AskOptions, *, names_way_out: bool) -> Iterator[str]:
+def _notice(question: Question, material: _Material, *, names_way_out: bool) -> Iterator[str]:
     if material.texts:
         files = list(material.names.values())
         places = [counted(len(files), "file")] if len(files) > 1 else files
         places += ["stdin"] if len(files) < len(material.texts) else []
         lines = counted(sum(text.count("\n") + 1 for _, text in material.texts), "line")
-        yield f"Using {lines} from {' and '.join(places)} as context{', unmasked' * (options.get('mask') is False)}."
+        yield f"Using {lines} from {' and '.join(places)} as context{', unmasked' * (not question.mask)}."
     if material.redraws:
         yield f"Left out {counted(material.redraws, 'redrawn frame')}."
     if question.masked:
-        yield f"{'Removed' if options.get('mask') is False else 'Masked'} {counted(question.masked, 'secret')}."
+        yield f"{'Masked' if question.mask else 'Removed'} {counted(question.masked, 'secret')}."
     if names := [each.name for each in question.attachments]:
         listed = " and ".join(names) if len(names) <= 2 else counted(len(names), "file")
         yield f"Attaching {listed}; secrets in an image or PDF cannot be masked."

@@ -4,18 +4,17 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from ask_google.cli.console import note
+from ask_google.cli.console import current_scrubber, note
 from ask_google.models import Event, Listener, Status
-from ask_google.safety.scrubbing import Scrubber
 
 
 @contextmanager
-def progress(scrubber: Scrubber, *, show_words: bool = False, on_stderr: bool = False) -> Iterator[Listener]:
+def progress(*, show_words: bool = False, on_stderr: bool = False) -> Iterator[Listener]:
     """With `on_stderr`, stdout is left untouched, for a caller that prints only a value there."""
 
     def tell_of_delays(event: Event) -> None:
         if isinstance(event, Status) and event.notable:
-            note(scrubber.line(event.message))
+            note(event.message)
 
     if not (sys.stderr if on_stderr else sys.stdout).isatty():
         yield tell_of_delays
@@ -23,5 +22,5 @@ def progress(scrubber: Scrubber, *, show_words: bool = False, on_stderr: bool = 
     from ask_google.render.live import live_view
     from ask_google.render.terminal import make_console
 
-    with live_view(make_console(stderr=on_stderr), scrubber, show_words=show_words) as listener:
+    with live_view(make_console(stderr=on_stderr), current_scrubber(), show_words=show_words) as listener:
         yield listener

@@ -9,8 +9,8 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import TypeVar
 
-from ask_google.answering.intake import AskOptions, Intake
-from ask_google.answering.values import TIMEOUT, checked, refuse_unsupported
+from ask_google.answering.intake import Intake
+from ask_google.answering.values import TIMEOUT, checked
 from ask_google.config.settings import Settings
 from ask_google.engines.agents import RUN_ID, ResearchAgent, RunState
 from ask_google.engines.protocol import Engine
@@ -56,15 +56,8 @@ class Researcher:
         self._settings = settings
         self._engine = engine
         self.agent = agent
-        self._intake = Intake(settings, agent.capabilities)
+        self.intake = Intake(settings, agent.capabilities)
         self._started: dict[str, _Followed] = {}
-        self.spent = Usage()
-
-    def check(self, text: str, options: AskOptions) -> Question:
-        # Every engine can answer with these, so the intake lets them pass.
-        given = (name for name in ("earlier", "require_sources") if options.get(name))
-        refuse_unsupported(given, self.agent.capabilities)
-        return self._intake.question(text, options)
 
     def runs(self) -> list[Run]:
         return self._with_store(runs.newest_first)
@@ -210,8 +203,7 @@ class Researcher:
         # With neither a report nor its usage, a later poll may still tell more than the claim does.
         billed = usage if state.tokens or state.text else None
         try:
-            if await self._stored(lambda store: runs.record_usage(store, run.id, state.status, billed)):
-                self.spent = self.spent.plus(usage)
+            await self._stored(lambda store: runs.record_usage(store, run.id, state.status, billed))
             if saved := await self._stored(lambda store: runs.find(store, run.id)):
                 followed.run = saved  # with the time at which any process first saw the end
         except StoreError as error:

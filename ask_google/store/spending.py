@@ -4,10 +4,12 @@ import os
 import sqlite3
 import time
 from collections import Counter
+from contextlib import closing
 from dataclasses import dataclass, fields, replace
 from datetime import date
 from typing import Self
 
+from ask_google.config.settings import Settings
 from ask_google.errors import QuotaError
 from ask_google.models import Usage
 from ask_google.store.database import Store
@@ -50,10 +52,10 @@ def add_day(connection: sqlite3.Connection, day: Day) -> None:
         connection.execute(_ADD, vars(day))
 
 
-def days_since(store: Store, first: date) -> list[Day]:
+def days_since(settings: Settings, first: date) -> list[Day]:
     """With the searches of questions that have not settled, or never will."""
     since = [first.isoformat()]
-    with store.connection() as connection:
+    with closing(Store(settings)) as store, store.connection() as connection:
         days = {row[0]: Day(*row) for row in connection.execute("SELECT * FROM spending WHERE day >= ?", since)}
         for (name,) in connection.execute("SELECT DISTINCT day FROM reservations WHERE day >= ?", since).fetchall():
             if unsettled := reserved_searches(connection, name)["spent"]:

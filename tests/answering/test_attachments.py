@@ -5,6 +5,8 @@ import pytest
 
 from ask_google import Attachment, Client, InputError, Turn, ask
 from ask_google.answering.attachments import attachment_type
+from ask_google.config.settings import Settings
+from ask_google.pipeline import Pipeline
 from ask_google.render.previews import preview_object, preview_text
 from tests.fakes.gemini import grounded, ungrounded
 
@@ -71,6 +73,10 @@ def test_a_preview_shows_name_type_and_size_and_what_is_no_longer_attached():
 
 
 def test_the_likely_cost_grows_with_the_context():
-    client = Client()
-    assert 0.04 < client.likely_cost("q") < client.likely_cost("q", context="word " * 100_000) < 1
-    assert client.likely_cost("q", model="gemini-unheard-of") is None
+    pipeline = Pipeline(Settings())
+
+    def cost(**options):
+        return pipeline.likely_cost(pipeline.intake.question("q", options))
+
+    assert 0.04 < cost() < cost(context="word " * 100_000) < 1
+    assert cost(model="gemini-unheard-of") is None

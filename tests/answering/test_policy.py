@@ -3,11 +3,10 @@ from hypothesis import strategies as st
 
 from ask_google.answering.planning import first_plan
 from ask_google.answering.policy import Candidate, Send, Silence, Situation, SourceQuality, next_step
-from ask_google.client import Client
 from ask_google.config.settings import Settings
-from ask_google.engines.gemini.engine import GeminiEngine
 from ask_google.engines.protocol import Draft
 from ask_google.errors import ApiError, Fault
+from ask_google.pipeline import Pipeline
 
 OUTCOMES = [
     Silence.SILENCE,
@@ -17,8 +16,8 @@ OUTCOMES = [
 
 
 def plan_for(tier, settings, **options):
-    client = Client(settings)
-    return first_plan(client.check("latest Node", **options), tier, settings, GeminiEngine(settings))
+    pipeline = Pipeline(settings)
+    return first_plan(pipeline.intake.question("latest Node", options), tier, settings, pipeline.engine)
 
 
 @given(st.integers(0, 5), st.sampled_from(["auto", "flash"]), st.lists(st.sampled_from(OUTCOMES), min_size=12))

@@ -8,8 +8,10 @@ from contextvars import ContextVar
 from dataclasses import dataclass, field
 from itertools import pairwise
 
-from ask_google import Answer, AskGoogleError, Client
+from ask_google import Answer, AskGoogleError
+from ask_google.config.loader import load_config
 from ask_google.config.value_types import TIERS
+from ask_google.pipeline import Pipeline
 
 QUESTIONS = (
     "What is the latest stable version of Go?",
@@ -54,9 +56,9 @@ class Trial:
         return steps.get(self.answer.grounding_status, STEPS[0])
 
 
-def time_events(client):
+def time_events(pipeline):
     """Progress leaves out thoughts and empty events, so this listens at the engine."""
-    engine = client._engines.answering()
+    engine = pipeline.engine
     answer = engine.answer
 
     async def timed(request, draft, on_event, listener):
@@ -75,14 +77,14 @@ async def measure(tier, thinking):
         _trial.set(trial := Trial())
         async with slots:
             try:
-                trial.answer = await client.ask(question, model=tier, thinking=thinking)
+                trial.answer = await pipeline.ask(question, {"model": tier, "thinking": thinking})
             except AskGoogleError as error:
-                print(client.settings.scrubber.line(f"{tier}: {error.message}"), file=sys.stderr)
+                print(pipeline.settings.scrubber.line(f"{tier}: {error.message}"), file=sys.stderr)
         return trial
 
-    async with Client(hedge_ms=0) as client:  # a hedge would hide the silences
-        time_events(client)
-        return await asyncio.gather(*map(try_question, QUESTIONS)), client.spent
+    async with Pipeline(load_config().require(hedge_ms=0)) as pipeline:  # a hedge would hide the silences
+        time_events(pipeline)
+        return await asyncio.gather(*map(try_question, QUESTIONS)), pipeline.spent
 
 
 def seconds(values):
@@ -103,7 +105,9 @@ def column(trials, spent):
 
 def report(levels, *, is_agreed):
     runs = [(tier, level) for tier in TIERS for level in levels or [None]]
-    costs = [Client().likely_cost(question, model=tier) for tier, _ in runs for question in QUESTIONS]
+    pipeline = Pipeline(load_config().require())
+    questions = [pipeline.intake.question(text, {"model": tier}) for tier, _ in runs for text in QUESTIONS]
+    costs = list(map(pipeline.likely_cost, questions))
     cost = "an unknown amount" if None in costs else f"about ${sum(costs):.2f}, or more with much thinking or searching"
     print(f"This asks Gemini {len(costs)} questions with your key, for {cost}.", file=sys.stderr)
     if not is_agreed:

@@ -44,7 +44,7 @@ def test_on_stderr_the_status_line_leaves_stdout_to_the_value(monkeypatch, env):
     stdout, stderr = Terminal(), Terminal()
     monkeypatch.setattr(sys, "stdout", stdout)
     monkeypatch.setattr(sys, "stderr", stderr)
-    with progress(Scrubber(), on_stderr=True):
+    with progress(on_stderr=True):
         print("value")
     assert stdout.getvalue() == "value\n"
     assert "Starting" in stderr.getvalue()

@@ -8,7 +8,6 @@ import pytest
 
 from ask_google.config.loader import load_config
 from ask_google.research import polling
-from ask_google.store.database import Store
 from ask_google.store.spending import days_since, total_of
 from tests.conftest import KEY, cli
 from tests.fakes.research import Research
@@ -46,8 +45,7 @@ def research_json(*arguments, stdin=None):
 
 
 def days():
-    with closing(Store(load_config().require())) as store:
-        return days_since(store, date.min)
+    return days_since(load_config().require(), date.min)
 
 
 def spending():

@@ -184,7 +184,6 @@ def test_python_starts_waits_resumes_and_keeps_no_text(agent):
             answer = await client.resume_research()
             await client.resume_research(RUN_ID)
             assert answer.question == "zebra finches"
-            assert client.spent == answer.usage
             run = await client.start_research("other", max_agent=True)
             agent.polls = Script(ended("", "cancelled"))
             assert (await client.cancel_research(run.id)).status == "cancelled"

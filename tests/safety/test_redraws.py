@@ -4,8 +4,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from ask_google import Client
+from ask_google.answering.cleaning import Cleaner
 from ask_google.safety.redraws import Screen, without_redraws
+from ask_google.safety.scrubbing import Scrubber
 
 
 @pytest.mark.parametrize(
@@ -64,6 +65,6 @@ def test_memory_does_not_grow_with_the_frames():
 
 def test_every_interface_drops_frames_before_the_limit_applies():
     assert (
-        Client().check("why?", context="Fetching 1%\r" * 100_000 + "Fetching 2%\nfailed").context
+        Cleaner(Scrubber(), mask=True).context("Fetching 1%\r" * 100_000 + "Fetching 2%\nfailed")
         == "Fetching 2%\nfailed"
     )

@@ -9,9 +9,10 @@ from datetime import UTC, datetime
 
 import pytest
 
-from ask_google import Client
+from ask_google.config.loader import load_config
 from ask_google.engines.gemini.pricing import priced
 from ask_google.engines.protocol import Tokens
+from ask_google.pipeline import Pipeline
 from tests.conftest import ask_json, cli, eventually, posix_only
 from tests.fakes.gemini import grounded
 
@@ -180,9 +181,9 @@ def test_an_idle_server_erases_text_when_it_expires(gemini, path, monkeypatch):
     ask_json("-m", "flash", "private-question")
 
     async def idle():
-        async with Client() as client:
-            await client.warm_up()
-            await client.ask("q", model="flash")
+        async with Pipeline(load_config().require()) as pipeline:
+            await pipeline.warm_up()
+            await pipeline.ask("q", {"model": "flash"})
             execute(path, "UPDATE exchanges SET asked_at = 0")
             await asyncio.to_thread(eventually, lambda: not on_disk(path, "private-question"))
 

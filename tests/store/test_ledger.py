@@ -130,7 +130,7 @@ async def main():
     print(flush=True), input()
     for _ in range(10):
         await ledger.reserve(reservation := Reservation(60), spent=0, in_flight=0)
-        await ledger.settle(reservation, Usage(1, 2, 3, 0.5), questions=1)
+        await ledger.record_usage(reservation, Usage(1, 2, 3, 0.5), questions=1)
     await ledger.close()
 asyncio.run(main())
 """

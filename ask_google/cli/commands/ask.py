@@ -3,19 +3,21 @@
 import os
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import replace
+from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from ask_google.answering.intake import ANY_QUESTION, AskOptions
 from ask_google.answering.values import checked
-from ask_google.cli.answers import OutputOptions, ask_one
+from ask_google.cli.answers import show_answer, show_preview, show_unextracted
 from ask_google.cli.batch import BatchOptions, ask_batch
 from ask_google.cli.console import command
 from ask_google.cli.decoding import Decoder
-from ask_google.cli.follow_ups import continued
-from ask_google.cli.inputs import Inputs, read_question, with_context
+from ask_google.cli.event_loop import run_and_close
+from ask_google.cli.follow_ups import add_conversation, remember
+from ask_google.cli.formats import Format
+from ask_google.cli.inputs import Inputs, read_context, read_question
 from ask_google.cli.options import (
     AsJson,
     Encoding,
@@ -30,14 +32,20 @@ from ask_google.cli.options import (
     panel_option,
 )
 from ask_google.cli.parsing import Command
+from ask_google.cli.progress import progress
 from ask_google.cli.stdin import STDIN_NAMES
-from ask_google.client import Client
-from ask_google.config.loader import Config
 from ask_google.config.paths import expand_home
 from ask_google.config.value_types import ENGINE, MODEL_NAMES, THINKING_LEVELS
-from ask_google.errors import InputError
+from ask_google.errors import EXIT_NO_SOURCES, ExtractionError, InputError
+from ask_google.models import Question
+from ask_google.pipeline import Pipeline
 
 app = typer.Typer(add_completion=False)
+_LOOKS_LIKE_A_PATH = re.compile(r"(?=.*[./])[^\s,:{]{1,200}")  # so that a missing file is reported as one
+# A spreadsheet's code page says nothing about the files beside it.
+_BATCH_CONTEXT_DECODER = Decoder(
+    remedy="With --batch, --encoding is only for the batch file, so save this one as UTF-8."
+)
 EXAMPLES = examples(
     "ask-google ask what is the latest Node LTS",
     'cargo build 2>&1 | ask-google ask "why does this fail?"',
@@ -137,118 +145,69 @@ def ask(
 ) -> None:
     """Answer a question from the live web, with citations."""
     with command(as_json=as_json, verbose=verbose) as config:
-        asked = AskCommand(
-            options={
+        follows_up = resume or from_id is not None
+        _refuse_clashes(batch, files or (), output, follows_up=follows_up, quiet=quiet, as_json=as_json)
+        engine = checked("engine", engine, ENGINE)
+        pipeline = Pipeline(config.require(engine=engine, history=False if no_history else None))
+        question = pipeline.intake.read_options(
+            {
                 "model": model,
                 "system": system,
                 "since": since,
                 "thinking": thinking,
                 "timeout": timeout,
+                "schema": schema and _text_or_path(schema),
                 "sites": sites,
                 "exclude_sites": exclude_sites,
                 "require_sources": require_sources,
                 "resolve_links": resolve_links or None,
                 "mask": not no_mask,
-            },
-            words=words or (),
-            engine=engine,
-            schema=schema,
-            files=files or (),
-            no_stdin=no_stdin,
-            encoding=encoding,
-            dry_run=dry_run,
-            as_json=as_json,
-            plain=plain,
-            quiet=quiet,
-            resume=resume,
-            from_id=from_id,
-            no_history=no_history,
-            batch=batch,
-            output=output,
-            jobs=jobs,
+            }
         )
-        raise typer.Exit(run_ask(config, asked))
+        format = Format.choose(as_json=as_json, plain=plain, value_only=quiet or schema is not None)
+        inputs = Inputs(words=words or (), files=files or (), no_stdin=no_stdin, decoder=Decoder(encoding))
+        meanwhile = None if dry_run else pipeline.engine.start_loading
+        if batch:
+            inputs = replace(inputs, no_stdin=no_stdin or batch in STDIN_NAMES, decoder=_BATCH_CONTEXT_DECODER)
+            question = read_context(pipeline.intake, question, inputs, meanwhile=meanwhile)
+            options = BatchOptions(batch, output, jobs, encoding, " ".join(inputs.words) or None, dry_run)
+            raise typer.Exit(ask_batch(pipeline, question, options, format))
+        question, follows = read_question(pipeline.intake, question, inputs, meanwhile=meanwhile), None
+        if follows_up:
+            question, follows = add_conversation(pipeline, question, from_id)
+        if dry_run:
+            show_preview(pipeline.preview(question), format)
+        else:
+            raise typer.Exit(_answer(pipeline, question, format, follows=follows))
 
 
-_LOOKS_LIKE_A_PATH = re.compile(r"(?=.*[./])[^\s,:{]{1,200}")  # so that a missing file is reported as one
+def _answer(pipeline: Pipeline, question: Question, format: Format, *, follows: int | None) -> int:
+    try:
+        with progress(show_words=format is Format.TERMINAL, on_stderr=format.is_value) as listener:
+            answer = run_and_close(pipeline, lambda: pipeline.answer(question, listener))
+    except ExtractionError as error:
+        show_unextracted(error, format, history_id=remember(pipeline, question, error.answer, follows=follows))
+        return error.exit_code
+    show_answer(answer, format, history_id=remember(pipeline, question, answer, follows=follows))
+    return EXIT_NO_SOURCES if question.require_sources and not answer.is_sourced else 0
 
 
-@dataclass(frozen=True, kw_only=True)
-class AskCommand:
-    options: AskOptions  # those that go to the client as they are
-    words: Sequence[str]
-    engine: str | None
-    schema: str | None
-    files: Sequence[str]
-    no_stdin: bool
-    encoding: str | None
-    dry_run: bool
-    as_json: bool
-    plain: bool
-    quiet: bool
-    resume: bool
-    from_id: int | None
-    no_history: bool
-    batch: str | None
-    output: str | None
-    jobs: int
-
-    @property
-    def follows_up(self) -> bool:
-        return self.resume or self.from_id is not None
-
-
-def run_ask(config: Config, asked: AskCommand) -> int:
-    _refuse_clashes(asked)
-    engine = checked("engine", asked.engine, ENGINE)
-    client = Client(config.require(engine=engine, history=False if asked.no_history else None))
-    options = asked.options if asked.schema is None else _with_schema(client, asked.options, asked.schema)
-    value_only = (asked.quiet or asked.schema is not None) and not asked.as_json
-    shown = OutputOptions(as_json=asked.as_json, plain=asked.plain, dry_run=asked.dry_run, value_only=value_only)
-    if asked.batch:
-        return _ask_rows(client, asked, asked.batch, options, shown)
-    return _ask_once(client, asked, options, shown)
-
-
-def _with_schema(client: Client, options: AskOptions, value: str) -> AskOptions:
-    path = expand_home(value)
+def _text_or_path(schema: str) -> str | Path:
+    path = expand_home(schema)
     is_file = os.path.lexists(path) and not path.is_dir()
-    if not (is_file or _LOOKS_LIKE_A_PATH.fullmatch(value)):
-        return options | {"schema": value}
-    if path.is_fifo():  # as `<(command)` gives, which can be read only once
-        return options | AskOptions(schema=client.check(ANY_QUESTION, schema=path).schema)
-    return options | {"schema": path}
+    return path if is_file or _LOOKS_LIKE_A_PATH.fullmatch(schema) else schema
 
 
-def _refuse_clashes(asked: AskCommand) -> None:
-    if asked.batch and asked.follows_up:
+def _refuse_clashes(
+    batch: str | None, files: Sequence[str], output: str | None, *, follows_up: bool, quiet: bool, as_json: bool
+) -> None:
+    if batch and follows_up:
         raise InputError("--batch takes no --continue or --from.", "Each row is a conversation of its own.")
-    if asked.batch and asked.quiet:
+    if batch and quiet:
         raise InputError("--quiet does not go with --batch.", "For the texts alone, pipe the batch to `jq -r .text`.")
-    if asked.batch in STDIN_NAMES and any(each in STDIN_NAMES for each in asked.files):
+    if batch in STDIN_NAMES and any(each in STDIN_NAMES for each in files):
         raise InputError("stdin cannot be both the batch and its context.", "Put one of them in a file.")
-    if asked.as_json and asked.quiet:
+    if as_json and quiet:
         raise InputError("--quiet does not go with --json.", "Give one of them; the JSON has the text as `text`.")
-    if asked.output and not asked.batch:
+    if output and not batch:
         raise InputError("--output is only for --batch.", "To save one answer, redirect it with >.")
-
-
-def _ask_once(client: Client, asked: AskCommand, options: AskOptions, shown: OutputOptions) -> int:
-    given = Inputs(words=asked.words, files=asked.files, no_stdin=asked.no_stdin, decoder=Decoder(asked.encoding))
-    text = read_question(client, given, options)
-    options = with_context(client, text, given, options, preloads=not asked.dry_run)
-    follows = None
-    if asked.follows_up:
-        options, follows = continued(client.settings, options, asked.from_id)
-    return ask_one(client, text, options, shown, follows=follows)
-
-
-def _ask_rows(client: Client, asked: AskCommand, source: str, options: AskOptions, shown: OutputOptions) -> int:
-
-    # A spreadsheet's code page says nothing about the files beside it.
-    decoder = Decoder(remedy="With --batch, --encoding is only for the batch file, so save this one as UTF-8.")
-    no_stdin = asked.no_stdin or source in STDIN_NAMES
-    given = Inputs(words=asked.words, files=asked.files, no_stdin=no_stdin, decoder=decoder)
-    options = with_context(client, None, given, options, preloads=not asked.dry_run)
-    batch = BatchOptions(source, asked.output, asked.jobs, asked.encoding, " ".join(asked.words) or None)
-    return ask_batch(client, options, batch, shown)

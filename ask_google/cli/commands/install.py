@@ -40,10 +40,10 @@ def install(
 ) -> None:
     """Register the MCP server with a client, for your user."""
     with command() as config:
-        run_install(config, name, only_print=only_print, remove=remove)
+        _install(config, name, only_print=only_print, remove=remove)
 
 
-def run_install(config: Config, name: str, *, only_print: bool, remove: bool) -> None:
+def _install(config: Config, name: str, *, only_print: bool, remove: bool) -> None:
     known = clients()
     name = checked("CLIENT", name or " ", one_of(*known))
     client = known[name]

@@ -39,7 +39,7 @@ def login(ctx: typer.Context) -> None:
                 "login takes no argument, which would leave the key in your shell's history.",
                 "Run `ask-google login` and paste the key, or pipe it in.",
             )
-        log_in(config)
+        _log_in(config)
 
 
 _NAME = "GOOGLE_API_KEY"
@@ -48,7 +48,7 @@ _LONGEST_INPUT = 4096
 _KEY = re.compile(r"[\w.+/=:-]{8,1000}", re.ASCII)
 
 
-def log_in(config: Config) -> None:
+def _log_in(config: Config) -> None:
     path = expand_home(HOME_FILE)
     # Whatever would stop us should do so before the user goes to fetch a key.
     with _saving():

@@ -1,18 +1,15 @@
 """`open`: a source of a past answer, in the browser."""
 
-from contextlib import closing
 from typing import Annotated
 
 import typer
 
-from ask_google.cli.console import command, counted, note, show
+from ask_google.cli.console import command, counted, note, one_line, show
 from ask_google.cli.desktop import open_in_browser
 from ask_google.cli.options import examples
 from ask_google.cli.parsing import Command
-from ask_google.config.settings import Settings
 from ask_google.errors import InputError
-from ask_google.store import conversations
-from ask_google.store.database import Store
+from ask_google.store.history import History
 
 app = typer.Typer(add_completion=False)
 EXAMPLES = examples("ask-google open 2", "ask-google open 1 --from 12 --print")
@@ -27,21 +24,16 @@ def open(
     only_print: Annotated[bool, typer.Option("--print", help="Print the URL instead.")] = False,
 ) -> None:
     """Open a source of this folder's last answer in the browser."""
-    with command() as config:
-        run_open(config.require(), number, from_id, only_print=only_print)
-
-
-def run_open(settings: Settings, number: int, from_id: int | None, *, only_print: bool) -> None:
-    with closing(Store(settings)) as store:
-        answer_id = conversations.latest_id(store) if from_id is None else from_id
-        sources = conversations.conversation(store, answer_id)[-1].sources
-    hint = f"`ask-google history show {answer_id}` shows that answer."
-    if not (source := next((each for each in sources if each.n == number), None)):
-        has = counted(len(sources), "source") if sources else "no sources"
-        raise InputError(f"There is no source {number}: answer {answer_id} has {has}.", hint)
-    if not (url := settings.scrubber.url(source.url or "")):
-        raise InputError(f"Source {number} has no web address.", hint)
-    if not only_print and open_in_browser(url):
-        note(f"Opened {settings.scrubber.line(source.title, 70)}.")
-    else:
-        show(url)
+    with command() as config, History(config.require()) as history:
+        answer_id = history.latest_id() if from_id is None else from_id
+        sources = history.conversation(answer_id)[-1].sources
+        hint = f"`ask-google history show {answer_id}` shows that answer."
+        if not (source := next((each for each in sources if each.n == number), None)):
+            has = counted(len(sources), "source") if sources else "no sources"
+            raise InputError(f"There is no source {number}: answer {answer_id} has {has}.", hint)
+        if not (url := config.scrubber.url(source.url or "")):
+            raise InputError(f"Source {number} has no web address.", hint)
+        if not only_print and open_in_browser(url):
+            note(f"Opened {one_line(source.title, 70)}.")
+        else:
+            show(url)

@@ -1,21 +1,21 @@
 """`search`: Google's result listings, without an answer."""
 
-import sys
 from typing import Annotated
 
 import typer
 
 from ask_google.cli.console import command, show, show_json
 from ask_google.cli.event_loop import run_and_close
+from ask_google.cli.formats import Format
 from ask_google.cli.options import AsJson, Plain, Verbose, completing, examples
 from ask_google.cli.parsing import Command
 from ask_google.cli.progress import progress
-from ask_google.client import Client
 from ask_google.config.settings import Settings
 from ask_google.config.value_types import SEARCH_TYPES
 from ask_google.errors import InputError
 from ask_google.listings import Account, Results
 from ask_google.models import Listener
+from ask_google.pipeline import Pipeline
 from ask_google.render.search_results import listings_markdown, print_listings
 from ask_google.searching import SearchOptions
 
@@ -59,7 +59,7 @@ def search(
 ) -> None:
     """List Google's results, through Quarry or your own browser."""
     with command(as_json=as_json, verbose=verbose) as config:
-        found = find(
+        found = _find(
             config.require(),
             " ".join(words or ()),
             {
@@ -77,35 +77,35 @@ def search(
             search_id=search_id,
             account=account,
         )
-        show_found(found, as_json=as_json, plain=plain)
+        _show(found, Format.choose(as_json=as_json, plain=plain))
 
 
-def find(
+def _find(
     settings: Settings, query: str, options: SearchOptions, *, engine: str | None, search_id: str | None, account: bool
 ) -> Results | Account:
     if sum(map(bool, (query or options.get("cursor"), search_id, account))) > 1:
         raise InputError("A query, --id and --account do not go together.", "Give one of them.")
 
-    client = Client(settings)
+    pipeline = Pipeline(settings)
 
     async def call(listener: Listener) -> Results | Account:
         if account:
-            return await client.search_account(engine=engine, on_progress=listener)
+            return await pipeline.search_account(engine, listener)
         if search_id:
             thumbnails = bool(options.get("thumbnails"))
-            return await client.earlier_search(search_id, thumbnails=thumbnails, engine=engine, on_progress=listener)
-        return await client.search(query, engine=engine, on_progress=listener, **options)
+            return await pipeline.earlier_search(search_id, engine, listener, thumbnails=thumbnails)
+        return await pipeline.search(query, options, engine, listener)
 
-    with progress(settings.scrubber) as listener:
-        return run_and_close(client, lambda: call(listener))
+    with progress() as listener:
+        return run_and_close(pipeline, lambda: call(listener))
 
 
-def show_found(found: Results | Account, *, as_json: bool, plain: bool) -> None:
-    if as_json:
+def _show(found: Results | Account, format: Format) -> None:
+    if format is Format.JSON:
         show_json(found.data)
     elif isinstance(found, Account):
         show("\n".join(found.lines))
-    elif plain or not sys.stdout.isatty():
+    elif format is Format.MARKDOWN:
         show(listings_markdown(found))
     else:
         from ask_google.render.terminal import make_console, shows_hyperlinks

@@ -1,6 +1,5 @@
 """`usage`: searches, tokens and estimated cost by day."""
 
-from contextlib import closing
 from datetime import date, timedelta
 from typing import Annotated
 
@@ -10,7 +9,6 @@ from ask_google.cli.console import command, show, show_json
 from ask_google.cli.options import AsJson, examples
 from ask_google.cli.parsing import Command
 from ask_google.config.settings import Settings
-from ask_google.store.database import Store
 from ask_google.store.spending import days_since, total_of
 
 app = typer.Typer(add_completion=False)
@@ -24,15 +22,14 @@ def usage(
 ) -> None:
     """Show searches, tokens and estimated cost by day."""
     with command(as_json=as_json) as config:
-        show_usage(config.require(), days, as_json=as_json)
+        _show_usage(config.require(), days, as_json=as_json)
 
 
 _ROW = "{:<10}  {:>9}  {:>8}  {:>12}  {:>13}  {}"
 
 
-def show_usage(settings: Settings, days: int, *, as_json: bool) -> None:
-    with closing(Store(settings)) as store:
-        rows = days_since(store, date.today() - timedelta(days=days - 1))
+def _show_usage(settings: Settings, days: int, *, as_json: bool) -> None:
+    rows = days_since(settings, date.today() - timedelta(days=days - 1))
     total = total_of(rows)
     limit = settings.daily_search_limit
     if as_json:

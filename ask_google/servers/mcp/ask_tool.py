@@ -6,11 +6,12 @@ from typing import Any, get_args
 
 from mcp import types
 
+from ask_google.answering.options import AskOptions
 from ask_google.answering.values import checked
-from ask_google.client import Client
 from ask_google.config.value_types import MODEL_NAME, MODEL_NAMES
 from ask_google.errors import InputError
 from ask_google.models import Answer, Diagnostics, GroundingStatus, Listener
+from ask_google.pipeline import Pipeline
 from ask_google.render import markdown
 from ask_google.servers.mcp.tools import (
     NOTICE,
@@ -44,8 +45,8 @@ _OUTPUT_SCHEMA = {
 }
 
 
-def _definition(client: Client) -> types.Tool:
-    settings = client.settings
+def _definition(pipeline: Pipeline) -> types.Tool:
+    settings = pipeline.settings
     default = settings.model if settings.model in MODEL_NAMES else "set by the user"
     options = {
         "context": text_property("A log or code to ask about, up to 1 MB. Secrets are masked."),
@@ -58,7 +59,7 @@ def _definition(client: Client) -> types.Tool:
             f"Required, up to {settings.max_question_length} characters. Self-contained; a URL in it is read."
         ),
         "query": text_property("Alias of question; give only one."),
-        **{name: schema for name, schema in options.items() if name in client.capabilities.options},
+        **{name: schema for name, schema in options.items() if name in pipeline.engine.capabilities.options},
         "links": {
             "type": "boolean",
             "description": f"Default {str(settings.mcp_links).lower()}. "
@@ -77,28 +78,27 @@ def _definition(client: Client) -> types.Tool:
 
 
 class AskTool:
-    def __init__(self, client: Client) -> None:
-        self._client = client
-        self.tools = [_definition(client)]
+    def __init__(self, pipeline: Pipeline) -> None:
+        self._pipeline = pipeline
+        self.tools = [_definition(pipeline)]
 
     async def call(self, name: str, arguments: Mapping[str, Any], listener: Listener) -> Result:
         question, query = text_argument(arguments, "question"), text_argument(arguments, "query")
         if question and query:
             raise InputError("Both question and query were given.", "query is an alias: give only question.")
         if not (text := question or query):
-            limit = self._client.settings.max_question_length
+            limit = self._pipeline.settings.max_question_length
             raise InputError("question is required.", f"Give 1 to {limit} characters.")
         links = switch_argument(arguments, "links")
-        links = self._client.settings.mcp_links if links is None else links
-        answer = await self._client.ask(
-            text,
-            on_progress=listener,
+        links = self._pipeline.settings.mcp_links if links is None else links
+        options = AskOptions(
             context=text_argument(arguments, "context"),
             # Only a tier: an agent does not get to pick a dearer model.
             model=checked("model", text_argument(arguments, "model"), MODEL_NAME),
             since=text_argument(arguments, "since"),
             sites=text_argument(arguments, "sites"),
         )
+        answer = await self._pipeline.ask(text, options, listener)
         if not links:
             answer = replace(answer, sources=tuple(replace(source, url=None) for source in answer.sources))
         answer = replace(answer, warnings=(*answer.warnings, *markdown.masking_notice(answer)))

@@ -2,17 +2,17 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
-from typing import Any
+from typing import Any, cast
 
 from mcp import types
 from pydantic.alias_generators import to_camel
 
-from ask_google.client import Client
 from ask_google.errors import InputError, OptionError
 from ask_google.listings import Results
 from ask_google.models import Listener
+from ask_google.pipeline import Pipeline
 from ask_google.render.search_results import brief_object, closing_lines, listings_markdown
-from ask_google.searching import CHOICES
+from ask_google.searching import CHOICES, SearchOptions
 from ask_google.servers.mcp.tools import (
     NOTICE,
     READ_ONLY,
@@ -54,18 +54,18 @@ _TOOLS = [
 
 
 class QuarryTools:
-    def __init__(self, client: Client) -> None:
-        self._client = client
+    def __init__(self, pipeline: Pipeline) -> None:
+        self._pipeline = pipeline
         self.tools = _TOOLS
 
     async def call(self, name: str, arguments: Mapping[str, Any], listener: Listener) -> Result:
         if name == "quarry_account":
-            account = await self._client.search_account(engine="quarry", on_progress=listener)
+            account = await self._pipeline.search_account("quarry", listener)
             return Result(untrusted("\n".join(account.lines)), _structured(account.data, account.lines, pictures=False))
         if name == "quarry_get_search":
             if not (search_id := text_argument(arguments, "id")):
                 raise InputError("id is required.", "Use the id of an earlier search.")
-            results = await self._client.earlier_search(search_id, engine="quarry", on_progress=listener)
+            results = await self._pipeline.earlier_search(search_id, "quarry", listener)
         else:
             results = await self._search(arguments, listener)
         summary = closing_lines(replace(results, next_cursor=None))
@@ -77,7 +77,7 @@ class QuarryTools:
         options |= {name: text_argument(arguments, to_camel(name)) for name in (*CHOICES, "cursor", "lang", "country")}
         try:
             query = text_argument(arguments, "query")
-            return await self._client.search(query, engine="quarry", on_progress=listener, **options)
+            return await self._pipeline.search(query, cast(SearchOptions, options), "quarry", listener)
         except OptionError as error:
             error.respell(to_camel)
             raise

@@ -10,10 +10,10 @@ from mcp.server import Server, ServerRequestContext
 from mcp.server.stdio import stdio_server
 
 from ask_google import __version__
-from ask_google.client import Client
 from ask_google.config.loader import Config
 from ask_google.errors import as_known_error
 from ask_google.models import Event, Status, Words
+from ask_google.pipeline import Pipeline
 from ask_google.render.objects import error_text
 from ask_google.servers.mcp.ask_tool import AskTool
 from ask_google.servers.mcp.quarry_tools import QuarryTools
@@ -33,10 +33,10 @@ _REPLY_FIRST_S = 0.02
 class _Handlers:
     def __init__(self, config: Config) -> None:
         self._config = config
-        self._client = Client(config.settings)
-        self._toolsets: list[Toolset] = [AskTool(self._client)]
+        self._pipeline = Pipeline(config.settings)
+        self._toolsets: list[Toolset] = [AskTool(self._pipeline)]
         if config.settings.quarry_api_key:
-            self._toolsets.append(QuarryTools(self._client))
+            self._toolsets.append(QuarryTools(self._pipeline))
         self._owners = {tool.name: toolset for toolset in self._toolsets for tool in toolset.tools}
         self._running: set[asyncio.Task[Any]] = set()
 
@@ -62,12 +62,12 @@ class _Handlers:
             async with asyncio.timeout(_SHUTDOWN_S):
                 await cancel_all(task for task in self._running if not task.cancelling())
                 await asyncio.gather(*self._running, return_exceptions=True)
-                await self._client.aclose()
+                await self._pipeline.aclose()
 
     async def _warm_up(self) -> None:
         await asyncio.sleep(_REPLY_FIRST_S)
         if not self._config.problems:
-            await self._client.warm_up()
+            await self._pipeline.warm_up()
 
     def _track(self, task: asyncio.Task[Any]) -> None:
         self._running.add(task)

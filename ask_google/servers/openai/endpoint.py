@@ -15,9 +15,9 @@ from starlette.responses import JSONResponse, Response, StreamingResponse
 from starlette.routing import Route
 from starlette.types import Receive, Scope, Send
 
-from ask_google.client import Client
 from ask_google.config.settings import Settings
 from ask_google.errors import ConfigError, as_known_error
+from ask_google.pipeline import Pipeline
 from ask_google.servers.openai.model_names import ModelNames
 from ask_google.servers.openai.wire import ChatRequest, Completion, error_body, plain_error
 from ask_google.system.concurrency import cancel_all
@@ -31,18 +31,18 @@ class _Endpoint:
     def __init__(self, token: str, settings: Settings) -> None:
         self._token = token.encode()
         self._scrubber = settings.scrubber
-        self._client = Client(settings)
-        self._models = ModelNames(self._client)
+        self._pipeline = Pipeline(settings)
+        self._models = ModelNames(self._pipeline)
         self._running: set[asyncio.Task[Completion]] = set()
 
     @asynccontextmanager
     async def running(self) -> AsyncIterator[None]:
-        warm_up = asyncio.create_task(self._client.warm_up())
+        warm_up = asyncio.create_task(self._pipeline.warm_up())
         try:
             yield
         finally:
             await cancel_all([warm_up, *self._running])  # they still record their spending
-            await self._client.aclose()
+            await self._pipeline.aclose()
 
     async def models(self, request: Request) -> Response:
         self._authorize(request)
@@ -81,7 +81,7 @@ class _Endpoint:
         model = self._models.meaning(chat.model)
         # Reading a long chat's Markdown would hold up every other call on the loop.
         question, options = await asyncio.to_thread(chat.question, model) if is_long else chat.question(model)
-        answer = await self._client.ask(question, **options)
+        answer = await self._pipeline.ask(question, options)
         return Completion(answer, self._models.for_reply(answer, model))
 
     async def _events(self, call: asyncio.Task[Completion], *, include_usage: bool) -> AsyncIterator[str]:

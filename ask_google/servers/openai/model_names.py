@@ -1,9 +1,9 @@
 """The names that a request may give as its model."""
 
 from ask_google.answering.values import checked
-from ask_google.client import Client
 from ask_google.config.value_types import MODEL_NAME, MODEL_NAMES, TIERS
 from ask_google.models import Answer
+from ask_google.pipeline import Pipeline
 
 NO_SEARCH = "no-search"
 _MOST_LEARNT = 100
@@ -12,8 +12,8 @@ _MOST_LEARNT = 100
 class ModelNames:
     """Only our own models can be named: whoever holds the token does not get to pick a dearer one."""
 
-    def __init__(self, client: Client) -> None:
-        options, settings = client.capabilities.options, client.settings
+    def __init__(self, pipeline: Pipeline) -> None:
+        options, settings = pipeline.engine.capabilities.options, pipeline.settings
         self.listed = [
             *(MODEL_NAMES if "model" in options else ["auto"]),
             *([NO_SEARCH] * ("without_search" in options)),

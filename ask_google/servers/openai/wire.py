@@ -9,7 +9,7 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, Field, ValidationError
 
-from ask_google.answering.intake import AskOptions
+from ask_google.answering.options import AskOptions
 from ask_google.errors import AskGoogleError, InputError
 from ask_google.models import Answer, Turn
 from ask_google.render import markdown

@@ -1,0 +1,106 @@
+"""The one pipeline from a question to an answer. Every interface calls it: the CLI, the servers and `Client`."""
+
+from functools import cached_property, partial
+from typing import Self
+
+from ask_google.answering.answerer import Answerer
+from ask_google.answering.intake import Intake
+from ask_google.answering.options import AskOptions
+from ask_google.answering.planning import first_request
+from ask_google.answering.routing import route_without_model
+from ask_google.answering.values import checked, refuse_unsupported
+from ask_google.config.settings import Settings
+from ask_google.engines.loading import SEARCH_ENGINE, Engines
+from ask_google.engines.protocol import SearchEngine
+from ask_google.errors import InputError
+from ask_google.listings import Account, Results
+from ask_google.models import Answer, Listener, Preview, Question, Route, Usage, ignore_progress
+from ask_google.research.researcher import Researcher
+from ask_google.searching import SEARCH_ID, SearchOptions, search_query
+from ask_google.system.concurrency import Background
+
+_LONG_INPUT_CHARS = 20_000
+
+
+class Pipeline:
+    """Holds the connections, rate-limit waits and search limits that questions share. Use it in one event loop."""
+
+    def __init__(self, settings: Settings) -> None:
+        self.settings = settings
+        self._engines = Engines(settings)
+        self.engine = self._engines.answering()
+        self.intake = Intake(settings, self.engine.capabilities)
+        self._answerer = Answerer(settings, self.engine)
+
+    async def __aenter__(self) -> Self:
+        return self
+
+    async def __aexit__(self, *exception: object) -> None:
+        await self.aclose()
+
+    @cached_property
+    def researcher(self) -> Researcher:
+        if not (agent := self.engine.research_agent()):
+            raise InputError(f"{self.engine.capabilities.name} cannot do research.", "Use the gemini engine.")
+        return Researcher(self.settings, self.engine, agent)
+
+    @property
+    def spent(self) -> Usage:
+        """Over every question so far, answered or not."""
+        return self._answerer.spent
+
+    @property
+    def store_warnings(self) -> list[str]:
+        """Each way in which the store has failed so far. The answers that it touched carry these too."""
+        return list(self._answerer.ledger.warnings)
+
+    async def read_question(self, text: str, options: AskOptions) -> Question:
+        read = partial(self.intake.question, text, options)
+        # Masking a long text would hold up every other call on the loop.
+        texts = [text, options.get("context"), options.get("system")]
+        is_long = options.get("earlier") or sum(len(each or "") for each in texts) > _LONG_INPUT_CHARS
+        return await Background(read).get() if is_long else read()
+
+    async def ask(self, text: str, options: AskOptions, listener: Listener = ignore_progress) -> Answer:
+        return await self.answer(await self.read_question(text, options), listener)
+
+    async def answer(self, question: Question, listener: Listener = ignore_progress) -> Answer:
+        return await self._answerer.answer(question, listener)
+
+    def preview(self, question: Question) -> Preview:
+        """The first request that `answer` would send. Nothing is sent."""
+        return self.engine.preview(first_request(question, self.settings, self.engine))
+
+    def likely_cost(self, question: Question) -> float | None:
+        """A rough guess in US dollars, or None if the model's price is unknown."""
+        return self.engine.likely_cost(first_request(question, self.settings, self.engine))
+
+    async def route(self, question: Question) -> Route:
+        refuse_unsupported(["model"], self.engine.capabilities)
+        return route_without_model(question, self.settings) or await self._answerer.route(question)
+
+    async def search(self, text: str | None, options: SearchOptions, engine: str | None, listener: Listener) -> Results:
+        searcher = self._searcher(engine)
+        return await searcher.search(search_query(text, options, self.settings, searcher.search_capabilities), listener)
+
+    async def earlier_search(
+        self, search_id: str, engine: str | None, listener: Listener, *, thumbnails: bool = False
+    ) -> Results:
+        search_id = checked("id", search_id or " ", SEARCH_ID)
+        return await self._searcher(engine, "id").earlier_search(search_id, listener, thumbnails=thumbnails)
+
+    async def search_account(self, engine: str | None, listener: Listener) -> Account:
+        return await self._searcher(engine, "account").account(listener)
+
+    async def warm_up(self) -> None:
+        """Load ahead of time what the first question would wait for. That question reports any failure."""
+        await self._answerer.warm_up()
+
+    async def aclose(self) -> None:
+        await self._answerer.aclose()
+        await self._engines.aclose()
+
+    def _searcher(self, engine: str | None, *needs: str) -> SearchEngine:
+        searcher = self._engines.searching(checked("engine", engine, SEARCH_ENGINE))
+        refuse_unsupported(needs, searcher.search_capabilities)
+        return searcher
