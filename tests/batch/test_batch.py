@@ -101,7 +101,7 @@ def test_rows_are_renumbered_to_match_the_present_file(gemini):
         (["--thinking", "high"], [], "--thinking was high and is now not given"),
         (["-f", "a.log"], ["-f", "b.log"], "changes the context"),
         (["-f", "a.log"], ["-f", "a.log", "--no-mask"], "--no-mask was not given"),
-        ([], ["-f", "a.png"], "adds the attached files"),
+        ([], ["-f", "a.png"], "adds images and PDFs"),
         (["--system", "Be brief."], [], "leaves out --system"),
         ([], ["--schema", "version"], "adds --schema"),
         (["--site", "nodejs.org"], ["--site", "python.org"], "--site was nodejs.org and is now python.org"),
