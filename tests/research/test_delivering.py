@@ -179,7 +179,7 @@ def test_links_are_resolved_only_when_asked(agent, monkeypatch):
 
 
 def test_the_skills_example_works(agent):
-    skill = (ROOT / "plugin/skills/ask-google/SKILL.md").read_text(encoding="utf-8")
+    skill = (ROOT / "skills/ask-google/SKILL.md").read_text(encoding="utf-8")
     start, resume = (shlex.split(line)[2:] for line in skill.splitlines() if line.startswith("ask-google research"))
     run_id = research(*start).stdout.strip()
     research(*(run_id if word == "ID" else word for word in resume))
