@@ -128,7 +128,7 @@ class Attempts:
             self.listener(Status(step.status, notable=step.delay_s >= 1))
         await self._pause(step.delay_s)
         if wait_s := cooldowns.left_s(target.model_id):
-            if wait_s >= self.deadline - time.monotonic() or self.plan.kept:
+            if wait_s >= self.deadline - time.monotonic() or self.plan.kept or cooldowns.is_account_limited:
                 return cooldowns.refusal(target.model_id)
             self.listener(Status(f"Waiting {wait_s:.1f} s for the rate limit", notable=wait_s >= 1))
             await self._pause(wait_s)

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from ask_google.citations.citing import Cited
-from ask_google.engines.protocol import Draft, Request, Target
+from ask_google.engines.protocol import SPEND_RATE_LIMIT, Draft, Request, Target
 from ask_google.errors import AskGoogleError, AuthError, Fault
 from ask_google.models import Question
 
@@ -118,6 +118,8 @@ def better_of(first: Candidate, second: Outcome) -> Candidate:
 
 def _recovery(plan: Plan, error: AskGoogleError, time_left_s: float, backoff_s: float) -> Send | None:
     target, fault = plan.target, error.fault
+    if error.code == SPEND_RATE_LIMIT:  # only the caller knows whether it has minutes to wait
+        return None
     if fault is Fault.MODEL_MISSING and target.alias:
         warning = f"{target.model_id} is not available, so {target.alias} was used."
         aliased = target._replace(model_id=target.alias, alias=None)

@@ -2,27 +2,39 @@
 
 import time
 
+from ask_google.engines.protocol import SPEND_RATE_LIMIT
 from ask_google.errors import AskGoogleError, Fault, QuotaError
 
 _REQUESTS_PER_HEDGE = 10
 
 
 class Cooldowns:
-    """When each rate-limited model may be asked again."""
+    """When each rate-limited model, and the account as a whole, may be asked again."""
 
     def __init__(self) -> None:
         self._until: dict[str, float] = {}
+        self._account_limit: AskGoogleError | None = None
+        self._account_until = 0.0
 
     def note(self, model_id: str, error: AskGoogleError) -> None:
-        if error.retry_after_s > self.left_s(model_id):
-            self._until[model_id] = time.monotonic() + error.retry_after_s
+        until = time.monotonic() + error.retry_after_s
+        if error.code == SPEND_RATE_LIMIT:
+            self._account_limit, self._account_until = error, max(until, self._account_until)
+        else:
+            self._until[model_id] = max(until, self._until.get(model_id, 0))
 
     def left_s(self, model_id: str) -> float:
-        return max(self._until.get(model_id, 0) - time.monotonic(), 0)
+        return max(max(self._until.get(model_id, 0), self._account_until) - time.monotonic(), 0)
+
+    @property
+    def is_account_limited(self) -> bool:
+        return time.monotonic() < self._account_until
 
     def refusal(self, model_id: str) -> QuotaError:
         """For a request that cannot wait its turn."""
         wait_s = self.left_s(model_id)
+        if self.is_account_limited and (limit := self._account_limit):
+            return QuotaError(limit.message, limit.hint, fault=limit.fault, retry_after_s=wait_s, code=limit.code)
         return QuotaError(
             f"The rate limit for {model_id} is reached.",
             f"Try again in {wait_s:.0f} s.",

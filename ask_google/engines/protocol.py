@@ -14,6 +14,8 @@ if TYPE_CHECKING:
     from ask_google.engines.agents import ResearchAgent
 
 MAX_REPLY_CHARS = 2_000_000
+# The code of a rate limit on the whole account. It lasts minutes, and another model does not help.
+SPEND_RATE_LIMIT = "SPEND_RATE_LIMIT"
 
 
 class Capabilities(NamedTuple):

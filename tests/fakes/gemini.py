@@ -109,6 +109,12 @@ def over_quota(quota_id, delay=None, limit=10):
     return failure(429, f"Check your quota and billing. limit: {limit}, model: x", "RESOURCE_EXHAUSTED", details)
 
 
+def over_spend_rate(delay=None):
+    """The limit on the whole account. It comes with or without details."""
+    details = [{"@type": "type.googleapis.com/google.rpc.RetryInfo", "retryDelay": delay}] if delay else []
+    return failure(429, "You have exceeded your spend-based rate limit.", "RESOURCE_EXHAUSTED", details)
+
+
 def recording(name):
     """A recorded body as the stream endpoint would send it."""
     data = (RECORDINGS / name).read_bytes()

@@ -10,6 +10,7 @@ from google.genai import errors
 
 from ask_google.config.settings import KEY_PAGE, Settings
 from ask_google.engines.gemini.access import CREDENTIALS_HINT
+from ask_google.engines.protocol import SPEND_RATE_LIMIT
 from ask_google.errors import ApiError, AskGoogleError, AuthError, Fault, QuotaError
 from ask_google.system.network import network_failure
 
@@ -17,6 +18,7 @@ _NETWORK_FAILURES = (httpx2.RequestError, auth_exceptions.TransportError, ssl.SS
 # What the SDK raises for a body that is not JSON, or is JSON of the wrong shape.
 _MALFORMED = (ValueError, TypeError, AttributeError)
 SDK_FAILURES = (errors.APIError, auth_exceptions.GoogleAuthError, *_NETWORK_FAILURES, *_MALFORMED)
+_SPEND_RETRY_S = 60  # the window is a rolling ten minutes, so room returns gradually, and a refusal is free
 _PROXY_HINT = "A proxy or sign-in page may be in the way: check the base URL and HTTPS_PROXY."
 
 
@@ -47,12 +49,15 @@ def _from_status(error: errors.APIError, model_id: str, settings: Settings) -> A
     status = error.code if isinstance(error.code, int) else 500
     # An error in mid-stream comes without the HTTP response. Its request was accepted, so it may pass again.
     is_transient = status >= 500 or status in (408, 429, 499) or not isinstance(error.response, httpx2.Response)
+    if status == 413:  # often from a proxy, in its own format
+        return ApiError("The request was too large (413).", "Send less context, or fewer or smaller attachments.")
     body = error.details.get("error") if isinstance(error.details, dict) else None
     if not isinstance(body, dict):
-        what = "an HTML page" if str(error.message).lstrip().startswith("<") else "a reply"
+        text = settings.scrubber.line(str(body or error.message or ""), 300)
+        what, ending = ("an HTML page", ".") if text.startswith("<") else ("a reply", f": {text}" if text else ".")
         fault = Fault.TRANSIENT if is_transient else Fault.FINAL
         return ApiError(
-            f"HTTP {status} with {what} that is not Gemini's.", _PROXY_HINT, fault=fault, code="NETWORK_ERROR"
+            f"HTTP {status} with {what} that is not Gemini's{ending}", _PROXY_HINT, fault=fault, code="NETWORK_ERROR"
         )
 
     full_message = str(body.get("message", ""))
@@ -62,7 +67,7 @@ def _from_status(error: errors.APIError, model_id: str, settings: Settings) -> A
     if status in (401, 403) or "API_KEY_INVALID" in reasons:
         return _refused(status, said, reasons, settings)
     if status in (402, 429):
-        return _exhausted(status, full_message, details, model_id)
+        return _exhausted(status, full_message, said, details, model_id)
     if status == 404:
         is_regional = settings.provider == "vertex" and settings.vertex_location != "global"
         return ApiError(
@@ -101,13 +106,23 @@ def _refused(status: int, said: str, reasons: set[str], settings: Settings) -> A
     hint = f"Replace it with a key from {KEY_PAGE}."
     if "SERVICE_DISABLED" in reasons:
         hint = "Enable the Generative Language API in that key's project."
+    elif status == 403:  # a restriction or a suspended project, which a new key may not cure
+        hint = f"Check the key's restrictions and its project, or replace it, at {KEY_PAGE}."
     return AuthError(f"Google refused the key from {settings.api_key_origin} ({status}): {said}", hint)
 
 
-def _exhausted(status: int, message: str, details: list[dict[str, Any]], model_id: str) -> QuotaError:
+def _exhausted(status: int, message: str, said: str, details: list[dict[str, Any]], model_id: str) -> QuotaError:
     quotas = " ".join(str(v.get("quotaId")) for detail in details for v in _dicts(detail.get("violations")))
     delays = (re.fullmatch(r"(\d+(?:\.\d+)?)s", str(detail.get("retryDelay"))) for detail in details)
     delay = next((float(match[1]) for match in delays if match), None)
+    if "spend-based rate limit" in message.lower():
+        return QuotaError(
+            "The account has reached Google's spend-based rate limit, on what it spends in any ten minutes.",
+            "Try again in a few minutes. It covers every model, and a higher usage tier raises it.",
+            fault=Fault.RATE_LIMITED,
+            retry_after_s=delay or _SPEND_RETRY_S,
+            code=SPEND_RATE_LIMIT,
+        )
     if status == 402 or "prepayment credits" in message:
         return QuotaError("The project's prepaid credit is used up.", "Add credit in Google AI Studio.", code="BILLING")
     if "spending cap" in message:
@@ -136,10 +151,12 @@ def _exhausted(status: int, message: str, details: list[dict[str, Any]], model_i
             fault=Fault.RATE_LIMITED,
             retry_after_s=delay or 0,
         )
-    if details:  # only a Help link
+    if details:  # the grounding quota's has only a Help link, but so may others
         return QuotaError(
-            "Google Search grounding is over its quota, or the key is on the free tier, which has none.",
+            f"Google Search grounding seems over its quota, or the key is on the free tier, which has none: {said}",
             "Turn on billing for the key's project; if it is on, wait for the daily search quota to reset.",
             code="BILLING",
         )
-    return QuotaError(f"{model_id} has no capacity right now (429).", "Try again soon.", fault=Fault.OVERLOADED)
+    return QuotaError(
+        f"Google refused a request to {model_id} (429): {said}", "Try again soon.", fault=Fault.OVERLOADED
+    )
