@@ -1,5 +1,7 @@
 """The Python interface."""
 
+import os
+import weakref
 from collections.abc import Callable
 from functools import partial
 from typing import Any, Self, Unpack
@@ -8,21 +10,34 @@ from ask_google.answering.options import AskOptions
 from ask_google.config.loader import load_config
 from ask_google.config.settings import Settings
 from ask_google.listings import Results
-from ask_google.models import Answer, Estimate, Listener, Preview, Route, Run, ignore_progress
+from ask_google.models import Answer, Estimate, Event, Preview, Route, Run
 from ask_google.pipeline import Pipeline
 from ask_google.searching import SearchOptions
-from ask_google.system.concurrency import Background, run_blocking
+from ask_google.session import Relay, Session
+from ask_google.system.concurrency import Background
+
+OnProgress = Callable[[Event], object] | None  # plain or async
+OnStart = Callable[[Run], object] | None
 
 
 class Client:
-    """Holds the connections, rate-limit waits and daily limit that questions share. Use it in one event loop."""
+    """Shares connections, rate-limit waits and search limits, from any thread, event loop or forked process."""
 
     def __init__(self, settings: Settings | None = None, /, **overrides: Any) -> None:
         """Settings come from the environment and the .env files, and keywords override them."""
         if settings and overrides:
             raise TypeError("Client() takes settings or keywords, not both")
         self.settings = settings or load_config().require(**overrides)
-        self._pipeline = Pipeline(self.settings)
+        self._sessions: dict[int, Session] = {}  # by process id
+
+    def __reduce__(self) -> tuple[type[Self], tuple[Settings]]:
+        return type(self), (self.settings,)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
 
     async def __aenter__(self) -> Self:
         return self
@@ -30,36 +45,54 @@ class Client:
     async def __aexit__(self, *exception: object) -> None:
         await self.aclose()
 
-    async def ask(
-        self, question: str, *, on_progress: Listener = ignore_progress, **options: Unpack[AskOptions]
-    ) -> Answer:
-        return await self._pipeline.ask(question, options, on_progress)
+    def close(self) -> None:
+        """Close the connections. A later call opens new ones."""
+        self._session.call_sync(self._session.close)
+
+    async def aclose(self) -> None:
+        await self._session.call(self._session.close)
+
+    async def ask(self, question: str, *, on_progress: OnProgress = None, **options: Unpack[AskOptions]) -> Answer:
+        """Answer a question from the live web, with citations."""
+        return await self._session.call(partial(_ask, question, options, on_progress))
+
+    def ask_sync(self, question: str, *, on_progress: OnProgress = None, **options: Unpack[AskOptions]) -> Answer:
+        """`ask`, for blocking code."""
+        return self._session.call_sync(partial(_ask, question, options, on_progress))
 
     def preview(self, question: str, **options: Unpack[AskOptions]) -> Preview:
         """The first request that `ask` would send. Nothing is sent."""
-        return self._pipeline.preview(self._pipeline.intake.question(question, options))
+        pipeline = self._session.pipeline
+        return pipeline.preview(pipeline.intake.question(question, options))
 
     async def route(self, question: str, **options: Unpack[AskOptions]) -> Route:
-        """The tier that `auto` would choose, and why."""
-        return await self._pipeline.route(await self._pipeline.read_question(question, options))
+        """The model that `ask` would choose, and why."""
+
+        async def route(pipeline: Pipeline, relay: Relay) -> Route:
+            return await pipeline.route(await pipeline.read_question(question, options))
+
+        return await self._session.call(route)
 
     async def search(
         self,
         query: str | None = None,
         *,
         engine: str | None = None,
-        on_progress: Listener = ignore_progress,
+        on_progress: OnProgress = None,
         **options: Unpack[SearchOptions],
     ) -> Results:
-        return await self._pipeline.search(query, options, engine, on_progress)
+        """Google's result listings, without an answer."""
+        return await self._session.call(
+            lambda pipeline, relay: pipeline.search(query, options, engine, relay(on_progress))
+        )
 
     async def research(
         self,
         question: str,
         *,
         max_agent: bool = False,
-        on_start: Callable[[Run], None] | None = None,
-        on_progress: Listener = ignore_progress,
+        on_start: OnStart = None,
+        on_progress: OnProgress = None,
         **options: Unpack[AskOptions],
     ) -> Answer:
         """A long report, which takes minutes and costs dollars. The call is the consent."""
@@ -75,15 +108,19 @@ class Client:
         question: str,
         *,
         max_agent: bool = False,
-        on_start: Callable[[Run], None] | None = None,
-        on_progress: Listener = ignore_progress,
+        on_start: OnStart = None,
+        on_progress: OnProgress = None,
         **options: Unpack[AskOptions],
     ) -> Run:
         """Start a run without waiting for it. `on_start` gets it even if this call is cancelled meanwhile."""
-        checked = await Background(partial(self._pipeline.researcher.intake.question, question, options)).get()
-        return await self._pipeline.researcher.start(
-            checked, self.estimate_research(max_agent=max_agent), on_start, on_progress
-        )
+
+        async def start(pipeline: Pipeline, relay: Relay) -> Run:
+            researcher = pipeline.researcher
+            checked = await Background(partial(researcher.intake.question, question, options)).get()
+            estimate = researcher.agent.estimate(max_agent=max_agent)
+            return await researcher.start(checked, estimate, relay(on_start), relay(on_progress))
+
+        return await self._session.call(start)
 
     async def resume_research(
         self,
@@ -91,36 +128,44 @@ class Client:
         *,
         timeout: float | None = None,  # noqa: ASYNC109 (as in `ask`)
         resolve_links: bool | None = None,
-        on_progress: Listener = ignore_progress,
+        on_progress: OnProgress = None,
     ) -> Answer:
         """Wait for a run's report; with no id, for the last run's."""
-        return await self._pipeline.researcher.report(run_id, timeout, resolve_links, on_progress)
+        return await self._session.call(
+            lambda pipeline, relay: pipeline.researcher.report(run_id, timeout, resolve_links, relay(on_progress))
+        )
 
-    async def cancel_research(self, run_id: str, *, on_progress: Listener = ignore_progress) -> Run:
+    async def cancel_research(self, run_id: str, *, on_progress: OnProgress = None) -> Run:
         """Stop a run, and return it once it has ended. It may have completed first."""
-        return await self._pipeline.researcher.cancel(run_id, on_progress)
+        return await self._session.call(lambda pipeline, relay: pipeline.researcher.cancel(run_id, relay(on_progress)))
 
     def research_runs(self) -> list[Run]:
         """The runs that the store knows, newest first. Nothing is sent."""
-        return self._pipeline.researcher.runs()
+        return self._session.pipeline.researcher.runs()
 
     def estimate_research(self, *, max_agent: bool = False) -> Estimate:
-        return self._pipeline.researcher.agent.estimate(max_agent=max_agent)
+        return self._session.pipeline.researcher.agent.estimate(max_agent=max_agent)
 
     def preview_research(self, question: str, *, max_agent: bool = False, **options: Unpack[AskOptions]) -> Preview:
         """What `research` would send. Nothing is sent."""
-        checked = self._pipeline.researcher.intake.question(question, options)
-        return self._pipeline.researcher.agent.preview(checked, self.estimate_research(max_agent=max_agent).agent)
+        researcher = self._session.pipeline.researcher
+        checked = researcher.intake.question(question, options)
+        return researcher.agent.preview(checked, self.estimate_research(max_agent=max_agent).agent)
 
-    async def aclose(self) -> None:
-        await self._pipeline.aclose()
+    @property
+    def _session(self) -> Session:
+        if (pid := os.getpid()) not in self._sessions:
+            session = Session(self.settings)
+            weakref.finalize(self, session.end).atexit = False
+            self._sessions.setdefault(pid, session)  # another thread may have been first
+        return self._sessions[pid]
 
 
-def ask(question: str, *, on_progress: Listener = ignore_progress, **options: Unpack[AskOptions]) -> Answer:
+def ask(question: str, *, on_progress: OnProgress = None, **options: Unpack[AskOptions]) -> Answer:
     """Ask one question, and wait for its answer."""
+    with Client() as client:
+        return client.ask_sync(question, on_progress=on_progress, **options)
 
-    async def ask_once() -> Answer:
-        async with Client() as client:
-            return await client.ask(question, on_progress=on_progress, **options)
 
-    return run_blocking(ask_once())
+async def _ask(question: str, options: AskOptions, on_progress: OnProgress, pipeline: Pipeline, relay: Relay) -> Answer:
+    return await pipeline.ask(question, options, relay(on_progress))

@@ -12,11 +12,11 @@ AskGoogleError
 """
 
 import enum
+import logging
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING, ClassVar
+from typing import Any, ClassVar
 
-if TYPE_CHECKING:
-    from ask_google.models import Answer
+from ask_google.models import Answer
 
 EXIT_NO_SOURCES = 6
 EXIT_INTERRUPTED = 130
@@ -55,9 +55,17 @@ class AskGoogleError(Exception):
         self.retry_after_s = retry_after_s
         self.code = code
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        # By default, unpickling would call __init__ with the message alone.
+        return _blank_error, (type(self), self.args), vars(self)
+
     @property
     def retryable(self) -> bool:
         return self.fault in (Fault.TRANSIENT, Fault.GARBLED, Fault.OVERLOADED, Fault.RATE_LIMITED)
+
+
+def _blank_error(kind: type[AskGoogleError], args: tuple[Any, ...]) -> AskGoogleError:
+    return kind.__new__(kind, *args)
 
 
 class ApiError(AskGoogleError):
@@ -68,7 +76,7 @@ class ApiError(AskGoogleError):
 class ExtractionError(ApiError):
     """The question was answered, but its fields could not be read from the answer."""
 
-    def __init__(self, cause: str, answer: "Answer") -> None:
+    def __init__(self, cause: str, answer: Answer) -> None:
         super().__init__(
             f"The answer could not be put into the schema: {cause}",
             "Its text is kept. Try again, or simplify the schema.",
@@ -125,7 +133,5 @@ def as_known_error(error: Exception) -> AskGoogleError:
     """The error itself, or a wrapper that reports a bug of ours without a traceback."""
     if isinstance(error, AskGoogleError):
         return error
-    import logging
-
     logging.getLogger(__name__).debug("Unexpected failure", exc_info=error)
     return ApiError(f"Unexpected {type(error).__name__}: {error}", "Run again with --verbose, and report the log.")

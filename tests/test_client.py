@@ -2,16 +2,20 @@
 
 import asyncio
 import json
+import pickle
 import re
 import subprocess
 import sys
+import threading
+from concurrent.futures import ThreadPoolExecutor
 from datetime import timedelta
 
 import pytest
 
 import ask_google
-from tests.conftest import cli
-from tests.fakes.gemini import event
+from ask_google.errors import OptionError
+from tests.conftest import cli, eventually, posix_only
+from tests.fakes.gemini import event, grounded
 from tests.fakes.quarry import completed
 from tests.fakes.server import HANG, Reply, Server
 from tests.generated import ROOT
@@ -106,3 +110,121 @@ def test_a_plain_reply_that_is_json_stays_valid_and_inert(gemini):
     text = ask_google.ask("Reply in JSON", without_search="chat").text
     assert json.loads(text) == title
     assert not re.search(r"<|!\[", text)
+
+
+def test_one_client_serves_many_loops_and_blocking_calls_on_one_connection(gemini):
+    client = ask_google.Client(model="flash")
+    answers = [asyncio.run(client.ask("q")), asyncio.run(client.ask("q")), client.ask_sync("q")]
+    assert [answer.diagnostics.attempts for answer in answers] == [1, 1, 1]
+    assert (len(gemini.requests), len({request.connection for request in gemini.requests})) == (3, 1)
+    assert json.loads(cli("usage", "--json").stdout)["total"]["questions"] == 3
+
+
+def test_a_client_can_be_closed_twice_and_used_again(gemini):
+    client = ask_google.Client(model="flash")
+
+    async def use():
+        async with client:
+            answer = await client.ask("q")
+        await client.aclose()
+        return answer
+
+    with client:
+        answers = [asyncio.run(use()), asyncio.run(use()), client.ask_sync("q")]
+    assert [answer.text for answer in answers] == ["Node 24 is the current LTS."] * 3
+
+
+def test_closing_leaves_another_threads_call_alone(gemini):
+    closed = threading.Event()
+    gemini.will(grounded("Kept.").after(closed))
+    client = ask_google.Client(model="flash", max_retries=0)
+    with ThreadPoolExecutor() as pool:
+        answer = pool.submit(client.ask_sync, "q")
+        eventually(lambda: gemini.requests)
+        client.close()
+        closed.set()
+    assert answer.result().text == "Kept."
+
+
+def test_a_dropped_client_leaves_no_thread(gemini):
+    before = set(threading.enumerate())
+    ask_google.Client(model="flash").ask_sync("q")
+    ask_google.ask("q", model="flash")
+    eventually(lambda: not [each for each in set(threading.enumerate()) - before if each.name == "ask-google"])
+
+
+@pytest.mark.parametrize("method", [pytest.param("fork", marks=posix_only), "spawn"])
+def test_a_used_client_works_in_a_process_pool_and_its_errors_come_back(gemini, tmp_path, method):
+    (script := tmp_path / "pool.py").write_text(
+        f"""
+import multiprocessing, ask_google
+client = ask_google.Client(model="flash")
+def inherited(question):
+    return client.ask_sync(question)
+if __name__ == "__main__":
+    client.ask_sync("q")
+    with multiprocessing.get_context({method!r}).Pool(1) as pool:
+        print(pool.apply(inherited, ["q"]).text, pool.apply(client.ask_sync, ["q"]).text)
+        try:
+            pool.map(inherited, [""])
+        except ask_google.InputError as error:
+            print(error.message)
+    print(client.ask_sync("q").diagnostics.attempts)
+""",
+        encoding="utf-8",
+    )
+    result = subprocess.run([sys.executable, script], capture_output=True, encoding="utf-8", timeout=120)
+    assert result.stdout == "Node 24 is the current LTS. Node 24 is the current LTS.\nThe question is empty.\n1\n"
+
+
+@pytest.mark.parametrize(
+    "error",
+    [
+        ask_google.QuotaError("Full.", "Wait.", retry_after_s=3, code="DAILY_LIMIT"),
+        OptionError("", ["since"], " is bad.", "Fix it."),
+        ask_google.ExtractionError("no fields.", "the prose"),
+    ],
+)
+def test_errors_pickle(error):
+    copy = pickle.loads(pickle.dumps(error))
+    assert (type(copy), str(copy), vars(copy)) == (type(error), str(error), vars(error))
+
+
+@pytest.mark.parametrize("is_blocking", [False, True])
+def test_an_async_callback_is_awaited(gemini, is_blocking):
+    words = []
+
+    async def on_progress(event):
+        await asyncio.sleep(0)
+        words.append(getattr(event, "text", ""))
+
+    client = ask_google.Client(model="flash")
+    if is_blocking:
+        answer = client.ask_sync("q", on_progress=on_progress)
+    else:
+        answer = asyncio.run(client.ask("q", on_progress=on_progress))
+    assert "".join(words) == answer.text
+
+
+def test_callbacks_run_in_the_callers_thread(gemini):
+    threads = set()
+    client = ask_google.Client(model="flash")
+    client.ask_sync("q", on_progress=lambda _: threads.add(threading.current_thread()))
+    asyncio.run(client.ask("q", on_progress=lambda _: threads.add(threading.current_thread())))
+    assert threads == {threading.current_thread()}
+
+
+def test_a_cancelled_call_closes_its_request_and_is_counted_before_it_returns(gemini):
+    gemini.will(Reply([event("Hm"), HANG]))
+
+    async def cancel_at_the_first_words():
+        call = asyncio.create_task(
+            client.ask("q", on_progress=lambda event: isinstance(event, ask_google.Words) and call.cancel())
+        )
+        await asyncio.wait([call])
+        return call.cancelled()
+
+    client = ask_google.Client(model="flash")
+    assert asyncio.run(cancel_at_the_first_words())
+    assert json.loads(cli("usage", "--json").stdout)["total"]["searches"] == 1
+    assert gemini.requests[0].closed.wait(20)

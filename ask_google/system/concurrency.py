@@ -2,7 +2,7 @@
 
 import asyncio
 import threading
-from collections.abc import Callable, Coroutine, Iterable
+from collections.abc import Callable, Iterable
 from concurrent.futures import Future
 from typing import Any, Generic, TypeVar
 
@@ -46,17 +46,3 @@ async def cancel_all(tasks: Iterable[asyncio.Future[Any]]) -> None:
         task.cancel()
     if tasks:
         await asyncio.gather(*tasks, return_exceptions=True)
-
-
-def run_blocking(work: Coroutine[Any, Any, T]) -> T:
-    """Run on a loop in a thread of its own, which needs no signal handler and works inside a notebook's loop."""
-    loop = asyncio.new_event_loop()
-    task = loop.create_task(work)
-    ended = Background(lambda: loop.run_until_complete(asyncio.wait([task]))).start()
-    try:
-        ended.result()
-    finally:  # after Ctrl-C, the work still closes its requests and records what they cost
-        loop.call_soon_threadsafe(task.cancel)
-        ended.result()
-        loop.close()
-    return task.result()
