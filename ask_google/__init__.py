@@ -4,6 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from ask_google.answer import Answer
     from ask_google.client import Client, ask
     from ask_google.errors import (
         ApiError,
@@ -17,7 +18,6 @@ if TYPE_CHECKING:
     )
     from ask_google.listings import Results
     from ask_google.models import (
-        Answer,
         Attachment,
         Citation,
         Diagnostics,
@@ -65,9 +65,15 @@ __all__ = [
 ]
 
 
-def __getattr__(name: str) -> object:
-    """Each public name loads on first use, so that the command line starts quickly."""
-    for module in ("errors", "models", "listings", "client") if name in __all__ else ():
-        if value := getattr(import_module(f"{__name__}.{module}"), name, None):
-            return value
-    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+def __dir__() -> list[str]:
+    return [*__all__, "__version__"]
+
+
+if not TYPE_CHECKING:  # or a type checker would take any mistyped name
+
+    def __getattr__(name: str) -> object:
+        """Each public name loads on first use, so that the command line starts quickly."""
+        for module in ("answer", "errors", "models", "listings", "client") if name in __all__ else ():
+            if value := getattr(import_module(f"{__name__}.{module}"), name, None):
+                return value
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

@@ -2,15 +2,19 @@
 
 import os
 import weakref
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import partial
-from typing import Any, Self, Unpack
+from pathlib import Path
+from typing import Any, Self, Unpack, cast
 
-from ask_google.answering.options import AskOptions
+from ask_google.answer import Answer, DataT
+from ask_google.answering.options import AskOptions, OptionsBesideSchema
 from ask_google.config.loader import load_config
+from ask_google.config.overrides import Overrides
 from ask_google.config.settings import Settings
+from ask_google.errors import ExtractionError
 from ask_google.listings import Results
-from ask_google.models import Answer, Estimate, Event, Preview, Route, Run
+from ask_google.models import Estimate, Event, Preview, Route, Run
 from ask_google.pipeline import Pipeline
 from ask_google.searching import SearchOptions
 from ask_google.session import Relay, Session
@@ -18,12 +22,13 @@ from ask_google.system.concurrency import Background
 
 OnProgress = Callable[[Event], object] | None  # plain or async
 OnStart = Callable[[Run], object] | None
+Schema = str | Path | Mapping[str, Any] | None
 
 
 class Client:
     """Shares connections, rate-limit waits and search limits, from any thread, event loop or forked process."""
 
-    def __init__(self, settings: Settings | None = None, /, **overrides: Any) -> None:
+    def __init__(self, settings: Settings | None = None, /, **overrides: Unpack[Overrides]) -> None:
         """Settings come from the environment and the .env files, and keywords override them."""
         if settings and overrides:
             raise TypeError("Client() takes settings or keywords, not both")
@@ -52,24 +57,42 @@ class Client:
     async def aclose(self) -> None:
         await self._session.call(self._session.close)
 
-    async def ask(self, question: str, *, on_progress: OnProgress = None, **options: Unpack[AskOptions]) -> Answer:
+    async def ask(
+        self,
+        question: str,
+        *,
+        schema: type[DataT] | Schema = None,
+        on_progress: OnProgress = None,
+        **options: Unpack[OptionsBesideSchema],
+    ) -> Answer[DataT]:
         """Answer a question from the live web, with citations."""
-        return await self._session.call(partial(_ask, question, options, on_progress))
+        return await self._session.call(partial(_ask, question, schema, options, on_progress))
 
-    def ask_sync(self, question: str, *, on_progress: OnProgress = None, **options: Unpack[AskOptions]) -> Answer:
+    def ask_sync(
+        self,
+        question: str,
+        *,
+        schema: type[DataT] | Schema = None,
+        on_progress: OnProgress = None,
+        **options: Unpack[OptionsBesideSchema],
+    ) -> Answer[DataT]:
         """`ask`, for blocking code."""
-        return self._session.call_sync(partial(_ask, question, options, on_progress))
+        return self._session.call_sync(partial(_ask, question, schema, options, on_progress))
 
-    def preview(self, question: str, **options: Unpack[AskOptions]) -> Preview:
+    def preview(
+        self, question: str, *, schema: type | Schema = None, **options: Unpack[OptionsBesideSchema]
+    ) -> Preview:
         """The first request that `ask` would send. Nothing is sent."""
         pipeline = self._session.pipeline
-        return pipeline.preview(pipeline.intake.question(question, options))
+        return pipeline.preview(pipeline.intake.question(question, _with_schema(options, schema)))
 
-    async def route(self, question: str, **options: Unpack[AskOptions]) -> Route:
+    async def route(
+        self, question: str, *, schema: type | Schema = None, **options: Unpack[OptionsBesideSchema]
+    ) -> Route:
         """The model that `ask` would choose, and why."""
 
         async def route(pipeline: Pipeline, relay: Relay) -> Route:
-            return await pipeline.route(await pipeline.read_question(question, options))
+            return await pipeline.route(await pipeline.read_question(question, _with_schema(options, schema)))
 
         return await self._session.call(route)
 
@@ -131,9 +154,10 @@ class Client:
         on_progress: OnProgress = None,
     ) -> Answer:
         """Wait for a run's report; with no id, for the last run's."""
-        return await self._session.call(
+        report = await self._session.call(
             lambda pipeline, relay: pipeline.researcher.report(run_id, timeout, resolve_links, relay(on_progress))
         )
+        return Answer(**vars(report))
 
     async def cancel_research(self, run_id: str, *, on_progress: OnProgress = None) -> Run:
         """Stop a run, and return it once it has ended. It may have completed first."""
@@ -161,11 +185,41 @@ class Client:
         return self._sessions[pid]
 
 
-def ask(question: str, *, on_progress: OnProgress = None, **options: Unpack[AskOptions]) -> Answer:
+def ask(
+    question: str,
+    *,
+    schema: type[DataT] | Schema = None,
+    on_progress: OnProgress = None,
+    **options: Unpack[OptionsBesideSchema],
+) -> Answer[DataT]:
     """Ask one question, and wait for its answer."""
     with Client() as client:
-        return client.ask_sync(question, on_progress=on_progress, **options)
+        return client.ask_sync(question, schema=schema, on_progress=on_progress, **options)
 
 
-async def _ask(question: str, options: AskOptions, on_progress: OnProgress, pipeline: Pipeline, relay: Relay) -> Answer:
-    return await pipeline.ask(question, options, relay(on_progress))
+async def _ask(
+    question: str,
+    schema: type | Schema,
+    options: OptionsBesideSchema,
+    on_progress: OnProgress,
+    pipeline: Pipeline,
+    relay: Relay,
+) -> Answer:
+    try:
+        answer = Answer(**vars(await pipeline.ask(question, _with_schema(options, schema), relay(on_progress))))
+    except ExtractionError as error:
+        error.answer = Answer(**vars(error.answer))
+        raise
+    if not isinstance(schema, type):
+        return answer
+    from ask_google.typed_data import with_instance  # loads Pydantic
+
+    return with_instance(answer, schema)
+
+
+def _with_schema(options: OptionsBesideSchema, schema: type | Schema) -> AskOptions:
+    if isinstance(schema, type):
+        from ask_google.typed_data import json_schema  # loads Pydantic
+
+        schema = json_schema(schema)
+    return cast(AskOptions, {**options, "schema": schema})

@@ -82,7 +82,7 @@ class ExtractionError(ApiError):
             "Its text is kept. Try again, or simplify the schema.",
             code="EXTRACTION_FAILED",
         )
-        self.answer = answer
+        self.answer: Any = answer  # `Client` makes it the public Answer
 
 
 class InputError(AskGoogleError):

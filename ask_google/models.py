@@ -10,6 +10,7 @@ _LONG_CHARS = 20_000
 REDIRECT_HOST = "vertexaisearch.cloud.google.com"  # of the links that Google gives for its sources
 
 Tier = Literal["flash", "flash-lite"]
+ThinkingLevel = Literal["minimal", "low", "medium", "high", "xhigh"]
 GroundingStatus = Literal["grounded", "sources_only", "model_cited", "no_sources", "not_searched"]
 # unknown: no id came back, so the run may or may not exist.
 RunStatus = Literal["starting", "unknown", "running", "completed", "incomplete", "failed", "cancelled"]
@@ -134,7 +135,7 @@ class Usage:
 
 @dataclass(frozen=True)
 class Route:
-    model: Tier
+    model: str  # a tier, unless a full id is pinned
     decided_by: Literal["local", "model", "fallback", "disabled"]
     reason: str
     duration_ms: int = 0
@@ -151,20 +152,20 @@ class Diagnostics:
     notes: tuple[str, ...] = ()  # for the footer: a tier that was given another model, or a key from ./.env
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Answer:
-    question: str
+    question: str = ""
     text: str
-    markers: tuple[Marker, ...]
-    sources: tuple[Source, ...]
-    citations: tuple[Citation, ...]
-    search_queries: tuple[str, ...]
-    search_suggestions: tuple[Suggestion, ...]
-    grounding_status: GroundingStatus
-    cut_off: bool
-    warnings: tuple[str, ...]
-    usage: Usage
-    diagnostics: Diagnostics
+    markers: tuple[Marker, ...] = ()
+    sources: tuple[Source, ...] = ()
+    citations: tuple[Citation, ...] = ()
+    search_queries: tuple[str, ...] = ()
+    search_suggestions: tuple[Suggestion, ...] = ()
+    grounding_status: GroundingStatus = "not_searched"
+    cut_off: bool = False
+    warnings: tuple[str, ...] = ()
+    usage: Usage = field(default_factory=Usage)
+    diagnostics: Diagnostics = field(default_factory=lambda: Diagnostics("auto", "auto", "", attempts=0, duration_ms=0))
     masked: int = 0  # secrets that were taken out of the request
     on_site_sources: tuple[int, ...] | None = None  # None unless sites were asked for
     data: Any = None  # with a schema

@@ -1,14 +1,28 @@
 """The files that are made from the code. `python -m tests.generated` rewrites them."""
 
+import json
 import os
 import subprocess
 import sys
 from pathlib import Path
+from typing import Literal, get_args, get_origin, get_type_hints
 
 from ask_google.config.settings import SPECS, Settings
+from ask_google.config.value_types import THINKING
+from ask_google.models import ThinkingLevel
 
 ROOT = Path(__file__).parents[1]
 COMPLETIONS = {"bash": "ask-google.bash", "zsh": "_ask-google", "fish": "ask-google.fish"}
+OVERRIDES_HEAD = '''\
+"""The keywords of `Client`, for type checkers. `python -m tests.generated` writes this from the table of settings."""
+
+from pathlib import Path
+from typing import Literal, TypedDict
+
+
+class Overrides(TypedDict, total=False):
+    api_key: str | None
+'''
 TABLE_HEAD = "| Setting | Default | Values | From `./.env` | Purpose |\n|---|---|---|---|---|\n"
 
 
@@ -48,9 +62,26 @@ def settings_page():
     return prose + TABLE_HEAD + "".join(rows)
 
 
-FILES = {".env.example": env_example, "docs/settings.md": settings_page} | {
-    f"completions/{name}": lambda shell=shell: completion_script(shell) for shell, name in COMPLETIONS.items()
-}
+def overrides_module():
+    def spelling(hint):
+        if get_origin(hint) is Literal:
+            return f"Literal[{', '.join(map(json.dumps, get_args(hint)))}]"
+        base = next(iter(get_args(hint)), hint)
+        return "Path | str" if base is Path else base.__name__
+
+    hints = get_type_hints(Settings)
+    lines = [
+        f"    {field}: {spelling(ThinkingLevel if spec.value_type is THINKING else hints[field])} | None\n"
+        for field, spec in SPECS.items()
+    ]
+    return OVERRIDES_HEAD + "".join(lines)
+
+
+FILES = {
+    ".env.example": env_example,
+    "docs/settings.md": settings_page,
+    "ask_google/config/overrides.py": overrides_module,
+} | {f"completions/{name}": lambda shell=shell: completion_script(shell) for shell, name in COMPLETIONS.items()}
 
 if __name__ == "__main__":
     for name, make in FILES.items():

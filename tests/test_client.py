@@ -8,13 +8,16 @@ import subprocess
 import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
-from datetime import timedelta
+from datetime import date, timedelta
+from pathlib import Path
 
+import pydantic
 import pytest
 
 import ask_google
 from ask_google.errors import OptionError
-from tests.conftest import cli, eventually, posix_only
+from ask_google.models import MAX_CONTEXT_BYTES
+from tests.conftest import cli, eventually, posix_only, sent_text
 from tests.fakes.gemini import event, grounded
 from tests.fakes.quarry import completed
 from tests.fakes.server import HANG, Reply, Server
@@ -27,8 +30,14 @@ def python(script):
     return subprocess.run([sys.executable, "-c", script], capture_output=True, encoding="utf-8", timeout=120)
 
 
-@pytest.mark.parametrize("script", EXAMPLES, ids=["blocking", "client"])
+def extraction(data):
+    return Reply([event(json.dumps({"data": data, "evidence": []}), "STOP")])
+
+
+@pytest.mark.parametrize("script", EXAMPLES, ids=range(len(EXAMPLES)))
 def test_the_manuals_examples_run(gemini, script):
+    is_typed = lambda request: "responseJsonSchema" in request.json["generationConfig"]  # noqa: E731
+    gemini.will(lambda request: extraction({"version": 24, "codename": None}) if is_typed(request) else grounded())
     result = python(script)
     assert result.stderr == ""
     assert "Node 24 is the current LTS." in result.stdout
@@ -228,3 +237,93 @@ def test_a_cancelled_call_closes_its_request_and_is_counted_before_it_returns(ge
     assert asyncio.run(cancel_at_the_first_words())
     assert json.loads(cli("usage", "--json").stdout)["total"]["searches"] == 1
     assert gemini.requests[0].closed.wait(20)
+
+
+class Maker(pydantic.BaseModel):
+    name: str
+    country: str = "unknown"
+
+
+class Release(pydantic.BaseModel):
+    version: int
+    released: date | None
+    makers: list[Maker] = []
+
+
+def test_a_pydantic_model_gives_an_instance_with_defaults_for_what_was_not_found(gemini):
+    gemini.will(grounded(), extraction({"version": 24, "released": None, "makers": [{"name": "A", "country": None}]}))
+    answer = ask_google.ask("q", model="flash", schema=Release)
+    assert answer.data == Release(version=24, released=None, makers=[Maker(name="A")])
+    assert answer.to_dict()["data"] == {
+        "version": 24,
+        "released": None,
+        "makers": [{"name": "A", "country": "unknown"}],
+    }
+    assert pickle.loads(pickle.dumps(answer)) == answer
+
+
+@pytest.mark.parametrize(
+    ("data", "name"),
+    [
+        ({"version": None, "released": "2025-05-06"}, "version"),
+        ({"version": 24, "released": None, "makers": [{"name": None}]}, "makers.0.name"),
+    ],
+)
+def test_a_required_field_that_was_not_found_is_named_and_the_prose_kept(gemini, data, name):
+    gemini.will(grounded(), extraction(data))
+    with pytest.raises(ask_google.ExtractionError, match=f"`{name}` was not found") as caught:
+        ask_google.ask("q", model="flash", schema=Release)
+    assert "Node 24 is the current LTS.[1]" in caught.value.answer.markdown
+
+
+def test_a_class_that_is_no_model_sends_nothing(gemini):
+    with pytest.raises(ask_google.InputError, match="schema cannot be Thread"):
+        ask_google.ask("q", schema=threading.Thread)
+    assert gemini.requests == []
+
+
+@pytest.mark.parametrize("attachments", [["x.pdf"], "x.pdf"])
+def test_an_answer_is_an_earlier_turn_and_a_name_is_an_attachment(attachments):
+    Path("x.pdf").write_bytes(b"%PDF-1.7")
+    earlier = [ask_google.Answer(question="Latest Node?", text="24.")]
+    first, second, last = ask_google.Client().preview("q", earlier=earlier, attachments=attachments).messages
+    assert [(each.role, each.text) for each in (first, second)] == [("user", "Latest Node?"), ("model", "24.")]
+    assert [(each.name, each.mime_type) for each in last.attachments] == [("x.pdf", "application/pdf")]
+
+
+def test_an_answer_shows_and_stores_itself_as_the_command_does(gemini):
+    answer = ask_google.ask("q", model="flash")
+    printed = json.loads(cli("ask", "-m", "flash", "--json", "q").stdout)
+    assert answer.to_dict().keys() == printed.keys() - {"id"}
+    assert all(answer.to_dict()[name] == printed[name] for name in ("answer", "sources", "citations", "usage"))
+    assert answer.markdown.splitlines()[:-1] == cli("ask", "-m", "flash", "q").stdout.splitlines()[:-1]
+    assert answer._repr_markdown_() == answer.markdown
+    assert repr(answer) == "<Answer 'Node 24 is the current LTS.': grounded, sources=1>"
+
+
+def test_the_public_names_complete_and_the_client_has_no_undocumented_one():
+    assert set(ask_google.__all__) <= set(dir(ask_google))
+    manual = "".join((ROOT / f"docs/{page}.md").read_text(encoding="utf-8") for page in ("python", "research"))
+    public = [name for name in dir(ask_google.Client()) if not name.startswith("_")]
+    assert [name for name in public if not re.search(rf"[.`]{name}\b", manual)] == []
+
+
+@pytest.mark.parametrize("value", [True, "search", "extract"])
+def test_without_search_takes_only_its_two_values(value):
+    with pytest.raises(ask_google.InputError, match="without_search cannot be"):
+        ask_google.Client().preview("q", without_search=value)
+
+
+@pytest.mark.parametrize("model", ["flash", "gemini-helium"])
+def test_route_agrees_with_ask_on_a_pinned_model(gemini, env, model):
+    env(ASK_GOOGLE_MODEL=model)
+    routed = json.loads(cli("route", "--json", "latest Node version").stdout)
+    assert (routed["model"], gemini.requests) == (model, [])
+    assert ask_google.ask("latest Node version").diagnostics.model == model
+
+
+def test_a_context_that_grew_past_the_limit_when_masked_can_be_followed_up(gemini):
+    line = "DB_PASSWORD=x9Kq2m\n"
+    assert cli("ask", "-m", "flash", "why?", stdin=line * (MAX_CONTEXT_BYTES // len(line))).exit_code == 0
+    assert len(sent_text(gemini.searches[0])) > MAX_CONTEXT_BYTES + 1000
+    assert cli("ask", "-m", "flash", "-c", "and then?").exit_code == 0

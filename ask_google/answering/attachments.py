@@ -28,9 +28,12 @@ def too_many_bytes() -> InputError:
     return InputError("The images and PDFs are larger than 20 MB in all.", "Send fewer, or smaller ones.")
 
 
-def read_attachments(given: Iterable[Attachment | Path], clean_name: Callable[[str], str]) -> tuple[Attachment, ...]:
+def read_attachments(
+    files: Iterable[Attachment | Path | str], clean_name: Callable[[str], str]
+) -> tuple[Attachment, ...]:
     attachments, room = [], MAX_ATTACHMENT_BYTES
-    for each in given:
+    for file in files:
+        each = file if isinstance(file, Attachment) else Path(file)
         data = each.data if isinstance(each, Attachment) else _read(each, room + 1)
         # The folders above a file tell Google about the user, and nothing about the question.
         name = clean_name(Path(each.name).name)

@@ -2,17 +2,26 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import chain
 from typing import Any
 
 from ask_google.errors import InputError
-from ask_google.models import MAX_CONTEXT_BYTES, Turn
-from ask_google.safety.masking import mask_secrets
+from ask_google.models import MAX_CONTEXT_BYTES, Answer, Turn
+from ask_google.safety.masking import MASK, mask_secrets
 from ask_google.safety.redraws import without_redraws
 from ask_google.safety.scrubbing import REDACTED, Scrubber, strip_controls, tidy
 
 
 def too_much_context() -> InputError:
     return InputError("The context is larger than 1 MB.", "Send the part that matters, for example with `tail -n 200`.")
+
+
+def _as_turns(earlier: Turn | Answer) -> list[Turn]:
+    if isinstance(earlier, Answer):
+        return [Turn("user", earlier.question), Turn("model", earlier.text)]
+    if not isinstance(earlier, Turn):
+        raise InputError(f"An earlier turn cannot be a {type(earlier).__name__}.", "Give an Answer or a Turn.")
+    return [earlier]
 
 
 class Cleaner:
@@ -26,20 +35,23 @@ class Cleaner:
     def typed(self, text: str) -> str:
         return self.without_secrets(self._scrubber.secrets.sub(REDACTED, tidy(text)))
 
-    def context(self, text: str) -> str:
+    def context(self, text: str, *, is_earlier: bool = False) -> str:
         text = strip_controls(without_redraws(text)).lstrip("\n").rstrip()  # the first line keeps its indentation
-        if len(text.encode()) > MAX_CONTEXT_BYTES:
+        # An earlier context was within the limit before it was masked, and a placeholder can be longer than its secret.
+        counted = text.replace(MASK, "").replace(REDACTED, "") if is_earlier else text
+        if len(counted.encode()) > MAX_CONTEXT_BYTES:
             raise too_much_context()
         return self.without_secrets(text)
 
-    def turns(self, turns: Sequence[Turn]) -> tuple[Turn, ...]:
+    def turns(self, turns: Sequence[Turn | Answer]) -> tuple[Turn, ...]:
         cleaned = []
-        for turn in turns:
+        for turn in chain.from_iterable(map(_as_turns, turns)):
             if turn.role not in ("user", "model"):
                 raise InputError(f"An earlier turn cannot have the role {turn.role!r}.", "Use user or model.")
             if text := self.typed(turn.text):
                 names = tuple(map(self.file_name, turn.attachments))
-                cleaned.append(replace(turn, text=text, context=self.context(turn.context), attachments=names))
+                context = self.context(turn.context, is_earlier=True)
+                cleaned.append(replace(turn, text=text, context=context, attachments=names))
         return tuple(cleaned)
 
     def schema(self, part: Any) -> Any:

@@ -15,9 +15,9 @@ from ask_google.answering.attachments import read_attachments
 from ask_google.answering.cleaning import Cleaner
 from ask_google.answering.sites import read_sites
 from ask_google.answering.values import SINCE, TIMEOUT, checked
-from ask_google.config.value_types import MODEL, THINKING, ValueType
+from ask_google.config.value_types import MODEL, THINKING, ValueType, one_of
 from ask_google.fields.shapes import read_schema
-from ask_google.models import Attachment, Question, Turn
+from ask_google.models import Answer, Attachment, Question, ThinkingLevel, Turn
 
 DIGEST_PREFIX = "sha256:"
 Reader = Callable[[str, Any, Cleaner], Any]  # takes the option's name and value; None means that it was left out
@@ -53,7 +53,7 @@ def _sites(name: str, value: Any, cleaner: Cleaner) -> tuple[str, ...]:
 
 
 def _attachments(name: str, value: Any, cleaner: Cleaner) -> tuple[Attachment, ...]:
-    return read_attachments(value, cleaner.file_name)
+    return read_attachments([value] if isinstance(value, str | Path | Attachment) else value, cleaner.file_name)
 
 
 def _schema(name: str, value: Any, cleaner: Cleaner) -> Any:
@@ -74,21 +74,20 @@ def _files_digest(files: Sequence[Attachment]) -> str | None:
     return digest([hashlib.sha256(each.data).hexdigest() for each in files])
 
 
-class AskOptions(TypedDict, total=False):
-    """The keywords of `ask`. None is the same as leaving one out."""
+class OptionsBesideSchema(TypedDict, total=False):
+    """None is the same as leaving one out."""
 
     model: Annotated[str | None, Option("model", "--model", _parsed(MODEL), str)]
     context: Annotated[str | None, Option("context", "the context (--file or stdin)", _cleaned(Cleaner.context))]
     attachments: Annotated[
-        Sequence[Attachment | Path] | None, Option("attachments", "images and PDFs", _attachments, _files_digest)
+        Sequence[Attachment | Path | str] | None, Option("attachments", "images and PDFs", _attachments, _files_digest)
     ]
-    earlier: Annotated[Sequence[Turn] | None, Option("earlier", "--continue", _cleaned(Cleaner.turns))]
+    earlier: Annotated[Sequence[Turn | Answer] | None, Option("earlier", "--continue", _cleaned(Cleaner.turns))]
     system: Annotated[str | None, Option("instruction", "--system or ASK_GOOGLE_INSTRUCTIONS", _cleaned(Cleaner.typed))]
     since: Annotated[str | date | timedelta | None, Option("since", "--since", _parsed(SINCE), _since_text)]
-    thinking: Annotated[str | None, Option("thinking", "--thinking", _parsed(THINKING), str)]
-    schema: Annotated[str | Path | Mapping[str, Any] | None, Option("schema", "--schema", _schema)]
+    thinking: Annotated[ThinkingLevel | None, Option("thinking", "--thinking", _parsed(THINKING), str)]
     without_search: Annotated[
-        Literal["chat", "json"] | None, Option("task", "without_search", lambda name, value, cleaner: value or None)
+        Literal["chat", "json"] | None, Option("task", "without_search", _parsed(one_of("chat", "json")))
     ]
     sites: Annotated[str | Sequence[str] | None, Option("sites", "--site", _sites, _sorted_text)]
     exclude_sites: Annotated[
@@ -99,6 +98,11 @@ class AskOptions(TypedDict, total=False):
     timeout: Annotated[float | None, Option("timeout_ms", "--timeout", _parsed(TIMEOUT), None, needs_engine=False)]
     mask: Annotated[bool | None, Option("mask", "--no-mask", _switch, None, needs_engine=False)]
     allow_long: Annotated[bool | None, Option("allow_long", "allow_long", _switch, None, needs_engine=False)]
+
+
+class AskOptions(OptionsBesideSchema, total=False):
+    # Apart, because `Client` types its result by this one.
+    schema: Annotated[str | Path | Mapping[str, Any] | None, Option("schema", "--schema", _schema)]
 
 
 OPTIONS: dict[str, Option] = {

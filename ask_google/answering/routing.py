@@ -12,6 +12,8 @@ from ask_google.models import Question, Route, Tier
 
 def route_without_model(question: Question, settings: Settings) -> Route | None:
     """The decision, if it needs no network."""
+    if question.model != "auto":
+        return Route(question.model, "disabled", "the model is pinned")
     if not settings.router_enabled:
         return Route("flash", "disabled", "the router is off")
     if question.attachments:  # the router model would not see them

@@ -5,7 +5,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any, cast
 
 import typer
 
@@ -154,7 +154,7 @@ def ask(
                 "model": model,
                 "system": system,
                 "since": since,
-                "thinking": thinking,
+                "thinking": cast(Any, thinking),
                 "timeout": timeout,
                 "schema": schema and _text_or_path(schema),
                 "sites": sites,

@@ -3,7 +3,7 @@
 from asyncio import CancelledError
 from collections.abc import Awaitable, Callable, Sequence
 from functools import partial
-from typing import Annotated, NamedTuple, TypeVar
+from typing import Annotated, Any, NamedTuple, TypeVar, cast
 
 import typer
 
@@ -112,7 +112,7 @@ def research(
             "resolve_links": resolve_links or None,
             "model": model,
             "since": since,
-            "thinking": thinking,
+            "thinking": cast(Any, thinking),
             "schema": schema,
             "sites": sites,
             "exclude_sites": exclude_sites,
