@@ -6,11 +6,11 @@ from dataclasses import replace
 from typing import Any, NamedTuple
 
 from ask_google.fields.evidence import find_evidence, leaves
-from ask_google.fields.validation import fault_in
+from ask_google.fields.validation import add_omitted_fields, choices_by_pointer, validation_error
 from ask_google.models import Answer, Question
 from ask_google.safety.scrubbing import Scrubber
 
-_MOST_NAMED = 20
+_MAX_LISTED = 20
 
 
 class Extracted(NamedTuple):
@@ -38,7 +38,8 @@ def read_extraction(reply: str, question: Question, scrubber: Scrubber) -> Extra
         data = scrubber.json(found["data"])
         if not all(math.isfinite(value) for _, value in leaves(data) if isinstance(value, float)):
             return "A number is not finite."
-        fault = fault_in(data, question.schema) if isinstance(data, dict | list) else "data is not an object"
+        add_omitted_fields(data, question.schema)
+        fault = validation_error(data, question.schema) if isinstance(data, dict | list) else "data is not an object"
     except (ValueError, LookupError, TypeError, RecursionError):
         return "It is not a JSON object with data and evidence."
     entries = found["evidence"] if isinstance(found.get("evidence"), list) else ()
@@ -47,9 +48,19 @@ def read_extraction(reply: str, question: Question, scrubber: Scrubber) -> Extra
 
 
 def with_fields(answer: Answer, extracted: Extracted, question: Question, scrubber: Scrubber) -> Answer:
-    evidence = find_evidence(extracted.data, extracted.quotes, answer.text, answer.citations, str(question.schema))
-    warnings = answer.warnings
-    if bare := [pointer for pointer, each in evidence.items() if not each.sources]:
-        rest = f" and {len(bare) - _MOST_NAMED} more" if len(bare) > _MOST_NAMED else ""
-        warnings += (scrubber.line(f"Fields without a source: {', '.join(bare[:_MOST_NAMED])}{rest}.", 1200),)
-    return replace(answer, data=extracted.data, evidence=evidence, warnings=warnings)
+    assert question.schema is not None
+    choices = choices_by_pointer(extracted.data, question.schema)
+    evidence = find_evidence(extracted.data, extracted.quotes, answer.text, answer.citations, choices)
+    warnings, notes = answer.warnings, answer.diagnostics.notes
+    if unsourced := [pointer for pointer, each in evidence.items() if not each.sources]:
+        warnings += (f"Fields without a source: {_listed(unsourced, scrubber)}.",)
+    # No warning, as every boolean is derived. Each interface prints the notes after the sources.
+    if derived := [pointer for pointer, each in evidence.items() if each.sources and each.derived]:
+        notes += (f"derived from the cited text, not copied: {_listed(derived, scrubber)}",)
+    diagnostics = replace(answer.diagnostics, notes=notes)
+    return replace(answer, data=extracted.data, evidence=evidence, warnings=warnings, diagnostics=diagnostics)
+
+
+def _listed(pointers: list[str], scrubber: Scrubber) -> str:
+    rest = f" and {len(pointers) - _MAX_LISTED} more" if len(pointers) > _MAX_LISTED else ""
+    return scrubber.line(", ".join(pointers[:_MAX_LISTED]) + rest, 1200)

@@ -1,8 +1,9 @@
-"""Reads the shape that a caller wants: the short form, JSON Schema, or a file that holds either."""
+"""Reads a caller's schema: the short form, JSON Schema, or a file that holds either."""
 
 import json
 import re
-from collections.abc import Mapping
+import unicodedata
+from collections.abc import Iterator, Mapping
 from copy import deepcopy
 from functools import lru_cache
 from pathlib import Path
@@ -14,26 +15,27 @@ from ask_google.errors import OptionError
 
 Schema = dict[str, Any]
 _MAX_CHARS = 100_000
-_TYPES = {"str": "string", "int": "integer", "float": "number", "bool": "boolean"}
-_SHORT_FORM = "Write `name [str|int|float|bool][: hint]` for each field, by commas, or by lines if a hint has a comma."
+_TYPES = {"str": "string", "int": "integer", "float": "number", "bool": "boolean", "date": "string"}
+_TYPES |= {name: name for name in ("string", "integer", "boolean")}  # but a "phone number" is text
+_SHORT_FORM = "Write `name [str|int|float|bool|date][: hint]` for each field, by commas, or by lines if a hint has one."
 
 
 def bad_schema(cause: str, hint: str) -> OptionError:
     return OptionError("", ["schema"], f" {cause}.", hint)
 
 
-def read_schema(given: str | Path | Mapping[str, Any]) -> Schema:
+def read_schema(source: str | Path | Mapping[str, Any]) -> Schema:
     try:
-        if isinstance(given, Path):
-            with given.open("rb") as file:
+        if isinstance(source, Path):
+            with source.open("rb") as file:
                 text = webencodings.decode(file.read(_MAX_CHARS * 4), "utf-8", errors="strict")[0]
         else:
-            text = given if isinstance(given, str) else json.dumps(dict(given))
+            text = source if isinstance(source, str) else json.dumps(dict(source))
         if len(text) > _MAX_CHARS:
             raise bad_schema(f"has more than {_MAX_CHARS:,} characters", "Ask for fewer fields.")
         return deepcopy(_parse(text))
     except OSError as error:
-        raise bad_schema(f"cannot be read from {given}: {error.strerror}", "Check the path.") from error
+        raise bad_schema(f"cannot be read from {source}: {error.strerror}", "Check the path.") from error
     except (ValueError, TypeError, RecursionError) as error:
         raise bad_schema(f"is not valid JSON in UTF-8: {error}", "Correct it, or use the short form.") from error
 
@@ -49,24 +51,33 @@ def _parse(text: str) -> Schema:
 
 def _from_short_form(text: str) -> Schema:
     properties: dict[str, Schema] = {}
-    for field in filter(str.strip, _split(text)):
-        head, _, hint = field.partition(":")
-        if not (match := re.fullmatch(rf"([\w-]+)(?:\s+({'|'.join(_TYPES)}))?", head.strip())):
-            raise bad_schema(f"cannot have the field {field.strip()[:80]!r}", _SHORT_FORM)
-        if match[1] in properties:
-            raise bad_schema(f"names {match[1]} twice", _SHORT_FORM)
-        description = {"description": hint} if (hint := hint.strip().removesuffix(",")) else {}
-        properties[match[1]] = {"type": _TYPES[match[2] or "str"], **description}
+    for head, hint in _fields(text):
+        words = head.split()
+        kind = words.pop() if len(words) > 1 and words[-1] in _TYPES else ""
+        if not kind and _TYPES.get(hint, "string") != "string":  # `lts: bool`; `released: date` is a hint
+            kind, hint = hint, ""
+        if not _is_name(words):
+            raise bad_schema(f"cannot have the field {head.strip()[:80]!r}", _SHORT_FORM)
+        if (name := " ".join(words)) in properties:
+            raise bad_schema(f"names {name} twice", _SHORT_FORM)
+        keywords = {"type": _TYPES[kind or "str"], "format": "date" if kind == "date" else "", "description": hint}
+        properties[name] = {keyword: value for keyword, value in keywords.items() if value}
     if not properties:
         raise bad_schema("has no fields", _SHORT_FORM)
     return {"type": "object", "properties": properties, "required": list(properties), "additionalProperties": False}
 
 
-def _split(text: str) -> list[str]:
-    if len(lines := text.splitlines()) < 2:
-        return re.findall(r"(?:\([^()]*\)|[^,])+", text)  # a comma in parentheses belongs to its hint
-    fields = []
-    for head, colon, hint in (line.partition(":") for line in lines):
-        *bare, hinted = head.split(",")
-        fields += [*bare, hinted + colon + hint]
-    return fields
+def _is_name(words: list[str]) -> bool:
+    """Words of any script. A type among them means that a comma is missing."""
+    odd = {each for each in "".join(words) if unicodedata.category(each)[0] not in "LMN"} - set("_-\u200c\u200d")
+    return bool(words) and not odd and not {"str", "int", "float", "bool"} & set(words[1:])
+
+
+def _fields(text: str) -> Iterator[tuple[str, str]]:
+    """Each field's name and type, and its hint. A comma in parentheses belongs to a hint."""
+    for part in lines if len(lines := text.splitlines()) > 1 else re.findall(r"(?:\([^()]*\)|[^,])+", text):
+        heads, *hint = re.split("[:：]", part, maxsplit=1)
+        *bare, last = re.split("[,，、،]", heads)
+        yield from ((each, "") for each in bare if each.strip())
+        if hint or last.strip():
+            yield last, "".join(hint).strip().removesuffix(",")

@@ -1,69 +1,121 @@
 """Checks a schema, and data against it. Nothing is ever fetched."""
 
-from collections.abc import Iterator
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from fractions import Fraction
+from functools import cache
 from typing import Any
 
 import jsonschema
+import regex
+from jsonschema import ValidationError
 from jsonschema.protocols import Validator
 from referencing import Registry, Resource
 from referencing.exceptions import Unresolvable
 from referencing.jsonschema import DRAFT202012
 
+from ask_google.fields.evidence import json_pointer
 from ask_google.fields.shapes import Schema, bad_schema
+
+_NAMING_FIELDS = {"properties", "additionalProperties", "items", "prefixItems", "$ref", "allOf", "anyOf", "oneOf"}
+# Named, so that a reply is held to the same formats whatever else is installed.
+_FORMATS = jsonschema.FormatChecker(["date", "date-time", "time", "email", "ipv4", "ipv6", "uuid"])
+_FORMATS.checks("regex", regex.error)(lambda value: not isinstance(value, str) or bool(regex.compile(value)))
+_CHOICES_IN_HINT = re.compile(r"one of \((.+)\)")
 
 
 def checked_schema(schema: object) -> Schema:
     if not isinstance(schema, dict) or schema.get("type", "object") not in ("object", "array"):
         raise bad_schema("must describe an object or an array", 'Begin it with {"type": "object", "properties": …}.')
     try:
-        _dialect(schema).check_schema(schema)
+        _dialect(schema).check_schema(schema, format_checker=_FORMATS)  # type: ignore[call-arg]
         resource = Resource.from_contents(schema, default_specification=DRAFT202012)
-        _follow_references(resource, Registry().resolver_with_root(resource))
-        fault_in({}, schema)
+        _check_subschemas(resource, Registry().resolver_with_root(resource))
+        validation_error({}, schema)
     except jsonschema.SchemaError as error:
         raise bad_schema(f"is not valid at {error.json_path}: {error.message[:200]}", "Correct it.") from error
     except RecursionError:
         raise bad_schema("refers to itself without end", "Correct its $ref.") from None
-    if not schema.keys() & {
-        "properties",
-        "additionalProperties",
-        "items",
-        "prefixItems",
-        "$ref",
-        "allOf",
-        "anyOf",
-        "oneOf",
-    }:
+    if not schema.keys() & _NAMING_FIELDS:
         raise bad_schema("names no fields", 'Write {"type": "object", "properties": {…}}, or use the short form.')
     return schema
 
 
-def fault_in(data: object, schema: Schema) -> str | None:
+def validation_error(data: object, schema: Schema) -> str | None:
     """What is wrong with the data, if anything. Any field may be null, for what was not found."""
-    dialect = _dialect(schema)
+    error = jsonschema.exceptions.best_match(_errors(data, schema))
+    return f"{error.json_path}: {error.message[:200]}" if error else None
 
+
+def add_omitted_fields(data: object, schema: Schema) -> None:
+    """Gemini cannot be told that a recursive field is required, so one that it leaves out becomes null."""
+    for error in _with_nested(_errors(data, schema)) if "$ref" in str(schema) else ():
+        for name in error.validator_value if error.validator == "required" else ():
+            if "$ref" in str(error.schema.get("properties", {}).get(name)):
+                error.instance.setdefault(name, None)
+
+
+def choices_by_pointer(data: object, schema: Schema) -> dict[str, list[object]]:
+    """What each value was picked from: an enum, alternative constants, or the hint `one of (a, b)`."""
+    choices = defaultdict[str, list[object]](list)
+    for error in _with_nested(_errors(data, schema, ("enum", "const", "description"))):
+        pointer, value = json_pointer(error.absolute_path), error.validator_value
+        if error.validator in ("enum", "const"):
+            choices[pointer] += value if error.validator == "enum" else [value]
+        elif error.validator == "description" and (hint := _CHOICES_IN_HINT.fullmatch(value)):
+            choices[pointer] += (each.strip() for each in hint[1].split(","))
+    return {pointer: values for pointer, values in choices.items() if len(values) > 1}
+
+
+def _errors(data: object, schema: Schema, failing: tuple[str, ...] = ()) -> Iterator[ValidationError]:
+    """`failing` keywords are an error wherever they apply, which finds them through any $ref or anyOf."""
+    # With $schema in it, a reference to the root would switch back to the strict validator.
+    root = {key: value for key, value in schema.items() if key != "$schema"}
+    yield from _validator(_dialect(schema), failing)(root, registry=Registry(), format_checker=_FORMATS).iter_errors(
+        data
+    )
+
+
+def _with_nested(errors: Iterable[ValidationError]) -> list[Any]:
+    return [each for error in errors for each in (error, *_with_nested(error.context))]
+
+
+@cache
+def _validator(dialect: Any, failing: tuple[str, ...]) -> Any:
     def properties(validator: Any, fields: Schema, instance: Any, parent: Schema) -> Iterator[Any]:
         if isinstance(instance, dict):
             found = {name: each for name, each in fields.items() if instance.get(name) is not None}
             yield from dialect.VALIDATORS["properties"](validator, found, instance, parent)
 
-    lenient = jsonschema.validators.extend(dialect, {"properties": properties})  # type: ignore[no-untyped-call]
-    # With $schema in it, a reference to the root would switch back to the strict validator.
-    validator = lenient({key: value for key, value in schema.items() if key != "$schema"}, registry=Registry())
-    error = jsonschema.exceptions.best_match(validator.iter_errors(data))
-    return f"{error.json_path}: {error.message[:200]}" if error else None
+    def pattern(validator: Any, expression: str, instance: Any, parent: Schema) -> Iterator[Any]:
+        if isinstance(instance, str) and not regex.search(expression, instance):  # re has no \p{L}
+            yield ValidationError(f"{instance!r} does not match {expression!r}")
+
+    def multiple_of(validator: Any, step: float, instance: Any, parent: Schema) -> Iterator[Any]:
+        if validator.is_type(instance, "number") and Fraction(str(instance)) % Fraction(str(step)):  # not in binary
+            yield ValidationError(f"{instance} is not a multiple of {step}")
+
+    keywords: dict[str, Any] = {"properties": properties, "pattern": pattern, "multipleOf": multiple_of}
+    keywords |= dict.fromkeys(failing, lambda *_: [ValidationError("")])
+    return jsonschema.validators.extend(dialect, keywords)  # type: ignore[no-untyped-call]
 
 
 def _dialect(schema: Schema) -> type[Validator]:
     return jsonschema.validators.validator_for(schema, default=jsonschema.Draft202012Validator)
 
 
-def _follow_references(resource: Resource[Any], resolver: Any) -> None:
+def _check_subschemas(resource: Resource[Any], resolver: Any) -> None:
     for keyword in ("$ref", "$dynamicRef") if isinstance(resource.contents, dict) else ():
         try:
             resolver.lookup(reference := resource.contents.get(keyword, "#"))
         except Unresolvable:
             cause = f"has a $ref to {reference[:200]!r}, which is not in the document"
             raise bad_schema(cause, "Copy what it names into $defs.") from None
+    for name in resource.contents.get("patternProperties", ()) if isinstance(resource.contents, dict) else ():
+        try:
+            re.compile(name)  # as jsonschema does
+        except re.error as error:
+            raise bad_schema(f"cannot have {name[:80]!r} in patternProperties: {error}", "Use propertyNames.") from None
     for part in resource.subresources():
-        _follow_references(part, resolver.in_subresource(part))
+        _check_subschemas(part, resolver.in_subresource(part))

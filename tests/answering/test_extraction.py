@@ -3,6 +3,7 @@
 import pytest
 
 from ask_google import Evidence, ExtractionError, InputError, ask
+from ask_google.render.markdown import answer_markdown
 from ask_google.render.objects import answer_object
 from tests.conftest import KEY, sent_text
 from tests.engines.test_gemini import instruction
@@ -34,6 +35,19 @@ def test_each_value_gets_the_sources_of_its_quote(gemini):
         "sources": (1,),
         "derived": False,
     }
+
+
+def test_a_choice_named_in_a_hint_is_derived_and_markdown_says_so(gemini):
+    gemini.will(PROSE, extracted({"is new": "yes"}, **{"is new": SENTENCES["released"]}))
+    answer = ask("q", model="flash", schema="is new: one of (yes, no)")
+    assert answer.evidence == {"/is new": Evidence(SENTENCES["released"], (2,), derived=True)}
+    assert answer.warnings == ()
+    assert answer_markdown(answer).endswith("derived from the cited text, not copied: /is new")
+
+
+def test_an_impossible_date_is_asked_for_again(gemini):
+    gemini.will(PROSE, extracted({"out": "2026-13-45"}), extracted({"out": "2026-05-06"}))
+    assert ask("q", model="flash", schema="out date").data == {"out": "2026-05-06"}
 
 
 def test_the_search_never_hears_of_json_and_the_second_step_cannot_search(gemini):

@@ -21,6 +21,12 @@ def test_stdout_is_the_object_alone(answers):
     assert "[1] nodejs.org https://nodejs.org/en\nSearched: node lts" in result.stderr
 
 
+def test_stderr_names_the_derived_fields(gemini):
+    gemini.will(grounded(PROSE), extracted({"major": 24, "lts": True}, major=PROSE, lts=PROSE))
+    result = cli("ask", "-m", "flash", "--schema", "major int, lts: bool", "q")
+    assert result.stderr.rstrip().endswith("derived from the cited text, not copied: /lts")
+
+
 def test_a_value_that_names_a_file_is_read(answers, home):
     (home / "shape").write_text("major int")
     result = ask_json("-m", "flash", "--schema", "~/shape", "q")

@@ -4,12 +4,13 @@ from ask_google.fields.evidence import find_evidence
 from ask_google.models import Citation, Evidence
 
 
-def evidence_for(value, sentence, quote=None):
+def evidence_for(value, sentence, quote=None, choices=()):
     """The sentence is cited by source 2, between two others."""
     text = f"Before it. {sentence} After it."
     end = len(text) - len("After it.")
     citations = [Citation(0, 11, (1,)), Citation(11, end - 1, (2,)), Citation(end - 1, len(text), (3,))]
-    return find_evidence({"a": value}, {"/a": sentence if quote is None else quote}, text, citations)["/a"]
+    quotes = {"/a": sentence if quote is None else quote}
+    return find_evidence({"a": value}, quotes, text, citations, {"/a": choices})["/a"]
 
 
 @pytest.mark.parametrize(
@@ -17,11 +18,24 @@ def evidence_for(value, sentence, quote=None):
     [
         ("24.1.0", "The latest is v24.1.0."),
         ("Node 24", "It is **node** 24."),
-        (1200, "It has 1,200 stars."),
-        (1.5, "Es kostet 1,50 €."),
+        (1200, "It has 1200 stars."),
+        (-5, "気温は-5度です。"),
+        (-5, "It made -$5.00 each."),
+        (20, "It costs $20 a year."),
+        (5, "GPT-5 is out."),
+        (512, "It has 512 MB."),
+        (0.125, "It weighs 0.125 kg."),
+        ("512GB", "It has 512\xa0GB."),
+        ("STRASSE", "Eine Straße."),
+        ("Zu\u0308rich", "Der Sitz ist Zürich."),
+        ("Zürich", "Der Sitz ist Zu\u0308rich."),
+        ("ガス ABC", "ｶﾞｽＡＢＣです。"),
+        ("서울", "본사는 서울에 있습니다."),
+        ("Berlin", "It is Berlin-based."),
+        ("2026-05-06", "It came out on 2026-05-06."),
+        ("https://a.example/x", "See [its site](https://a.example/x) today."),
         (-3, "The low is −3 °C."),
         (20, "It takes 10-20 days."),
-        (1200, "Il a 1\u202f200 employés."),
         ("Dr. Lisa Su", "The CEO is Dr. Lisa Su."),
         ("3.14.0rc1", "Version 3.14.0rc1 is out."),
         ("東京", "首都は東京です。"),
@@ -36,11 +50,32 @@ def test_a_value_in_its_quote_has_that_quotes_sources(value, sentence):
     [
         ("2026-10-28", "It came out on October 28, 2026."),
         ("2026-10-28", "Am 28.10.2026 erschien es."),
-        ("$20", "It costs $20.00 a month."),
-        ("Apache License", "It is under the Apache licence."),
+        ("2026-05-06", "It came out on May 6th, 2026."),
+        ("2026-05-06", "It came out on the 6th of May 2026."),
+        ("2026-09-01", "It came out on Sept. 1, 2026."),
+        ("2026-05-01", "Il est sorti le 1er mai 2026."),
+        ("2026-05-06", "２０２６年５月６日に公開されました。"),
+        ("2026-05-06", "Ra mắt ngày 6 tháng 5 năm 2026."),
+        ("2026-06-05", "It came out on 05/06/2026."),
+        (1200, "It has 1,200 stars."),
+        (1200, "Il a 1\u202f200 employés."),
+        (1.5, "Es kostet 1,50 €."),
+        (12500, "Es hat 12.500 Mitarbeiter."),
+        (12.5, "It weighs 12.500 kg."),
+        (1234, "لديها ١٬٢٣٤ موظفًا."),
+        (9200000, "It has 9.2 million users."),
+        (9200000, "Es hat 9,2 Mio. Nutzer."),
+        (9200000000, "It raised $9.2 Billion."),
+        (9200000000, "It raised $9.2B."),
+        (120000000, "人口は1億2000万人です。"),
+        (35000, "직원은 3만 5000명입니다."),
+        (30000000, "売上は3千万円です。"),
+        (1200000000, "売上は1,200百万円です。"),
+        (100000, "5万-10万円です。"),
+        (5, "It is 5 m tall."),
+        (5, "It takes 5 min."),
+        (0.45, "It holds 45%."),
         (True, "It is an LTS release."),
-        ("refuted", "That claim is wrong."),
-        ("v24.1.0", "The latest is 24.1.0."),
     ],
 )
 def test_a_value_in_another_form_is_derived(value, sentence):
@@ -64,10 +99,46 @@ def test_a_value_in_another_form_is_derived(value, sentence):
         ("2019-03-04", "It is widely used."),
         ("MIT", "It is under the Apache licence."),
         ("2025-10-28", "It came out on October 28, 2026."),
+        ("東京", "本社は大阪にあります。"),
+        ("aiohttp", "It uses httpx."),
+        ("Apache-2.0", "It is under GPL-2.0."),
+        ("Robert Smith", "The CEO is Jane Smith."),
+        ("Java", "It is in JavaScript."),
+        ("C", "It is in C++ and C#."),
+        ("Мир", "Это мировой рынок."),
+        ("भारत", "यह भारतीय है।"),
+        ("512 GB", "It has 512 MB."),
+        ("$20 a year", "It costs €20 a month."),
+        ("9.2 billion", "It has 9.2 million users."),
+        ("refuted", "That claim is wrong."),
+        (9.2, "It has 9.2 million users."),
+        (9.2, "Es hat 9,2 Mio. Nutzer."),
+        (9.2, "It raised $9.2M."),
+        (9.2e12, "It raised $9.2 billion."),
+        (5000000, "It has 5 millionaires."),
+        (20000000, "人口は1億2000万人です。"),
+        (5, "気温は-5度です。"),
+        (23, "It is 2*3."),
+        (102, "It is 10²."),
+        (24.1, "The latest is 24.1.0."),
+        (1, "It is " + "1" * 5000),
+        (True, "It says lts: false."),
+        ("2026-05-06", "It came out in 2026."),
+        ("2026-05-01", "It came out in May 2026."),
+        ("2026-05-06", "Version 6 came out in May 2026."),
+        ("2025-05-06", "They came on March 5, 2025, May 6, 2026 and later."),
+        ("2026-11-30", "Am 30. März 2026 erschien es."),
+        ("2026-06-05", "Am 05.05.2026 und 06.05.2026."),
+        ("2026-05-06", "It came out on Mar 6, 2026."),
+        ("2026-06-06", "It came out on Jan 6, 2026."),
+        ("2026-06-05", "It came out on 2026-05-06."),
+        (9.2e12, "It raised $9.2 Billion."),
+        ("2026-13-45", "It came out in 2026."),
         ("2026-10-27", "It came out on October 28, 2026."),
     ],
+    ids=lambda value: ascii(value)[:40],
 )
-def test_a_figure_or_name_that_the_quote_does_not_hold_has_no_source(value, sentence):
+def test_a_value_that_the_quote_does_not_hold_has_no_source(value, sentence):
     assert evidence_for(value, sentence) == Evidence(sentence, (), derived=False)
 
 
@@ -80,13 +151,16 @@ def test_a_quote_without_its_emphasis_is_found_and_given_as_written():
     assert evidence_for(24, "It is **24**,  today.", "It is 24, today.") == Evidence("It is **24**,  today.", (2,))
 
 
-def test_of_a_long_quote_only_the_values_sentence_counts():
-    assert evidence_for(24, "It is 24.", "Before it. It is 24. After it.").sources == (2,)
+@pytest.mark.parametrize(
+    ("value", "sentence"), [(24, "It is 24."), ("東京です。", "東京です。"), ("2026-03-30", "Am 30. März 2026.")]
+)
+def test_of_a_long_quote_only_the_values_sentence_counts(value, sentence):
+    assert evidence_for(value, sentence, f"Before it. {sentence} After it.").sources == (2,)
 
 
 def test_nested_values_escaped_names_and_nulls():
     data = {"a/b": [{"n": "x"}, {"n": "y"}], "none": None}
-    evidence = find_evidence(data, {"/a~1b": "Use x and y."}, "Use x and y.", [Citation(0, 12, (1,))])
+    evidence = find_evidence(data, {"/a~1b": "Use x and y."}, "Use x and y.", [Citation(0, 12, (1,))], {})
     assert evidence == dict.fromkeys(["/a~1b/0/n", "/a~1b/1/n"], Evidence("Use x and y.", (1,)))
 
 
@@ -103,11 +177,21 @@ def test_a_quote_is_found_without_its_typography_or_links(sentence, quote):
 
 def test_a_sentence_may_begin_in_lower_case():
     text = "Yarn is at 4.5. npm is at 11.2."
-    assert find_evidence({"a": "11.2"}, {"/a": text}, text, [Citation(0, 15, (1,))])["/a"].sources == ()
+    assert find_evidence({"a": "11.2"}, {"/a": text}, text, [Citation(0, 15, (1,))], {})["/a"].sources == ()
 
 
-def test_a_verdict_that_the_schema_names_is_derived():
-    evidence = find_evidence(
-        {"a": "Refuted"}, {"/a": "Not so."}, "Not so.", [Citation(0, 7, (1,))], "Supported, Refuted"
-    )
-    assert evidence["/a"] == Evidence("Not so.", (1,), derived=True)
+@pytest.mark.parametrize(
+    ("value", "sentence", "is_sourced"),
+    [
+        ("refuted", "That claim is wrong.", True),
+        ("refuted", "It is refuted.", True),
+        ("refuted", "It was supported, and then refuted.", True),
+        ("refuted", "It is Supported.", False),
+        ("supported", "It is not supported.", False),
+        ("not_supported", "It is not supported.", True),
+        (2, "It is in tier 3.", False),
+    ],
+)
+def test_a_choice_is_derived_unless_the_quote_names_only_another(value, sentence, is_sourced):
+    evidence = evidence_for(value, sentence, choices=["supported", "not_supported", "refuted", 2, 3, None])
+    assert evidence == Evidence(sentence, (2,) if is_sourced else (), derived=is_sourced)

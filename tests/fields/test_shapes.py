@@ -1,4 +1,5 @@
 import json
+import re
 from pathlib import Path
 
 import jsonschema
@@ -7,7 +8,7 @@ import pytest
 from ask_google import InputError
 from ask_google.engines.gemini.reply_schemas import extraction_schema, wanted_facts
 from ask_google.fields.shapes import read_schema
-from ask_google.fields.validation import fault_in
+from ask_google.fields.validation import add_omitted_fields, choices_by_pointer, validation_error
 
 FIELDS = {
     "version": {"type": "string"},
@@ -32,6 +33,8 @@ TREE = {
         "version, released: ISO date (UTC, if known), lts bool,",
         "version str\r\n\r\n released: ISO date (UTC, if known),\r\nlts  bool\r\n",
         "version, released: ISO date (UTC, if known)\nlts bool",
+        "version string, released: ISO date (UTC, if known), lts: bool",
+        "version，released：ISO date (UTC, if known)\nlts: boolean,",
         json.dumps({"type": "object", "properties": FIELDS}),
     ],
 )
@@ -44,7 +47,11 @@ def test_each_way_to_write_a_schema(text, encoding):
 @pytest.mark.parametrize(
     ("given", "words"),
     [
-        ("release date", "cannot have the field 'release date'"),
+        ("stars int licence", "cannot have the field 'stars int licence'"),
+        ("my schema.json", "cannot have the field"),
+        (": a hint", "cannot have the field"),
+        ({"properties": {"a": {"pattern": "("}}}, "is not valid at"),
+        ({"properties": {}, "patternProperties": {r"\p{L}": {}}}, "in patternProperties"),
         ("a, a int", "names a twice"),
         (" , ", "has no fields"),
         ("{nope", "not valid JSON"),
@@ -68,9 +75,9 @@ def test_a_bad_schema_names_its_fault(given, words):
 
 def test_null_is_allowed_at_any_depth_and_nothing_else_is_relaxed():
     schema = read_schema(TREE)
-    assert fault_in({"name": None, "children": [{"name": None, "kind": None}]}, schema) is None
-    assert "does not match" in fault_in({"name": "A"}, schema)
-    assert "required" in fault_in({"name": "a", "children": [{}]}, schema)
+    assert validation_error({"name": None, "children": [{"name": None, "kind": None}]}, schema) is None
+    assert "does not match" in validation_error({"name": "A"}, schema)
+    assert "required" in validation_error({"name": "a", "children": [{}]}, schema)
 
 
 def test_gemini_gets_the_same_shape_in_its_own_keywords():
@@ -92,3 +99,86 @@ def test_a_schema_that_includes_itself_through_all_of():
     with pytest.raises(jsonschema.ValidationError, match="1"):
         jsonschema.validate({"data": nested, "evidence": []}, extraction_schema(schema))
     assert wanted_facts(schema)[:2] == ["name", "parent > name"]
+
+
+def test_names_have_spaces_and_any_script_and_a_date_has_its_format():
+    schema = read_schema("employees int, HQ  country, founded date: when, phone number, date, संस्थापक、従業員数 int")
+    assert schema["properties"] == {
+        "employees": {"type": "integer"},
+        "HQ country": {"type": "string"},
+        "founded": {"type": "string", "format": "date", "description": "when"},
+        "phone number": {"type": "string"},
+        "date": {"type": "string"},
+        "संस्थापक": {"type": "string"},
+        "従業員数": {"type": "integer"},
+    }
+    assert wanted_facts(schema)[2] == "founded: when; the whole date"
+
+
+@pytest.mark.parametrize(("field", "hint"), [("a: date", "date"), ("a: str", "str"), ("a str: bool", "bool")])
+def test_a_hint_stays_a_hint_so_that_a_batch_resumes(field, hint):
+    assert read_schema(field) == {
+        "type": "object",
+        "properties": {"a": {"type": "string", "description": hint}},
+        "required": ["a"],
+        "additionalProperties": False,
+    }
+
+
+@pytest.mark.parametrize(
+    ("field", "right", "wrong"),
+    [
+        ({"format": "date"}, "2028-02-29", "2026-13-45"),
+        ({"format": "date-time"}, "2026-05-06T10:00:00Z", "2026-05-06T25:00:00Z"),
+        ({"multipleOf": 0.01}, 19.99, 19.995),
+        ({"pattern": r"^\p{L}+$"}, "Zürich", "Z1"),
+    ],
+)
+def test_keywords_are_checked_as_the_standard_means_them(field, right, wrong):
+    schema = read_schema({"properties": {"a": field}})
+    assert validation_error({"a": right}, schema) is None
+    assert str(wrong) in validation_error({"a": wrong}, schema)
+
+
+def test_choices_are_found_through_references_and_alternatives():
+    fields = {
+        "tree": {"anyOf": [{"$ref": "#/definitions/tree"}, {"type": "null"}]},
+        "a/b": {"oneOf": [{"const": "x"}, {"const": "y"}]},
+        "hinted": {"description": "one of (yes, not yet)"},
+        "examples": {"description": "an SPDX id (MIT, GPL-2.0)"},
+        "open": {"anyOf": [{"enum": ["x", "y"]}, {"type": "string"}]},
+    }
+    tree = {"properties": {"kinds": {"items": {"enum": ["a", "b"]}}}}
+    data = {"tree": {"kinds": ["a"]}, "a/b": "x", "hinted": "yes", "examples": "MIT", "open": "x"}
+    assert choices_by_pointer(data, {"properties": fields, "definitions": {"tree": tree}}) == {
+        "/tree/kinds/0": ["a", "b"],
+        "/a~1b": ["x", "y"],
+        "/hinted": ["yes", "not yet"],
+    }
+
+
+@pytest.mark.parametrize("field", [{"const": True}, {"enum": [True, False]}, {"enum": ["a", 1, None, False]}])
+def test_gemini_gets_no_enum_of_booleans_or_nulls(field):
+    sent = extraction_schema({"properties": {"a": field}})
+    assert re.findall(r'"enum": (\[.*?\])', json.dumps(sent)) in ([], ['["a", 1]'])
+    for choice in field.get("enum", [True]):
+        jsonschema.validate({"data": {"a": choice}, "evidence": []}, sent)
+    with pytest.raises(jsonschema.ValidationError):
+        jsonschema.validate({"data": {"a": "b"}, "evidence": []}, sent)
+
+
+def test_gemini_gets_no_required_cycle_and_what_it_omits_is_null():
+    def requiring(**fields):
+        return {"properties": {"name": {"type": "string"}, **fields}, "required": ["name", *fields]}
+
+    firm, person = {"$ref": "#/$defs/firm"}, {"$ref": "#/$defs/person"}
+    schema = requiring(firm=firm) | {
+        "$defs": {"firm": requiring(staff={"items": person}), "person": requiring(at=firm)}
+    }
+    sent = extraction_schema(schema)
+    assert sent["properties"]["data"]["required"] == ["name", "firm"]
+    assert [each["required"] for each in sent["$defs"].values()] == [["name"], ["name"]]
+    data = {"name": "a", "firm": {"name": "b", "staff": [{"name": "c"}]}}
+    add_omitted_fields(data, schema)
+    assert data["firm"]["staff"] == [{"name": "c", "at": None}]
+    assert validation_error(data, schema) is None

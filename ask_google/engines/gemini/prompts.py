@@ -22,8 +22,10 @@ ROUTER_INSTRUCTION = (
 )
 _EXTRACT = (
     "The context is a finished answer to the question. Fill `data` from that answer alone, with null for whatever it "
-    "does not say. For every other value add an entry to `evidence`: `path` is its JSON Pointer within `data`, such "
-    "as /version or /items/0/name, and `quote` is the one sentence that it came from, copied exactly."
+    "does not say. Copy text as the answer writes it, without translating or rewording, unless the schema asks for "
+    "another form. Write numbers out in full, and never guess a missing day or month. For each value that is not null "
+    "add an entry to `evidence`: `path` is its JSON Pointer within `data`, such as /version or /items/0/name, and "
+    "`quote` is the one sentence that it came from, copied exactly."
 )
 _SEARCH_NOW = (
     "Run a Google search now, before you write anything; do not answer from memory. "

@@ -1,5 +1,6 @@
 """A caller's JSON Schema as Gemini takes it, and as a list of facts to look for."""
 
+import json
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from itertools import islice
@@ -9,8 +10,9 @@ from urllib.parse import unquote
 Schema = dict[str, Any]
 _KEPT = ("type", "required", "enum", "format", "title", "description", "minimum", "maximum")
 # Gemini ignores or rejects these, so it is told them in words. The reply is validated against all of them.
-_DESCRIBED = ("pattern", "minLength", "maxLength", "minItems", "maxItems", "exclusiveMinimum", "exclusiveMaximum")
-_MOST_FACTS = 500
+_DESCRIBED: tuple[str, ...] = ("pattern", "minLength", "maxLength", "minItems", "maxItems", "multipleOf")
+_DESCRIBED += ("exclusiveMinimum", "exclusiveMaximum")
+_MAX_FACTS = 500
 _QUOTE = {
     "type": "object",
     "properties": {"path": {"type": "string"}, "quote": {"type": "string"}},
@@ -24,6 +26,20 @@ class _Translation:
         self._names: dict[str, str] = {}
         self.definitions: dict[str, Schema] = {}
         self.root = self._translate(document)
+        for name, definition in self.definitions.items():
+            self._make_cycles_optional(name, definition)
+
+    def _make_cycles_optional(self, name: str, definition: Schema) -> None:
+        """Gemini refuses a cycle through a required property, even one that may be null."""
+        for schema in _subschemas(definition):
+            if isinstance(required := schema.get("required"), list):
+                fields = schema.get("properties", {})
+                schema["required"] = [each for each in required if not self._reaches(fields.get(each, {}), name, set())]
+
+    def _reaches(self, schema: Schema, name: str, seen: set[str]) -> bool:
+        names = {each["$ref"].rpartition("/")[2] for each in _subschemas(schema) if "$ref" in each} - seen
+        seen |= names
+        return name in names or any(self._reaches(self.definitions[each], name, seen) for each in names)
 
     def _translate(self, schema: Any, merging: tuple[str, ...] = ()) -> Schema:
         """`merging` holds the references that are being written out in place, which must not be again."""
@@ -35,7 +51,12 @@ class _Translation:
         result = {key: schema[key] for key in _KEPT if key in schema}
         if "const" in schema:
             result["enum"] = [schema["const"]]
-        if limits := [f"{key} {schema[key]}" for key in _DESCRIBED if key in schema]:
+        limits = [f"{key} {schema[key]}" for key in _DESCRIBED if key in schema]
+        if any(type(each) not in (str, int, float) for each in result.get("enum", ())):
+            choices = result.pop("enum")
+            limits.append(f"one of {json.dumps(choices, ensure_ascii=False)}")
+            result = {key: value for key, value in result.items() if key != "type"} | _enum_as_types(choices)
+        if limits:
             result["description"] = f"{result.get('description', '')} ({', '.join(limits)})".strip()
         if "properties" in schema:
             result["properties"] = {
@@ -88,11 +109,30 @@ class _Translation:
         ]
         choices = f"one of {', '.join(map(str, schema['enum']))}" if "enum" in schema else ""
         kind = "yes or no" if "boolean" in schema.get("type", "") else choices
+        kind = "the whole date" if schema.get("format") == "date" else kind
         hint = "; ".join(filter(None, [schema.get("description"), kind]))
         if hint or not parts:
             yield ": ".join(filter(None, [path, hint]))
         for part, part_path in parts:
             yield from self.facts(part, part_path, seen)
+
+
+def _enum_as_types(choices: list[Any]) -> Schema:
+    """Gemini's enum holds only strings and numbers, so any other choice is sent as its type."""
+    kinds = {bool: "boolean", type(None): "null", list: "array", dict: "object"}
+    allowed = [each for each in choices if type(each) not in kinds]
+    options: list[Schema] = [{"enum": allowed}] if allowed else []
+    options += ({"type": name} for kind, name in kinds.items() if any(type(each) is kind for each in choices))
+    return {"anyOf": options} if len(options) > 1 else options[0]
+
+
+def _subschemas(schema: Schema) -> Iterator[Schema]:
+    """A translated schema and all within it, without following references."""
+    yield schema
+    parts = [*schema.get("properties", {}).values(), *schema.get("anyOf", ()), *schema.get("prefixItems", ())]
+    for part in (*parts, schema.get("items"), schema.get("additionalProperties")):
+        if isinstance(part, dict):
+            yield from _subschemas(part)
 
 
 def _or_null(schema: Schema) -> Schema:
@@ -113,4 +153,4 @@ def extraction_schema(schema: Mapping[str, Any]) -> Schema:
 
 def wanted_facts(schema: Mapping[str, Any]) -> list[str]:
     translation = _Translation(schema)
-    return [*dict.fromkeys(filter(None, islice(translation.facts(translation.root, "", ()), _MOST_FACTS)))]
+    return [*dict.fromkeys(filter(None, islice(translation.facts(translation.root, "", ()), _MAX_FACTS)))]

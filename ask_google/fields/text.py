@@ -1,0 +1,56 @@
+"""Finds one text in another, apart from case, spacing, Unicode form and Markdown."""
+
+import unicodedata
+from collections.abc import Iterator
+from itertools import islice
+
+import regex
+
+Span = tuple[int, int]
+
+# A model that quotes often drops emphasis and links. Between digits nothing is dropped: 2*3 is not 23.
+_MARKUP = r"\]\([^\s()]*\)|(?<!\d)[*`\\\[\]]|[*`\\\[\]](?!\d)|(?<!\p{Alnum})_|_(?!\p{Alnum})|\p{Cf}"
+# The last part is any character outside ASCII with its accents, except a power or a fraction: 10² is not 102.
+_REWRITTEN = regex.compile(rf"({_MARKUP})|(?!(?<=\d)\p{{No}})(?=[^\0-\x7f]|.\p{{M}})\X")
+_STRAIGHT = str.maketrans("‘’“”‐‒–—−", "''\"\"-----")
+# Where a word, number or version goes on. Scripts without case attach particles to a word, or have no spaces.
+_INSIDE_WORD = regex.compile(
+    r"(?=\p{M})|(?<=\p{Cased}\p{M}?)[\p{Cased}#]|(?<=\p{Cased})\+\+|(?<=\d)[.,]?\d|(?<=\d[.,])\d"
+    r"|(?<=\d\.\d{1,9})(?:[-.]?[a-z]+\.?\d|-?(?:alpha|beta|dev|nightly|pre|preview|rc)\b)"
+)
+_MAX_OCCURRENCES = 20
+
+
+class NormalizedText:
+    """A text in NFKC without its Markdown, which knows where each character came from."""
+
+    def __init__(self, original: str) -> None:
+        parts: list[str] = []
+        starts: list[int] = []
+        ends: list[int] = []
+        done = 0
+        for match in (*_REWRITTEN.finditer(original), None):
+            start, end = match.span() if match else (len(original), len(original))
+            replacement = unicodedata.normalize("NFKC", match[0]) if match and not match[1] else ""
+            parts += original[done:start], replacement
+            starts += [*range(done, start), *[start] * len(replacement)]
+            ends += [*range(done + 1, start + 1), *[end] * len(replacement)]
+            done = end
+        self.original, self._starts, self._ends = original, starts, ends
+        self.text = "".join(parts).translate(_STRAIGHT)
+        self._key = "".join(self.text.split()).casefold()
+        self._positions = [at for at, each in enumerate(self.text) if not each.isspace() for _ in each.casefold()]
+
+    def find(self, wanted: str) -> Iterator[Span]:
+        """Each occurrence in `text` that is no part of a longer word or number."""
+        return islice(self._occurrences(NormalizedText(wanted)._key), _MAX_OCCURRENCES)
+
+    def _occurrences(self, key: str) -> Iterator[Span]:
+        at = -1
+        while key and (at := self._key.find(key, at + 1)) >= 0:
+            start, end = self._positions[at], self._positions[at + len(key) - 1] + 1
+            if not (_INSIDE_WORD.match(self.text, start) or _INSIDE_WORD.match(self.text, end)):
+                yield start, end
+
+    def original_span(self, start: int, end: int) -> Span:
+        return self._starts[start], self._ends[end - 1]
