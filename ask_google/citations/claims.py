@@ -19,7 +19,7 @@ class Claims:
 
     def __init__(self, outline: Outline) -> None:
         self._outline = outline
-        ends = [end for end in _SENTENCE_END.finditer(outline.text) if not outline.is_code(end.start())]
+        ends = [end for end in _SENTENCE_END.finditer(outline.text) if not outline.is_literal(end.start())]
         self._starts = [0, *(end.end() for end in ends)]
         self._ends = [*(end.end("stop") for end in ends), len(outline.text)]
         self._last = Span(0, 0)

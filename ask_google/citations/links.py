@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 
 from ask_google.citations.outline import Block, Outline
+from ask_google.citations.tables import PIPE
 from ask_google.safety.edits import Edit, edited
 
 _SUSPECT = re.compile(
@@ -19,17 +20,19 @@ _SUSPECT = re.compile(
 _PLAIN_LABEL = re.compile(
     r"!\[(?P<label>[^\[\]`\\<\n]*+)\](?:(?P<web>\(\s*<?https?://)|\[(?P<name>[^\[\]\\\n]*+)\]|(?!\[))", re.I
 )
+LINE_BREAK_TAG = re.compile(r"<br ?/?>", re.IGNORECASE)  # harmless, and the only way to break a line in a table cell
 
 
 def as_text(outline: Outline, positions: Sequence[int]) -> tuple[Outline, Sequence[int]]:
     """The outline of the harmless text, and each position moved along with its character."""
     # An edit can turn what was code into prose. If that keeps uncovering more, code is spared no longer.
-    for spares_code in (True, True, False):
-        if not (edits := list(_needed_edits(outline))):
+    for spares_code in (True, True, True, True, False):
+        # The first two make other renderers find the code where we do, so that it is safe to spare.
+        if not (edits := outline.fence_edits or _pipe_escapes(outline) or list(_needed_edits(outline))):
             break
-        text, positions = edited(
-            outline.text, edits if spares_code else list(map(_escape, _suspects(outline))), positions
-        )
+        if not spares_code:
+            edits = [_escape(outline, suspect) for suspect in _suspects(outline)]
+        text, positions = edited(outline.text, edits, positions)
         outline = Outline(text)
     return outline, positions
 
@@ -38,9 +41,28 @@ def _suspects(outline: Outline) -> Iterator[re.Match[str]]:
     return (suspect for suspect in _SUSPECT.finditer(outline.text) if not suspect["escape"])
 
 
-def _escape(suspect: re.Match[str]) -> Edit:
-    at = suspect.end() if suspect["link"] else suspect.start()
+def _escape(outline: Outline, suspect: re.Match[str]) -> Edit:
+    at = suspect.start()
+    if outline.formula_around(at):  # LaTeX ignores a space, and would read a backslash as a command
+        return Edit(at + 1, at + 1, " ")
+    at += bool(suspect["link"])
     return Edit(at, at, "\\")
+
+
+def _pipe_escapes(outline: Outline) -> list[Edit]:
+    """Other renderers split a cell at a pipe in code. It is escaped only where that could bring a tag to life."""
+    text = outline.text
+    cells = [line for line in outline.lines if line.block.row_start is not None and "|" in text[line.start : line.end]]
+    if not cells:
+        return []
+    spared = (outline.line_at(suspect.start()) for suspect in _suspects(outline) if outline.is_code(suspect.start()))
+    rows = {line.block.row_start for line in spared if line}
+    return [
+        Edit(pipe.start(), pipe.start(), "\\")
+        for start, end, block in cells
+        if block.row_start in rows or (rows and block.in_header)  # with a split header there is no table at all
+        for pipe in PIPE.finditer(text, start, end)
+    ]
 
 
 def _needed_edits(outline: Outline) -> Iterator[Edit]:
@@ -53,7 +75,11 @@ def _needed_edits(outline: Outline) -> Iterator[Edit]:
             needed = True
         elif suspect["html"] and at == line.start and line.block.row_start in (None, at):
             needed = not line.block.is_code  # an HTML block needs no `>`, and breaks into inline code
-        elif text.startswith("]:", at) or outline.is_code(at):
+        elif (
+            text.startswith("]:", at)
+            or outline.is_code(at)
+            or (line.block.row_start is not None and LINE_BREAK_TAG.match(text, at))
+        ):
             needed = False
         elif suspect["image"]:
             yield from _image_as_link(outline, suspect)
@@ -65,16 +91,16 @@ def _needed_edits(outline: Outline) -> Iterator[Edit]:
         else:
             needed = True
         if needed:
-            yield _escape(suspect)
+            yield _escape(outline, suspect)
 
 
 def _image_as_link(outline: Outline, suspect: re.Match[str]) -> Iterator[Edit]:
     """`vec![1]` is no image and stays. Where that is hard to tell, an escape is right either way."""
     at = suspect.start()
     if not (image := _PLAIN_LABEL.match(outline.text, at)):
-        yield _escape(suspect)
+        yield _escape(outline, suspect)
     elif image["web"] or any(map(outline.defines_link, filter(None, image.group("label", "name")))):
-        if outline.text.endswith("!", 0, at):
-            yield _escape(suspect)
+        if outline.text.endswith("!", 0, at) or outline.formula_around(at):
+            yield _escape(outline, suspect)
         else:
             yield Edit(at, at + 2, "[" if image["label"].strip() else "[image")

@@ -1,11 +1,11 @@
-"""Where a Markdown text has prose, code and links, by character position."""
+"""Where a Markdown text has prose, code, formulas and links, by character position."""
 
 import re
 from bisect import bisect_left
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from functools import cache
-from itertools import accumulate, islice
+from functools import cache, cached_property
+from itertools import accumulate
 from typing import Any, NamedTuple
 
 from markdown_it import MarkdownIt
@@ -14,10 +14,16 @@ from markdown_it.rules_block import StateBlock
 from markdown_it.rules_inline import StateInline
 from markdown_it.token import Token
 
-from ask_google.citations.tables import CELL_BORDER, INTERRUPTS, cell_count, table_rows
+from ask_google.citations.emphasis import cjk_emphasis
+from ask_google.citations.fences import FENCE_INTERRUPTS, lenient_fence
+from ask_google.citations.formulas import formula_end, formula_openers
+from ask_google.citations.tables import TABLE_INTERRUPTS, table_rows
+from ask_google.safety.edits import Edit, edited
 from ask_google.safety.scrubbing import URL
 
 _INLINE_OPENER = re.compile(r"[`\[!<&\\]")
+_NOT_INDENT = re.compile(r"[^>\t]")
+_WINDOWS_PATH = re.compile(r"\\\w|\b[A-Za-z]:\\")
 
 
 class Span(NamedTuple):
@@ -34,9 +40,10 @@ class Block:
     is_code: bool = False
     indent: str | None = None  # what a new line after closed code starts with, to stay in its list or quote
     row_start: int | None = None  # where a table cell's row starts
+    in_header: bool = False
     lines: list[Span] = field(default_factory=list)
     atoms: list[Span] | None = None
-    code_spans: list[Span] = field(default_factory=list)  # filled along with the atoms
+    code_spans: list[Span] | None = None  # filled along with the atoms
 
 
 class Line(NamedTuple):
@@ -52,7 +59,7 @@ class _BlockParser(MarkdownIt):
         return True  # other renderers take a link definition with any address
 
 
-def _whole_table(state: StateBlock, first_line: int, end_line: int, silent: bool) -> bool:
+def _table_as_one_token(state: StateBlock, first_line: int, end_line: int, silent: bool) -> bool:
     rows = table_rows(state, first_line, min(first_line + 2, end_line) if silent else end_line)
     if rows and not silent:
         state.line = first_line + len(rows)
@@ -61,12 +68,27 @@ def _whole_table(state: StateBlock, first_line: int, end_line: int, silent: bool
     return bool(rows)
 
 
+def _plain_paragraph(state: StateBlock, line: int, end_line: int, silent: bool) -> bool:
+    """A shortcut past the other rules for the commonest block: one line that starts with a letter."""
+    start = state.bMarks[line] + state.tShift[line]
+    if not (state.src[start].isalpha() and state.isEmpty(line + 1)) or state.is_code_block(line):
+        return False
+    state.line = line + 1
+    token = state.push("inline", "", 0)
+    token.map, token.content = [line, state.line], state.src[start : state.eMarks[line]]
+    return True
+
+
 @cache
 def _parsers() -> tuple[MarkdownIt, MarkdownIt]:
     # HTML is text here, as it is once it has been escaped.
-    blocks = _BlockParser("commonmark", {"html": False}).enable("table").disable(["inline", "text_join"])
-    blocks.block.ruler.at("table", _whole_table, {"alt": INTERRUPTS})
-    return blocks, MarkdownIt("commonmark", {"html": False}).enable("strikethrough")
+    blocks = _BlockParser("commonmark", {"html": False}).enable("table").disable(["inline", "text_join", "html_block"])
+    blocks.block.ruler.before("table", "plain_paragraph", _plain_paragraph)
+    blocks.block.ruler.at("table", _table_as_one_token, {"alt": TABLE_INTERRUPTS})
+    blocks.block.ruler.at("fence", lenient_fence, {"alt": FENCE_INTERRUPTS})
+    inline = MarkdownIt("commonmark", {"html": False}).enable("strikethrough")
+    inline.inline.ruler.at("emphasis", cjk_emphasis)
+    return blocks, inline
 
 
 class Outline:
@@ -75,11 +97,13 @@ class Outline:
         self._rows = text.split("\n")
         self._row_starts = [0, *accumulate(len(row) + 1 for row in self._rows)]
         self._env: dict[str, Any] = {}
+        self.fence_edits: list[Edit] = []  # with these, other renderers too end each code block where we do
+        self.missing_fence = ""  # the line that would close the code block in which the text is cut off
         self.lines = list(self._read(_parsers()[0].parse(text, self._env)))
         self._line_starts = [line.start for line in self.lines]
 
     def defines_link(self, label: str) -> bool:
-        return normalizeReference(label) in self._env.get("references", ())
+        return "references" in self._env and normalizeReference(label) in self._env["references"]
 
     def line_before(self, position: int) -> Line | None:
         """The last line that starts before this position."""
@@ -91,7 +115,7 @@ class Outline:
         return line if line and position < line.end else None
 
     def atoms(self, block: Block) -> list[Span]:
-        """The stretches that must stay whole: code, links, entities, escapes and bare URLs."""
+        """The stretches that must stay unbroken: code, links, entities, escapes and bare URLs."""
         if block.atoms is None:
             source = self._source(block)
             constructs = list(self._inline_constructs(source))
@@ -100,7 +124,8 @@ class Outline:
                 for start, end in constructs
                 if source[start] == "`" and end <= len(source)
             ]
-            spans = sorted([*constructs, *(url.span() for url in URL.finditer(source))])
+            urls = ((url.start(), url.start() + len(url[0].rstrip("\\"))) for url in URL.finditer(source))
+            spans = sorted([*constructs, *urls])
             block.atoms = []
             for start, end in spans:
                 atom = Span(block.start + start, min(block.start + end, block.end))
@@ -111,12 +136,14 @@ class Outline:
         return block.atoms
 
     def is_code(self, position: int) -> bool:
-        if (line := self.line_at(position)) is None:
-            return False
-        if line.block.is_code:
-            return True
-        self.atoms(line.block)
-        return _around(line.block.code_spans, position) is not None
+        return (line := self.line_at(position)) is not None and self._is_code_in(line.block, position)
+
+    def is_literal(self, position: int) -> bool:
+        """Whether this is in code or a formula, where every character counts."""
+        return self.formula_around(position) is not None or self.is_code(position)
+
+    def formula_around(self, position: int) -> Span | None:
+        return _around(self._formulas, position)
 
     def atom_around(self, block: Block, position: int) -> Span | None:
         return _around(self.atoms(block), position)
@@ -125,6 +152,28 @@ class Outline:
         """The inline constructs in a piece of this text, for telling whether an edit changed them."""
         tokens = _parsers()[1].parseInline(source, self._env)[0].children or []
         return [token.type for token in tokens if token.type != "text"]
+
+    def _is_code_in(self, block: Block, position: int) -> bool:
+        if block.is_code:
+            return True
+        if block.code_spans is None:
+            block.code_spans = []
+            if self.text.find("`", block.start, block.end) >= 0:  # most blocks are spared the inline parser
+                self.atoms(block)
+        return _around(block.code_spans, position) is not None
+
+    @cached_property
+    def _formulas(self) -> list[Span]:
+        """Found apart from the blocks, since a formula's line such as `- b` starts a list."""
+        formulas, done = [], 0
+        for start in formula_openers(self.text):
+            if start < done or (line := self.line_at(start)) is None:
+                continue
+            block = line.block
+            end = formula_end(self.text, start, len(self.text) if block.row_start is None else line.end)
+            if end and not self._is_code_in(block, start) and (end <= block.end or not self.is_code(end - 1)):
+                formulas.append(Span(start, done := end))
+        return formulas
 
     def _source(self, block: Block) -> str:
         """The block's text, with the quote marks between its lines blanked."""
@@ -143,7 +192,7 @@ class Outline:
         while opener:
             state.pos = opener.start()
             parser.inline.skipToken(state)
-            if state.pos > opener.end():
+            if state.pos > opener.end() and not source.startswith("\\\n", opener.start()):
                 yield opener.start(), state.pos
                 if opener[0] in "![" and state.pos <= len(source):
                     yield from _label_constructs(state, source.index("[", opener.start()) + 1)
@@ -163,45 +212,58 @@ class Outline:
 
     def _prose(self, token: Token, first_row: int) -> Iterator[Span]:
         contents = token.content.split("\n")
+        last_row = first_row + len(contents) - 1
         for row, content in enumerate(contents, first_row):
             content = content.strip()
             if (column := self._rows[row].rfind(content)) >= 0:
                 start = self._row_starts[row] + column
-                breaks_line = content.endswith("\\") and row < first_row + len(contents) - 1
+                breaks_line = (
+                    content.endswith("\\") and row < last_row and not _WINDOWS_PATH.search(content.split()[-1])
+                )
                 yield Span(start, start + len(content) - breaks_line)
 
-    def _table(self, rows: list[str], first_row: int) -> Iterator[Line]:
-        columns = cell_count(rows[1])
-        for row, content in enumerate(rows, first_row):
-            if row != first_row + 1:
-                start = self._row_starts[row] + len(self._rows[row].rstrip()) - len(content)
-                for cell in islice(_cells(content, start), columns):
-                    yield from _lines_of_block([cell], row_start=start)
+    def _table(self, rows: list[list[str]], first_row: int) -> Iterator[Line]:
+        for row, cells in enumerate(rows, first_row):
+            if row == first_row + 1:
+                continue
+            source, content = self._rows[row], "|".join(cells)
+            at = self._row_starts[row] + source.rfind(content)
+            row_start = at - self.text.endswith("|", 0, at)
+            for cell in cells[: len(rows[1])]:
+                start = at + len(cell) - len(cell.lstrip())
+                yield from _lines_of_block([Span(start, start + len(cell.strip()))], row_start, row == first_row)
+                at += len(cell) + 1
 
     def _code(self, token: Token, first_row: int, end_row: int) -> Block:
         opening, contents = self._rows[first_row], token.content.removesuffix("\n").split("\n")
         if token.type == "fence":
             closed = end_row - first_row - (len(contents) if token.content else 0) == 2
             marks = opening[: opening.index(token.markup)] if closed else None
+            if not closed and not token.level:  # one in a list or a quote ends with that
+                self.missing_fence = token.markup
         else:
             marks = opening.removesuffix(contents[0].lstrip()).expandtabs(4)
             marks = marks[: max(len(marks) - 4 - len(contents[0]) + len(contents[0].lstrip()), 0)]
-        indent = None if marks is None else re.sub(r"[^>\t]", " ", marks)
+        indent = None if marks is None else _NOT_INDENT.sub(" ", marks)
+        if indent is not None and token.meta.get("misaligned"):
+            start = self._row_starts[end_row - 1]
+            self.fence_edits.append(Edit(start, self.text.index(token.markup, start), indent))
         return Block(self._row_starts[first_row], self._row_starts[end_row] - 1, is_code=True, indent=indent)
 
 
-def _lines_of_block(spans: list[Span], row_start: int | None = None) -> Iterator[Line]:
+def with_closed_fence(text: str) -> str:
+    """An answer that is cut off in a code block would swallow all that follows it."""
+    if "```" not in text and "~~~" not in text:
+        return text
+    outline = Outline(text)
+    text, _ = edited(text, outline.fence_edits, [])
+    return f"{text}\n{outline.missing_fence}" if outline.missing_fence else text
+
+
+def _lines_of_block(spans: list[Span], row_start: int | None = None, in_header: bool = False) -> Iterator[Line]:
     if spans := [span for span in spans if span.start < span.end]:
-        block = Block(spans[0].start, spans[-1].end, row_start=row_start, lines=spans)
+        block = Block(spans[0].start, spans[-1].end, row_start=row_start, in_header=in_header, lines=spans)
         yield from (Line(*span, block) for span in spans)
-
-
-def _cells(row: str, at: int) -> Iterator[Span]:
-    at += row.startswith("|")
-    for cell in CELL_BORDER.split(row.removeprefix("|")):
-        start = at + len(cell) - len(cell.lstrip())
-        yield Span(start, start + len(cell.strip()))
-        at += len(cell) + 1
 
 
 def _label_constructs(state: StateInline, at: int) -> Iterator[tuple[int, int]]:

@@ -4,10 +4,11 @@ import re
 import unicodedata
 
 # Scripts written without spaces, where any gap between characters may end a word.
-_UNSPACED = r"\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3005-\u30ff\u3400-\u9fff\uf900-\ufaff\U00020000-\U0003ffff"
-_LETTER = rf"[^\W{_UNSPACED}]"
+UNSPACED = r"\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3005-\u30ff\u3400-\u9fff\uf900-\ufaff\U00020000-\U0003ffff"
+_LETTER = rf"[^\W{UNSPACED}]"
 _INSIDE_WORD = re.compile(
     rf"(?<={_LETTER})(?:{_LETTER}|[.'’/@:-]{_LETTER}|[+#%])|(?<={_LETTER}[.'’/@:-]){_LETTER}|(?<=\+)\+"
+    r"|(?<=[\w:%.*])\\[^\s<]|(?<=\w):\\|(?<=\\\.)\w"  # a Windows path
     r"|(?<=\d),\d|(?<=\d,)\d|(?<=[$€£])\d"
     r"|(?<=[\u200c\u200d])\S|[\u200c\u200d\U0001f3fb-\U0001f3ff\U000e0020-\U000e007f]"
     r"|(?<=[\U0001f1e6-\U0001f1ff])[\U0001f1e6-\U0001f1ff]"

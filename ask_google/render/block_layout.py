@@ -51,7 +51,8 @@ class BlockLayout:
                 case "fence" | "code_block":
                     self._add_code(token)
                 case "table_open":
-                    self._add_table(takewhile(lambda inner: inner.type != "table_close", stream))
+                    cells = takewhile(lambda inner: inner.type != "table_close", stream)
+                    self._add_table(cells, token.meta["delimiters"])
                 case "hr":
                     self._add([[Segment("─" * (self._console.width - self._indent), DIM)]])
                 case _:
@@ -90,17 +91,14 @@ class BlockLayout:
     def _add_text(self, inline: Token, style: Style) -> None:
         self._add(wrap(self._styler.pieces(inline, style), self._console.width, margin=self._indent))
 
-    def _add_table(self, tokens: Iterator[Token]) -> None:
+    def _add_table(self, tokens: Iterator[Token], delimiters: list[str]) -> None:
         rows: list[Row] = []
-        alignments = []
         for token in tokens:
             if token.type == "tr_open":
                 rows.append([])
-            elif token.type == "th_open":
-                alignments.append(str(token.attrs.get("style")))
-            elif token.type == "inline":
-                rows[-1].append(self._styler.pieces(token, BOLD if len(rows) == 1 else PLAIN))
-        self._add(table_lines(rows, alignments, self._console.width, margin=self._indent))
+            else:
+                rows[-1].append(self._styler.cell_pieces(token, BOLD if len(rows) == 1 else PLAIN))
+        self._add(table_lines(rows, delimiters, self._console.width, margin=self._indent))
 
     def _add_code(self, token: Token) -> None:
         """Code stands at the left edge even in a list or a quote, since a margin would be copied with it."""
@@ -111,8 +109,8 @@ class BlockLayout:
         self._after = "other"
 
     def _add(self, lines: list[Line]) -> None:
-        is_snug = self._after == "heading" or (self._after == "item" and self._bullet_waits)
-        if self._lines and not is_snug:
+        is_tight = self._after == "heading" or (self._after == "item" and self._bullet_waits)
+        if self._lines and not is_tight:
             self._lines.append([])
         for line in lines:
             prefix = "".join(margin.next for margin in self._margins)

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from markdown_it.token import Token
 from rich.style import Style
 
+from ask_google.citations.links import LINE_BREAK_TAG
 from ask_google.models import Source
 from ask_google.render.marker_tags import TAGGED_MARKER
 from ask_google.render.short_urls import url_piece, with_short_urls
@@ -46,6 +47,12 @@ class InlineStyler:
             else:
                 pieces += self._cited(_BREAKS.get(token.type, token.content), styles[-1])
         return pieces
+
+    def cell_pieces(self, inline: Token, style: Style) -> list[Piece]:
+        for token in inline.children or ():
+            if token.type == "text":
+                token.content = LINE_BREAK_TAG.sub("\n", token.content)
+        return self.pieces(inline, style)
 
     def _cited(self, text: str, style: Style) -> Iterator[Piece]:
         for index, part in enumerate(TAGGED_MARKER.split(text)):

@@ -1,5 +1,6 @@
 """What a terminal shows while an answer is on its way. It stays on screen only after Ctrl-C."""
 
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -10,13 +11,13 @@ from rich.spinner import Spinner
 from rich.text import Text
 
 from ask_google.models import Event, Listener, Search, Status
-from ask_google.render.markdown import open_fence
 from ask_google.render.terminal import print_unfinished
 from ask_google.render.wrapping import DIM, Piece, wrap
 from ask_google.safety.scrubbing import Scrubber
 
 _FRAMES_PER_SECOND = 8
 _STATUS_LINES = 3
+_FENCE = re.compile(r"\n[ \t]*+(```[^`\n]*+$|~~~[^~\n]*+$)", re.MULTILINE)
 _STATUS_MARGIN = len("- ^C ")  # the spinner, and the echo of Ctrl-C, which must not start a line that Live misses
 
 
@@ -59,10 +60,10 @@ class _View:
 
 
 def _tail(text: str, height: int, width: int) -> str:
-    """Enough of the end to fill the screen, reopening the code block that it starts in."""
+    """Enough of the end to fill the screen, reopening the code block that it seems to start in."""
     tail = "\n".join(text[-height * width * 2 :].split("\n")[-height * 2 :])
-    opening = open_fence(text[: len(text) - len(tail)])
-    return f"{opening}\n{tail}" if opening else tail
+    fences = _FENCE.findall("\n" + text[: len(text) - len(tail)])  # parsing it all for each frame would be too slow
+    return f"{fences[-1]}\n{tail}" if len(fences) % 2 else tail
 
 
 @contextmanager

@@ -3,37 +3,18 @@
 import re
 from collections.abc import Iterable
 
+from ask_google.citations.outline import with_closed_fence
 from ask_google.models import Answer, Source, Usage
 from ask_google.safety.scrubbing import escape_markdown
 
 # A warning can quote the web. These would begin an image, a link's address or a tag.
 _LIVE_SYNTAX = re.compile(r"[\\<]|(?<=\])\(|(?<=!)\[")
-_FENCE = re.compile(r"^(`{3,}(?=[^`]*$)|~{3,})(.*)$")
 
 
 def link(title: str, url: str | None) -> str:
     if not url:
         return escape_markdown(title)
     return f"[{escape_markdown(title)}](<{url}>)" if "(" in url or ")" in url else f"[{escape_markdown(title)}]({url})"
-
-
-def open_fence(text: str) -> str | None:
-    """The opening line of the top-level code block that the text ends in, if it does."""
-    opening = None
-    for line in text.split("\n") if "```" in text or "~~~" in text else ():
-        if not (fence := _FENCE.match(line)):
-            continue
-        if opening is None:
-            opening = fence
-        elif fence[1].startswith(opening[1]) and not fence[2].strip():
-            opening = None
-    return opening[0] if opening else None
-
-
-def with_closed_fence(text: str) -> str:
-    """An answer that is cut off in a code block would swallow all that follows it."""
-    opening = open_fence(text)
-    return f"{text}\n{opening.removesuffix(opening.lstrip(opening[0]))}" if opening else text
 
 
 def warning_lines(warnings: Iterable[str]) -> str:

@@ -9,6 +9,7 @@ from ask_google.models import Answer, with_markers
 TAG = "\x01"
 TAGGED_MARKER = re.compile(rf"\[{TAG}(\d+(?:,\d+)*)\]")
 
+_ESCAPED_MARKER = re.compile(rf"\\(\[{TAG}[\d,]+)\\\]")
 _NUMBERS = re.compile(r"\[\d+(?:,\d+)*\\?\]")
 _SPACING = re.compile(r"[\s>\\]+")  # what a marker may bring along
 
@@ -16,6 +17,11 @@ _SPACING = re.compile(r"[\s>\\]+")  # what a marker may bring along
 def tagged_answer(answer: Answer) -> str:
     markers = [replace(marker, text=marker.text.replace("[", f"[{TAG}")) for marker in answer.markers]
     return with_markers(answer.text, markers)
+
+
+def with_unescaped_markers(tagged: str) -> str:
+    """A terminal follows no link definition, so a marker needs no backslashes there."""
+    return _ESCAPED_MARKER.sub(r"\1]", tagged)
 
 
 def tagged_by_comparing(cited: str, uncited: str) -> str:

@@ -15,11 +15,11 @@ Row = list[list[Piece]]
 _GUTTER = 2
 _NARROWEST = 4
 _LONGEST_LABEL = 30
-_SHARE_BEFORE = {"text-align:right": 1, "text-align:center": 0.5}
 
 
-def table_lines(rows: list[Row], alignments: list[str], width: int, *, margin: int) -> list[Line]:
-    """The first row is the header."""
+def table_lines(rows: list[Row], delimiters: list[str], width: int, *, margin: int) -> list[Line]:
+    """The first row is the header. A column's delimiter, such as `--:`, gives its alignment."""
+    alignments = [each.endswith(":") * (0.5 if each.startswith(":") else 1) for each in delimiters]
     widths = _column_widths(rows, width - margin - _GUTTER * (len(alignments) - 1))
     if widths is None:
         return list(_row_by_row(rows, width, margin))
@@ -29,10 +29,10 @@ def table_lines(rows: list[Row], alignments: list[str], width: int, *, margin: i
 
 
 def _column_widths(rows: list[Row], room: int) -> list[int] | None:
-    """The widest columns give way first, and none gets narrower than a piece that must stay whole."""
+    """The widest columns give way first, and none gets narrower than a piece that must stay unbroken."""
     bounds = []
     for column in zip(*rows, strict=True):
-        most = max(sum(cell_len(piece.text) for piece in cell) for cell in column)
+        most = max(cell_len(line) for cell in column for line in _text(cell).split("\n"))
         unbreakable = max((cell_len(piece.text) for cell in column for piece in cell if piece.unbreakable), default=0)
         bounds.append((max(unbreakable, min(most, _NARROWEST)), most))
 
@@ -43,23 +43,28 @@ def _column_widths(rows: list[Row], room: int) -> list[int] | None:
     return capped(fitting - 1) if fitting else None
 
 
-def _row_lines(row: Row, widths: list[int], alignments: list[str]) -> Iterator[Line]:
+def _row_lines(row: Row, widths: list[int], alignments: list[float]) -> Iterator[Line]:
+    """An alignment is the share of a cell's padding that goes before its text."""
     for cells in zip_longest(*map(wrap, row, widths)):
         line: Line = []
         owed = 0  # spaces are written only when something follows them
         for cell, width, alignment in zip(cells, widths, alignments, strict=True):
-            spare = width - line_width(cell or [])
+            padding = width - line_width(cell or [])
             if cell:
-                before = int(spare * _SHARE_BEFORE.get(alignment, 0))
+                before = int(padding * alignment)
                 line += [Segment(" " * (owed + before)), *cell]
                 owed = -before
-            owed += spare + _GUTTER
+            owed += padding + _GUTTER
         yield line
+
+
+def _text(cell: list[Piece]) -> str:
+    return "".join(piece.text for piece in cell)
 
 
 def _row_by_row(rows: list[Row], width: int, margin: int) -> Iterator[Line]:
     """Each cell after its column's name. If the names do not say all that the header does, it is a row too."""
-    names = ["".join(piece.text for piece in cell) for cell in rows[0]]
+    names = [_text(cell).replace("\n", " ") for cell in rows[0]]
     labels = [shorten(name, _LONGEST_LABEL) for name in names]
     for index, row in enumerate(rows[1:] if labels == names and rows[1:] else rows):
         if index:

@@ -21,6 +21,7 @@ PIECES = [
     ],
     *["\\", "`", " ", "*", "word", "\n", "\n\n", "\n    ", "\n> ", "\n- ", "\n```\n", "\n|a|\n|-|\n|"],
     *["<img src=x>", "<div", "</p>", "<pre>", "<!--", "-->", "<?", "<b c='", "'>", "<", ">", "!", "[", "]", "|"],
+    *["$", "$$", "\\[", "\\]", "^", "`a|b`", "$|x|$", "\n|-|\n|", "\n  ```\n", "\n     ```\n", "~~~"],
     *["\n[x]: https://a.example\n", "![x](https://a.example)"],
 ]
 
@@ -87,6 +88,13 @@ def test_images_become_links_and_html_becomes_text(text, expected):
         *("[" * depth + "`a` <img src=x>" for depth in range(18, 24)),
         "> [a](\n> https://h/`) <img src=x> `",
         "|a|\n|-|\n<!--\n```\n--><img src=x>\n```",
+        "|a|\n|-|\n|`x | <img src=x>`|",
+        "|`x | <img src=x>`|b|\n|-|-|",
+        "|$|x|$|`|\n|-|-|\n|`<img src=x>`|",
+        "|`a|b`|\n|-|\n    <img src=x>",
+        "- ```\n  a\n```\n```\n<img src=x>\n```",
+        "$<img src=x> [a](js:y) ![b]^2$\n\n[b]: https://h/",
+        "$$\n<img src=x>\n\n$$",
         "> " * 30 + "<img src=x> ![x](https://h/)",
         "|a" * 300 + "\n" + "|-" * 300 + "\n" + "a\n" * 230 + "`|`<img src=x>`",
     ],

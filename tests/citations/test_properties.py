@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
 from ask_google.citations.citing import cite
+from ask_google.citations.emphasis import cjk_emphasis
 from ask_google.engines.protocol import Page, Support
 from ask_google.models import with_markers
 from ask_google.safety.scrubbing import Scrubber
@@ -22,11 +23,13 @@ FRAGMENTS = [
         "\\*",
         "\n\n[ref]: https://r.example\n",
     ],
+    *["$x_1$", "$", "\n$$\n", "\\(a\\)", "C:\\a", "\n  ```\n"],
     *["\n# ", "\n* ", "\n1. ", "\n> ", "\n  - ", "\n---\n", "\n===\n", "\n\n    indented code\n"],
     *["\n```py\nx = [0]\n\ny\n```\n", "\n- ```\n  in list\n  ```\n", "\n> ~~~\n> quoted\n> ~~~\n", "\n```\n"],
     "\n\n| h | `c` |\n|---|---|\n| a \\| b | **c** |\n",
 ]
 PARSER = MarkdownIt("commonmark", {"html": False}).enable(["table", "strikethrough"])
+PARSER.inline.ruler.at("emphasis", cjk_emphasis)
 
 
 @st.composite
@@ -67,7 +70,7 @@ def test_every_marker_and_citation_has_its_source(result):
 @given(cited_texts())
 def test_code_links_and_structure_are_unchanged_and_every_marker_shows(result):
     def skeleton(text):
-        ordinary = ("text", "inline", "paragraph_open", "paragraph_close")
+        ordinary = ("text", "softbreak", "inline", "paragraph_open", "paragraph_close")
         return [(each.type, each.content, each.attrs) for each in tokens(text) if each.type not in ordinary]
 
     answer = with_markers(result.text, result.markers)

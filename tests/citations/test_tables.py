@@ -1,4 +1,5 @@
 import io
+import re
 import tracemalloc
 
 import pytest
@@ -8,6 +9,7 @@ from markdown_it import MarkdownIt
 from rich.console import Console
 
 from ask_google.citations.outline import Outline
+from ask_google.engines.protocol import Support
 from ask_google.render.rich_markdown import WebMarkdown
 from ask_google.safety.scrubbing import Scrubber
 from tests.citations.test_citing import cited
@@ -18,6 +20,9 @@ PIECES = [
     "\n- |a|\n  |-|\n  ",
     "|",
     "c",
+    "-",
+    ":",
+    "\\",
     " ",
     "\n",
     "\n# ",
@@ -41,7 +46,35 @@ def test_the_cells_are_those_that_the_parser_finds(text):
     tokens = MarkdownIt().enable("table").parse(text)
     expected = [tokens[at + 1].content for at, token in enumerate(tokens) if token.type in ("th_open", "td_open")]
     cells = [text[line.start : line.end] for line in Outline(text).lines if line.block.row_start is not None]
-    assert cells == list(filter(None, expected))
+    assert [cell.replace("\\|", "|") for cell in cells] == list(filter(None, expected))
+
+
+@pytest.mark.parametrize("literal", ["`du -ahx . | sort -rh`", "``a ` || b``", "$|z| = 1$", r"\(P(A | B)\)"])
+@pytest.mark.parametrize("template", ["| a | b |\n|-|-|\n| {} | end |", "| {} | end |\n|-|-|\n| a | b |"])
+def test_a_pipe_in_code_or_a_formula_splits_no_cell(template, literal):
+    text = template.format(literal)
+    claims = [text[: text.index(literal) + literal.index("|") + 1], text[: text.index("end") + 3]]
+    answer = cited(text, [Support(0, claim, (page,)) for page, claim in enumerate(claims)])[0]
+    assert answer == text.replace(f"{literal} | end", f"{literal}[1] | end[2]")
+    assert "─" in shown(answer)
+    assert re.search(rf"{re.escape(literal.removeprefix('``').strip('`'))}\[1\] +end", shown(answer))
+
+
+@pytest.mark.parametrize("row", ["| Ctrl+` | Cmd+` |", "| $$ | $$ |", "|5$|10$|"])
+def test_a_row_with_the_right_number_of_pipes_is_split_at_each(row):
+    assert shown(f"|a|b|\n|-|-|\n{row}").splitlines()[-1].split() == row.replace("|", " ").split()
+
+
+def test_a_pipe_is_escaped_only_in_a_row_whose_code_holds_a_tag():
+    answer = cited("|a|\n|-|\n|`ls | wc`|\n|`cat <file> | wc`|", [])[0]
+    assert answer == "|a|\n|-|\n|`ls | wc`|\n|`cat <file> \\| wc`|"
+    assert "cat <file> | wc" in shown(answer)
+
+
+def test_a_break_tag_breaks_a_line_in_a_cell_and_is_text_elsewhere():
+    answer = cited("|a|b|\n|-|-|\n|one<br>two<BR />`<br>`|end|\n\nUse <br> here", [])[0]
+    assert answer == "|a|b|\n|-|-|\n|one<br>two<BR />`<br>`|end|\n\nUse \\<br> here"
+    assert shown(answer).splitlines()[2:] == ["one   end", "two", "<br>", "", "Use <br> here"]
 
 
 def test_citing_makes_no_cells_for_short_rows():

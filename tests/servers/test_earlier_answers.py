@@ -19,6 +19,7 @@ def echoed(reply, gemini):
         "Read rows[0] and rows[1]",
         "The shape is [3,4] or [2].",
         "Use `a[1,2]`.",
+        "It lies in $x[1,2]$.",
         "Run:\n\n```py\nx[1,2]\n```",
         "## Sources\n1. Its own list\n\nAnd more.",
     ],

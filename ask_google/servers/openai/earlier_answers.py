@@ -25,7 +25,7 @@ def without_citations(content: str) -> str:
 
     def kept(match: re.Match[str]) -> str:
         is_ours = max(map(int, match[1].split(","))) <= source_count and f"[{match[1]}]" not in theirs
-        return "" if is_ours and not outline.is_code(match.start(1)) else match[0]
+        return "" if is_ours and not outline.is_literal(match.start(1)) else match[0]
 
     return _MARKER.sub(kept, text).rstrip()
 

@@ -1,0 +1,113 @@
+"""Apart from markers and Markdown's own syntax, each output holds the characters that the model wrote."""
+
+import re
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from ask_google.engines.protocol import Page, Support
+from ask_google.render.markdown import answer_markdown
+from tests.citations.test_citing import cited
+from tests.citations.test_formulas import FORMULAS
+from tests.render.screens import answer, answer_on_screen, text_on_screen
+
+LITERALS = [
+    *[
+        r"C:\Users\me\.config\_heron",
+        r"C:\Users\<name>\AppData",
+        r"C:\Program Files\<app>",
+        r"\\host\share\$Recycle.Bin",
+    ],
+    *[r"..\..\_build", r"src\_private", r"src\**\*.js", r"%TEMP%\*", "D:\\backup\\", r"\d+\.\d+", r"app\[id]"],
+    *["__init__.py", "__name__", "_private", "snake_case_name", "$_.Name", "2*3*4", "x**2", "(a+b)*(c+d)", "a[i]*b"],
+    *["*.py,*.js", "**/node_modules/**", "src/**/*.ts", "*args", "**kwargs", "$5", "10$", "$HOME", "List<String>"],
+]
+MARKER = re.compile(r"\[9\]")
+
+names = st.from_regex(r"[._]{0,2}[a-z]{1,3}_{0,2}", fullmatch=True)
+paths = st.lists(names, min_size=1, max_size=4).map(lambda parts: "\\".join(["C:", *parts]))
+tex = st.lists(st.sampled_from(["x", "2", "*", "_i", "^*", r"\,", r"\{", r"\\", "|", r"\|", " + ", "~~"]), max_size=6)
+formulas = st.builds(
+    lambda form, parts: form.format(r"\pi " + "".join(parts) + "y"), st.sampled_from(["${}$", r"\({}\)", "$${}$$"]), tex
+)
+commands = st.text("ab |*_$\\[]", max_size=8).map(lambda text: f"x{text}y".replace("\\|", "|"))
+words = st.sampled_from(["word", "Café", "東京", "end."])
+
+
+def unchanged(strategy):
+    return strategy.map(lambda text: (text, text))
+
+
+# Each is what the model wrote, and what a terminal should show of it.
+pieces = st.one_of(
+    unchanged(words | paths | formulas | st.sampled_from(LITERALS + FORMULAS)),
+    commands.map(lambda code: (f"`{code}`", code)),
+    (words | formulas).map(lambda text: (f"**{text}**", text)),
+)
+LAYOUTS = ["{}", "* {}", "> {}", "## {}", "| word | word |\n|-|-|\n| {} | word |"]
+
+
+def squeezed(text):
+    return "".join(MARKER.sub("", text).split())
+
+
+def outputs(text, claim_ends):
+    """The Markdown and the terminal's text, with the marker `[9]`, which no piece holds."""
+    pages = [Page(f"https://{n}.example/", "s") for n in range(9)]
+    result = cited(text, [Support(0, text[:end], (8,)) for end in claim_ends], pages)[1]
+    cited_answer = answer(result.text, markers=result.markers)
+    screen = "\n".join(answer_on_screen(cited_answer, width=2000).lines[:-1])
+    return answer_markdown(cited_answer).rpartition("\n")[0], screen
+
+
+@given(st.lists(pieces, min_size=1, max_size=6), st.sampled_from(LAYOUTS), st.lists(st.integers(0, 120), max_size=3))
+def test_each_output_holds_what_the_model_wrote(parts, layout, claim_ends):
+    written, visible = (" and ".join(side) for side in zip(*parts, strict=True))
+    text = layout.format(written)
+    markdown, screen = outputs(text, claim_ends)
+    assert squeezed(markdown).replace("\\<", "<").replace("\\|", "|") == squeezed(text).replace("\\<", "<").replace(
+        "\\|", "|"
+    )
+    assert squeezed(visible) in squeezed(screen)
+    for piece, _ in parts:
+        if piece.startswith(("`", "\\(", "$\\", "$$")) and "<" not in text:
+            assert piece in markdown
+
+
+@pytest.mark.parametrize("text", LITERALS + FORMULAS)
+def test_a_literal_shows_as_written_beside_itself(text):
+    line = f"Use {text} and {text} here"
+    assert text_on_screen(cited(line, [])[0], width=200).lines == [line]
+
+
+@pytest.mark.parametrize(
+    ("text", "visible", "bold"),
+    [
+        ("**注意：**最新版です。", "注意：最新版です。", "注意："),
+        ("これは**「最新」**です", "これは「最新」です", "「最新」"),
+        ("**Python(3.14)**은 빠르다", "Python(3.14)은 빠르다", "Python(3.14)"),
+        ("Python**很快**。", "Python很快。", "很快"),
+        ("$5 **and** $10", "$5 and $10", "and"),
+        ("**API**s", "APIs", "API"),
+        (r"In **C:\Temp\** now", r"In C:\Temp\ now", "C:\\Temp\\"),
+        ("**__init__.py**", "__init__.py", "__init__.py"),
+        ("**.env** *a* _b_ ~~c~~", ".env a _b_ c", ".env"),
+        (r"\*two words\* for \$5 \[see below\] **x**", "*two words* for $5 [see below] x", "x"),
+    ],
+)
+def test_markdown_is_still_markdown(text, visible, bold):
+    screen = text_on_screen(text)
+    assert screen.lines == [visible]
+    assert f"\x1b[1m{bold}\x1b[0m" in screen.raw
+
+
+@pytest.mark.parametrize(("opening", "closing"), [("$$", "$$"), (r"\[", r"\]")])
+def test_a_displayed_formula_keeps_its_lines(opening, closing):
+    lines = [opening, r"a_1 \\", "- b_1", "=", "* c", closing]
+    assert text_on_screen("\n".join(["So:", *lines])).lines == ["So:", "", *lines]
+
+
+def test_an_escaped_pipe_in_a_cell_is_a_pipe_except_in_a_formula_or_a_quoted_pattern():
+    text = "|a|\n|-|\n" + r"| x \| y `grep 'a\|b' \| wc` $\|v\|$ |"
+    assert text_on_screen(text).lines[-1] == r"x | y grep 'a\|b' | wc $\|v\|$"
