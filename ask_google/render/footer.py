@@ -1,4 +1,4 @@
-"""What stands around an answer in a terminal, in as few lines as will do: warnings, sources and queries."""
+"""What stands under an answer in a terminal, in as few lines as will do: sources, queries and warnings."""
 
 from bisect import bisect_right
 from collections.abc import Sequence
@@ -19,8 +19,8 @@ def title_style(url: str | None, *, hyperlinks: bool) -> Style:
     return Style(color="cyan", link=url if hyperlinks else None)
 
 
-def warnings_lines(answer: Answer, width: int) -> list[Line]:
-    text = "\n".join(f"Warning: {warning}" for warning in answer.warnings)
+def warnings_lines(warnings: Sequence[str], width: int) -> list[Line]:
+    text = "\n".join(f"Warning: {warning}" for warning in warnings)
     # No links: a warning may hold only the start of a URL.
     return wrap(with_short_urls(text, WARNING, hyperlinks=False, longest=_LONGEST_WARNING_URL), width) if text else []
 

@@ -1,7 +1,7 @@
 """An answer for a person at a terminal."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from rich.console import Console
 
@@ -9,7 +9,7 @@ from ask_google.models import Answer, Source
 from ask_google.render.footer import WARNING, queries_lines, sources_lines, warnings_lines
 from ask_google.render.markdown import summary_line
 from ask_google.render.marker_tags import tagged_answer, tagged_by_comparing
-from ask_google.render.wrapping import DIM, Line, Piece, print_lines, wrap
+from ask_google.render.wrapping import BOLD, DIM, Line, Piece, print_lines, wrap
 from ask_google.safety.scrubbing import Scrubber
 
 _LINKING_TERMINALS = ("iterm", "wezterm", "vscode", "ghostty", "hyper", "kitty", "alacritty", "foot", "warp")
@@ -40,15 +40,21 @@ def print_cited(
     hyperlinks: bool,
     open_command: str | None = None,
     uncited_text: str | None = None,
+    heading: str = "",
+    warnings: Sequence[str] = (),
 ) -> None:
-    """`uncited_text` is the answer that `text` ends with, less its markers. Without it, no marker is styled."""
+    """A stored answer under a heading of plain text. Without `uncited_text`, no marker can be found and styled."""
     text, listed = scrubber.text(text), tuple(sources)
     if uncited_text is not None:
         text = tagged_by_comparing(text, scrubber.text(uncited_text))
     _print_apart(
         console,
+        wrap([Piece(scrubber.text(heading), BOLD)], console.width) if heading else [],
         _text_lines(console, text, listed, scrubber, hyperlinks=hyperlinks),
-        sources_lines(listed, console.width, hyperlinks=hyperlinks, open_command=open_command),
+        [
+            *sources_lines(listed, console.width, hyperlinks=hyperlinks, open_command=open_command),
+            *warnings_lines([scrubber.text(warning) for warning in warnings], console.width),
+        ],
     )
 
 
@@ -57,7 +63,6 @@ def print_answer(
 ) -> None:
     _print_apart(
         console,
-        warnings_lines(answer, console.width),
         _text_lines(console, tagged_answer(answer), answer.sources, scrubber, hyperlinks=hyperlinks),
         _closing_lines(answer, console.width, hyperlinks=hyperlinks, open_command=open_command),
     )
@@ -66,8 +71,7 @@ def print_answer(
 def print_footer(console: Console, answer: Answer, *, hyperlinks: bool, open_command: str | None = None) -> None:
     """All but the text, for when that goes elsewhere. A log or a pipe gets whole URLs, and no wrapping."""
     if console.is_terminal:
-        closing = _closing_lines(answer, console.width, hyperlinks=hyperlinks, open_command=open_command)
-        print_lines(console, warnings_lines(answer, console.width) + closing)
+        print_lines(console, _closing_lines(answer, console.width, hyperlinks=hyperlinks, open_command=open_command))
         return
     lines = [f"Warning: {warning}" for warning in answer.warnings]
     lines += [f"[{source.n}] {source.title} {source.url or ''}".rstrip() for source in answer.sources]
@@ -97,6 +101,7 @@ def _closing_lines(answer: Answer, width: int, *, hyperlinks: bool, open_command
         *sources_lines(answer.sources, width, hyperlinks=hyperlinks, open_command=open_command),
         *queries_lines(answer, width, hyperlinks=hyperlinks),
         *wrap([Piece(summary_line(answer), DIM)], width),
+        *warnings_lines(answer.warnings, width),  # last, since the top of a long answer scrolls away
     ]
 
 

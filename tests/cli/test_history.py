@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pytest
 
+from ask_google.cli.formats import Format
 from tests.conftest import ask_json, cli, posix_only
 from tests.fakes.gemini import chunk, event, grounded, metadata
 from tests.fakes.server import Reply
@@ -61,6 +62,16 @@ def test_a_cut_off_answer_still_looks_cut_off(gemini):
     assert shown["cut_off"] is True
     assert shown["warnings"] == asked["warnings"]
     assert shown["grounding_status"] == "sources_only"
+
+
+def test_in_a_terminal_the_question_is_as_typed_and_a_warning_comes_last(gemini, monkeypatch):
+    question = r"What is **C:\Users\_me** for?"
+    gemini.will(Reply([event("Cut", "MAX_TOKENS", metadata([chunk("https://a.example", "a")]))]))
+    ask(question)
+    monkeypatch.setattr(Format, "choose", lambda **_: Format.TERMINAL)
+    page = cli("history", "show").stdout
+    assert page.startswith(f"1. {question}\nAsked ")
+    assert page.index("Cut") < page.index("Sources:") < page.index("Warning:")
 
 
 def test_an_image_that_an_older_version_kept_is_shown_as_a_link(gemini, home):

@@ -1,6 +1,7 @@
 import pytest
 
 from ask_google.models import Source, Suggestion
+from ask_google.render.markdown import answer_markdown
 from ask_google.render.terminal import print_footer
 from tests.render.screens import REDIRECT, Screen, answer, answer_on_screen, text_on_screen
 
@@ -49,9 +50,16 @@ def test_every_query_is_shown_however_many():
     assert " · ".join(queries) in " ".join(answer_on_screen(answer(search_queries=queries)).lines)
 
 
+def test_a_warning_is_the_last_line_in_a_terminal_and_the_first_in_markdown():
+    warned = answer(sources=CITED.sources, warnings=("Careful.",))
+    lines = answer_on_screen(warned).lines
+    assert (lines[0], lines[-1]) == ("Text.", "Warning: Careful.")
+    assert answer_markdown(warned).startswith("> Warning: Careful.")
+
+
 def test_a_warning_cuts_long_urls():
     warned = answer(warnings=(f"Links: {REDIRECT} https://a.example/b",))
-    assert " ".join(answer_on_screen(warned).lines[:2]) == (
+    assert " ".join(answer_on_screen(warned).lines[-2:]) == (
         "Warning: Links: vertexaisearch.cloud.google.com/grounding-api-r… https://a.example/b"
     )
 
@@ -62,5 +70,5 @@ def test_the_footer_alone_is_short_in_a_terminal_and_whole_in_a_log():
     for screen in (terminal, log):
         print_footer(screen.console, cited, hyperlinks=False)
     rest = ["Searched: node lts", "model=flash · 1.5s"]
-    assert terminal.lines == ["Warning: Careful.", "Sources: [1] [red]nodejs.org", *rest]
+    assert terminal.lines == ["Sources: [1] [red]nodejs.org", *rest, "Warning: Careful."]
     assert log.raw.splitlines() == ["Warning: Careful.", f"[1] [red]nodejs.org {REDIRECT}", *rest]

@@ -1,12 +1,13 @@
 """`history`: list, search, show and delete past conversations."""
 
 import time
+from collections.abc import Callable
 from typing import Annotated, Any
 
 import typer
 
 from ask_google.citations.links import as_text
-from ask_google.citations.outline import Outline
+from ask_google.citations.outline import Outline, with_closed_fence
 from ask_google.cli.console import command, counted, current_scrubber, note, one_line, show, show_json
 from ask_google.cli.formats import Format
 from ask_google.cli.options import AsJson, Plain, examples
@@ -84,20 +85,21 @@ def clear() -> None:
 
 
 def _show_exchange(exchange: Exchange, format: Format) -> None:
-    text = _exchange_markdown(exchange)
     if format is Format.MARKDOWN:
-        show(f"{text}\n\n{markdown.source_list(exchange.sources)}".rstrip())
+        show(f"{_exchange_markdown(exchange)}\n\n{markdown.source_list(exchange.sources)}".rstrip())
         return
     from ask_google.render.terminal import make_console, print_cited, shows_hyperlinks  # loads Rich
 
     print_cited(
         make_console(),
-        text,
+        exchange.cited_text,
         exchange.sources,
         current_scrubber(),
         hyperlinks=shows_hyperlinks(),
         open_command=f"ask-google open N --from {exchange.id}",
         uncited_text=exchange.text,
+        heading=f"{_title(exchange)}\n{_facts(exchange, escape=str)}",
+        warnings=exchange.warnings,
     )
 
 
@@ -122,16 +124,23 @@ def _exchange_object(exchange: Exchange) -> dict[str, Any]:
     }
 
 
-def _exchange_markdown(exchange: Exchange) -> str:
-    question = escape_markdown(one_line(exchange.question, len(exchange.question) + 1))
+def _title(exchange: Exchange) -> str:
+    return f"{exchange.id}. {one_line(exchange.question, len(exchange.question) + 1)}"
+
+
+def _facts(exchange: Exchange, escape: Callable[[str], str]) -> str:
     facts = time.strftime("Asked %Y-%m-%d", time.localtime(exchange.asked_at))
     if exchange.attachments:
-        facts += f", with {escape_markdown(one_line(', '.join(exchange.attachments)))}"
+        facts += f", with {escape(one_line(', '.join(exchange.attachments)))}"
     facts += "." if exchange.sources else ". No sources."
     if exchange.grounding_status not in (None, "grounded"):
         facts += f" Status: `{exchange.grounding_status}`."
+    return facts
+
+
+def _exchange_markdown(exchange: Exchange) -> str:
     text = exchange.cited_text.rstrip()
     if exchange.grounding_status is None:  # kept by 0.1.0, which let images and HTML through
         text = as_text(Outline(text), [])[0].text
-    text = markdown.with_closed_fence(text)
-    return f"## {exchange.id}. {question}\n\n{facts}\n\n{markdown.warning_lines(exchange.warnings)}{text}"
+    heading = f"## {escape_markdown(_title(exchange))}\n\n{_facts(exchange, escape_markdown)}"
+    return f"{heading}\n\n{markdown.warning_lines(exchange.warnings)}{with_closed_fence(text)}"
