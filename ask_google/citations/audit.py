@@ -1,32 +1,51 @@
 """Warns of what the model wrote itself that could pass for a citation."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Collection, Sequence
+from urllib.parse import urlsplit
 
 from ask_google.citations.outline import Outline
-from ask_google.models import Source
-from ask_google.safety.scrubbing import URL, shorten
+from ask_google.models import REDIRECT_HOST, Source
+from ask_google.safety.scrubbing import URL, shorten, web_url
 
 _OWN_NUMBER = re.compile(r"\[(?:\^|cite: ?)?[1-9]\d{0,2}(?:[,.–-] ?\d{1,3}){0,20}\]")
+_CITE_TAG = re.compile(r"\[cite:\s?\w[^\[\]\n]{0,80}\]")
 OWN_NUMBERS_WARNING = "Numbers written by the model, not citations:"
 _MOST_NAMED = 5
+_LONGEST_HOST = 253
 
 
-def audit(outline: Outline, sources: Iterable[Source]) -> list[str]:
-    known = {_comparable(source.url) for source in sources if source.url}
-    links = [
-        shorten(url, 200) for url in map(_without_closers, _outside_code(URL, outline)) if _comparable(url) not in known
-    ]
-    warnings = []
-    if links:
-        warnings.append(f"Links written by the model, not among the sources: {_some(links)}")
-    if numbers := _outside_code(_OWN_NUMBER, outline):
-        warnings.append(f"{OWN_NUMBERS_WARNING} {_some(numbers)}")
-    return warnings
+def audit(outline: Outline, sources: Sequence[Source], unconfirmed: Collection[int]) -> list[str]:
+    text = outline.text
+    addresses = {_comparable(source.url) for source in sources if source.url}
+    sites = {site for source in sources for site in _sites(source, trusts_title=source.n not in unconfirmed)}
+    urls = dict.fromkeys(_without_closers(url[0]) for url in URL.finditer(text) if not outline.is_code(url.start()))
+    found = {
+        "Links written by the model, not among the sources:": [
+            shorten(url, 200) for url in urls if _comparable(url) not in addresses and sites.isdisjoint(_domains(url))
+        ],
+        OWN_NUMBERS_WARNING: [own[0] for own in _OWN_NUMBER.finditer(text) if not outline.is_literal(own.start())],
+        "Citation tags in code or a formula, which may stand in place of an index or an interval:": [
+            tag[0] for tag in _CITE_TAG.finditer(text) if outline.is_literal(tag.start())
+        ],
+    }
+    return [f"{warning} {_some(items)}" for warning, items in found.items() if items]
 
 
-def _outside_code(pattern: re.Pattern[str], outline: Outline) -> list[str]:
-    return [match[0] for match in pattern.finditer(outline.text) if not outline.is_code(match.start())]
+def _sites(source: Source, *, trusts_title: bool) -> list[str]:
+    """Google titles a source with its site's domain, which is all that we know of the page behind a redirect."""
+    domains = _domains(source.url or "")
+    if domains[:1] == [REDIRECT_HOST]:
+        return [source.title.removeprefix("www.")] if trusts_title else []
+    return [source.title] if source.title in domains else domains[:1]
+
+
+def _domains(url: str) -> list[str]:
+    """The host without `www.`, then each domain that it is under."""
+    address = web_url(url.replace("\\", "/"))  # as a browser reads it
+    host = (address and urlsplit(address).hostname) or ""
+    labels = host.removeprefix("www.").split(".") if len(host) <= _LONGEST_HOST else []
+    return [".".join(labels[first:]) for first in range(len(labels) - 1)]
 
 
 def _without_closers(url: str) -> str:

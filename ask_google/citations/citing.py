@@ -62,13 +62,13 @@ def cite(
 
     # Each claim has two edges, which move with every change to the text, and the numbers of its sources.
     located = [(span, support) for span, support in zip(locate(text, supports), supports, strict=True) if span]
-    backing = [[numbers.get(page) for page in support.pages] for _, support in located]
+    claim_sources = [[numbers.get(page) for page in support.pages] for _, support in located]
     scrubbed, edges = scrubber.text_keeping(text, [edge for span, _ in located for edge in span])
     outline, edges = _without_leaks(Outline(scrubbed), edges)
     if searched and REDIRECT_PREFIX in scrubbed:
         written = take_written_links(outline, edges, real_urls)
         by_url = {page.url: sources.number(page) for page in written.pages}
-        backing += [[by_url[url]] for _, url in written.claims]
+        claim_sources += [[by_url[url]] for _, url in written.claims]
         outline, edges = written.outline, [*written.positions, *(edge for span, _ in written.claims for edge in span)]
     if outline.text != scrubbed:  # a removal can bring the halves of a key or a tag together
         scrubbed, edges = scrubber.text_keeping(outline.text, edges)
@@ -76,11 +76,10 @@ def cite(
     outline, edges = as_text(outline, edges)
 
     listed = tuple(sources.by_address.values())
-    citations = _citations(outline.text, edges, backing)
+    citations = _citations(outline.text, edges, claim_sources)
     unconfirmed = frozenset(source.n for source in listed[confirmed:])
-    return Cited(
-        outline.text, listed, citations, place_markers(outline, citations), audit(outline, listed), unconfirmed
-    )
+    warnings = audit(outline, listed, unconfirmed)
+    return Cited(outline.text, listed, citations, place_markers(outline, citations), warnings, unconfirmed)
 
 
 def _without_leaks(outline: Outline, edges: Sequence[int]) -> tuple[Outline, Sequence[int]]:
@@ -90,9 +89,9 @@ def _without_leaks(outline: Outline, edges: Sequence[int]) -> tuple[Outline, Seq
     return Outline(text), edges
 
 
-def _citations(text: str, edges: Sequence[int], backing: Iterable[Iterable[int | None]]) -> tuple[Citation, ...]:
+def _citations(text: str, edges: Sequence[int], claim_sources: Iterable[Iterable[int | None]]) -> tuple[Citation, ...]:
     by_span: dict[tuple[int, int], set[int]] = defaultdict(set)
-    for start, end, numbers in zip(edges[::2], edges[1::2], backing, strict=True):
+    for start, end, numbers in zip(edges[::2], edges[1::2], claim_sources, strict=True):
         by_span[start, end].update(filter(None, numbers))
     return tuple(
         Citation(start, end, tuple(sorted(numbers)))

@@ -12,7 +12,8 @@ _VERSION = r"\d{1,3}\.\d{1,3}\.\d{1,3}"
 _LEAK = re.compile(
     r"\[(?:cite_(?:start|end)\]"
     rf"|(?:cite: ?)?{_RESULT}(?:[,;] ?{_RESULT})*+\]?"
-    r"|cite: ?(?:[\d.,;– -]*+(?:\]|$)|\d+(?:(?:\.|[,;] ?)\d+)*+(?![\d.,;– -]*+\]))"
+    r"|cite: ?(?:(?:[^\W\d]*+[\d.]++(?:[,;] ?)?)++(?:\]|$)"
+    r"|[\d.,;– -]*+(?:\]|$)|\d+(?:(?:\.|[,;] ?)\d+)*+(?![\d.,;– -]*+\]))"
     rf"|(?P<dotted>{_VERSION}(?:[,;] ?{_VERSION})*+)\](?![(:]))"
     r"(?<!\](?=\(http))",
     re.MULTILINE,
@@ -24,7 +25,7 @@ def leaked_markers(outline: Outline, claim_ends: Collection[int] = ()) -> Iterat
     """A dotted `[1.1.2]` may be a version, so it counts only right after a cited claim or another marker."""
     text, last_end = outline.text, -1
     for leak in _LEAK.finditer(text.replace("\u00a0", " ")):
-        if outline.is_code(leak.start()):
+        if outline.is_literal(leak.start()):
             continue
         if leak["dotted"]:
             gap = range(_before_spaces(text, leak.start()), leak.start() + 1)

@@ -24,7 +24,7 @@ _FILE_SUFFIX = r"[cm]?[jt]sx?|jsonc?|ya?ml|toml|txt|html?|css|xml|lock|cfg|ini|c
 _DOMAIN = re.compile(
     rf"(?:[^\W_A-Z][^\WA-Z]{{0,62}}(?:-+[^\WA-Z]{{1,62}}){{0,9}}\.){{1,6}}(?!(?:{_FILE_SUFFIX})\Z)[a-z]{{2,24}}"
 )
-_NUMBER = re.compile(r"(?:\\?\[|\^|cite: ?)?\d{1,2}(?:\\?\])?|")
+_NUMBER = re.compile(r"(?:\\?\[|\^|cite: ?)?\d{1,3}(?:\\?\])?|")
 _POINTER = re.compile(rf"(?:{SOURCES_WORD}|[Ll]ink|[Rr]ef)(?: ?\d{{1,2}})?|https?://\S+")
 _SEPARATOR = re.compile(r"[ ,;、，]{0,3}(?:(?:and|&) )?")
 
@@ -34,7 +34,7 @@ _LEAD_IN = rf"[*_]{{0,2}}(?:{SOURCES_WORD}|[Ss]ee(?: also)?|via)"
 _OPENING = re.compile(rf"[(（\[](?:{_LEAD_IN}[*_:： ]{{1,5}})?\Z")
 _INTRODUCTION = re.compile(rf"(?:^|(?<=[.!?] )|(?<=。))[*_]{{0,2}}{SOURCES_WORD}[*_ ]{{0,2}}[:：][*_ ]{{0,3}}\Z", re.M)
 _AFTER_SENTENCE = re.compile(rf"[.!?。！？]{CLOSERS} ?\Z")
-_NEEDS_NUMBER = re.compile(r"(?i)(?:\b(?:is|are|was|has|have|of|to|than|about|only|version|release) |[:|=#$€£] ?)\Z")
+_BEFORE_VALUE = re.compile(r"[:|=#$€£¥] ?\Z")
 _SENTENCE_OVER = re.compile(r"[.*_]{0,3}(?= *$| \|| [A-Z])", re.MULTILINE)
 
 
@@ -51,7 +51,6 @@ class _Link(NamedTuple):
     label: str
     url: str
     label_span: Span | None = None
-    is_figure: bool = False  # its label is a number too high to count the sources so far
 
 
 def take_written_links(outline: Outline, positions: Sequence[int], real_urls: Mapping[str, str]) -> Written:
@@ -102,14 +101,7 @@ def _links(outline: Outline, listed: SourceList) -> list[_Link]:
         if all(number in urls for number in numbers):
             links += [_Link(*own.span(), "", urls[number]) for number in numbers]
     links.sort(key=lambda link: link.start)
-    in_prose = (link for link in links if outline.line_at(link.start) and not outline.is_code(link.start))
-    seen: set[str] = set()
-    marked = []
-    for link in in_prose:
-        seen.add(link.url)
-        is_figure = link.label.isdecimal() and int(link.label) > len(seen) and urls.get(int(link.label)) != link.url
-        marked.append(link._replace(is_figure=is_figure))
-    return marked
+    return [link for link in links if outline.line_at(link.start) and not outline.is_literal(link.start)]
 
 
 def _groups(text: str, links: list[_Link]) -> Iterator[list[_Link]]:
@@ -150,11 +142,9 @@ def _aside(outline: Outline, group: list[_Link]) -> Span | None:
         return None
     elif over and preceded_by(_AFTER_SENTENCE):
         aside = Span(start, end + text.startswith(".", end))
-    elif any(link.is_figure for link in group):
-        return None
     elif (opening := preceded_by(_OPENING)) and text.startswith((")", "）", "]"), end):
         aside = Span(opening.start(), end + 1)
-    elif all(_NUMBER.fullmatch(link.label) for link in group) and not preceded_by(_NEEDS_NUMBER):
+    elif all(_NUMBER.fullmatch(link.label) for link in group) and not preceded_by(_BEFORE_VALUE):
         aside = Span(start, end)
     else:
         return None

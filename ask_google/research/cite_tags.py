@@ -36,7 +36,7 @@ class Report:
 
 
 def read_report(text: str, annotations: Sequence[Annotation] = ()) -> Report:
-    """Annotations stand in for a list that is missing or cut short. A marker that neither explains just goes."""
+    """Annotations replace a list that is missing or cut short. A marker that neither explains just goes."""
     text = fix_surrogates(text)
     byte_offsets = [max(annotation.offset, 0) for annotation in annotations]
     characters = character_offsets(text.encode(), byte_offsets)
@@ -47,19 +47,19 @@ def read_report(text: str, annotations: Sequence[Annotation] = ()) -> Report:
 
     entries = {entry.number or place: Page(entry.url, entry.label) for place, entry in enumerate(listed.entries, 1)}
     annotated = _by_marker(markers, offsets, annotations)
-    source_quality = []
+    cited_pages = []
     for marker in markers:
         numbers = _numbers(text[marker.start : marker.end])
         known = [entries[number] for number in numbers if number in entries]
-        source_quality.append(annotated[marker] if len(known) < len(numbers) and annotated[marker] else known)
-    unlisted = [page for pages in source_quality for page in pages] if entries else [each.page for each in annotations]
+        cited_pages.append(known if numbers and len(known) == len(numbers) else annotated[marker] or known)
+    unlisted = [page for pages in cited_pages for page in pages] if entries else [each.page for each in annotations]
     indexes = {page: index for index, page in enumerate(dict.fromkeys([*entries.values(), *unlisted]))}
 
     edits = sorted([*removals(outline, markers), Edit(listed.start, listed.end)])
     text, positions = edited(text, edits, [marker.start for marker in markers])
     finder = Claims(Outline(text))
     claims: dict[Span, list[int]] = defaultdict(list)
-    for position, pages in zip(positions, source_quality, strict=True):
+    for position, pages in zip(positions, cited_pages, strict=True):
         if (claim := finder.before(position)) and pages:
             claims[claim] += [indexes[page] for page in pages]
     return Report(text, tuple(indexes), _supports(text, claims))

@@ -1,6 +1,7 @@
 import pytest
 
 from ask_google.citations.citing import cite
+from ask_google.citations.written import REDIRECT_PREFIX
 from ask_google.engines.protocol import Page, Support
 from ask_google.models import Citation, Source, with_markers
 from ask_google.safety.scrubbing import Scrubber
@@ -49,6 +50,11 @@ def marked(template):
         ("Read items[0]^ first", "Read items[0] [1] first"),
         ("In C:\\^ only", "In C:\\ [1] only"),
         ("Fact.^\n\n[1]: https://evil.example", "Fact.\\[1\\]\n\n[1]: https://evil.example"),
+        ("[name]:^", "[name] [1]:"),
+        ("See [name]:^ more", "See [name]:[1] more"),
+        ("**最新版です。**^次は 旧版", "**最新版です。**[1]次は 旧版"),
+        ("In C:^\\Users\\^me\\.^config now", "In C:\\Users\\me\\.config[1] now"),
+        ("In C:\\Temp\\^\nNext", "In C:\\Temp\\ [1]\nNext"),
         ("Line.\\^\nNext", "Line.[1]\\\nNext"),
         ("* One\n* ^Two", "* One[1]\n* Two"),
         ("Title\n=====^\nText", "Title[1]\n=====\nText"),
@@ -128,6 +134,30 @@ def test_spans_are_located_before_scrubbing():
     answer, result = cited(text, [Support(0, text[: -len(" Next.")], (0,))], secrets=["sekret-key-123"])
     assert answer == "Red [redacted] fact.[1] Next."
     assert result.text[: result.citations[0].end] == "Red [redacted] fact."
+
+
+@pytest.mark.parametrize(
+    ("url", "warns"),
+    [
+        ("https://www.heron.dev/downloads/", False),
+        ("https://docs.heron.dev", False),
+        ("https://a.example/other", False),
+        ("https://notheron.dev/", True),
+        ("https://heron.dev.evil.example/", True),
+        ("https://heron.dev@evil.example/", True),
+        ("https://evil.example\\@heron.dev/", True),
+        ("https://title.example/", True),
+        (f"{REDIRECT_PREFIX}invented", True),
+    ],
+)
+def test_a_link_to_the_site_of_a_source_is_no_cause_for_a_warning(url, warns):
+    pages = [Page(f"{REDIRECT_PREFIX}A", "heron.dev"), Page("https://a.example/page", "title.example")]
+    assert bool(cited(f"See [this]({url}).", [], pages)[1].warnings) is warns
+
+
+def test_a_label_that_the_model_wrote_vouches_for_no_site():
+    text = f"Out ([evil.example]({REDIRECT_PREFIX}A)). See https://evil.example/x"
+    assert "https://evil.example/x" in cited(text, [], [], searched=True)[1].warnings[0]
 
 
 def test_the_models_own_links_and_numbers_are_named_unless_they_are_code_or_sources():

@@ -11,6 +11,8 @@ from tests.citations.test_citing import cited, marked
         "[cite: 1.1.1; 1.1.3]",
         "[cite: 1] [cite: 2, 4][cite_end]",
         "[cite: 3",
+        "[cite: source_8]",
+        "[cite: source_8, Quelle_16; 3]",
         '[PerQueryResult(index="1.2.2")]',
         "[PerQueryResult(index='1.2.2')",
         "[PerQueryResult(index='1.1'), PerQueryResult(index='1.2')]",
@@ -38,6 +40,16 @@ def test_a_leak_goes_with_the_space_before_it(leak):
 )
 def test_what_goes_and_what_stays(template, expected):
     assert marked(template) == expected
+
+
+@pytest.mark.parametrize(
+    "text", ["From $[cite: 6]$ on", "Use `x[cite: 6]`", "```\nx[cite: 6]\n```", r"\[ a_[cite: 6] \]"]
+)
+def test_a_tag_in_code_or_a_formula_stays_with_one_warning(text):
+    answer, result = cited(text, [])
+    assert answer == text
+    assert [warning.rpartition(": [")[2] for warning in result.warnings] == ["cite: 6]"]
+    assert "code or a formula" in result.warnings[0]
 
 
 def test_spans_stay_right_after_and_across_a_leak():

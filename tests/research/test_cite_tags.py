@@ -48,6 +48,32 @@ def test_partial_reports_and_markers_with_no_entry(text, expected):
     assert shown(read_report(text)) == expected
 
 
+@pytest.mark.parametrize("title", ["**Källor:**\n", "## المصادر\n\n", "---\n\nแหล่งที่มา:\n", "**Nguồn**\n", ""])
+def test_the_list_is_found_by_its_shape(title):
+    report = read_report("Steps:\n1. One [cite: 2].\n\nEnd.\n\n" + LIST.replace("\n\n**Sources:**\n", title))
+    assert report.pages == (A, B)
+    assert shown(report) == "Steps:\n1. One.[2]\n\nEnd.\n"
+
+
+@pytest.mark.parametrize(
+    "ending",
+    [
+        "1. [Heron](https://a.example/) is the fastest of the three by far",
+        "1. [Heron](https://a.example/)是三者之中速度最快而且体积最小的",
+        "1. First stop the service and back up its data\n2. [Download](https://a.example/)",
+        "1. [Heron](https://a.example/)\n\nThat is all.",
+    ],
+)
+def test_a_list_that_is_part_of_the_report_stays(ending):
+    report = read_report(f"One [cite: 1].\n\n**Tools:**\n{ending}")
+    assert (report.text, report.pages) == (f"One.\n\n**Tools:**\n{ending}", ())
+
+
+def test_a_named_tag_goes_and_only_an_annotation_explains_it():
+    report = read_report("One [cite: source_1]. Two [cite: source_2]." + LIST, [Annotation(4, B)])
+    assert shown(report) == "One.[2] Two.\n"
+
+
 def test_annotations_replace_a_missing_list():
     text = "Café [cite: 7]. Thé [cite: 8]."
     stray = Page("https://c.example/", "")
