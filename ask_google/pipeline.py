@@ -1,5 +1,6 @@
 """The one pipeline from a question to an answer. Every interface calls it: the CLI, the servers and `Client`."""
 
+from collections.abc import Iterable
 from functools import cached_property, partial
 from typing import Self
 
@@ -66,6 +67,14 @@ class Pipeline:
 
     async def answer(self, question: Question, listener: Listener = ignore_progress) -> Answer:
         return await self._answerer.answer(question, listener)
+
+    async def extract(self, question: Question, answer: Answer, listener: Listener = ignore_progress) -> Answer:
+        """Reads the fields from the answer of an ExtractionError, with no new search."""
+        return await self._answerer.extract(question, answer, listener)
+
+    async def real_urls(self, urls: Iterable[str]) -> dict[str, str]:
+        """Where each of Google's redirect links leads, as far as that can still be found. No model is asked."""
+        return await self.engine.real_urls(urls, self.settings.timeout_ms / 1000)
 
     def preview(self, question: Question) -> Preview:
         """The first request that `answer` would send. Nothing is sent."""

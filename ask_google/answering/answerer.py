@@ -6,6 +6,7 @@ from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import partial
+from typing import NoReturn
 
 from ask_google.answering.assembly import assemble, to_candidate
 from ask_google.answering.attempts import Attempts, Bill, Shared
@@ -18,6 +19,7 @@ from ask_google.engines.protocol import Draft, Engine, Target
 from ask_google.errors import AskGoogleError, ExtractionError, deadline_passed
 from ask_google.models import Answer, Diagnostics, Listener, Question, Route, Status, Tier, Usage, ignore_progress
 from ask_google.store.ledger import Ledger, Reservation
+from ask_google.system.clock import RunningClock
 from ask_google.system.concurrency import Background, cancel_all
 
 _LONG_REPLY_CHARS = 50_000
@@ -31,18 +33,24 @@ class _Job:
     question: Question
     listener: Listener
     reservation: Reservation
+    is_new: bool = True  # False if only its extraction is repeated
     started: float = field(default_factory=time.monotonic)
+    clock: RunningClock = field(default_factory=RunningClock)
     route: Route | None = None
     router_draft: Draft | None = None
     rounds: list[Attempts] = field(default_factory=list)  # for the answer, and then for its fields
 
     @property
     def deadline(self) -> float:
-        return self.started + self.question.timeout_ms / 1000
+        return self.question.timeout_ms / 1000
 
     @property
     def time_left_s(self) -> float:
-        return self.deadline - time.monotonic()
+        return self.deadline - self.clock.now()
+
+
+def _raise_extraction_error(reason: str, cause: AskGoogleError | None, answer: Answer) -> NoReturn:
+    raise ExtractionError(reason, answer) from cause
 
 
 class Answerer:
@@ -88,14 +96,21 @@ class Answerer:
         finally:
             usage = await self._record_usage(job)
         answer = self._assemble(job, candidate, usage)
-        if isinstance(extracted, str):
-            raise ExtractionError(extracted, answer)
         return extracted(answer) if extracted else answer
+
+    async def extract(self, question: Question, answer: Answer, listener: Listener) -> Answer:
+        job = _Job(question, listener, Reservation(0), is_new=False)
+        await self._engine.prepare()
+        try:
+            extracted = await self._extract(job, answer.text)
+        finally:
+            usage = await self._record_usage(job)
+        return extracted(replace(answer, usage=answer.usage.plus(usage)))
 
     async def _best_candidate(self, job: _Job) -> Candidate:
         question = job.question
         try:
-            async with asyncio.timeout(job.time_left_s):
+            async with job.clock.timeout(job.time_left_s):
                 candidate = await self._attempt(job)
         except TimeoutError:
             candidate = await self._salvage(job)
@@ -119,17 +134,19 @@ class Answerer:
         plan = first_plan(question, model, self._settings, self._engine)
         reservation = job.reservation if self._engine.capabilities.is_billed and question.task == "search" else None
         to_candidate = partial(self._to_candidate, question)
-        job.rounds.append(Attempts(self._shared, question, plan, job.deadline, listener, reservation, to_candidate))
+        job.rounds.append(
+            Attempts(self._shared, question, plan, job.clock, job.deadline, listener, reservation, to_candidate)
+        )
         return job.rounds[-1]
 
-    async def _extract(self, job: _Job, prose: str) -> Callable[[Answer], Answer] | str:
-        """What adds the fields to the answer, or why there are none. The search is never repeated."""
+    async def _extract(self, job: _Job, prose: str) -> Callable[[Answer], Answer]:
+        """What adds the fields to the answer, or raises ExtractionError with it. The search is never repeated."""
         from ask_google.answering.extraction import extraction_question, read_extraction, with_fields  # jsonschema
 
         job.listener(Status("Reading the fields"))
         scrubber, fault = self._settings.scrubber, ""
         try:
-            async with asyncio.timeout(job.time_left_s):
+            async with job.clock.timeout(job.time_left_s):
                 for _ in range(_EXTRACTION_TRIES):
                     question = extraction_question(job.question, prose, fault)
                     reply = await self._attempts(job, question, question.model, ignore_progress).run()
@@ -137,10 +154,10 @@ class Answerer:
                         return partial(with_fields, extracted=result, question=question, scrubber=scrubber)
                     fault = result
         except TimeoutError:
-            return "the deadline passed."
+            fault = "the deadline passed."
         except AskGoogleError as error:
-            return error.message
-        return fault
+            return partial(_raise_extraction_error, error.message, error)
+        return partial(_raise_extraction_error, fault, None)
 
     def _assemble(self, job: _Job, candidate: Candidate, usage: Usage) -> Answer:
         made, capabilities = job.rounds[0].made, self._engine.capabilities
@@ -206,7 +223,7 @@ class Answerer:
         if not self._engine.capabilities.is_billed:
             return usage
         bills = [bill for attempts in job.rounds for bill in attempts.bills if bill.searches or any(bill.draft.tokens)]
-        questions = int(bool(bills))  # routing alone is none
+        questions = int(bool(bills) and job.is_new)  # routing alone is none
         if job.router_draft and any(job.router_draft.tokens):
             bills.append(Bill(job.router_draft, 0))
         for bill in bills:

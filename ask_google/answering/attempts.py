@@ -2,8 +2,8 @@
 
 import asyncio
 import logging
-import time
 from collections.abc import Awaitable, Callable
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -15,6 +15,7 @@ from ask_google.errors import ApiError, AskGoogleError, Fault, QuotaError
 from ask_google.models import Listener, Question, Search, Status, Words
 from ask_google.store.ledger import Ledger, Reservation
 from ask_google.system.backoff import backoff_s
+from ask_google.system.clock import RunningClock
 from ask_google.system.concurrency import cancel_all
 
 log = logging.getLogger(__name__)
@@ -65,7 +66,8 @@ class Attempts:
     shared: Shared
     question: Question
     plan: Plan
-    deadline: float
+    clock: RunningClock
+    deadline: float  # on that clock
     listener: Listener
     reservation: Reservation | None  # None if no search can be billed
     to_candidate: Callable[[Draft], Awaitable[Candidate]]
@@ -114,7 +116,7 @@ class Attempts:
             self.timeout_detail = f"The last failure: {outcome.message}"
         settings = self.shared.settings
         situation = Situation(
-            time_left_s=self.deadline - time.monotonic(),
+            time_left_s=self.deadline - self.clock.now(),
             backoff_s=backoff_s(settings, retries_made=settings.max_retries - self.plan.retries_left),
             in_flight=bool(self._live),
             searches=sum(attempt.draft.searches for attempt in self.made),
@@ -128,7 +130,7 @@ class Attempts:
             self.listener(Status(step.status, notable=step.delay_s >= 1))
         await self._pause(step.delay_s)
         if wait_s := cooldowns.left_s(target.model_id):
-            if wait_s >= self.deadline - time.monotonic() or self.plan.kept or cooldowns.is_account_limited:
+            if wait_s >= self.deadline - self.clock.now() or self.plan.kept or cooldowns.is_account_limited:
                 return cooldowns.refusal(target.model_id)
             self.listener(Status(f"Waiting {wait_s:.1f} s for the rate limit", notable=wait_s >= 1))
             await self._pause(wait_s)
@@ -169,7 +171,10 @@ class Attempts:
     async def _next_outcome(self) -> Outcome:
         timeout_s = self.plan.hedge_after_s
         while True:
-            done, _ = await asyncio.wait(self._open, timeout=timeout_s, return_when=asyncio.FIRST_COMPLETED)
+            with suppress(TimeoutError):
+                async with self.clock.timeout(timeout_s):
+                    await asyncio.wait(self._open, return_when=asyncio.FIRST_COMPLETED)
+            done = [task for task in self._open if task.done()]
             for task in done:
                 # A request that lost the race, or failed as another got going, decides nothing.
                 if not self._open.pop(task).is_abandoned and not any(each.progress for each in self._live.values()):
@@ -181,8 +186,7 @@ class Attempts:
                 timeout_s = None  # each request has its own timer
 
     async def _request(self, attempt: Attempt) -> Draft | AskGoogleError:
-        draft, loop = attempt.draft, asyncio.get_running_loop()
-        timer = asyncio.timeout(self._allowed_silence_s(attempt))
+        draft = attempt.draft
 
         def on_event(text: str) -> None:
             if attempt.is_abandoned:
@@ -193,14 +197,14 @@ class Attempts:
                     self._drop_rivals(attempt)
                 attempt.progress, attempt.is_ending = draft.progress, draft.ended
                 if silence_s := self._allowed_silence_s(attempt):
-                    timer.reschedule(loop.time() + silence_s)
+                    restart_timer(silence_s)
                 try:
                     self._show(attempt, text)
                 except Exception as error:
                     raise _ListenerError from error
 
         try:
-            async with timer:
+            async with self.clock.timeout(self._allowed_silence_s(attempt)) as restart_timer:
                 await self.shared.engine.answer(attempt.plan.request(self.question), draft, on_event, self.listener)
         except TimeoutError:
             if not (draft.ended and draft.has_text):
