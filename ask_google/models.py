@@ -1,5 +1,6 @@
 """The values that travel between the interfaces, the core and the engines."""
 
+import time
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from datetime import date, timedelta
@@ -170,6 +171,8 @@ class Answer:
     on_site_sources: tuple[int, ...] | None = None  # None unless sites were asked for
     data: Any = None  # with a schema
     evidence: Mapping[str, Evidence] | None = None  # by JSON Pointer into `data`
+    asked_at: float = field(default_factory=time.time, compare=False)  # Unix time
+    run_id: str | None = None  # of the research run, if it is a report
 
     @property
     def is_sourced(self) -> bool:

@@ -1,6 +1,7 @@
 """Makes a complete draft an Answer: cited, scrubbed, and honest about its grounding."""
 
 import json
+import time
 from collections.abc import Mapping
 from dataclasses import replace
 
@@ -74,6 +75,7 @@ def assemble(
         usage=usage,
         on_site_sources=on_site(cited.sources, question) if question.sites else None,
         masked=question.masked,
+        asked_at=time.time() - diagnostics.duration_ms / 1000,
         diagnostics=replace(
             diagnostics,
             served_model=scrubber.line(diagnostics.served_model, 80),

@@ -52,19 +52,19 @@ def site_warnings(sources: Sequence[Source], question: Question) -> list[str]:
 
 
 def _is_wanted(source: Source, question: Question) -> bool:
-    domain, is_exact = _domain_of(source)
+    domain, is_exact = domain_of(source)
     return any(_is_within(domain, site) or (not is_exact and _is_within(site, domain)) for site in question.sites)
 
 
 def _is_excluded(source: Source, question: Question) -> bool:
-    return any(_is_within(_domain_of(source)[0], site) for site in question.excluded_sites)
+    return any(_is_within(domain_of(source)[0], site) for site in question.excluded_sites)
 
 
 def _is_within(domain: str, site: str) -> bool:
     return bool(site) and f".{domain}".endswith(f".{site}")
 
 
-def _domain_of(source: Source) -> tuple[str, bool]:
+def domain_of(source: Source) -> tuple[str, bool]:
     """And whether it is the page's whole host. Behind a redirect link there is only the title, without subdomains."""
     is_exact = bool(source.url) and urlsplit(source.url or "").hostname != REDIRECT_HOST
     try:
@@ -74,5 +74,5 @@ def _domain_of(source: Source) -> tuple[str, bool]:
 
 
 def _named(sources: Sequence[Source]) -> str:
-    named = ", ".join(f"{each.n} ({_domain_of(each)[0] or 'unknown site'})" for each in sources[:_MOST_NAMED])
+    named = ", ".join(f"{each.n} ({domain_of(each)[0] or 'unknown site'})" for each in sources[:_MOST_NAMED])
     return named + (f" and {len(sources) - _MOST_NAMED} more" if len(sources) > _MOST_NAMED else "")

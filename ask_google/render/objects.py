@@ -33,6 +33,7 @@ def answer_object(answer: "Answer") -> dict[str, Any]:
         fields = {"data": answer.data, "evidence": {pointer: vars(each) for pointer, each in answer.evidence.items()}}
     return {
         "question": answer.question,
+        "asked_at": utc_time(answer.asked_at),
         "answer": answer.cited_text,
         "text": answer.text,
         **fields,

@@ -50,4 +50,4 @@ def report_answer(
     )
     candidate = to_candidate(question, draft, settings.scrubber, real_urls)
     answer = assemble(question, candidate, usage, diagnostics, warnings, settings.scrubber)
-    return replace(answer, cut_off=run.status != "completed")
+    return replace(answer, cut_off=run.status != "completed", asked_at=run.started_at, run_id=run.id)

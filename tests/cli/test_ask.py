@@ -28,7 +28,9 @@ def test_markdown_output(gemini):
 
 def test_json_output(gemini):
     gemini.will(grounded("Café.", modelVersion="gemini-3.6-flash"))
+    before = time.time() - 2  # it is in whole seconds
     result = ask_json("-m", "flash", "q")
+    assert before <= datetime.fromisoformat(result.pop("asked_at")).timestamp() <= time.time()
     assert result["diagnostics"].pop("duration_ms") >= 0
     assert result["usage"].pop("cost_usd") > 0.014
     assert result == {
