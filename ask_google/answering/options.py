@@ -16,7 +16,7 @@ from ask_google.answering.cleaning import Cleaner
 from ask_google.answering.sites import read_sites
 from ask_google.answering.values import SINCE, TIMEOUT, checked
 from ask_google.config.value_types import MODEL, THINKING, ValueType, one_of
-from ask_google.fields.shapes import read_schema
+from ask_google.fields.schemas import read_schema
 from ask_google.models import Answer, Attachment, Question, ThinkingLevel, Turn
 
 DIGEST_PREFIX = "sha256:"

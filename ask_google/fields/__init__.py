@@ -1,1 +1,1 @@
-"""Typed answers: the shape that a caller wants, and the evidence for each value. Pure."""
+"""Typed answers: a caller's schema, and the evidence for each value. Pure."""

@@ -16,7 +16,7 @@ from referencing.exceptions import Unresolvable
 from referencing.jsonschema import DRAFT202012
 
 from ask_google.fields.evidence import json_pointer
-from ask_google.fields.shapes import Schema, bad_schema
+from ask_google.fields.schemas import Schema, bad_schema
 
 _NAMING_FIELDS = {"properties", "additionalProperties", "items", "prefixItems", "$ref", "allOf", "anyOf", "oneOf"}
 # Named, so that a reply is held to the same formats whatever else is installed.

@@ -7,7 +7,7 @@ import pytest
 
 from ask_google import InputError
 from ask_google.engines.gemini.reply_schemas import extraction_schema, wanted_facts
-from ask_google.fields.shapes import read_schema
+from ask_google.fields.schemas import read_schema
 from ask_google.fields.validation import add_omitted_fields, choices_by_pointer, validation_error
 
 FIELDS = {
