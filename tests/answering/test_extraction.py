@@ -95,5 +95,5 @@ def test_values_are_scrubbed_but_not_escaped(gemini):
 
 def test_the_browser_refuses_each_by_name(env):
     env(ASK_GOOGLE_ENGINE="browser")
-    with pytest.raises(InputError, match="cannot honour schema, sites"):
+    with pytest.raises(InputError, match="cannot honour sites, schema"):
         ask("q", schema="a", sites="a.org")
