@@ -7,7 +7,7 @@ from typing import Any
 import typer
 
 from ask_google.cli.options import SHORT_HELP, Version, examples
-from ask_google.cli.parsing import AskingGroup
+from ask_google.cli.shortcuts import AskingGroup
 
 _MAIN_COMMANDS = ("ask", "route", "check-env", "serve", "login")
 _MORE_COMMANDS = ("install", "open", "research", "search", "usage", "serve-openai", "browser-setup", "history")

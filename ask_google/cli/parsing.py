@@ -1,9 +1,9 @@
 """Where our command lines behave differently from Typer's defaults."""
 
 import os
-import shlex
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, nullcontext
+from itertools import pairwise
 from pathlib import PurePath
 from typing import Any
 
@@ -11,11 +11,12 @@ import typer
 from typer.core import TyperArgument, TyperCommand, TyperGroup
 
 from ask_google.cli.console import command
+from ask_google.config.value_types import MODEL_NAMES
 from ask_google.errors import InputError
 
 
 @contextmanager
-def _usage_errors_as_ours(ctx: Any) -> Iterator[None]:
+def usage_errors_as_ours(ctx: Any) -> Iterator[None]:
     """Report a mistyped command line like any other bad input."""
     try:
         yield
@@ -29,7 +30,9 @@ def _usage_errors_as_ours(ctx: Any) -> Iterator[None]:
 def _hint(error: Exception, ctx: Any) -> str:
     see_help = f"`{ctx.command_path} --help`"
     if hasattr(error, "option_name") and any(each.name == "words" for each in ctx.command.params):
-        return f"If it is one of your words, put them all in quotes. Otherwise see {see_help}."
+        return f"If it is one of your words, put the question in quotes. Otherwise see {see_help}."
+    if hasattr(error, "option_name") and ctx.parent is None and hasattr(ctx.command, "commands"):
+        return f"Put an option after its command, or before a question in quotes. See {see_help}."
     return f"See {see_help}."
 
 
@@ -37,7 +40,7 @@ class _Shared:
     def parse_args(self, ctx: Any, args: list[str]) -> Any:
         ctx.meta.setdefault("json", "--json" in args)
         # With no arguments, Typer raises its help as an error.
-        with _usage_errors_as_ours(ctx) if args else nullcontext():
+        with usage_errors_as_ours(ctx) if args else nullcontext():
             return super().parse_args(ctx, args)  # type: ignore[misc]
 
     def format_help(self, ctx: Any, formatter: Any) -> None:
@@ -53,34 +56,21 @@ class _Shared:
 class Command(_Shared, TyperCommand):
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
         ctx.meta.setdefault("json", "--json" in args)
-        with _usage_errors_as_ours(ctx):
+        with usage_errors_as_ours(ctx):
             if not ctx.resilient_parsing:
                 # Parsing alone runs no callback, so `df -h` in a question does not yet print our help.
                 values, _, _ = self.make_parser(ctx).parse_args(list(args))
                 _refuse_expanded_pattern(args, values.get("files") or (), values.get("words") or ())
                 _refuse_option_among_words(args, values.get("words") or ())
-                _refuse_swallowed_word(args, values.get("words") or (), values.get("system"))
+                _refuse_swallowed_word(args, values)
             rest: list[str] = super().parse_args(ctx, args)
         return rest
 
 
 class CommandGroup(_Shared, TyperGroup):
     def invoke(self, ctx: Any) -> Any:
-        with _usage_errors_as_ours(ctx):
+        with usage_errors_as_ours(ctx):
             return super().invoke(ctx)
-
-
-class AskingGroup(CommandGroup):
-    """Takes a quoted question in place of a command. One unknown word may be a typo, which should cost nothing."""
-
-    def resolve_command(self, ctx: Any, args: list[str]) -> Any:
-        if len(args[0].split()) > 1:
-            args = ["ask", *args]
-        try:
-            return super().resolve_command(ctx, args)
-        except typer.TyperException as error:
-            hint = f"To ask that, run `{ctx.command_path} ask {shlex.join(args)}`."
-            raise InputError(error.format_message(), hint) from error
 
 
 def _refuse_option_among_words(args: Sequence[str], words: Sequence[str]) -> None:
@@ -90,12 +80,19 @@ def _refuse_option_among_words(args: Sequence[str], words: Sequence[str]) -> Non
         raise InputError("An option stands between the words.", "If it is one of them, put them in quotes.")
 
 
-def _refuse_swallowed_word(args: Sequence[str], words: Sequence[str], system: str | None) -> None:
+def _refuse_swallowed_word(args: Sequence[str], values: dict[str, Any]) -> None:
     """`ask how does ln -s work` would ask "how does ln", with the instruction "work"."""
-    after_last_word = (args[at + 1] for at in range(len(args) - 1) if len(words) > 1 and args[at] == words[-1])
-    if system and " " not in system and any(each.startswith("-s") for each in after_last_word):
-        hint = "If -s is one of your words, put them all in quotes. Otherwise write --system."
-        raise InputError(f"-s would take {system!r} as an instruction.", hint)
+    words, system, model = values.get("words") or [], values.get("system"), values.get("model")
+    # By short option: its value, if that looks like the question's last word.
+    suspects = {
+        "-s": system if system and " " not in system else None,
+        "-m": model if model and model.isalpha() and model.lower() not in (*MODEL_NAMES, "pro") else None,
+        "-f": next((each for each in values.get("files") or () if each.isalpha() and not os.path.lexists(each)), None),
+    }
+    for word, after in pairwise(args if len(words) > 1 else ()):
+        if word == words[-1] and (value := suspects.get(flag := after[:2])):
+            hint = f"If {flag} is one of your words, put the question in quotes. Otherwise write the long option."
+            raise InputError(f"{flag} would take {value!r} as its value.", hint)
 
 
 def _refuse_expanded_pattern(args: Sequence[str], files: Sequence[str], words: Sequence[str]) -> None:
@@ -105,7 +102,7 @@ def _refuse_expanded_pattern(args: Sequence[str], files: Sequence[str], words: S
         if args[at - 1].startswith("-") and file in files and after[0] in words and _are_listed_with(file, after):
             raise InputError(
                 f"--file takes one path, so {after[0]} would become part of the question.",
-                "Put a pattern in quotes, as in -f 'src/*.py'. If it is one of your words, quote them all.",
+                'Put a pattern in quotes, as in -f "src/*.py". If it is one of your words, quote them all.',
             )
 
 

@@ -13,7 +13,7 @@ _WAIT_S = 3
 def why_distrusted(path: Path) -> str | None:
     """None for a file of the user's own. In a repository that git cannot answer for, no file counts as one."""
     path = Path(os.path.abspath(path))  # noqa: PTH100 (resolving would follow a link)
-    if not (root := _repository_of(path)):
+    if not (root := repository_of(path)):
         return None
     target = path.resolve()
     # A link into another repository, such as the user's dotfiles, is the user's own choice.
@@ -28,7 +28,8 @@ def why_distrusted(path: Path) -> str | None:
         return "git cannot say whether it came with the repository (see `git status`)"
 
 
-def _repository_of(path: Path) -> Path | None:
+def repository_of(path: Path) -> Path | None:
+    """The nearest one that holds this file."""
     # Git's own search would also stop at a bare repository, and a clone can hold one of those.
     return next((folder for folder in path.parents if os.path.lexists(folder / ".git")), None)
 
@@ -40,7 +41,7 @@ def _find_git() -> Path | None:
 
 
 def _is_tracked(git: Path, file: Path) -> bool:
-    root = _repository_of(file) or file.parent
+    root = repository_of(file) or file.parent
     # Inside a hook, GIT_DIR and its kin describe some other repository or index.
     environ = {name: value for name, value in os.environ.items() if not name.startswith("GIT_")}
     listing = subprocess.run(

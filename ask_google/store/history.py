@@ -11,7 +11,9 @@ from itertools import islice
 from pathlib import Path
 from typing import Self
 
+from ask_google.config.paths import expand_home
 from ask_google.config.settings import Settings
+from ask_google.config.tracking import repository_of
 from ask_google.errors import InputError
 from ask_google.models import MAX_CONTEXT_BYTES, Answer, GroundingStatus, Question, Source, Turn
 from ask_google.store.database import HISTORY_DAYS, Store, transaction
@@ -77,24 +79,25 @@ class History:
     def forget_latest(self) -> None:
         """After a question that is not kept, the one before it is no longer what "the last one" means."""
         with self._store.connection() as connection:
-            connection.execute("DELETE FROM latest_exchanges WHERE folder = ?", [_current_folder()])
+            _forget_latest(connection)
 
     def latest_id(self) -> int:
         with self._store.connection() as connection:
             query = "SELECT exchange_id FROM latest_exchanges WHERE folder = ?"
-            if row := connection.execute(query, [_current_folder()]).fetchone():
-                return int(row[0])
+            for folder in _folders():
+                if row := connection.execute(query, [folder]).fetchone():
+                    return int(row[0])
         raise InputError(
-            "No question was asked in this folder, or the last one was not kept.",
+            "No question was asked in this folder or repository, or the last one was not kept.",
             f"Pick one with --from ID; {_LISTING_HINT}",
         )
 
     def containing(self, text: str, limit: int) -> list[Entry]:
-        """The newest entries with this text in the question or the answer, in any case."""
-        wanted = _folded(text)
+        """The newest entries with all these words in the question or the answer, in any order and case."""
+        words = _folded(text).split()
         query = "SELECT id, follows, asked_at, question, text FROM exchanges ORDER BY id DESC"
         with self._store.connection() as connection, closing(connection.execute(query)) as rows:
-            found = (Entry(*row[:-1]) for row in rows if any(wanted in _folded(part) for part in row[-2:]))
+            found = (Entry(*row[:-1]) for row in rows if _has_all("\n".join(row[-2:]), words))
             return list(islice(found, min(limit, _LARGEST_ID)))
 
     def recent(self, limit: int) -> list[Entry]:
@@ -135,15 +138,31 @@ class History:
 
 
 def make_latest(connection: sqlite3.Connection, exchange_id: int) -> None:
-    if folder := _current_folder():
-        connection.execute("REPLACE INTO latest_exchanges VALUES (?, ?)", [folder, exchange_id])
+    _forget_latest(connection)
+    for folder in _folders()[:1]:
+        connection.execute("INSERT INTO latest_exchanges VALUES (?, ?)", [folder, exchange_id])
 
 
-def _current_folder() -> bytes | None:
+def _forget_latest(connection: sqlite3.Connection) -> None:
+    connection.executemany("DELETE FROM latest_exchanges WHERE folder = ?", zip(_folders()))
+
+
+def _folders() -> list[bytes]:
+    """The key of the latest answer: the repository, or else the folder. Then the folder as 0.2.0 stored it."""
     try:
-        return os.fsencode(Path.cwd())
+        folder = Path.cwd()
     except OSError:  # it has been deleted
-        return None
+        return []
+    root = repository_of(folder / "any")
+    # A home folder that is a repository, for dotfiles, holds unrelated projects.
+    if not root or root.resolve() == expand_home("~").resolve():
+        root = folder
+    return [os.fsencode(os.path.normcase(root)), os.fsencode(folder)]
+
+
+def _has_all(text: str, words: list[str]) -> bool:
+    folded = _folded(text)
+    return all(word in folded for word in words)
 
 
 def _folded(text: str) -> str:

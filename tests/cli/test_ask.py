@@ -124,11 +124,11 @@ def test_a_shadowed_key_in_a_question_is_not_sent(gemini, home):
         (["--schema", "missing.json", "q"], "--schema cannot be read from missing.json"),
         (["--timeout", "0", "q"], "--timeout cannot be"),
         (["--encoding", "klingon", "q"], "--encoding cannot be"),
-        (["what", "does", "rm", "-rf", "do"], "put them all in quotes"),
+        (["what", "does", "rm", "-rf", "do"], "put the question in quotes"),
         (["what", "does", "df", "-h", "do"], "put them in quotes"),
         (["--nonsense", "q"], "No such option"),
         (["what", "does", "grep", "-v", "do"], "put them in quotes"),
-        (["how", "does", "ln", "-s", "work"], "put them all in quotes"),
+        (["how", "does", "ln", "-s", "work"], "put the question in quotes"),
         (["-j", "0", "q"], "--jobs"),
     ],
 )
@@ -226,7 +226,7 @@ def test_a_quoted_question_needs_no_command(gemini):
 
 
 def test_an_unknown_word_costs_nothing_and_shows_the_ask_form(gemini):
-    assert "`ask-google ask latest node`" in cli("latest", "node").stderr
+    assert 'ask-google "latest node"' in cli("latest", "node").stderr
     assert "Did you mean 'history'?" in cli("histroy").stderr
     assert gemini.requests == []
 

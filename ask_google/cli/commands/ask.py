@@ -120,7 +120,8 @@ def ask(
     ] = False,
     verbose: Verbose = False,
     resume: Annotated[
-        bool, panel_option("Follow-ups", "--continue", "-c", help="Continue this folder's last answer.")
+        bool,
+        panel_option("Follow-ups", "--continue", "-c", help="Continue the last answer in this repository or folder."),
     ] = False,
     from_id: Annotated[
         int | None, panel_option("Follow-ups", "--from", metavar="ID", help="Continue one that `history` lists.")
@@ -194,7 +195,8 @@ def _answer(pipeline: Pipeline, question: Question, format: Format, *, follows: 
 
 def _text_or_path(schema: str) -> str | Path:
     path = expand_home(schema)
-    is_file = os.path.lexists(path) and not path.is_dir()
+    # A plain name is a field, whichever files happen to lie here.
+    is_file = (len(path.parts) > 1 or bool(path.suffix)) and os.path.lexists(path) and not path.is_dir()
     return path if is_file or _LOOKS_LIKE_A_PATH.fullmatch(schema) else schema
 
 

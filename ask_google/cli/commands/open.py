@@ -23,7 +23,7 @@ def open(
     ] = None,
     only_print: Annotated[bool, typer.Option("--print", help="Print the URL instead.")] = False,
 ) -> None:
-    """Open a source of this folder's last answer in the browser."""
+    """Open a source of the last answer in the browser."""
     with command() as config, History(config.require()) as history:
         answer_id = history.latest_id() if from_id is None else from_id
         sources = history.conversation(answer_id)[-1].sources

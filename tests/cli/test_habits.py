@@ -1,0 +1,115 @@
+"""What people type without reading the manual."""
+
+import json
+import os
+from contextlib import closing
+from pathlib import Path
+
+import pytest
+
+from ask_google.config.loader import load_config
+from ask_google.store.database import Store
+from tests.conftest import ask_json, cli, sent_text
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        ["-m", "flash", "latest Node LTS"],
+        ["--system", "be brief", "--model=flash", "latest Node LTS"],
+        ["-qmflash", "why?"],
+        ["--model", "flash", "最新のNodeは"],
+    ],
+)
+def test_the_options_of_ask_work_before_a_quoted_question(gemini, arguments):
+    assert cli(*arguments).exit_code == 0
+    assert [sent_text(request) for request in gemini.requests] == arguments[-1:]
+
+
+def test_a_follow_up_needs_no_ask(gemini):
+    cli("-m", "flash", "latest Node LTS")
+    assert cli("-c", "and on Windows?", "-m", "flash").exit_code == 0
+    assert len(gemini.searches[-1].json["contents"]) == 3
+
+
+@pytest.mark.parametrize(
+    "arguments", [["logout"], ["chat", "--json"], ["/?"], ["--json", "history"], ["-s", "be brief", "usage"], ["-c"]]
+)
+def test_one_word_costs_nothing_and_is_not_offered_as_a_question(gemini, arguments):
+    result = cli(*arguments)
+    assert (result.exit_code, gemini.requests) == (2, [])
+    assert "--help" in result.stderr
+    assert "To ask" not in result.stderr
+
+
+@pytest.mark.parametrize(("words", "quoted"), [("help me please", "help me please"), ("is $HOME set", "your question")])
+def test_several_unknown_words_are_offered_as_a_question_that_any_shell_takes(words, quoted):
+    assert cli(*words.split()).stderr.endswith(f'ask-google "{quoted}"\n')
+
+
+@pytest.mark.parametrize("command", [[], ["ask"], ["history", "show"]])
+def test_help_is_a_word_too(command):
+    result = cli("help", *command)
+    assert (result.exit_code, result.stdout) == (0, cli(*command, "--help").stdout)
+
+
+@pytest.mark.parametrize("question", ["what does git push -f do", "what does git commit -m do", "how does ln -s work"])
+def test_a_short_option_that_ends_a_question_asks_for_quotes(gemini, question):
+    result = cli("ask", *question.split())
+    assert (result.exit_code, gemini.requests) == (2, [])
+    assert "put the question in quotes" in result.stderr
+
+
+def test_a_real_file_or_model_may_follow_the_words():
+    Path("Makefile").write_text("all:", encoding="utf-8")
+    assert "all:" in cli("ask", "explain", "this", "-f", "Makefile", "-m", "flash", "--dry-run").stdout
+
+
+@pytest.mark.parametrize(("schema", "field"), [("version", "- version"), ("./version", "- codename")])
+def test_a_plain_field_name_is_not_a_file(schema, field):
+    Path("version").write_text("codename", encoding="utf-8")
+    assert field in cli("ask", "--dry-run", "--schema", schema, "q").stdout
+
+
+def folders(*names):
+    for name in names:
+        Path(name).mkdir(parents=True)
+    return Path.cwd()
+
+
+def followed_in(folder):
+    os.chdir(folder)
+    result = cli("ask", "-c", "--dry-run", "--json", "and?")
+    assert cli("open", "--print").exit_code == result.exit_code
+    return None if result.exit_code else json.loads(result.stdout)["messages"][0]["text"]
+
+
+def ask_in(folder, *arguments):
+    os.chdir(folder)
+    ask_json("-m", "flash", *arguments)
+
+
+def test_a_repository_has_one_last_answer_and_shares_it_with_no_other(gemini):
+    top = folders("one/.git", "one/src", "one/docs", "one/vendored/.git", "two/.git")
+    ask_in(top / "one", "first")
+    assert followed_in(top / "one/src") == "first"
+    ask_in(top / "one/docs", "second")
+    places = ("one", "one/src", "one/vendored", "two", ".")
+    assert [followed_in(top / each) for each in places] == ["second", "second", None, None, None]
+    ask_in(top / "one/src", "--no-history", "private")
+    assert followed_in(top / "one") is None
+
+
+def test_a_home_folder_is_no_repository(gemini, home):
+    os.chdir(home)
+    folders(".git", "work", "taxes")
+    ask_in(home / "taxes", "private")
+    assert [followed_in(home / each) for each in ("taxes", "work", ".")] == ["private", None, None]
+
+
+def test_a_last_answer_that_was_stored_by_folder_is_still_followed(gemini):
+    top = folders(".git", "src")
+    ask_in(top / "src", "first")
+    with closing(Store(load_config().require())) as store, store.connection() as connection:
+        connection.execute("UPDATE latest_exchanges SET folder = ?", [os.fsencode(top / "src")])
+    assert followed_in(top / "src") == "first"
