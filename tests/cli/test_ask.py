@@ -119,7 +119,7 @@ def test_a_shadowed_key_in_a_question_is_not_sent(gemini, home):
         (["--batch", "-", "-f", "-"], "both the batch and its context"),
         (["--site", "not a site", "q"], "--site cannot be"),
         (["--exclude-site", "not a site", "q"], "--exclude-site cannot be"),
-        (["--schema", "a b c", "q"], "--schema cannot have the field"),
+        (["--schema", "a=b", "q"], "--schema cannot have the field"),
         (["--schema", "", "q"], "--schema has no fields"),
         (["--schema", "missing.json", "q"], "--schema cannot be read from missing.json"),
         (["--timeout", "0", "q"], "--timeout cannot be"),

@@ -102,7 +102,7 @@ def test_search_is_literal_and_takes_any_case_in_questions_and_answers(gemini):
         assert listed("--search", text) == ["Straße?"]
     assert listed("--search", "0% CAFÉ") == ["100% cafe\u0301"]
     assert listed("--search", "nothing", "-n", 1) == ["1000 cafes"]
-    assert cli("history", "--search", "_").stderr == "No question or answer has that text.\n"
+    assert cli("history", "--search", "_").stderr == "No question or answer has those words.\n"
 
 
 def test_a_search_before_clear_deletes_nothing(gemini):
@@ -133,3 +133,19 @@ def test_deleting_an_unknown_id_is_an_error(gemini, missing):
     ask("q")
     assert cli("history", "delete", missing).exit_code == 2
     assert listed() == ["q"]
+
+
+def test_the_short_forms_of_history(gemini):
+    for question in ("latest Node LTS", "newest Python"):
+        ask_json("-m", "flash", question)
+
+    def questions(*arguments):
+        return [each["question"] for each in json.loads(cli("history", *arguments).stdout)]
+
+    assert questions("search", "python", "NEWEST", "--json") == ["newest Python"]
+    assert questions("--json", "search", "current", "latest") == ["latest Node LTS"]  # one word is the answer's
+    assert questions("--json", "--search", "python latest") == []
+    assert questions("1", "--json") == questions("--json", "1") == ["latest Node LTS"]
+    assert questions("--json", "show") == questions("-n", "1", "--json", "list") == ["newest Python"]
+    assert cli("history", "--search", "python", "clear").exit_code == 2
+    assert len(questions("--json")) == 2

@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Annotated, Any
 
 import typer
@@ -17,15 +18,26 @@ from ask_google.render.objects import utc_time
 from ask_google.safety.scrubbing import escape_markdown
 from ask_google.store.history import Entry, Exchange, History
 
+
+class _HistoryGroup(CommandGroup):
+    def parse_args(self, ctx: Any, args: list[str]) -> Any:
+        """Options before a subcommand are that subcommand's, which may refuse them. A bare id is `show ID`."""
+        with suppress(typer.TyperException):  # reported below
+            _, rest, _ = self.make_parser(ctx).parse_args(list(args))
+            if rest and not ctx.resilient_parsing:
+                args = [*(["show"] if rest[0].isdecimal() else []), *rest, *args[: -len(rest)]]
+        return super().parse_args(ctx, args)
+
+
 app = typer.Typer(
     name="history",
-    cls=CommandGroup,
+    cls=_HistoryGroup,
     add_completion=False,
-    epilog=examples("ask-google history", "ask-google history --search tomllib", "ask-google history show 12"),
+    epilog=examples("ask-google history", "ask-google history search tomllib", "ask-google history 12"),
 )
 Limit = Annotated[int, typer.Option("--limit", "-n", metavar="N", min=1, help="How many to list.")]
 Search = Annotated[
-    str | None, typer.Option("--search", metavar="TEXT", help="Only questions or answers with this text, in any case.")
+    str | None, typer.Option("--search", metavar="TEXT", help="Only questions or answers with all these words.")
 ]
 
 
@@ -34,8 +46,6 @@ def history(context: typer.Context, search: Search = None, limit: Limit = 20, as
     """List, search, show or delete your conversations of the last 30 days."""
     if context.invoked_subcommand is None:
         list_questions(search, limit, as_json)
-    elif search is not None:  # `history --search x clear` would delete everything
-        raise typer.BadParameter(f"--search does not go before `{context.invoked_subcommand}`.", context)
 
 
 @app.command("list", cls=Command, epilog=examples("ask-google history list --limit 50 --json"))
@@ -48,7 +58,17 @@ def list_questions(search: Search = None, limit: Limit = 20, as_json: AsJson = F
         elif entries:
             show("\n".join(map(_entry_line, entries)))
         else:
-            note("No question or answer has that text." if search else "The history is empty.")
+            note("No question or answer has those words." if search else "The history is empty.")
+
+
+@app.command("search", cls=Command, epilog=examples("ask-google history search node lts"))
+def search_questions(
+    words: Annotated[list[str], typer.Argument(metavar="WORDS", help="In any order and case.")],
+    limit: Limit = 20,
+    as_json: AsJson = False,
+) -> None:
+    """List the questions that have all these words, in the question or its answer."""
+    list_questions(" ".join(words), limit, as_json)
 
 
 @app.command("show", cls=Command, epilog=examples("ask-google history show", "ask-google history show 12 --json"))
