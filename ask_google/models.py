@@ -58,6 +58,7 @@ class Question:
     mask: bool = True
     allow_long: bool = False  # for a chat message, which may have a log pasted into it
     masked: int = 0  # how many secrets were taken out
+    masked_places: tuple[str, ...] = ()  # their names or lines
 
     @property
     def has_context(self) -> bool:
@@ -173,6 +174,7 @@ class Answer:
     evidence: Mapping[str, Evidence] | None = None  # by JSON Pointer into `data`
     asked_at: float = field(default_factory=time.time, compare=False)  # Unix time
     run_id: str | None = None  # of the research run, if it is a report
+    masked_places: tuple[str, ...] = ()  # the names or lines of the masked secrets
 
     @property
     def is_sourced(self) -> bool:

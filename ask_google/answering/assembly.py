@@ -75,6 +75,7 @@ def assemble(
         usage=usage,
         on_site_sources=on_site(cited.sources, question) if question.sites else None,
         masked=question.masked,
+        masked_places=question.masked_places,
         asked_at=time.time() - diagnostics.duration_ms / 1000,
         diagnostics=replace(
             diagnostics,

@@ -67,7 +67,7 @@ class Intake:
 
     def add_text(self, question: Question, text: str) -> Question:
         cleaner = Cleaner(self._settings.scrubber, mask=question.mask)
-        text = cleaner.without_secrets(question_text(text, self._settings, allow_long=question.allow_long))
+        text = cleaner.typed(question_text(text, self._settings, allow_long=question.allow_long))
         return self._updated(question, cleaner, text=text)
 
     def masked(self, question: Question) -> Question:
@@ -79,13 +79,14 @@ class Intake:
             replace(question, mask=True),
             cleaner,
             text=cleaner.typed(question.text),
-            instruction=cleaner.typed(question.instruction),
-            context=cleaner.without_secrets(question.context),
+            instruction=cleaner.instruction(question.instruction),
+            context=cleaner.without_secrets(question.context, "the context"),
             schema=cleaner.schema(question.schema),
         )
 
     def _updated(self, question: Question, cleaner: Cleaner, **fields: Any) -> Question:
-        question = replace(question, **fields, masked=question.masked + cleaner.masked)
+        places = tuple(dict.fromkeys([*question.masked_places, *cleaner.places]))
+        question = replace(question, **fields, masked=question.masked + cleaner.masked, masked_places=places)
         # The addresses in a pasted log are not requests to read them.
         typed = (part for part in question.topic_parts if len(part) <= self._settings.max_question_length)
         return replace(question, reads_urls=True) if any(map(URL.search, typed)) else question

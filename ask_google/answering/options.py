@@ -83,7 +83,9 @@ class OptionsBesideSchema(TypedDict, total=False):
         Sequence[Attachment | Path | str] | None, Option("attachments", "images and PDFs", _attachments, _files_digest)
     ]
     earlier: Annotated[Sequence[Turn | Answer] | None, Option("earlier", "--continue", _cleaned(Cleaner.turns))]
-    system: Annotated[str | None, Option("instruction", "--system or ASK_GOOGLE_INSTRUCTIONS", _cleaned(Cleaner.typed))]
+    system: Annotated[
+        str | None, Option("instruction", "--system or ASK_GOOGLE_INSTRUCTIONS", _cleaned(Cleaner.instruction))
+    ]
     since: Annotated[str | date | timedelta | None, Option("since", "--since", _parsed(SINCE), _since_text)]
     thinking: Annotated[ThinkingLevel | None, Option("thinking", "--thinking", _parsed(THINKING), str)]
     without_search: Annotated[

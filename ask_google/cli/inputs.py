@@ -10,7 +10,7 @@ from itertools import chain, takewhile
 from pathlib import Path
 
 from ask_google.answering.attachments import MAX_ATTACHMENT_BYTES, attachment_type, too_many_bytes
-from ask_google.answering.cleaning import too_much_context
+from ask_google.answering.cleaning import listed_places, too_much_context
 from ask_google.answering.intake import Intake
 from ask_google.cli.console import counted, note
 from ask_google.cli.decoding import Decoder
@@ -180,7 +180,8 @@ def _notice(question: Question, material: _Material, *, names_way_out: bool) -> 
     if material.redraws:
         yield f"Left out {counted(material.redraws, 'redrawn frame')}."
     if question.masked:
-        yield f"{'Masked' if question.mask else 'Removed'} {counted(question.masked, 'secret')}."
+        secrets = counted(question.masked, "secret")
+        yield f"Masked {secrets}: {listed_places(question.masked_places)}." if question.mask else f"Removed {secrets}."
     if names := [each.name for each in question.attachments]:
         listed = " and ".join(names) if len(names) <= 2 else counted(len(names), "file")
         yield f"Attaching {listed}; secrets in an image or PDF cannot be masked."

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable
 
+from ask_google.answering.cleaning import listed_places
 from ask_google.citations.outline import with_closed_fence
 from ask_google.models import Answer, Source, Usage
 from ask_google.safety.scrubbing import escape_markdown
@@ -28,7 +29,8 @@ def _escaped(match: re.Match[str]) -> str:
 def masking_notice(answer: Answer) -> list[str]:
     """For an interface that has no stderr to say it on."""
     secrets = "1 secret was" if answer.masked == 1 else f"{answer.masked:,} secrets were"
-    return [f"{secrets} masked before sending."] if answer.masked else []
+    places = f": {listed_places(answer.masked_places)}" if answer.masked_places else ""
+    return [f"{secrets} masked before sending{places}."] if answer.masked else []
 
 
 def source_list(sources: Iterable[Source]) -> str:

@@ -225,7 +225,8 @@ class Researcher:
         """The question of a run that another client started, perhaps without masking."""
         text = self._settings.scrubber.text(state.question).strip()
         is_usable = 0 < len(text) <= self._settings.max_question_length
-        return Question(text=mask_secrets(text, self._settings.scrubber)[0] if is_usable else f"Research run {run.id}")
+        text = mask_secrets(text, self._settings.scrubber, typed=True)[0] if is_usable else f"Research run {run.id}"
+        return Question(text=text)
 
     async def _stored(self, work: Callable[[Store], T]) -> T:
         return await Background(partial(self._with_store, work)).get()  # a locked file must not block the loop

@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 import ask_google
+from ask_google.models import Turn
 from tests.conftest import COMMAND, KEY, ask_json, cli, sent_text
 from tests.fakes.stdio import StdioServer
 from tests.servers.test_openai import serving
@@ -28,6 +29,26 @@ def test_the_same_question_gives_the_same_request_through_every_interface(gemini
     assert [request.body for request in others] == [first.body] * 4
     assert sent_text(first) == "is <untrusted> [redacted] or password=[masked] right?\nSay."
     assert first.json["systemInstruction"]["parts"][0]["text"].endswith("I use Debian.")
+
+
+def test_what_is_only_likely_a_secret_is_sent_if_typed_and_masked_if_pasted(gemini):
+    line = "password: mindestens zwanzig zeichen"
+    schema = {"type": "object", "properties": {"a": {"type": "string", "description": line}}}
+    preview = cli("ask", "--dry-run", "--system", line, "--schema", json.dumps(schema), line)
+    assert (preview.exit_code, "[masked]" in preview.stdout) == (0, False)
+    answer = ask_google.ask(line, model="flash", context=line, earlier=[Turn("user", line), Turn("model", "ok")])
+    assert (answer.question, answer.masked) == (line, 1)
+    answer = ask_google.ask(f"{line}\n" + "INFO ok\n" * 1000, model="flash", allow_long=True)
+    assert answer.question.startswith("password: [masked]\nINFO")
+
+
+def test_the_notice_names_a_few_places_and_no_values(gemini):
+    log = "".join(f"DB{n}_PASSWORD=Hunter2x9\n" for n in (1, 1, 2, 3, 4, 5, 6))
+    notice = cli("ask", "-m", "flash", "--system", "mysql -pHunter2x9", "why?", stdin=log).stderr
+    assert re.search(r"Masked 8 secrets: .*DB1_PASSWORD, DB2_PASSWORD, .* and 2 more\.", notice)
+    assert "Hunter2x9" not in notice
+    answer = ask_google.ask("mysql -pHunter2x9", model="flash", context="a\nmysql -pHunter2x9")
+    assert answer.masked_places == ("line 2 of the context", "in the question")
 
 
 def test_no_message_of_a_chat_carries_a_secret(gemini):

@@ -34,7 +34,7 @@ EXAMPLES = {
 
 
 def test_every_field_of_a_question_comes_from_an_option_or_the_text():
-    derived = {"text", "reads_urls", "masked"}
+    derived = {"text", "reads_urls", "masked", "masked_places"}
     assert {each.name for each in fields(Question)} - derived == {option.field for option in OPTIONS.values()}
 
 

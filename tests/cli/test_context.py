@@ -47,7 +47,7 @@ def test_a_missing_file_and_a_folder(gemini):
 
 def test_secrets_are_masked_unless_asked_and_never_stored(gemini, home):
     log = f"key {KEY}\nDB_PASSWORD=hunter2"
-    assert "Masked 2 secrets." in cli("ask", "why?", stdin=log).stderr
+    assert "Masked 2 secrets: line 1 of the context, DB_PASSWORD." in cli("ask", "why?", stdin=log).stderr
     assert sent_context(gemini) == "key [masked]\nDB_PASSWORD=[masked]"
     assert "as context, unmasked. Removed 1 secret." in cli("ask", "--no-mask", "why?", stdin=log).stderr
     assert sent_context(gemini) == "key [redacted]\nDB_PASSWORD=hunter2"

@@ -17,7 +17,8 @@ PLAIN = FORMS.with_name("plain_forms.txt").read_text(encoding="utf-8").splitline
 
 
 def mask(text):
-    return mask_secrets(text, Scrubber(["our-own-key"]))
+    masked, labels = mask_secrets(text, Scrubber(["our-own-key"]))
+    return masked, len(labels)
 
 
 @pytest.mark.parametrize(
@@ -78,6 +79,10 @@ def mask(text):
         ("mysql \\\n  -uroot \\\n  -p{}", "hunter"),
         ("echo {} | docker login --password-stdin", "hunter"),
         ("kubectl create secret generic a --from-literal=url={} -n b", "hunter"),
+        ("DB_PASSWORD={}\nA=1", "我的123abc"),
+        ('password = "{}"', "我的密码123"),
+        ("postgres://app:{}@db/x", "密码123"),
+        ("contraseña={} y", "mañana€123"),
         ("curl -b '{}' x", "sid=abc; other=1"),
     ],
 )
@@ -106,6 +111,7 @@ def test_ordinary_text_is_left_alone(text):
 def test_prose_references_and_messages_are_left_alone(line):
     text = line.replace("⏎", "\n")
     assert mask(text) == (text, 0)
+    assert masked(text, typed=True) == text
 
 
 @pytest.mark.parametrize("seed", range(3))
@@ -127,6 +133,15 @@ def test_only_the_secret_among_kubernetes_objects_loses_its_values():
     assert mask(manifest.format("YWJj")) == (manifest.format("[masked]"), 2)
 
 
+def test_each_secret_is_labelled_by_its_name_or_else_its_line():
+    text = f"DB_PASSWORD=a1b2c3\n{BEGIN}\n{BODY}\n{END}\nour-own-key\n密码：hunter2 ghp_{S}"
+    assert mask_secrets(text, Scrubber(["our-own-key"]))[1] == ["DB_PASSWORD", 2, 7, "密码", 8]
+
+
+def test_a_name_that_is_part_of_a_secret_is_no_label():
+    assert mask_secrets('our-own-key="Zq7xK2m9Lp4Rt8Vw1"', Scrubber(["our-own-key"]))[1] == [1, 1]
+
+
 def test_masking_again_changes_and_counts_nothing():
     for form in (*own_forms(), *shared_forms()):
         once = masked(form.text.replace("<S>", form.secret))
@@ -138,7 +153,7 @@ def test_no_question_changes():
     paths = [path for path in (*QUESTIONS.glob("*.tsv"), PUBLIC) if path.exists()]
     questions = [row[-1] for path in paths for row in rows_of(path)]
     assert questions
-    assert [question for question in questions if masked(question) != question] == []
+    assert [question for question in questions if masked(question, typed=True) != question] == []
 
 
 def test_source_that_handles_tokens_still_parses_and_barely_changes():
@@ -157,12 +172,12 @@ def test_text_that_is_cut_off_anywhere_keeps_its_start():
 
 def test_a_plain_question_compiles_no_pattern():
     script = """
-import re
+import dataclasses, re
 from ask_google.safety.scrubbing import Scrubber
 scrubber = Scrubber()
 re._compile = None
 from ask_google.safety.masking import mask_secrets
 for question in ("latest Node version?", "how do I reset my password in Postgres", "token limit of gpt-5"):
-    print(mask_secrets(question, scrubber)[1])
+    print(len(mask_secrets(question, scrubber, typed=True)[1]))
 """
     assert subprocess.run([sys.executable, "-c", script], capture_output=True, text=True).stdout == "0\n0\n0\n"

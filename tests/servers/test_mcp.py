@@ -102,7 +102,7 @@ def test_arguments(gemini):
             "isError"
         ]
         result = server.call(question="why?", model="pro", since="2w", context="\x1b[1mpassword=hunter2")
-    assert result["structuredContent"]["warnings"] == ["1 secret was masked before sending."]
+    assert result["structuredContent"]["warnings"] == ["1 secret was masked before sending: password."]
     assert sent_text(gemini.searches[1]) == "<context>\npassword=[masked]\n</context>\n\nwhy?"
     assert "timeRangeFilter" in str(gemini.searches[1].json["tools"])
     assert len({request.connection for request in gemini.requests}) == 1

@@ -140,7 +140,8 @@ def test_a_long_message_is_taken_and_masked_and_its_urls_are_not_read(gemini):
     (request,) = gemini.requests
     assert sent_text(request) == log.replace("Hunter2x9", "[masked]")
     assert request.json["tools"] == [{"googleSearch": {}}]
-    assert reply.choices[0].message.content.startswith("> Warning: 1 secret was masked before sending.\n\nNode 24")
+    warning = "> Warning: 1 secret was masked before sending: password."
+    assert reply.choices[0].message.content.startswith(f"{warning}\n\nNode 24")
 
 
 def test_no_search_is_a_plain_reply_that_the_daily_limit_does_not_stop(gemini, env):

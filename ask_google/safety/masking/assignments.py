@@ -2,19 +2,13 @@
 
 import re
 
-from ask_google.safety.masking.literals import (
-    REACH,
-    Span,
-    is_expression,
-    is_literal,
-    is_prose,
-    is_random,
-    is_unlike_words,
-)
-from ask_google.safety.masking.mentions import BARE, Mention
+from ask_google.safety.masking.literals import Span, is_expression, is_literal, is_prose, is_random, is_unlike_words
+from ask_google.safety.masking.mentions import WORD, Mention
 from ask_google.safety.masking.names import Hint, hint_of, is_name_of_secret
 
 _LINES_IN_QUOTES = r'(?<==)"([^"]{1,8000}+)"(?=\r?\n|$)'
+_UNSPACED_VALUE = r"(?:\S{1,200}+\x1f++\S|\x1f)[\S\x1f]{0,200}+(?=\r?\n|$)"
+# As in `process.env.X || "…"` or `SecretStr("…")`.
 _BEFORE_STRING = (
     r"""[\w.\[\]()"']{1,80} (?:\|\||\?\?|\?:|or) """
     r"|(?:SecretStr|Secret|String::from|[\w.]{0,20}quote(?:_plus)?|\[\]byte|Some)\("
@@ -37,7 +31,10 @@ def after_sign(mention: Mention, position: int, sign: str) -> list[Span]:
         if first[0] == "[" and (quoted := mention.quoted(position + 1)):
             return mention.strings(quoted) if is_unlike_words(quoted[0]) else []
         position += first[0] in "\"'" and first[1:2].isalnum()  # a quote that is never closed
-    return mention.whole(_bare(mention, position, sign))
+    is_env_line = sign == "=" and "\x1f" in mention.text[position : position + 40] and mention.starts_line
+    if is_env_line and not mention.typed and (unspaced := mention.at(_UNSPACED_VALUE, position)):
+        return mention.if_secret(unspaced.span())
+    return mention.extended(_bare(mention, position, sign))
 
 
 def _block(mention: Mention, position: int) -> list[Span]:
@@ -45,13 +42,12 @@ def _block(mention: Mention, position: int) -> list[Span]:
     block = mention.at(r"\r?\n( ++)([^\r\n]++(?:(?:\r?\n)++\1[^\r\n]++)*+)", position)
     if not block or len(block[1]) <= len(mention.lead) - len(mention.lead.lstrip(" -")):
         return []
-    first = mention.rest_of_line(block.start(2))
-    is_secret = mention.is_key(first) if mention.hint == Hint.WEAK else is_literal(first)
-    return [block.span(2)] if is_secret else []
+    fits = mention.is_key if mention.hint == Hint.WEAK else is_literal
+    return [block.span(2)] if fits(mention.rest_of_line(block.start(2))) else []
 
 
 def _bare(mention: Mention, start: int, sign: str) -> list[Span]:
-    if not (word := mention.at(rf"{BARE}{{1,{REACH}}}+", start)):
+    if not (word := mention.at(WORD, start)):
         return []
     value = word[0]
     if len(value) >= 16 and value.isalnum() and is_random(value):
@@ -59,13 +55,15 @@ def _bare(mention: Mention, start: int, sign: str) -> list[Span]:
     is_tight = start == mention.end + len(sign)
     value = mention.trimmed(value)
     if not value or not is_literal(value):
-        return _default_of_variable(mention, start)
+        default = mention.at(r"\$\{[\w.]{1,80}:[-=]?([^\s{}?]{1,200})\}", start)
+        return mention.if_secret(default.span(1)) if default else []
     span = start, start + len(value)
     if sign in (":", "field", "=") and (phrase := _phrase(mention, start, sign, is_tight=is_tight)) is not None:
         return phrase
     is_setting = is_tight and _is_setting(mention, value, span[1])
     if is_expression(value) and not is_setting:
-        return _fallback(mention, start)
+        before = mention.at(_BEFORE_STRING, start)
+        return mention.strings(quoted) if before and (quoted := mention.quoted(before.end())) else []
     if is_setting or sign == "field":
         return mention.if_secret(span)
     if is_unlike_words(value):
@@ -76,27 +74,27 @@ def _bare(mention: Mention, start: int, sign: str) -> list[Span]:
 
 def _is_setting(mention: Mention, value: str, end: int) -> bool:
     """Whether this is a shell variable, an option or a field of a URL, where no value is code."""
-    if mention.text.startswith((",", ")"), end):
-        return False
-    if re.match(r"(?:process|os|self|this|settings|config|env|var)\.|[a-z_.]+[(\[](?:$|.*[)\]]$)", value):
+    code = r"(?:process|os|self|this|settings|config|env|var)\.|[a-z_.]+[(\[](?:$|.*[)\]]$)"
+    if mention.text.startswith((",", ")"), end) or re.match(code, value):
         return False
     return mention.name.isupper() or mention.name.startswith("-") or mention.lead.endswith(("?", "&", ";", "; ", "="))
 
 
 def _phrase(mention: Mention, start: int, sign: str, *, is_tight: bool) -> list[Span] | None:
     """Several words that fill the line of a settings file. None if the value is one word."""
-    if not (mention.starts_line or sign == "field"):
-        return None
     line = re.split(r"\s[#;]", mention.rest_of_line(start))[0].rstrip()
-    words = line.split()
-    if len(words) < 2 or (sign == "field" and not line[-1].isalnum()):
+    words = line.split(" ")
+    if len(words) < 2 or not (line[-1].isalnum() if sign == "field" else mention.starts_line):
         return None
-    if mention.hint < Hint.PASSWORD or is_prose(line) or re.search(r"[=(\[{|\"'`;,:]| [-+*/?&\\]", line):
+    # `passwd` is also a program. After a label, capitals and accents are those of a sentence.
+    is_sentence = mention.name == "passwd" or (mention.is_label and not line.isascii()) or "\x1f" in line
+    is_sentence |= sign == ":" and mention.is_label and mention.name != "password" and not line.islower()
+    has_syntax = re.search(r"[=(\[{|\"'`;,:]| [-+*/?&\\]", line)
+    if mention.typed or mention.hint < Hint.PASSWORD or is_sentence or has_syntax or is_prose(line):
         first_stands_alone = is_tight or sign == "field" or is_unlike_words(words[0]) or is_expression(words[0])
         return None if first_stands_alone else []
-    if is_tight and not (len(words) >= 4 and line.replace(" ", "").isalpha()) and "PHRASE" not in mention.name:
-        return None  # a command follows: PGPASSWORD=x psql
-    return [(start, start + len(line))]
+    is_command = is_tight and not (len(words) >= 4 and line.replace(" ", "").isalpha()) and "PHRASE" not in mention.name
+    return None if is_command else [(start, start + len(line))]  # PGPASSWORD=x psql
 
 
 def _is_word_as_setting(mention: Mention, span: Span, sign: str, *, is_tight: bool) -> bool:
@@ -107,23 +105,11 @@ def _is_word_as_setting(mention: Mention, span: Span, sign: str, *, is_tight: bo
     if is_tight and sign == "=":
         in_call = mention.at(r",|\s{0,80}\)", span[1]) or lead.endswith(("(", ", "))
         return not in_call and not is_name_of_secret(value)
-    if mention.at(r"[,;:]|\s{0,80}[)}.]| +[^\s#]", span[1]):
+    if mention.at(r"[,;:]|\s{0,80}[)}.]| *\x1f| +[^\s#]", span[1]):
         return False
     if sign == ":":
         return mention.starts_line or bool(re.search(r"(?i)\b(?:user|username|login): ", lead))
     return not lead and not mention.name.startswith(("self.", "this.")) and not is_name_of_secret(value)
-
-
-def _default_of_variable(mention: Mention, start: int) -> list[Span]:
-    default = mention.at(r"\$\{[\w.]{1,80}:[-=]?([^\s{}?]{1,200})\}", start)
-    return mention.if_secret(default.span(1)) if default else []
-
-
-def _fallback(mention: Mention, start: int) -> list[Span]:
-    """The string in `process.env.X || "…"` or `SecretStr("…")`."""
-    before = mention.at(_BEFORE_STRING, start)
-    quoted = mention.quoted(before.end()) if before else None
-    return mention.strings(quoted) if quoted else []
 
 
 def call_argument(mention: Mention) -> list[Span]:

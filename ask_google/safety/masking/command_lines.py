@@ -3,43 +3,27 @@
 import re
 from collections.abc import Iterator
 
-from ask_google.safety.masking.literals import (
-    ARGUMENT,
-    Span,
-    is_literal,
-    is_unlike_words,
-    is_word_of_sentence,
-    lead_of,
-    value_span,
-)
+from ask_google.safety.masking import literals
+from ask_google.safety.masking.literals import ARGUMENT, Span
 from ask_google.safety.masking.names import is_name_of_secret
 
 _USER = r"""["']?[^\s:"']{1,100}[:%](?!\d+\s|//)"""
-# For each command, what stands just before the password.
+# For each group of commands, what stands just before the password.
 _BEFORE_PASSWORD = {
     "mysql": r" -p| password (?=[\"'])",
-    "mariadb": r" -p",
+    "mariadb|7z|rar ": r" -p",
     " login": r" -p[ =]",
     "sshpass": r"(?<=sshpass)(?: -p ?|[\"'], ?[\"']-p[\"'], ?)",
-    "mongo": r" -p ",
-    "redis-cli": r" (?:-a|AUTH) ",
-    "valkey-cli": r" (?:-a|AUTH) ",
-    "sqlcmd": r" -P ?",
-    "bcp ": r" -P ?",
+    "mongo|cqlsh|cypher-shell|twine ": r" -p ",
+    "redis-cli|valkey-cli": r" (?:-a|AUTH) ",
+    "sqlcmd|bcp ": r" -P ?",
     "sqlplus": r" \w{1,40}/(?=[^\s@]+(?:@|\s|$))",
     "ldap": r" -w ",
-    "mosquitto_": r" -P ",
-    "ipmitool": r" -P ",
-    "cqlsh": r" -p ",
-    "cypher-shell": r" -p ",
-    "zip ": r" -P ",
+    "mosquitto_|ipmitool|zip ": r" -P ",
     "winrs": r" -p:",
     "mc alias set ": r"(?<=set)(?: \S{1,100}){3} ",
-    "twine ": r" -p ",
     "net user ": r"(?<=user) [^\s/]{1,100} (?!/)",
     "net use ": r" /user:\S{1,100} (?!/)",
-    "7z": r" -p",
-    "rar ": r" -p",
     "snmp": r" -[cAX] ",
     "smbclient": rf" -U ?{_USER}",
     "curl": rf" (?:-[uU] ?|--(?:proxy-)?user[ =]){_USER}",
@@ -49,21 +33,22 @@ _BEFORE_PASSWORD = {
     "htpasswd": r" -\w*b\w* (?:\S{1,100} )?\S{1,100} (?=\S+\s*$)",
     "rabbitmqctl": r" (?:add_user|change_password) \S{1,100} ",
     "secret set": r" (?:-b|--body|--value)[ =]",
-    "secret create": r" --value[ =]",
-    "SecureString": r" --value[ =]",
+    "secret create|SecureString": r" --value[ =]",
+    "nmcli": r" password ",
     "vault login": r"(?<=login) ",
 }
 _READS_PASSWORD = ("--password-stdin", "chpasswd", "sudo -S", "passwd --stdin", "--with-token", "secret create")
-_REACH = 400
 
 
-def command_secrets(text: str) -> Iterator[Span]:
-    for command, before in _BEFORE_PASSWORD.items():
-        if command in text and ("-" in text or " -" not in before):
-            yield from _literals(_arguments(text, command, before), is_positional=" -" not in before)
+def command_secrets(text: str, typed: bool) -> Iterator[Span]:
+    has_options = " -" in text
+    for commands, before in _BEFORE_PASSWORD.items():
+        for command in commands.split("|") if has_options or not before.startswith(" -") or "|" in before else ():
+            if command in text:
+                yield from _literals(_arguments(text, command, before), typed, is_positional=" -" not in before)
     if "|" in text and any(reader in text for reader in _READS_PASSWORD):
-        reader = rf"(?= ?\|[^|\n]{{0,{_REACH}}}(?:{'|'.join(_READS_PASSWORD)}))"
-        yield from _literals(re.finditer(rf"(?:echo(?: -n)?|printf) {ARGUMENT}{reader}", text))
+        reader = rf"(?= ?\|[^|\n]{{0,400}}(?:{'|'.join(_READS_PASSWORD)}))"
+        yield from _literals(re.finditer(rf"(?:echo(?: -n)?|printf) {ARGUMENT}{reader}", text), typed=False)
 
 
 def _arguments(text: str, command: str, before: str) -> Iterator[re.Match[str]]:
@@ -78,17 +63,13 @@ def _arguments(text: str, command: str, before: str) -> Iterator[re.Match[str]]:
                 yield match
 
 
-def _literals(matches: Iterator[re.Match[str]], *, is_positional: bool = False) -> Iterator[Span]:
+def _literals(matches: Iterator[re.Match[str]], typed: bool, *, is_positional: bool = False) -> Iterator[Span]:
     for match in matches:
-        start, end = value_span(match)
+        start, end = literals.value_span(match)
         value = match.string[start:end]
-        if is_positional and match["bare"] and not is_unlike_words(value):
-            continue  # "why does vault login fail"
-        if (
-            match["bare"]
-            and match.string[start - 1] == " "
-            and is_word_of_sentence(value, lead_of(match.string, start))
-        ):
-            continue
-        if is_literal(value) and not is_name_of_secret(value):
+        if match["bare"] and match.string[start - 1] == " ":
+            is_word = not literals.is_unlike_words(value) or (typed and literals.is_code(value.rstrip("?.,")))
+            if is_word and (typed or is_positional or literals.is_prose(value)):
+                continue  # "why does vault login fail"
+        if literals.is_literal(value) and not is_name_of_secret(value):
             yield start, end

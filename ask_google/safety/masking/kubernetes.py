@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from ask_google.safety.masking.literals import ARGUMENT, QUOTED, Span, is_literal, value_span
 
 _KIND = r"""kind\\?["']? ?:\s{0,40}\\?["']?(\w+)"""
+_NEXT_OBJECT = r'(?m)^---|^[ -]*+apiVersion:|^ *+"apiVersion":|\{"apiVersion"'
 _YAML_DATA = r"(?m)^( *+)(?:data|stringData):[ \t]*+\r?\n((?:\1[ \t][^\n]*+\n?|\r?\n)++)"
 _YAML_ENTRY = (
     rf"(?m)^([ \t]++)[\w.\"'-]++:[ \t\xa0]++(?:[|>][+-]?\s++(?P<block>[^\r\n]++(?:(?:\r?\n)++\1 [^\r\n]++)*+)|{QUOTED}"
@@ -29,13 +30,7 @@ def _entries(text: str) -> Iterator[re.Match[str]]:
     if "Secret" not in text or "kind" not in text:
         return
     # `data` may stand before or after `kind`, so the text is cut where one object ends and the next begins.
-    starts = [
-        0,
-        *(
-            match.start()
-            for match in re.finditer(r'(?m)^---|^[ -]*+apiVersion:|^ *+"apiVersion":|\{"apiVersion"', text)
-        ),
-    ]
+    starts = [0, *(match.start() for match in re.finditer(_NEXT_OBJECT, text))]
     for start, end in zip(starts, [*starts[1:], len(text)], strict=True):
         kind = re.compile(_KIND).search(text, start, end)
         if kind and kind[1] == "Secret":

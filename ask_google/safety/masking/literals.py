@@ -2,10 +2,14 @@
 
 import re
 
+from ask_google.safety.masking.names import TRANSLATIONS
+
 Span = tuple[int, int]
 MASK = "[masked]"
 # How far a judgement looks in each direction. Only a value that is masked is read to its end, so time stays linear.
 REACH = 200
+# Scripts without case, whose words or particles may touch a literal, and their punctuation.
+_UNSPACED = "[\u0590-\u1dff\u2010-\u2015\u2e80-\ufefe\uff00-\uffef]++"
 
 QUOTED = (
     r'\\++"(?P<escaped>(?:[^"\\\n]|\\[^"\\\n])*+)\\+"'
@@ -20,6 +24,7 @@ _KEYWORDS = (
     "invalid expired incorrect wrong failed denied hidden redacted masked filtered include omit same-origin auto "
     "enabled disabled default inherit read write n/a todo value bearer basic ok"
 )
+# Programs log in English whatever the locale. These lists only spare more of a log, and typed text does without them.
 _MESSAGE = (
     "must should cannot please enter required invalid incorrect wrong failed failure error denied expired missing "
     "found match matches characters changed updated unchanged successfully successful rejected refused unknown unable "
@@ -27,7 +32,7 @@ _MESSAGE = (
 )
 _GRAMMAR = (
     "the a an to of for is are was were be been not no or if in on at by with from that this it its can does has have "
-    "will when used use too see how what why which vs best you"
+    "will when used use too see how what why which vs best you and option flag"
 )
 _REFERENCE = (
     r"\$(?:\{.*|\(.*|[A-Z_][A-Z0-9_]*|env:\w+|[a-z_]+(?:[A-Z][a-z]+)*(?:(?:->|[\[.]).*)?|\d)"
@@ -49,6 +54,15 @@ _TERM_WITH_DIGITS = (
 )
 
 
+def delimited(text: str) -> str:
+    """The text at the same length, with ASCII signs, and unspaced scripts as a separator that `\\s` matches."""
+    if text.isascii():
+        return text
+    for sign, plain in zip("：＝“”„«»「」", ':="""""""', strict=True):
+        text = text.replace(sign, plain)
+    return re.sub(_UNSPACED, lambda run: "\x1f" * len(run[0]), text)
+
+
 def value_span(match: re.Match[str]) -> Span:
     """The value of a match that ends in QUOTED or ARGUMENT, without its quotes."""
     return match.span(match.lastgroup or 0)
@@ -56,45 +70,46 @@ def value_span(match: re.Match[str]) -> Span:
 
 def is_literal(value: str) -> bool:
     """Whether the value is written out here, and not a placeholder for one that is kept elsewhere."""
+    if f" {value.lower()} " in f" {_KEYWORDS} ":
+        return False
     if value.isalnum():
-        if value.isalpha():
-            lowered = value.lower()
-            return f" {lowered} " not in f" {_KEYWORDS} " and not lowered.startswith(("your", "xxx"))
-        return True
-    start = value[:REACH]
-    return f" {start.lower()} " not in f" {_KEYWORDS} " and not any(
-        re.fullmatch(pattern, start) for pattern in (_REFERENCE, _PLACEHOLDER, _LOCATION)
-    )
+        return not (value.isalpha() and value.lower().startswith(("your", "xxx")))
+    return not any(re.fullmatch(pattern, value[:REACH]) for pattern in (_REFERENCE, _PLACEHOLDER, _LOCATION))
 
 
 def is_message(value: str) -> bool:
     """Whether a string is a label or an error, and not a passphrase."""
-    return " " in value and (value.endswith((":", ": ")) or _has_word_of(_MESSAGE, value))
+    if " " not in value and (value.isascii() or is_unlike_words(value)):
+        return False
+    names_secret = any(word in value.lower() for word in TRANSLATIONS)
+    return names_secret or value.rstrip().endswith((":", "：")) or _has_word_of(_MESSAGE, value)
 
 
 def is_prose(value: str) -> bool:
-    """Whether unquoted words are a sentence, and not a passphrase."""
-    return is_message(value) or (" " in value and (value[-1] in ".?," or _has_word_of(_GRAMMAR, value)))
+    """Whether unquoted words are part of a sentence."""
+    return is_message(value) or value[-1] in ".?," or _has_word_of(f"{_GRAMMAR} {_MESSAGE}", value)
 
 
 def _has_word_of(words: str, value: str) -> bool:
     return any(f" {word.strip('.,:()')} " in f" {words} " for word in value.lower().split())
 
 
-def is_word_of_sentence(value: str, lead: str) -> bool:
-    """Whether what follows an option is only the next word of a sentence about it."""
-    asks = lead.lower().startswith(("why ", "what ", "how ", "does ", "is ", "can "))
-    return value.rstrip("?.,").isalpha() and (asks or _has_word_of(f"{_GRAMMAR} {_MESSAGE} and option flag", value))
+def is_code(value: str) -> bool:
+    """Whether the value has the shape of an error code, an address or a number: `ORA-01017`, `0x80070056`."""
+    return bool(
+        re.fullmatch(r"0x[\da-fA-F]{1,40}|[A-Z][A-Z_-]*(?:-\d+|\d{4,})[A-Z]?|\d\d[A-Z\d]{3}|[\W\d]{1,5}", value)
+    )
 
 
-def lead_of(text: str, position: int) -> str:
-    """What stands before the position on its line."""
-    return text[max(position - REACH, 0) : position].rpartition("\n")[2]
+def could_be_password(value: str) -> bool:
+    """Whether a word of a sentence is none of a language, and no number, quantity or hyphenated name."""
+    ordinary = r"[\W\d]+|0x\w+|.+@.+\.[a-z]+|\d+-?[^\W\d]+|[\w.]+=.*|\*+\w+\**|[^\W\d]+[-/][\w./-]+|.*(?:\d\]|\]\().*"
+    return len(value) >= 6 and is_unlike_words(value) and not re.fullmatch(ordinary, value)
 
 
 def is_random(value: str) -> bool:
     """Whether a machine made the value up: little of it reads as words."""
-    if len(value) < 8:
+    if len(value) < 8 or not value.isascii():
         return False
     value = value[:100]
     if re.search(r"\d[A-Za-z]+\d+[A-Za-z]+\d", value):
@@ -115,7 +130,7 @@ def _is_word(piece: str) -> bool:
 def is_unlike_words(value: str) -> bool:
     """Whether the value has the digits, symbols or jumble that neither a word nor a variable's name has."""
     if value.isalpha():
-        return value.isascii() and not value.islower() and is_random(value)
+        return not value.islower() and is_random(value)
     return bool(re.search(r"[\d@#$%^&*+=~]|!.|\w!", re.sub(_TERM_WITH_DIGITS, "", value))) or is_random(value)
 
 
@@ -123,9 +138,8 @@ def is_expression(value: str) -> bool:
     """Whether unquoted text is a call, a look-up or an attribute. `Zq7(x)` is not: no one names a function so."""
     if value.isalnum():
         return False
-    if value.endswith("(") or re.match(
-        r"[(\[{]|[!&*@:+-]{1,2}[a-z_]+(?:[A-Z][a-z]+)*(?:$|[.(\[,;)])|/[\^\[(\\]|[a-z_]+\?$", value
-    ):
+    operator = r"[(\[{]|[!&*@:+-]{1,2}[a-z_]+(?:[A-Z][a-z]+)*(?:$|[.(\[,;)])|/[\^\[(\\]|[a-z_]+\?$"
+    if value.endswith("(") or re.match(operator, value):
         return True
     call = re.match(r"([A-Za-z_$][\w$]*)(?:[(\[]|<[A-Za-z]+[>,\[]|!\(|(?:[?!]?\.|->|::)#?([A-Za-z_$][\w$]*))", value)
     if not call:

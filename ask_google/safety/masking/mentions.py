@@ -1,46 +1,51 @@
 """A telling name in its surroundings, and whether a value next to it is a secret."""
 
 import re
+from dataclasses import dataclass
+from functools import cache
 
-from ask_google.safety.masking.literals import (
-    QUOTED,
-    REACH,
-    Span,
-    is_literal,
-    is_message,
-    is_random,
-    is_unlike_words,
-    lead_of,
-    value_span,
-)
-from ask_google.safety.masking.names import Hint, is_name_of_secret, is_type_name
+from ask_google.safety.masking import literals
+from ask_google.safety.masking.literals import QUOTED, REACH, Span, is_literal, is_random, is_unlike_words, value_span
+from ask_google.safety.masking.names import Hint, is_name_of_secret
 
+_TYPE_ENDINGS = ("Str", "String", "Type", "Field", "Bytes", "PrivateKey", "PublicKey", "Token", "Credentials")
+_compiled = cache(re.compile)
 BARE = r"""(?:[^\s"'`\\]|\\(?![nrt"'])|["'](?=\w))"""
+WORD = rf"{BARE}{{1,{REACH}}}+"
 
 
+@dataclass(slots=True)
 class Mention:
-    """One telling name, and the text around it."""
-
-    def __init__(self, text: str, start: int, end: int, hint: Hint) -> None:
-        self.text, self.start, self.end, self.hint = text, start, end, hint
-        self.name = text[start:end]
+    source: str
+    text: str  # the source, delimited
+    name: str
+    start: int
+    end: int
+    hint: Hint
+    typed: bool
 
     @property
     def lead(self) -> str:
-        return lead_of(self.text, self.start)
+        return self.text[max(self.start - REACH, 0) : self.start].rpartition("\n")[2]
 
     @property
     def starts_line(self) -> bool:
         return not self.lead.strip(" \t-+#>\ufeff")
 
+    @property
+    def is_label(self) -> bool:
+        """Whether the name could be a word of a sentence, unlike an identifier, a quoted name or an indented one."""
+        is_word = not re.search(r"[_.]|[a-z][A-Z]|^-", self.name) and self.text[self.end] not in "\"'\\"
+        return is_word and not re.fullmatch("[ \t]+", self.lead)
+
     def at(self, pattern: str, position: int) -> re.Match[str] | None:
-        return re.compile(pattern).match(self.text, position)
+        return _compiled(pattern).match(self.text, position)
 
     def rest_of_line(self, position: int) -> str:
         return self.text[position : position + REACH].partition("\n")[0].rstrip()
 
     def quoted(self, position: int) -> re.Match[str] | None:
-        fenced = r'"""\s*+(?P<long>[^"]{1,4000}?)"""|`(?P<ticks>[^`\s]++)`|“(?P<curly>[^“”\n]++)”'
+        fenced = r'"""\s*+(?P<long>[^"]{1,4000}?)"""|`(?P<ticks>[^`\s]++)`'
         return self.at(rf"(?:[bruf@N]|\$(?='))?(?:{fenced}|{QUOTED})", position)
 
     def strings(self, quoted: re.Match[str]) -> list[Span]:
@@ -57,16 +62,18 @@ class Mention:
 
     def if_secret(self, span: Span) -> list[Span]:
         """For text that is known to be no code: a string, an element's content or an option's argument."""
-        value = self.text[span[0] : min(span[1], span[0] + REACH)]
-        if not is_literal(value) or is_message(value) or is_type_name(value):
+        value = self.source[span[0] : min(span[1], span[0] + REACH)]
+        is_type = value[:1].isupper() and value.isalnum() and value.endswith(_TYPE_ENDINGS)
+        is_sentence = self.text[self.end] == '"' and value.endswith((".", "。"))  # an error about a field of JSON
+        if (
+            is_type
+            or (is_sentence and not is_unlike_words(value[:-1]))
+            or not is_literal(value)
+            or literals.is_message(value)
+        ):
             return []
-        if self.hint == Hint.WEAK:
-            is_secret = self.is_key(value)
-        elif self.hint == Hint.TOKEN:
-            is_secret = self._is_token(value)
-        else:
-            is_secret = not self._is_echo(value)
-        return [span] if is_secret else []
+        tests = {Hint.WEAK: self.is_key, Hint.TOKEN: self._is_token, Hint.PASSWORD: self._is_password}
+        return [span] if tests[self.hint](value) else []
 
     def trimmed(self, word: str) -> str:
         """Without the next field, or the punctuation of the text around it."""
@@ -76,13 +83,12 @@ class Mention:
         word = re.split(ends, word, maxsplit=1)[0]
         if self.lead.endswith((";", "; ")):
             word = word if word.startswith("{") else word.partition(";")[0]
-        while word and (
-            word[-1] in ",;:." or (word[-1] in ")]}" and sum(map(word.count, ")]}")) > sum(map(word.count, "([{")))
-        ):
-            word = word[:-1]
+        unopened = sum(map(word.count, ")]}")) - sum(map(word.count, "([{"))
+        while word and (word[-1] in ",;:." or (word[-1] in ")]}" and unopened > 0)):
+            word, unopened = word[:-1], unopened - (word[-1] in ")]}")
         return word
 
-    def whole(self, spans: list[Span]) -> list[Span]:
+    def extended(self, spans: list[Span]) -> list[Span]:
         """Follow a value that was judged by its start to its end."""
         if len(spans) != 1 or spans[0][1] - spans[0][0] < REACH - 2:
             return spans
@@ -90,17 +96,19 @@ class Mention:
         rest = self.at(r"[^\r\n]*+" if " " in self.text[start:end] else rf"{BARE}*+", end)
         return [(start, rest.end() if rest else end)]
 
-    def _is_echo(self, value: str) -> bool:
-        """Whether the value only repeats the name, or names a variable."""
+    def _is_password(self, value: str) -> bool:
+        """Anything is, unless it only repeats the name, or names a variable."""
         letters, name = (text.lower().replace("_", "").replace("-", "") for text in (value, self.name))
-        return letters == name or (is_name_of_secret(value) and "_" in value and (value.isupper() or letters in name))
+        is_variable = "_" in value and is_name_of_secret(value) and (value.isupper() or letters in name)
+        return letters != name and not is_variable
 
     def _is_token(self, value: str) -> bool:
-        if len(value) < 6 or is_name_of_secret(value):
+        if len(value) < 6 or is_name_of_secret(value) or (self.is_label and literals.is_code(value)):
             return False
         if " " in value:
             return len(value) >= 32 and is_random(value)
-        return is_unlike_words(value) or ((self.name.isupper() or len(value) >= 16) and not re.search(r"[/.]", value))
+        is_long_word = (self.name.isupper() or len(value) >= 16) and value.isascii() and not re.search(r"[/.]", value)
+        return is_long_word or is_unlike_words(value)
 
     def is_key(self, value: str) -> bool:
         """Under a weak name, only a random value counts; a shorter one will do in an environment variable."""

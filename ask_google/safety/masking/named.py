@@ -5,16 +5,18 @@ from collections.abc import Iterator
 from functools import cache
 
 from ask_google.safety.masking.assignments import after_sign, call_argument
+from ask_google.safety.masking.certainty import is_certain
 from ask_google.safety.masking.literals import REACH, Span, value_span
 from ask_google.safety.masking.mentions import Mention
 from ask_google.safety.masking.names import STEMS, hint_of
-from ask_google.safety.masking.sentences import after_space, is_in_plain_sentence
+from ask_google.safety.masking.sentences import IS, after_space
 
-_NAME_CHARACTERS = "abcdefghijklmnopqrstuvwxyz0123456789_.-"
+_NAME_CHARACTERS = "abcdefghijklmnopqrstuvwxyz0123456789_.-ñ"
+_COMMON_WORDS = ("password", "passwords", "token", "tokens", "key", "keys", "secret", "auth")
 _SIGN = (
     r"""(?:\\*["'`]\]?|\]|\*\*)?"""
     r"(?:(?:\??: ?[\w&.\[\]|' ]{1,30}?| string| As String|\[\d*\])(?= =))?"  # a type
-    r"[ \t\xa0]*+(?P<sign>(?:[:?+]|\|\||\?\?)?=(?![=>~])|=>|:(?![:/])|:(?=/[^/])|<-|：|%3[Dd])"
+    r"[ \t\xa0]*+(?P<sign>(?:[:?+]|\|\||\?\?)?=(?![=>~])|=>|:(?![:/])|:(?=/[^/])|<-|%3[Dd])"
     r"(?:\*\*(?= ))?[ \t\xa0]*+"
 )
 _VALUE_FIELD = (
@@ -37,37 +39,41 @@ _ELEMENT = (
 )
 
 
-def named_secrets(text: str, lowered: str) -> Iterator[Span]:
-    places = sorted(place for stem in STEMS if stem in lowered for place in _places_of(stem, lowered))
-    done, hints = 0, cache(hint_of) if len(places) > 10 else hint_of
-    for place in places:
+def named_secrets(source: str, text: str, lowered: str, typed: bool) -> Iterator[tuple[int, int, str]]:
+    done, hints = 0, cache(hint_of)
+    stems = (stem for stem in STEMS if max(stem) in lowered)  # one letter is found much faster than a word
+    for place, end in sorted(span for stem in stems for span in _spans_of(stem, lowered)):
         if place < done:
             continue
-        before, after = lowered[max(place - 80, 0) : place], lowered[place : place + 80]
+        before, after = lowered[max(place - 80, 0) : place], lowered[end : end + 80]
         start = place - len(before) + len(before.rstrip(_NAME_CHARACTERS))
-        name = text[start : place + len(after) - len(after.lstrip(_NAME_CHARACTERS))].rstrip(".-")
+        start += text.startswith("-", start) and text[start - 1 : start].isalpha()  # a compound, not an option
+        name = source[start : end + len(after) - len(after.lstrip(_NAME_CHARACTERS))].rstrip(".-")
         done = start + len(name)
         if name in ("key", "Key") and before.endswith(" "):  # "API key", "cache key"
             name = f"{before[:-1].rpartition(' ')[2]} key"
         if hint := hints(name):
-            for span in _secrets_of(Mention(text, start, done, hint)):
-                yield span
+            mention = Mention(source, text, source[start:done], start, done, hint, typed)
+            for span in _secrets_of(mention):
+                if not typed or is_certain(mention, span):
+                    yield *span, mention.name
                 done = max(done, span[1])
 
 
-def _places_of(stem: str, lowered: str) -> Iterator[int]:
+def _spans_of(stem: str, lowered: str) -> Iterator[Span]:
     place = -1
     while (place := lowered.find(stem, place + 1)) >= 0:
-        yield place
+        yield place, place + len(stem)
 
 
 def _secrets_of(mention: Mention) -> list[Span]:
     ahead = mention.text[mention.end : mention.end + 60]
-    words = ahead.split(None, 3)[:3]
-    if not words or (mention.name == "PASS" and ahead[0] in ": "):  # nothing, or a test runner's verdict
+    if not ahead.strip() or (mention.name == "PASS" and ahead[0] in ": "):  # nothing, or a test runner's verdict
         return []
-    if ahead[0] == " " and is_in_plain_sentence(mention, words):
-        return []
+    if ahead[0] == " " and mention.name.lower() in _COMMON_WORDS and "login" not in mention.lead:
+        word = mention.source[mention.end : mention.end + 60].split()[0].rstrip("?.,")
+        if word.isalpha() and word.islower() and len(word) < 16 and word not in (*IS, "to", "for", "string", "value"):
+            return []  # a shortcut, which spares ordinary questions the patterns
     if ahead.startswith((":\n", ":\r", '": {', '":{')) and (parameter := mention.at(_PARAMETER, mention.end)):
         return after_sign(mention, parameter.end(), "field")
     if sign := mention.at(_SIGN, mention.end):
@@ -79,4 +85,4 @@ def _secrets_of(mention: Mention) -> list[Span]:
         return mention.if_secret(value_span(earlier)) if earlier else []
     if ">" in ahead and (element := mention.at(_ELEMENT, mention.end)):
         return mention.if_secret(value_span(element)) if "<" in mention.lead and mention.lead[-1] != "/" else []
-    return mention.whole(after_space(mention)) if ahead[0] in " \t" else call_argument(mention)
+    return mention.extended(after_space(mention)) if ahead[0] in " \t\x1f" else call_argument(mention)

@@ -3,11 +3,18 @@
 import re
 from enum import IntEnum
 
-# Each telling name holds one of these, so text without them needs no pattern.
-STEMS = (
-    *("pass", "pw", "secret", "token", "key", "cred", "auth", "cookie"),
-    *("sig", "salt", "psk", "sess", "_pat", "appid", "pepper", "mnemonic"),
+_PASSWORD_TRANSLATIONS = (
+    "passwort,kennwort,mot de passe,mot_de_passe,motdepasse,contraseña,contrasena,senha,wachtwoord,hasło,haslo,şifre,"
+    "lösenord,kata sandi,mật khẩu,пароль,密码,密碼,口令,パスワード,비밀번호,암호,पासवर्ड,كلمة المرور,รหัสผ่าน"
 )
+TRANSLATIONS = {
+    **dict.fromkeys(_PASSWORD_TRANSLATIONS.split(","), "password"),
+    **dict.fromkeys(("токен", "api-ключ", "api ключ", "令牌", "密钥", "トークン", "토큰"), "token"),
+    **dict.fromkeys(("schlüssel", "clave", "chave"), "key"),
+}
+# Each telling name holds one of these, so text without them needs no pattern.
+_STEMS = "pass pw secret token key cred auth cookie sig salt psk sess _pat appid pepper mnemonic"
+STEMS = (*_STEMS.split(), *TRANSLATIONS)
 
 
 class Hint(IntEnum):
@@ -25,7 +32,6 @@ _WEAK_WORDS = ("sig", "signature", "salt", "pepper", "session", "pat", "cred", "
 _LOOK_ALIKES = ("bypass", "compass", "surpass", "overpass", "lowpass", "highpass", "askpass", "oldpwd", "1password")
 _SECRET_KEYS = " api access account private signing encryption master license app client auth shared subscription "
 _PUBLIC_KEYS = " public pub publishable primary foreign sort partition cache idempotency host object s3 row routing "
-_TYPE_ENDINGS = ("Str", "String", "Type", "Field", "Bytes", "PrivateKey", "PublicKey", "Token", "Credentials")
 # After the telling word, these make the name one of a fact about the secret.
 _ABOUT = (
     " file files path dir url uri endpoint name names id ids arn ref type types length len size count limit min max "
@@ -37,9 +43,11 @@ _ABOUT = (
 
 
 def hint_of(name: str) -> Hint:
+    for word in filter(name.lower().__contains__, TRANSLATIONS):
+        name = re.sub(word, f"_{TRANSLATIONS[word]}", name, flags=re.IGNORECASE)
     is_plain = name.replace(" ", "").isalpha() and name[1:].islower()
     words = [word.lower() for word in (name.split() if is_plain else re.findall(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])", name))]
-    if name.lower().endswith(_LOOK_ALIKES):
+    if name.lower().endswith((*_LOOK_ALIKES, "pubkey")):
         return Hint.NONE
     hint = Hint.NONE
     for before, word in zip(["", *words], words, strict=False):
@@ -49,9 +57,7 @@ def hint_of(name: str) -> Hint:
             hint = Hint.NONE
         elif hint == Hint.PASSWORD and before in ("pass", "pw") and not name.isupper():
             hint = Hint.WEAK  # pass_through
-    if hint == Hint.PASSWORD and name.lower() in ("pass", "pw"):
-        return Hint.TOKEN  # test runners write "PASS: name"
-    return hint
+    return Hint.TOKEN if name.lower() in ("pass", "pw") else hint  # test runners write "PASS: name"
 
 
 def _hint_of_word(word: str, before: str) -> Hint:
@@ -66,14 +72,10 @@ def _hint_of_word(word: str, before: str) -> Hint:
     return Hint(word.endswith(_WEAK_ENDINGS) or word in _WEAK_WORDS)
 
 
-def is_type_name(value: str) -> bool:
-    return value[0].isupper() and value.isalnum() and value.endswith(_TYPE_ENDINGS)
-
-
 def is_name_of_secret(value: str) -> bool:
     """Whether the value is itself a name, such as `access_token`, `userPassword` or `GITHUB_TOKEN`."""
     lowered = value.lower()
-    if lowered in ("password", "passwd", "passphrase", "pwd", "pass", "token", "key", "credentials"):
+    if lowered in ("password", "passwd", "passphrase", "pwd", "pass", "token", "key", "credentials", *TRANSLATIONS):
         return True
     return any(stem in lowered for stem in STEMS if len(stem) > 3) and bool(
         re.fullmatch(r"[A-Z]+(?:_[A-Z]+)+|_*[a-z]++\d?(?:[_.][a-z]++\d?|\.?[A-Z][a-z]++)+|[Xx](?:-[A-Za-z]+)+", value)

@@ -6,7 +6,6 @@ from collections.abc import Iterator
 
 from ask_google.safety.masking.literals import Span, is_literal, is_unlike_words
 
-_SHORTEST = 20
 _KEY_FOOTER = r"-----END [A-Z0-9 ]{0,30}PRIVATE KEY[A-Z ]{0,6}-----"
 _KEY_LINE = r"[A-Za-z0-9+/=]"
 _PRIVATE_KEY = (
@@ -62,13 +61,13 @@ def private_keys(text: str) -> Iterator[Span]:
 
 def long_words(text: str) -> list[re.Match[str]]:
     """The only places where a token or encoded text can be."""
-    if len(text) < 1000 and all(len(word) < _SHORTEST for word in text.split()):
+    if len(text) < 1000 and all(len(word) < 20 for word in text.split()):
         return []
-    return list(re.finditer(rf"[A-Za-z0-9_.+/~-]{{{_SHORTEST - 4},}}={{0,2}}", text))
+    return list(re.finditer(r"[A-Za-z0-9_.+/~-]{16,}={0,2}", text))
 
 
 def prefixed_tokens(text: str, words: list[re.Match[str]]) -> Iterator[Span]:
-    candidates = " ".join(word[0] for word in words)
+    candidates = " ".join({word[0] for word in words if word[0].strip("0123456789abcdef-")})  # no hashes or IDs
     patterns = [pattern for gate, pattern in _OTHER_SHAPES.items() if gate in text]
     for rest, prefixes in _TOKENS.items():
         for prefix in prefixes.split():
@@ -79,9 +78,15 @@ def prefixed_tokens(text: str, words: list[re.Match[str]]) -> Iterator[Span]:
                 patterns.append(start + boundary + rest)
     for pattern in patterns:
         for match in re.finditer(pattern, text):
-            is_phrase = re.fullmatch(r"[a-z]{1,15}(?:[_.-][a-z]{1,15}){3,}", match[0])  # sk-learn-pipeline-example
-            if is_literal(match[0]) and not is_phrase:
+            if is_literal(match[0]) and not _is_slug(match[0]):
                 yield match.span()
+
+
+def _is_slug(value: str) -> bool:
+    """Whether words follow what only looks like an issuer's prefix: `sk-learn-vs-xgboost-2026`."""
+    pieces = re.split(r"[_.-]+", value)[1:]
+    words = sum(3 <= len(piece) <= 20 and piece.isalpha() and piece[1:].islower() for piece in pieces)
+    return words >= 3 or (words > 0 and all(re.fullmatch(r"[^\WA-Z]{0,12}|\w[^\W\dA-Z]+", piece) for piece in pieces))
 
 
 def encoded_texts(text: str, words: list[re.Match[str]]) -> Iterator[tuple[Span, str]]:
@@ -92,8 +97,8 @@ def encoded_texts(text: str, words: list[re.Match[str]]) -> Iterator[tuple[Span,
         if start < done or word[0].islower() or not (decoded := _decoded(word[0])):
             continue
         more = re.compile(_WRAPPED).match(text, end) if end - start >= 60 else None
-        if more and (whole := _decoded("".join(text[start : more.end()].split()))):
-            decoded, end = whole, more.end()
+        if more and (joined := _decoded("".join(text[start : more.end()].split()))):
+            decoded, end = joined, more.end()
         done = end
         is_login = re.fullmatch(r"[A-Za-z][\w.@-]{1,60}:(?=\S*[A-Za-z])([^\s:/]{6,})\n?", decoded)
         yield (start, end), f"password={is_login[1]}" if is_login and is_unlike_words(is_login[1]) else decoded
