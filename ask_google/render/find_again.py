@@ -9,6 +9,8 @@ from ask_google.answering.sites import domain_of
 from ask_google.models import REDIRECT_HOST, Answer, Source
 from ask_google.safety.scrubbing import URL
 
+FIND_AGAIN = "find again"
+EXPIRY_NOTICE = f'The direct links expire around {{}}; after that, "{FIND_AGAIN}" searches Google for each page.'
 SEARCH_URL = "https://www.google.com/search?"
 _REDIRECT_LIFETIME = timedelta(days=30)
 # Bytes measure content better than characters do: these hold a dozen English words, or 30 Chinese characters.
@@ -39,8 +41,7 @@ def find_again_urls(answer: Answer) -> dict[int, str]:
 
 
 def expiry_notice(asked_at: float) -> str:
-    day = date.fromtimestamp(asked_at) + _REDIRECT_LIFETIME
-    return f'The direct links expire around {day}; after that, "find again" searches Google for each page.'
+    return EXPIRY_NOTICE.format(date.fromtimestamp(asked_at) + _REDIRECT_LIFETIME)
 
 
 def _keywords(passage: str) -> list[str]:

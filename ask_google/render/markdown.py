@@ -2,10 +2,12 @@
 
 import re
 from collections.abc import Iterable
+from datetime import date
 
 from ask_google.answering.cleaning import listed_places
 from ask_google.citations.outline import with_closed_fence
 from ask_google.models import Answer, Source, Usage
+from ask_google.render.find_again import FIND_AGAIN, expiry_notice, find_again_urls
 from ask_google.safety.scrubbing import escape_markdown
 
 # A warning can quote the web. These would begin an image, a link's address or a tag.
@@ -13,9 +15,11 @@ _LIVE_SYNTAX = re.compile(r"[\\<]|(?<=\])\(|(?<=!)\[")
 
 
 def link(title: str, url: str | None) -> str:
-    if not url:
-        return escape_markdown(title)
-    return f"[{escape_markdown(title)}](<{url}>)" if "(" in url or ")" in url else f"[{escape_markdown(title)}]({url})"
+    return f"[{escape_markdown(title)}]({link_destination(url)})" if url else escape_markdown(title)
+
+
+def link_destination(url: str) -> str:
+    return f"<{url}>" if "(" in url or ")" in url else url
 
 
 def warning_lines(warnings: Iterable[str]) -> str:
@@ -37,11 +41,18 @@ def source_list(sources: Iterable[Source]) -> str:
     return "\n".join(f"{source.n}. {link(source.title, source.url)}" for source in sources)
 
 
+def _report_source_list(report: Answer) -> str:
+    """A report is kept for longer than Google's links last."""
+    searches = {number: f" · {link(FIND_AGAIN, url)}" for number, url in find_again_urls(report).items()}
+    lines = "\n".join(source_list([source]) + searches.get(source.n, "") for source in report.sources)
+    return f"{expiry_notice(report.asked_at)}\n\n{lines}" if searches else lines
+
+
 def body(answer: Answer) -> str:
     """The cited text, its sources and its queries."""
     sections = [with_closed_fence(answer.cited_text.rstrip())]
     if answer.sources:
-        sections.append(f"## Sources\n{source_list(answer.sources)}")
+        sections.append(f"## Sources\n{_report_source_list(answer) if answer.run_id else source_list(answer.sources)}")
     if answer.search_queries:
         queries = "\n".join(f"- {escape_markdown(query)}" for query in answer.search_queries)
         sections.append(f"## Search queries performed\n{queries}")
@@ -54,13 +65,15 @@ def dollars(cost_usd: float | None) -> str:
     return f"~${cost_usd:.2f}" if cost_usd >= 1 else f"~${cost_usd:.{3 if cost_usd >= 0.001 else 4}f}"
 
 
-def summary_line(answer: Answer) -> str:
+def summary_line(answer: Answer, *, dated: bool = False) -> str:
     details, usage = answer.diagnostics, answer.usage
     parts = ["model=" + "→".join(dict.fromkeys([details.requested_model, details.model]))]
     if (route := details.router) and route.decided_by != "disabled":
         seconds = f"{route.duration_ms / 1000:.1f}s"
         by = {"local": "local", "model": seconds}.get(route.decided_by, f"{seconds} (fallback)")
         parts.append(f"router={by}")
+    if dated:
+        parts.append(f"asked {date.fromtimestamp(answer.asked_at)}")
     parts.append(f"{details.duration_ms / 1000:.1f}s")
     if details.attempts > 1:
         parts.append(f"{details.attempts} attempts")
@@ -70,4 +83,5 @@ def summary_line(answer: Answer) -> str:
 
 
 def answer_markdown(answer: Answer) -> str:
-    return f"{warning_lines(answer.warnings)}{body(answer)}\n\n{summary_line(answer)}"
+    opening = f"**Question:** {escape_markdown(' '.join(answer.question.split()))}\n\n" if answer.run_id else ""
+    return f"{opening}{warning_lines(answer.warnings)}{body(answer)}\n\n{summary_line(answer, dated=True)}"

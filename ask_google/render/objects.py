@@ -5,6 +5,7 @@ import time
 from typing import TYPE_CHECKING, Any
 
 from ask_google.errors import AskGoogleError
+from ask_google.render.find_again import find_again_urls
 from ask_google.safety.scrubbing import Scrubber
 
 if TYPE_CHECKING:
@@ -28,16 +29,21 @@ def answer_object(answer: "Answer") -> dict[str, Any]:
     if not answer.diagnostics.notes:
         del diagnostics["notes"]
     cost_usd = answer.usage.cost_usd
+    searches = find_again_urls(answer) if answer.run_id else {}
     fields = {}
     if answer.evidence is not None:
         fields = {"data": answer.data, "evidence": {pointer: vars(each) for pointer, each in answer.evidence.items()}}
     return {
         "question": answer.question,
         "asked_at": utc_time(answer.asked_at),
+        **({"run_id": answer.run_id} if answer.run_id else {}),
         "answer": answer.cited_text,
         "text": answer.text,
         **fields,
-        "sources": [vars(source) for source in answer.sources],
+        "sources": [
+            vars(source) | ({"find_again": searches[source.n]} if source.n in searches else {})
+            for source in answer.sources
+        ],
         **({} if answer.on_site_sources is None else {"on_site_sources": answer.on_site_sources}),
         "citations": [vars(citation) for citation in answer.citations],
         "search_queries": answer.search_queries,

@@ -20,9 +20,10 @@ from tests.fakes.server import HANG, Reply
 def test_markdown_output(gemini):
     result = cli("ask", "latest", "Node", "LTS")
     assert (result.exit_code, result.stderr) == (0, "")
-    assert re.sub(r"\d+\.\ds", "T", result.stdout) == (
+    assert re.sub(r"\d+\.\ds|\d{4}-\d\d-\d\d", "T", result.stdout) == (
         "Node 24 is the current LTS.[1]\n\n## Sources\n1. [nodejs.org](https://nodejs.org/en)\n\n"
-        "## Search queries performed\n- node lts\n\nmodel=auto→flash-lite · router=local · T · 1 search · ~$0.014\n"
+        "## Search queries performed\n- node lts\n\n"
+        "model=auto→flash-lite · router=local · asked T · T · 1 search · ~$0.014\n"
     )
 
 

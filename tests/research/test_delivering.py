@@ -23,7 +23,7 @@ def test_a_report_is_an_answer_with_the_fields_of_ask(agent):
     assert report["warnings"] == []
     assert report["usage"] == {"searches": 17, "input_tokens": 500_000, "output_tokens": 50_000, "cost_usd": 1.838}
     assert spending().cost_usd == pytest.approx(1.838)
-    assert report.keys() == ask_json("-m", "flash", "q").keys()
+    assert report.keys() == ask_json("-m", "flash", "q").keys() | {"run_id"}
 
 
 def test_every_piece_is_joined_and_annotations_replace_the_list(agent):
@@ -160,7 +160,7 @@ def test_the_files_name_decides_its_format(agent):
     research("-y", "-o", "empty.json", "q")
     assert json.loads(Path("empty.json").read_text(encoding="utf-8"))["id"] == 1
     assert research_json("--resume", "-o", "report.md")["id"] == 1
-    assert Path("report.md").read_text(encoding="utf-8").startswith(REPORT[:15])
+    assert Path("report.md").read_text(encoding="utf-8").startswith(f"**Question:** q\n\n{REPORT[:15]}")
 
 
 def test_a_dash_overrides_the_remembered_output(agent):
