@@ -8,10 +8,10 @@ _CJK = re.compile(r"[\u2e80-\u9fff\uac00-\ud7af\uf900-\ufaff\uff00-\uffef\U00020
 # Each is matched where a run of delimiters starts. Operators and globs fail them, and so does every underscore.
 _MAY_OPEN = re.compile(
     r"(?<![A-Za-z0-9/\\)}])(?:\*\*(?!/\S{0,200}?/\*\*)|\*(?![*./,]))"
-    r"|\*++[^\x00-\x7f]"
+    r"|\*++[^\x00-\x7f]|(?<=[/)])\*\*[A-Za-z]"
 )
 _MAY_CLOSE = re.compile(
-    r"\*\*++(?![0-9(]|[/\\]\*)|(?<![A-Za-z0-9)/\\])\*\*"
+    r"\*\*++(?![0-9]|[/\\]\*(?!\*))|(?<![A-Za-z0-9)/\\])\*\*"
     r"|(?<![/\\])\*(?![*A-Za-z0-9(]|\.\w)"
 )
 

@@ -31,7 +31,8 @@ tex = st.lists(st.sampled_from(["x", "2", "*", "_i", "^*", r"\,", r"\{", r"\\", 
 formulas = st.builds(
     lambda form, parts: form.format(r"\pi " + "".join(parts) + "y"), st.sampled_from(["${}$", r"\({}\)", "$${}$$"]), tex
 )
-commands = st.text("ab |*_$\\[]", max_size=8).map(lambda text: f"x{text}y".replace("\\|", "|"))
+# In a table, Markdown's own syntax for a pipe is `\|`.
+commands = st.text("ab |*_$\\[]", max_size=8).filter(lambda text: "\\|" not in text).map("x{}y".format)
 words = st.sampled_from(["word", "Café", "東京", "end."])
 
 
@@ -89,6 +90,7 @@ def test_a_literal_shows_as_written_beside_itself(text):
         ("**Python(3.14)**은 빠르다", "Python(3.14)은 빠르다", "Python(3.14)"),
         ("Python**很快**。", "Python很快。", "很快"),
         ("$5 **and** $10", "$5 and $10", "and"),
+        ("**Redis**/**Valkey**(new)", "Redis/Valkey(new)", "Valkey"),
         ("**API**s", "APIs", "API"),
         (r"In **C:\Temp\** now", r"In C:\Temp\ now", "C:\\Temp\\"),
         ("**__init__.py**", "__init__.py", "__init__.py"),
