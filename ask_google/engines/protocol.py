@@ -86,7 +86,8 @@ class Draft:
     warnings: list[str] = field(default_factory=list)
     tokens: Tokens = field(default_factory=Tokens)
     used_search: bool = False  # known even if no query was reported
-    read_urls: bool = False
+    read_urls: bool = False  # or tried to
+    url_failures: dict[str, str | None] = field(default_factory=dict)  # None for a page that was read
     tool_tokens: int = 0
     steps: set[int] = field(default_factory=set)  # a hash of each thought and tool call
     most_tokens: int = 0  # the counts can fall between events

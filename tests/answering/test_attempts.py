@@ -49,7 +49,7 @@ def fails(*arguments):
         over_quota("TokensPerMinute", "0.01s"),
     ],
 )
-def test_passing_failures_are_retried_and_leave_no_text(gemini, first):
+def test_transient_failures_are_retried_and_leave_no_text(gemini, first):
     gemini.will(first, grounded("Right."))
     result = ask_json("-m", "flash", "q")
     assert (result["answer"], result["diagnostics"]["attempts"], gemini.models) == ("Right.[1]", 2, [FLASH] * 2)
@@ -69,7 +69,7 @@ def test_passing_failures_are_retried_and_leave_no_text(gemini, first):
         (PER_DAY, 4, "daily quota"),
         (over_quota("RequestsPerMinute", "1s", limit=0), 4, "no quota for"),
         (over_quota("RequestsPerMinute", "900s"), 4, "Try again in 900 s"),
-        (failure(400, "Mentions quota and API key."), 1, "API_ERROR"),
+        (failure(409, "Mentions quota and API key."), 1, "API_ERROR"),
         (failure(400, "User location is not supported.", "FAILED_PRECONDITION"), 1, "region"),
         (failure(400, "Thinking level MINIMAL is not supported for this model"), 1, "low works"),
         (Reply([b'data: {"promptFeedback": {"blockReason": "SAFETY"}}\r\n\r\n']), 1, "blocked the prompt (SAFETY)"),

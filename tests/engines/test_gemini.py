@@ -1,12 +1,15 @@
 """What we send to Gemini."""
 
+import asyncio
 from datetime import date, timedelta
 from pathlib import Path
 
-from tests.conftest import ask_json, cli
-from tests.fakes.gemini import failure, grounded
+import pytest
 
-NO_CIRCULATION = failure(400, "Tool call context circulation is not enabled for models/x", "INVALID_ARGUMENT")
+from ask_google import Client, ask
+from tests.conftest import ask_json, cli
+from tests.fakes.gemini import event, extracted, failure, grounded, rejecting, routed, ungrounded
+from tests.fakes.server import Reply, Script
 
 
 def instruction(request):
@@ -26,18 +29,91 @@ def test_the_instruction_names_the_since_date_and_explains_masking(gemini):
     assert "A secret was replaced by [masked]" in instruction(gemini.requests[0])
 
 
-def test_tool_calls_are_asked_for_until_a_model_refuses(gemini, env):
+def ask_each(*questions):
+    """Through one client. Each question is its keywords."""
+
+    async def scenario():
+        async with Client() as client:
+            return [await client.ask(**{"question": "q", "model": "flash"} | each) for each in questions]
+
+    return asyncio.run(scenario())
+
+
+def optional_fields(requests):
+    return [" ".join(name for name in ("store", "toolConfig") if name in each.json) for each in requests]
+
+
+def test_no_call_may_be_logged(gemini, env):
+    env(ASK_GOOGLE_ROUTER_MODE="model")
+    gemini.will(ungrounded(), grounded(), extracted({"v": "24"}), ungrounded())
+    ask_json("--schema", "v", "q")
+    ask("q", model="flash", without_search="chat")
+    assert (len(gemini.routings), len(gemini.searches)) == (1, 4)
+    assert [each.json["store"] for each in gemini.requests] == [False] * 5
+
+
+@pytest.mark.parametrize(
+    ("status", "message", "question"),
+    [
+        (400, 'Invalid JSON payload received. Unknown name "store": Cannot find field.', "q"),
+        (400, 'Unknown name "store"', "the best app store"),
+        (400, "Unrecognized request argument supplied: store", "q"),
+        (422, "body.store: Extra inputs are not permitted", "q"),
+    ],
+)
+def test_a_gateway_that_refuses_store_by_name_goes_without_and_each_answer_warns(gemini, status, message, question):
+    gemini.will(rejecting("store", grounded(), message, status))
+    answers = ask_each({"question": question}, {"model": "flash-lite"})
+    assert optional_fields(gemini.requests) == ["store toolConfig", "toolConfig", "toolConfig"]
+    assert [len(each.warnings) == 1 and "55 days" in each.warnings[0] for each in answers] == [True, True]
+
+
+def test_the_router_also_gets_past_such_a_gateway(gemini, env):
+    env(ASK_GOOGLE_ROUTER_MODE="model")
+    gemini.router = Script(rejecting("store", routed("flash-lite"), "Unknown name 'store'"))
+    assert "55 days" in ask_json("q")["warnings"][0]
+    assert gemini.models == ["gemini-3.5-flash-lite"]
+
+
+@pytest.mark.parametrize("question", ["q", "the best app store"])
+def test_store_is_never_dropped_on_a_guess(gemini, question):
+    gemini.will(lambda request: failure(400, f"Cannot restore the datastore. You sent: {request.body.decode()}"))
+    assert cli("ask", "-m", "flash", question).exit_code == 1
+    assert optional_fields(gemini.requests) == ["store toolConfig", "store"]
+
+
+@pytest.mark.parametrize("message", ["Tool call context circulation is not enabled", "Invalid argument.", "无效", ""])
+def test_after_any_unexplained_400_the_plain_request_is_sent_and_remembered(gemini, env, message):
     env(ASK_GOOGLE_MAX_RETRIES=0)
-    gemini.will(lambda request: NO_CIRCULATION if "toolConfig" in request.json else grounded())
-    assert cli("ask", "-m", "flash", "-j", 1, "--batch", "-", stdin="a\nb").exit_code == 0
-    sent = [request.json.get("toolConfig") for request in gemini.requests]
-    assert sent == [{"includeServerSideToolInvocations": True}, None, None]
+    gemini.will(rejecting("toolConfig", grounded(), message))
+    answers = ask_each({}, {}, {"model": "flash-lite"})
+    assert optional_fields(gemini.requests) == ["store toolConfig", "store", "store", "store toolConfig", "store"]
+    assert [(each.usage.searches, each.warnings) for each in answers] == [(1, ())] * 3
 
 
-def test_a_refusal_that_stays_is_reported(gemini):
-    gemini.will(NO_CIRCULATION)
-    assert cli("ask", "-m", "flash", "q").exit_code == 1
-    assert len(gemini.requests) == 2
+def test_a_gateway_may_refuse_both_fields(gemini):
+    gemini.will(rejecting("toolConfig", rejecting("store", grounded(), "Unknown name `store`")))
+    ask_each({}, {})
+    assert optional_fields(gemini.requests) == ["store toolConfig", "store", "", ""]
+
+
+def test_a_plain_request_that_fails_too_is_reported_and_not_remembered(gemini):
+    gemini.will(failure(400, "First."), failure(400, "Second."), grounded())
+    result = cli("ask", "-m", "flash", "-j", 1, "--batch", "-", stdin="a\nb")
+    assert "Second." in result.output
+    assert optional_fields(gemini.requests) == ["store toolConfig", "store", "store toolConfig"]
+
+
+def test_a_refused_follow_up_does_not_cost_new_questions_their_search_count(gemini):
+    gemini.will(grounded(), failure(400), grounded())
+    ask_each({"earlier": [ask("q", model="flash")]}, {})
+    assert optional_fields(gemini.requests[1:]) == ["store toolConfig", "store", "store toolConfig"]
+
+
+def test_a_400_in_mid_stream_was_billed_so_it_is_no_reason_for_the_plain_request(gemini, env):
+    env(ASK_GOOGLE_MAX_RETRIES=0)
+    gemini.will(Reply([event(""), *failure(400).steps]))
+    assert (cli("ask", "-m", "flash", "q").exit_code, len(gemini.requests)) == (1, 1)
 
 
 def test_the_footer_names_a_model_that_stands_in_for_a_tier(gemini, env):

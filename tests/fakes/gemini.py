@@ -55,14 +55,17 @@ def support(text, claim, *indices):
     return {"segment": segment, "groundingChunkIndices": list(indices)}
 
 
+def chips(queries, link="https://www.google.com/search?q="):
+    links = (link + quote_plus(query, errors="replace") for query in queries)
+    return "<div>{}</div>".format("".join(map('<a class="chip" href="{}">{}</a>'.format, links, queries)))
+
+
 def metadata(chunks=(), supports=(), queries=("node lts",)):
-    links = (f"https://www.google.com/search?q={quote_plus(query, errors='replace')}" for query in queries)
-    chips = "".join(map('<a class="chip" href="{}">{}</a>'.format, links, queries))
     return {
         "groundingChunks": list(chunks),
         "groundingSupports": list(supports),
         "webSearchQueries": list(queries),
-        "searchEntryPoint": {"renderedContent": f"<div>{chips}</div>"},
+        "searchEntryPoint": {"renderedContent": chips(queries)},
     }
 
 
@@ -75,11 +78,22 @@ def ungrounded(text="From memory.", queries=()):
     return Reply([event(text, "STOP", metadata(queries=queries) if queries else {})])
 
 
-def searching(*queries, tool="GOOGLE_SEARCH_WEB"):
+def tool_use(tool, arguments, response):
     """The events of one tool call, as `includeServerSideToolInvocations` streams them."""
-    call = {"toolType": tool, "args": {"queries": list(queries)}, "id": "-".join(queries)}
-    response = {"toolType": tool, "response": {"search_suggestions": "<div></div>"}, "id": call["id"]}
-    return event(parts=[{"toolCall": call}, {"text": ""}]) + event(parts=[{"toolResponse": response}])
+    common = {"toolType": tool, "id": json.dumps(arguments)}
+    call = event(parts=[{"toolCall": common | {"args": arguments}}, {"text": ""}])
+    return call + event(parts=[{"toolResponse": common | {"response": response}}])
+
+
+def searching(*queries):
+    """Its suggestions have other links than those in the metadata."""
+    return tool_use("GOOGLE_SEARCH_WEB", {"queries": list(queries)}, {"search_suggestions": chips(queries, REDIRECT)})
+
+
+def reading(url, status="SUCCESS", key="url_metadata"):
+    """A page's status, which may be reported nowhere else. A page that was read may get no chunk."""
+    entry = {"retrieved_url": url, "url_retrieval_status": f"URL_RETRIEVAL_STATUS_{status}"}
+    return tool_use("URL_CONTEXT", {"urls": [url]}, {key: [entry]})
 
 
 def without_metadata(text="From a search.", queries=("node lts",)):
@@ -101,6 +115,17 @@ def routed(choice):
 def failure(status, message="It failed.", name="UNKNOWN", details=()):
     body = {"code": status, "message": message, "status": name} | ({"details": list(details)} if details else {})
     return Reply([json.dumps({"error": body}, indent=2).encode()], status)
+
+
+def rejecting(field, otherwise, message="Request contains an invalid argument.", status=400):
+    """An endpoint that refuses any request with this top-level field, by default without saying why."""
+
+    def reply(request):
+        if field in request.json:
+            return failure(status, message, "INVALID_ARGUMENT")
+        return otherwise(request) if callable(otherwise) else otherwise
+
+    return reply
 
 
 def over_quota(quota_id, delay=None, limit=10):

@@ -30,7 +30,7 @@ def answer_call(request: Request, settings: Settings) -> Call:
     question = request.question
     config = _search_config(question, settings) if question.task == "search" else _plain_config(question)
     messages = prompts.messages(question, insist_on_search=request.insist_on_search)
-    return Call(request.model_id, messages, config | _thinking(request.thinking))
+    return Call(request.model_id, messages, config | _thinking(request.thinking) | _unlogged(settings))
 
 
 def _plain_config(question: Question) -> dict[str, Any]:
@@ -67,9 +67,8 @@ def router_call(question: Question, settings: Settings) -> Call:
         "max_output_tokens": 512,
     }
     is_lite = model_id == settings.model_flash_lite  # which does not think unless asked to
-    return Call(
-        model_id, [Message("user", prompts.router_message(question))], config | _thinking(None if is_lite else "low")
-    )
+    config |= _thinking(None if is_lite else "low") | _unlogged(settings)
+    return Call(model_id, [Message("user", prompts.router_message(question))], config)
 
 
 def chosen_tier(reply: str) -> Tier | None:
@@ -94,6 +93,11 @@ def preview(request: Request, settings: Settings) -> Preview:
         "system_instruction": call.config.get("system_instruction"),
     }
     return Preview({name: value for name, value in fields.items() if value}, tuple(call.messages))
+
+
+def _unlogged(settings: Settings) -> dict[str, Any]:
+    """A new paid project logs each request for 55 days unless told not to. Vertex AI has no such field."""
+    return {} if settings.provider == "vertex" else {"store": False}
 
 
 def _thinking(level: str | None) -> dict[str, Any]:

@@ -2,9 +2,11 @@
 
 import html
 import re
+from typing import Any
 
 from google.genai import types
 
+from ask_google.engines.gemini.failures import dicts_in
 from ask_google.engines.gemini.redirects import REDIRECTS
 from ask_google.engines.protocol import Draft, Page, Support, Tokens
 from ask_google.errors import ApiError, Fault
@@ -40,10 +42,20 @@ def read_event(event: types.GenerateContentResponse, draft: Draft) -> str:
     if candidate.grounding_metadata:
         _read_grounding(candidate.grounding_metadata, draft)
     if candidate.url_context_metadata:
-        _read_url_statuses(candidate.url_context_metadata, draft)
+        _read_url_statuses(candidate.url_context_metadata.model_dump(mode="json")["url_metadata"], draft)
     if candidate.finish_reason:
         _read_ending(candidate.finish_reason.value, draft)
     return text
+
+
+def add_url_results(draft: Draft) -> None:
+    """Make each page that was read a source, and each other a warning. Only at the end, as chunks go by index."""
+    draft.warnings += (f"Gemini could not read {url} ({why})." for url, why in draft.url_failures.items() if why)
+    listed, chunks = {page.url for page in draft.pages}, len(draft.pages)
+    if unlisted := [Page(url, "") for url, why in draft.url_failures.items() if not why and url not in listed]:
+        draft.pages += unlisted
+        # An index past the last chunk must not come to mean one of these.
+        draft.supports = [each._replace(pages=tuple(n for n in each.pages if n < chunks)) for each in draft.supports]
 
 
 def require_complete(draft: Draft) -> None:
@@ -64,6 +76,7 @@ def _read_step(part: types.Part, draft: Draft) -> None:
         draft.steps.add(hash(part.text))
     if response := part.tool_response:
         draft.steps.add(hash(("response", response.id)))
+        _read_tool_response(response.response or {}, draft)
     if call := part.tool_call:
         draft.steps.add(hash((call.id, str(call.args))))
         if call.tool_type == types.ToolType.URL_CONTEXT:
@@ -72,6 +85,14 @@ def _read_step(part: types.Part, draft: Draft) -> None:
             draft.used_search = True
             queries = (call.args or {}).get("queries")
             draft.queries += map(str, queries) if isinstance(queries, list) else ()
+
+
+def _read_tool_response(response: dict[str, Any], draft: Draft) -> None:
+    """Often the only report of these. It has no schema: recordings say `url_metadata`, the guide `urls_metadata`."""
+    _read_url_statuses(response.get("url_metadata") or response.get("urls_metadata"), draft)
+    if isinstance(chips := response.get("search_suggestions"), str):
+        draft.used_search = True
+        _read_suggestions(chips, draft)
 
 
 def _read_grounding(grounding: types.GroundingMetadata, draft: Draft) -> None:
@@ -86,18 +107,24 @@ def _read_grounding(grounding: types.GroundingMetadata, draft: Draft) -> None:
             draft.supports.append(Support(segment.start_index or 0, segment.text or "", pages))
     draft.queries += grounding.web_search_queries or ()
     if grounding.search_entry_point:
-        for url, query in _CHIP.findall(grounding.search_entry_point.rendered_content or ""):
-            # html.unescape would turn a bare `&region=` or `&copy=` into a symbol.
-            draft.suggestions.append(Suggestion(html.unescape(query), url.replace("&amp;", "&")))
+        _read_suggestions(grounding.search_entry_point.rendered_content or "", draft)
 
 
-def _read_url_statuses(metadata: types.UrlContextMetadata, draft: Draft) -> None:
-    for page in metadata.url_metadata or ():
+def _read_suggestions(chips: str, draft: Draft) -> None:
+    # html.unescape would turn a bare `&region=` or `&copy=` into a symbol.
+    found = [Suggestion(html.unescape(query), url.replace("&amp;", "&")) for url, query in _CHIP.findall(chips)]
+    # A tool's response and the metadata each give a query a link of their own.
+    draft.suggestions = list({each.query: each for each in [*draft.suggestions, *found]}.values())
+
+
+def _read_url_statuses(entries: object, draft: Draft) -> None:
+    for entry in dicts_in(entries):
         draft.read_urls = True
-        status = page.url_retrieval_status
-        if status and status != types.UrlRetrievalStatus.URL_RETRIEVAL_STATUS_SUCCESS:
-            reason = status.value.removeprefix("URL_RETRIEVAL_STATUS_").lower()
-            draft.warnings.append(f"Gemini could not read {page.retrieved_url} ({reason}).")
+        url, status = entry.get("retrieved_url"), entry.get("url_retrieval_status")
+        if url and isinstance(url, str) and status:
+            outcome = str(status).removeprefix("URL_RETRIEVAL_STATUS_").lower()
+            was_read = outcome == "success" or draft.url_failures.get(url, outcome) is None
+            draft.url_failures[url] = None if was_read else outcome
 
 
 def _read_ending(reason: str, draft: Draft) -> None:

@@ -19,6 +19,8 @@ _NETWORK_FAILURES = (httpx2.RequestError, auth_exceptions.TransportError, ssl.SS
 _MALFORMED = (ValueError, TypeError, AttributeError)
 SDK_FAILURES = (errors.APIError, auth_exceptions.GoogleAuthError, *_NETWORK_FAILURES, *_MALFORMED)
 _SPEND_RETRY_S = 60  # the window is a rolling ten minutes, so room returns gradually, and a refusal is free
+_REGION_HINT = "Use a supported region with billing on, or Vertex AI (ASK_GOOGLE_PROVIDER=vertex)."
+_THINKING_HINT = "Choose another thinking level; low works on every current model."
 _PROXY_HINT = "A proxy or sign-in page may be in the way: check the base URL and HTTPS_PROXY."
 
 
@@ -39,16 +41,22 @@ def is_broken_connection(error: BaseException | None) -> bool:
     return isinstance(error, (*_NETWORK_FAILURES, errors.UnknownApiResponseError))
 
 
-def rejects_tool_calls(error: BaseException | None) -> bool:
-    """Whether this is a 400 about `includeServerSideToolInvocations`."""
-    about = r"(?i)context circulation|server_?side_?tool|tool_?config"
-    return isinstance(error, errors.APIError) and error.code == 400 and bool(re.search(about, str(error.details)))
+def unexplained_rejection(error: AskGoogleError) -> str | None:
+    """The body of a 400 that our request's optional fields may have caused. Some gateways send 422 instead."""
+    cause = error.__cause__
+    if not (isinstance(error, ApiError) and isinstance(cause, errors.APIError) and cause.code in (400, 422)):
+        return None
+    return None if _is_mid_stream(cause) or error.hint in (_REGION_HINT, _THINKING_HINT) else str(cause.details)
+
+
+def _is_mid_stream(error: errors.APIError) -> bool:
+    """Such an error comes without the HTTP response. Its request was accepted, so it is billed, and may pass again."""
+    return not isinstance(error.response, httpx2.Response)
 
 
 def _from_status(error: errors.APIError, model_id: str, settings: Settings) -> AskGoogleError:
     status = error.code if isinstance(error.code, int) else 500
-    # An error in mid-stream comes without the HTTP response. Its request was accepted, so it may pass again.
-    is_transient = status >= 500 or status in (408, 429, 499) or not isinstance(error.response, httpx2.Response)
+    is_transient = status >= 500 or status in (408, 429, 499) or _is_mid_stream(error)
     if status == 413:  # often from a proxy, in its own format
         return ApiError("The request was too large (413).", "Send less context, or fewer or smaller attachments.")
     body = error.details.get("error") if isinstance(error.details, dict) else None
@@ -62,7 +70,7 @@ def _from_status(error: errors.APIError, model_id: str, settings: Settings) -> A
 
     full_message = str(body.get("message", ""))
     said = settings.scrubber.line(full_message, 300)
-    details = _dicts(body.get("details"))
+    details = dicts_in(body.get("details"))
     reasons = {str(detail.get("reason")) for detail in details}
     if status in (401, 403) or "API_KEY_INVALID" in reasons:
         return _refused(status, said, reasons, settings)
@@ -83,17 +91,12 @@ def _from_status(error: errors.APIError, model_id: str, settings: Settings) -> A
     if is_transient:
         return ApiError(f"Gemini failed ({status}): {said}", "Try again.", fault=Fault.TRANSIENT)
     if body.get("status") == "FAILED_PRECONDITION":
-        return ApiError(
-            f"Gemini does not serve this region or account: {said}",
-            "Use a supported region with billing on, or Vertex AI (ASK_GOOGLE_PROVIDER=vertex).",
-        )
-    hint = "Check the model id and the size of the context."
-    if "thinking" in said.lower():
-        hint = "Choose another thinking level; low works on every current model."
+        return ApiError(f"Gemini does not serve this region or account: {said}", _REGION_HINT)
+    hint = _THINKING_HINT if "thinking level" in said.lower() else "Check the model id and the size of the context."
     return ApiError(f"Gemini rejected the request ({status}): {said}", hint)
 
 
-def _dicts(value: object) -> list[dict[str, Any]]:
+def dicts_in(value: object) -> list[dict[str, Any]]:
     return [item for item in value if isinstance(item, dict)] if isinstance(value, list) else []
 
 
@@ -112,7 +115,7 @@ def _refused(status: int, said: str, reasons: set[str], settings: Settings) -> A
 
 
 def _exhausted(status: int, message: str, said: str, details: list[dict[str, Any]], model_id: str) -> QuotaError:
-    quotas = " ".join(str(v.get("quotaId")) for detail in details for v in _dicts(detail.get("violations")))
+    quotas = " ".join(str(v.get("quotaId")) for detail in details for v in dicts_in(detail.get("violations")))
     delays = (re.fullmatch(r"(\d+(?:\.\d+)?)s", str(detail.get("retryDelay"))) for detail in details)
     delay = next((float(match[1]) for match in delays if match), None)
     if "spend-based rate limit" in message.lower():

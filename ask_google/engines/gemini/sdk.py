@@ -16,8 +16,9 @@ from google.genai.client import DebugConfig
 from ask_google.config.settings import Settings
 from ask_google.engines.gemini.access import CREDENTIALS_HINT
 from ask_google.engines.gemini.calls import Call, answer_call
-from ask_google.engines.gemini.events import read_event, require_complete
-from ask_google.engines.gemini.failures import SDK_FAILURES, is_broken_connection, rejects_tool_calls, translate
+from ask_google.engines.gemini.events import add_url_results, read_event, require_complete
+from ask_google.engines.gemini.failures import SDK_FAILURES, is_broken_connection, translate
+from ask_google.engines.gemini.fallbacks import Fallbacks
 from ask_google.engines.protocol import Draft, Request
 from ask_google.errors import AskGoogleError, AuthError
 from ask_google.models import Message, Question
@@ -40,7 +41,7 @@ def _vertex_credentials() -> Credentials:
 class GeminiClient:
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
-        self._without_tool_calls: set[str] = set()  # the models that refuse to report them
+        self._fallbacks = Fallbacks()
         # Google keeps adding enum values. We handle unknown ones, and the SDK would print each.
         warnings.filterwarnings("ignore", r".* is not a valid ", module=r"google\.genai\.")
         tls = network.tls_context()
@@ -81,23 +82,26 @@ class GeminiClient:
         types.GenerateContentResponse.model_rebuild()
 
     async def stream(self, call: Call, draft: Draft, on_event: Callable[[str], None]) -> None:
-        if call.model_id in self._without_tool_calls:
-            call = call._replace(config=call.config | {"tool_config": None})
-        try:
-            async with self._attempt(call.model_id):
-                async for event in await self._sdk.aio.models.generate_content_stream(**_arguments(call)):
+        async def stream_once(attempt: Call) -> None:
+            async with self._attempt(attempt.model_id):
+                async for event in await self._sdk.aio.models.generate_content_stream(**_arguments(attempt)):
                     on_event(read_event(event, draft))
+
+        try:
+            await self._fallbacks.run(stream_once, call, draft)
         except AskGoogleError as error:
-            if call.config.get("tool_config") and rejects_tool_calls(error.__cause__) and not draft.progress:
-                self._without_tool_calls.add(call.model_id)
-                await self.stream(call, draft, on_event)
-            elif not _is_after_the_end(error.__cause__, draft):
+            if not _is_after_the_end(error.__cause__, draft):
                 raise
+        finally:
+            add_url_results(draft)  # a reply can be complete, and then be cancelled while its connection lingers
         require_complete(draft)
 
     async def send(self, call: Call, draft: Draft) -> None:
-        async with self._attempt(call.model_id):
-            read_event(await self._sdk.aio.models.generate_content(**_arguments(call)), draft)
+        async def send_once(attempt: Call) -> None:
+            async with self._attempt(attempt.model_id):
+                read_event(await self._sdk.aio.models.generate_content(**_arguments(attempt)), draft)
+
+        await self._fallbacks.run(send_once, call, draft)
 
     @asynccontextmanager
     async def _attempt(self, model_id: str) -> AsyncIterator[None]:
