@@ -59,7 +59,7 @@ def assemble(
         *cited.warnings,
     ]
     if question.task != "search":  # nobody expects sources of it
-        notices = warnings
+        notices = [*draft.warnings, *warnings]
     route = diagnostics.router
     return Answer(
         question=scrubber.text(question.text),

@@ -12,6 +12,7 @@ from tests.fakes.gemini import (
     metadata,
     searching,
     support,
+    tool_use,
     ungrounded,
     without_metadata,
 )
@@ -97,7 +98,11 @@ def test_after_twelve_searches_there_is_no_further_request(gemini, searches, req
         (without_metadata(queries=()), "no_sources", 1),
         (Reply([event("Text.", "STOP", usageMetadata=TOOL_TOKENS)]), "no_sources", 1),
         (Reply([event("Text.", "STOP", candidate=READ_PAGE, usageMetadata=TOOL_TOKENS)]), "not_searched", 0),
-        (Reply([searching(tool="URL_CONTEXT"), event("Text.", "STOP", usageMetadata=TOOL_TOKENS)]), "not_searched", 0),
+        (
+            Reply([tool_use("URL_CONTEXT", {}, {}), event("Text.", "STOP", usageMetadata=TOOL_TOKENS)]),
+            "not_searched",
+            0,
+        ),
         (Reply([event("Text.", "STOP", metadata([chunk(f"{REDIRECT}a")], queries=()))]), "sources_only", 1),
     ],
 )

@@ -22,7 +22,7 @@ def test_a_silent_request_is_hedged_and_the_loser_closed_and_counted(gemini, env
     assert gemini.searches[0].closed.is_set()
 
 
-@pytest.mark.parametrize("second", [Reply([HANG]), PER_DAY, failure(400)])
+@pytest.mark.parametrize("second", [Reply([HANG]), PER_DAY, failure(409)])
 def test_the_first_request_can_still_win(gemini, env, second):
     env(ASK_GOOGLE_HEDGE_MS=300)
     hedged = threading.Event()

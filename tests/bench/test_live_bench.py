@@ -24,7 +24,7 @@ def test_it_counts_each_step(gemini):
         number = next(n for n, question in enumerate(QUESTIONS) if sent_text(request).endswith(question))
         second_try = grounded() if sent_text(request) != QUESTIONS[number] else ungrounded()
         odd = [without_metadata(f"Yes ([a.org]({REDIRECT}a))."), second_try, second_try, without_metadata()]
-        return [*odd, ungrounded(), failure(400), *[grounded()] * 14][number]
+        return [*odd, ungrounded(), failure(409), *[grounded()] * 14][number]
 
     gemini.will(untidy)
     table = bench("y\n").stdout

@@ -63,8 +63,8 @@ def test_no_call_may_be_logged(gemini, env):
 )
 def test_a_gateway_that_refuses_store_by_name_goes_without_and_each_answer_warns(gemini, status, message, question):
     gemini.will(rejecting("store", grounded(), message, status))
-    answers = ask_each({"question": question}, {"model": "flash-lite"})
-    assert optional_fields(gemini.requests) == ["store toolConfig", "toolConfig", "toolConfig"]
+    answers = ask_each({"question": question}, {"model": "flash-lite", "without_search": "chat"})
+    assert optional_fields(gemini.requests) == ["store toolConfig", "toolConfig", ""]
     assert [len(each.warnings) == 1 and "55 days" in each.warnings[0] for each in answers] == [True, True]
 
 

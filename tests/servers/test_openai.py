@@ -77,7 +77,7 @@ def test_a_stream_sends_keep_alives_and_then_only_the_finished_answer(gemini):
 def test_errors_are_openai_shaped_and_not_repeated_by_the_client(gemini, env):
     env(ASK_GOOGLE_DAILY_SEARCH_LIMIT=1)
     release = threading.Event()
-    gemini.will(failure(403), failure(400).after(release), grounded())
+    gemini.will(failure(403), failure(409).after(release), grounded())
     picture = [{"role": "user", "content": [{"type": "image_url", "image_url": {"url": "https://a.example"}}]}]
     with serving() as client:
         create = client.chat.completions.create
