@@ -2,6 +2,7 @@
 
 import glob
 import os
+import re
 from collections import defaultdict
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from contextlib import closing
@@ -66,6 +67,15 @@ class _Material:
             return self.texts[0][1]
         names = self.names
         return "\n\n".join(f"--- {names[path] if path else 'stdin'} ---\n{text}" for path, text in self.texts)
+
+    def line_in_file(self, context_line: re.Match[str]) -> str:
+        """People know their files, not the context that joins them under headings."""
+        line = int(context_line[1])
+        for path, text in self.texts if any(path for path, _ in self.texts) else ():
+            if line <= (length := text.count("\n") + 2):
+                return f"line {line - 1} of {self.names[path] if path else 'stdin'}"
+            line -= length + 1
+        return context_line[0]
 
 
 def read_question(
@@ -181,7 +191,8 @@ def _notice(question: Question, material: _Material, *, names_way_out: bool) -> 
         yield f"Left out {counted(material.redraws, 'redrawn frame')}."
     if question.masked:
         secrets = counted(question.masked, "secret")
-        yield f"Masked {secrets}: {listed_places(question.masked_places)}." if question.mask else f"Removed {secrets}."
+        listed = re.sub(r"line (\d+) of the context", material.line_in_file, listed_places(question.masked_places))
+        yield f"Masked {secrets}: {listed}." if question.mask else f"Removed {secrets}."
     if names := [each.name for each in question.attachments]:
         listed = " and ".join(names) if len(names) <= 2 else counted(len(names), "file")
         yield f"Attaching {listed}; secrets in an image or PDF cannot be masked."

@@ -45,6 +45,13 @@ def test_a_missing_file_and_a_folder(gemini):
     assert [cli("ask", "-f", path, "q").exit_code for path in ("missing", ".")] == [2, 2]
 
 
+def test_a_masked_line_is_counted_within_its_file(gemini):
+    Path("a.log").write_text("one\nmysql -phunter2\n", encoding="utf-8")
+    Path("b.log").write_text("mysql -phunter2\nlast", encoding="utf-8")
+    result = cli("ask", "-f", "a.log", "-f", "b.log", "why?")
+    assert "Masked 2 secrets: line 2 of a.log, line 1 of b.log." in result.stderr
+
+
 def test_secrets_are_masked_unless_asked_and_never_stored(gemini, home):
     log = f"key {KEY}\nDB_PASSWORD=hunter2"
     assert "Masked 2 secrets: line 1 of the context, DB_PASSWORD." in cli("ask", "why?", stdin=log).stderr
