@@ -85,15 +85,22 @@ def test_the_words_that_touch_a_literal_are_kept(before, recipe, typed):
         "DB_PASSWORD: {} funktioniert nicht",
         "password: {} is rejected",
         "my password is {} and it fails",
+        "mein Passwort ist {} und geht nicht",
+        'password: "{}" geht nicht',
         "PGPASSWORD={} psql geht nicht mehr",
     ],
 )
 def test_one_literal_is_masked_and_the_sentence_goes_on(template):
-    for secret in ("hunter2", "12345678", "p@ss-W0rd"):
+    for secret in ("hunter2", "12345678", "p@ss-W0rd", "SOMMER2024", "Summer-2024", "2024summer"):
         assert mask(template.format(secret), typed=True) == template.format("[masked]")
 
 
+@pytest.mark.parametrize("template", ["мой пароль {}", "ŞİFRE={}", "with my password {} it fails"])
+def test_a_password_is_given_away_without_a_verb(template):
+    assert mask(template.format("Qwerty123"), typed=True) == template.format("[masked]")
+
+
 @pytest.mark.parametrize("seed", range(3))
-def test_only_a_phrase_and_a_word_that_nothing_assigns_are_left_to_context(seed):
+def test_typed_text_loses_each_listed_form_but_a_phrase(seed):
     missed = {form.text for form in (*own_forms(seed=seed), *shared_forms(seed)) if not is_caught(form, typed=True)}
-    assert missed <= {"password: correct <S> staple", "I tried with my password <S> and it fails"}
+    assert missed <= {"password: correct <S> staple"}

@@ -48,6 +48,9 @@ _LOCATION = (
     r"(?:~|\.\.?)[/\\].*|[A-Za-z]:[\\/].*|(?:[a-z][a-z0-9+]*://|arn:|urn:|projects/).*|/[a-z_.-]+|/(?:[a-z_.-]+|Users|Volumes|Library)/.*"
     r"|\.[a-z_.]+|[\w./-]+\.(?:json|pem|key|txt|ya?ml|p12|pfx|crt|jks|env|conf|ini|toml|py|js|ts|html|gpg)"
 )
+_CODE = r"0x[\da-fA-F]{1,40}|[A-Z][A-Z_-]*(?:-\d+|\d{4,})[A-Z]?|\d\d[A-Z\d]{3}|[\W\d]{1,5}"
+_ORDINARY = r"[\W\d]+|0x\w+|.+@.+\.[a-z]+|\d{1,3}-?[^\W\d]+|[\w.]+=.*|\*+\w+\**|[^\W\d]+[-/][\w./-]+|.*(?:\d\]|\]\().*"
+_WORD_AND_YEAR = r"[A-Za-z]{4,}-?(?:19|20)\d\d"
 _TERM_WITH_DIGITS = (
     r"(?i)(?:sha|md|base|utf|oauth|uuid|u?int|aes|rsa|[rhep]s|pkcs|argon|pbkdf|ed|x|gpt|boto|http|ipv|urllib)-?\d+"
     r"|(?<![a-z0-9])(?:b64|s3|ec2|k8s|v\d|2fa|1password)"
@@ -58,7 +61,7 @@ def delimited(text: str) -> str:
     """The text at the same length, with ASCII signs, and unspaced scripts as a separator that `\\s` matches."""
     if text.isascii():
         return text
-    for sign, plain in zip("：＝“”„«»「」", ':="""""""', strict=True):
+    for sign, plain in zip("\xa0\u202f\u3000：＝“”„«»「」", '   :="""""""', strict=True):
         text = text.replace(sign, plain)
     return re.sub(_UNSPACED, lambda run: "\x1f" * len(run[0]), text)
 
@@ -96,15 +99,13 @@ def _has_word_of(words: str, value: str) -> bool:
 
 def is_code(value: str) -> bool:
     """Whether the value has the shape of an error code, an address or a number: `ORA-01017`, `0x80070056`."""
-    return bool(
-        re.fullmatch(r"0x[\da-fA-F]{1,40}|[A-Z][A-Z_-]*(?:-\d+|\d{4,})[A-Z]?|\d\d[A-Z\d]{3}|[\W\d]{1,5}", value)
-    )
+    return bool(re.fullmatch(_CODE, value)) and not re.fullmatch(_WORD_AND_YEAR, value)
 
 
 def could_be_password(value: str) -> bool:
     """Whether a word of a sentence is none of a language, and no number, quantity or hyphenated name."""
-    ordinary = r"[\W\d]+|0x\w+|.+@.+\.[a-z]+|\d+-?[^\W\d]+|[\w.]+=.*|\*+\w+\**|[^\W\d]+[-/][\w./-]+|.*(?:\d\]|\]\().*"
-    return len(value) >= 6 and is_unlike_words(value) and not re.fullmatch(ordinary, value)
+    is_ordinary = re.fullmatch(_ORDINARY, value[:REACH]) and not re.fullmatch(_WORD_AND_YEAR, value)
+    return len(value) >= 6 and is_unlike_words(value) and not is_ordinary
 
 
 def is_random(value: str) -> bool:

@@ -43,7 +43,7 @@ _ABOUT = (
 
 
 def hint_of(name: str) -> Hint:
-    for word in filter(name.lower().__contains__, TRANSLATIONS):
+    for word in filter(name.replace("İ", "i").lower().__contains__, TRANSLATIONS):
         name = re.sub(word, f"_{TRANSLATIONS[word]}", name, flags=re.IGNORECASE)
     is_plain = name.replace(" ", "").isalpha() and name[1:].islower()
     words = [word.lower() for word in (name.split() if is_plain else re.findall(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])", name))]

@@ -20,7 +20,7 @@ def after_space(mention: Mention) -> list[Span]:
     if quoted := mention.quoted(gap.end()):
         is_sql = mention.name == "PASSWORD" or re.search(r"(?i)\b(?:with|set) ", mention.lead)
         is_statement = (is_sql or mention.starts_line) and quoted.lastgroup != "ticks"
-        is_secret = is_option or is_statement or _is_told(mention, quoted[0].strip("\"'`"), gap[0])
+        is_secret = is_option or is_statement or _is_told(mention, quoted[0][:REACH].strip("\"'`"), gap[0])
         return mention.strings(quoted) if is_secret else []
     word = mention.at(rf"(?![-(<>=&|]){WORD}", gap.end())
     value = mention.trimmed(word[0]).rstrip("?") if word else ""
