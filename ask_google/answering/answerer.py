@@ -79,7 +79,7 @@ class Answerer:
         except AskGoogleError:
             if self._settings.router_mode == "model":  # in hybrid mode, a missing key is a reason to fall back
                 raise
-        job = _Job(question, ignore_progress, Reservation(0))
+        job = _Job(question, ignore_progress, Reservation())
         try:
             route = await self._route(job)
         finally:
@@ -87,7 +87,7 @@ class Answerer:
         return replace(route, reason=self._settings.scrubber.line(route.reason))
 
     async def answer(self, question: Question, listener: Listener) -> Answer:
-        job = _Job(question, listener, Reservation(question.timeout_ms / 1000))
+        job = _Job(question, listener, Reservation())
         extracted = None
         try:
             candidate = await self._best_candidate(job)
@@ -99,7 +99,7 @@ class Answerer:
         return extracted(answer) if extracted else answer
 
     async def extract(self, question: Question, answer: Answer, listener: Listener) -> Answer:
-        job = _Job(question, listener, Reservation(0), is_new=False)
+        job = _Job(question, listener, Reservation(), is_new=False)
         await self._engine.prepare()
         try:
             extracted = await self._extract(job, answer.text)
@@ -126,7 +126,7 @@ class Answerer:
         if needs_routing(question, self._engine):
             job.route = route_without_model(question, self._settings)
             if not job.route:
-                await self.ledger.reserve(job.reservation, spent=0, in_flight=0)  # at the limit, routing is wasted
+                await self.ledger.raise_at_limit()  # at the limit, routing is wasted
                 job.route = await self._route(job)
         return await self._attempts(job, question, job.route.model if job.route else question.model, job.listener).run()
 
@@ -229,5 +229,6 @@ class Answerer:
         for bill in bills:
             usage = usage.plus(await self._engine.price(bill.draft, bill.searches))
         self.spent = self.spent.plus(usage)
-        await self.ledger.record_usage(job.reservation, usage, questions=questions)
+        assumed = sum(bill.assumed for bill in bills)
+        await self.ledger.record_usage(job.reservation, usage, questions=questions, assumed=assumed)
         return usage

@@ -14,13 +14,14 @@ from ask_google.engines.protocol import Draft, Engine
 from ask_google.errors import ApiError, AskGoogleError, Fault, QuotaError
 from ask_google.models import Listener, Question, Search, Status, Words
 from ask_google.store.ledger import Ledger, Reservation
+from ask_google.store.limits import SEARCHES_PER_REQUEST
 from ask_google.system.backoff import backoff_s
 from ask_google.system.clock import RunningClock
 from ask_google.system.concurrency import cancel_all
 
 log = logging.getLogger(__name__)
 _LINGER_S = 2  # after the end of the reply, for a gateway that sends the usage last and then keeps the line open
-_NEAR_LIMIT = "Waiting for other questions to finish, as the daily search limit is near"
+_NEAR_LIMIT = "Waiting for other questions to finish, as the search limit is near"
 
 
 class _ListenerError(Exception):
@@ -39,7 +40,8 @@ class Shared(NamedTuple):
 
 class Bill(NamedTuple):
     draft: Draft
-    searches: int
+    searches: int  # the best estimate
+    assumed: int = 0  # how many more it may have made, which count against the limits
 
 
 @dataclass(eq=False)
@@ -54,11 +56,13 @@ class Attempt:
     is_ending: bool = False
     queries_seen: int = 0
 
-    def billed_searches(self, winner: Draft | None) -> int:
-        """Google finishes, and bills, a request that we do not read to its end."""
-        if self.draft.ended or not (self.has_responded or self.is_abandoned):
-            return self.draft.searches
-        return max(self.draft.searches, winner.searches if winner else 0, 1)
+    def bill(self, winner: Draft | None) -> Bill:
+        searches = self.draft.searches
+        if not self.draft.ended and (self.has_responded or self.is_abandoned):
+            # Google finishes, and bills, a request that we do not read to its end.
+            searches = max(searches, winner.searches if winner else 0, 1)
+        is_unreported = searches and not self.draft.distinct_queries
+        return Bill(self.draft, searches, max(SEARCHES_PER_REQUEST - searches, 0) if is_unreported else 0)
 
 
 @dataclass
@@ -93,7 +97,7 @@ class Attempts:
     @property
     def bills(self) -> list[Bill]:
         winner = self.winner or (self.plan.kept.draft if self.plan.kept else None)
-        return [Bill(each.draft, each.billed_searches(winner) if self.reservation else 0) for each in self.made]
+        return [each.bill(winner) if self.reservation else Bill(each.draft, 0) for each in self.made]
 
     @property
     def lingering(self) -> Draft | None:
@@ -156,8 +160,9 @@ class Attempts:
             await asyncio.sleep(seconds)
 
     async def _reserve(self) -> bool:
-        """Whether the daily limit has room. With no request open, this waits for it."""
-        ledger, spent, in_flight = self.shared.ledger, sum(bill.searches for bill in self.bills), len(self._live)
+        """Whether the limits have room. With no request open, this waits for it."""
+        ledger, in_flight = self.shared.ledger, len(self._live)
+        spent = sum(bill.searches + bill.assumed for bill in self.bills)
         if not self.reservation or await ledger.reserve(self.reservation, spent=spent, in_flight=in_flight):
             return True
         if in_flight:

@@ -29,6 +29,7 @@ class Overrides(TypedDict, total=False):
     router_timeout_ms: int | None
     router_fallback: Literal["flash", "flash-lite"] | None
     daily_search_limit: int | None
+    monthly_search_limit: int | None
     history: bool | None
     state_dir: Path | str | None
     resolve_links: bool | None

@@ -28,6 +28,8 @@ from ask_google.models import Tier
 from ask_google.safety.scrubbing import Scrubber
 
 KEY_PAGE = "https://aistudio.google.com/apikey"
+FREE_SEARCHES_PER_MONTH = 5000  # Google's allowance for a paid project
+USD_PER_SEARCH = 0.014
 _DAY_MS = 86_400_000
 
 T = TypeVar("T")
@@ -162,6 +164,12 @@ class Settings:
         "ASK_GOOGLE_DAILY_SEARCH_LIMIT",
         integer(0, 1_000_000_000),
         "Billed searches a day, over all processes; 0 is no limit.",
+    )
+    monthly_search_limit: int = _setting(
+        FREE_SEARCHES_PER_MONTH,
+        "ASK_GOOGLE_MONTHLY_SEARCH_LIMIT",
+        integer(0, 1_000_000_000),
+        "Searches in a calendar month; 0 is no limit. The default is off if you set the daily limit.",
     )
     history: bool = _setting(True, "ASK_GOOGLE_HISTORY", SWITCH, "Keep CLI conversations for 30 days.")
     state_dir: Path | None = _setting(

@@ -1,6 +1,5 @@
-"""Research runs: their ids, and their claims on the daily limit. No text is kept here."""
+"""Research runs: their ids, and their claims on the search limits. No text is kept here."""
 
-import os
 import sqlite3
 import time
 from dataclasses import astuple, replace
@@ -9,8 +8,9 @@ from datetime import date
 from ask_google.config.settings import Settings
 from ask_google.errors import InputError
 from ask_google.models import Estimate, Run, RunStatus, Usage
+from ask_google.store.accounts import reserving
 from ask_google.store.database import Store, transaction
-from ask_google.store.spending import Day, add_day, over_limit, searches_on
+from ask_google.store.spending import Day, add_assumed, add_day
 
 STARTING_S = 120  # the longest that Google may take to give an id
 _SAME_RUN_S = 86_400  # after that, the same question is a new one
@@ -19,26 +19,20 @@ _RUNS = "SELECT coalesce(id, ''), agent, status, started_at, ended_at FROM runs"
 
 def claim(store: Store, estimate: Estimate, digest: str, settings: Settings) -> int | Run:
     """Reserve a new run's searches and return its number, unless the same request already has an open run."""
-    today, limit = date.today().isoformat(), settings.daily_search_limit
-    with store.connection() as connection, transaction(connection):
+    with reserving(settings, estimate.searches) as too_small, store.connection() as connection, transaction(connection):
         for run in _select(connection, "digest = ? AND started_at > ?", digest, time.time() - _SAME_RUN_S):
             if run.status == "running":
                 return run
             if run.status == "starting":
                 raise InputError("The same research is being started already.", "Look at `ask-google research --list`.")
-        if limit and (used := searches_on(connection, today).total()) + estimate.searches > limit:
-            raise over_limit(
-                f"A run takes about {estimate.searches} searches, and {max(limit - used, 0)} "
-                f"of today's {limit} are left."
-            )
-        # Born expired, it counts as spent: it outlives this process, and no question waits for it.
-        reservation = connection.execute(
-            "INSERT INTO reservations VALUES (NULL, ?, 0, ?, ?, 0)", [today, estimate.searches, os.getpid()]
-        )
+        if too_small:
+            raise too_small.refusal(f"A run takes about {estimate.searches} searches, and {too_small.summary}.")
+        # They count as spent: the run outlives this process, and no question waits for it.
+        reservation_id = add_assumed(connection, date.today().isoformat(), estimate.searches)
         number = connection.execute(
             "INSERT INTO runs (agent, status, started_at, digest, reservation_id, is_private) "
             "VALUES (?, 'starting', ?, ?, ?, ?)",
-            [estimate.agent, time.time(), digest, reservation.lastrowid, not settings.history],
+            [estimate.agent, time.time(), digest, reservation_id, not settings.history],
         ).lastrowid
     assert number is not None
     return number

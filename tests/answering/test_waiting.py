@@ -64,7 +64,7 @@ def test_the_deadline_ends_a_stream_that_trickles_and_the_search_is_still_counte
     env(ASK_GOOGLE_TIMEOUT_MS=700)
     gemini.will(Reply([event("x"), 0.02] * 1000))
     assert fails("-m", "flash", "q")[0] == 5
-    assert json.loads(cli("usage", "--json").stdout)["total"]["searches"] == 2
+    assert json.loads(cli("usage", "--json").stdout)["total"]["searches"] == 1 + 12  # its queries are unknown
 
 
 def test_a_refused_key_does_not_wait_for_the_silent_request(gemini, env):

@@ -201,7 +201,7 @@ def test_ctrl_c(gemini):
         eventually(lambda: gemini.searches)
         process.send_signal(signal.SIGINT)
         assert (*process.communicate(timeout=20), process.returncode) == (b"", b"", 130)
-    assert json.loads(cli("usage", "--json").stdout)["total"]["searches"] == 1
+    assert json.loads(cli("usage", "--json").stdout)["total"]["searches"] == 12  # it never reported its queries
 
 
 @pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs /dev/full")

@@ -8,7 +8,8 @@ import pytest
 
 from ask_google.config.loader import load_config
 from ask_google.research import polling
-from ask_google.store.spending import days_since, total_of
+from ask_google.store.accounts import days_since
+from ask_google.store.spending import total_of
 from tests.conftest import KEY, cli
 from tests.fakes.research import Research
 

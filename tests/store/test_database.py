@@ -153,8 +153,9 @@ def test_expired_text_leaves_the_disk_while_another_process_has_the_store_open(g
         assert not on_disk(path, "private-question")
 
 
-def test_clearing_is_an_error_while_a_reader_keeps_the_text_and_is_finished_later(gemini, path):
+def test_clearing_a_wal_file_is_an_error_while_a_reader_keeps_the_text_and_is_finished_later(gemini, path):
     ask_json("-m", "flash", "private-question")
+    execute(path, "PRAGMA journal_mode = WAL")
     with closing(sqlite3.connect(path, isolation_level=None)) as reader:
         reader.execute("BEGIN")
         reader.execute("SELECT * FROM exchanges").fetchall()

@@ -2,17 +2,15 @@
 
 import asyncio
 import json
-import os
 import subprocess
 import sys
 import threading
-import time
 from datetime import date
 
 import pytest
 
 from ask_google import Client, QuotaError, Search, Status
-from tests.conftest import ask_json, cli, eventually, posix_only, spawn
+from tests.conftest import ask_json, cli, eventually, spawn
 from tests.fakes.gemini import grounded, searching, without_metadata
 from tests.fakes.server import HANG, Reply
 from tests.store.test_database import execute
@@ -77,7 +75,7 @@ def test_a_question_that_only_reservations_hold_up_says_so_and_goes_on(gemini):
     gemini.will(grounded().after(release))
 
     def on_progress(event):
-        if isinstance(event, Status) and "daily search limit is near" in event.message:
+        if isinstance(event, Status) and "search limit is near" in event.message:
             release.set()
 
     async def both():
@@ -89,7 +87,6 @@ def test_a_question_that_only_reservations_hold_up_says_so_and_goes_on(gemini):
     assert total()["searches"] == 2
 
 
-@posix_only
 def test_a_reservation_holds_others_up_until_their_deadline_and_counts_as_spent_after_a_kill(gemini, env):
     env(ASK_GOOGLE_DAILY_SEARCH_LIMIT=4)
     gemini.will(Reply([HANG]))
@@ -98,10 +95,10 @@ def test_a_reservation_holds_others_up_until_their_deadline_and_counts_as_spent_
         env(ASK_GOOGLE_TIMEOUT_MS=3000)
         waited = cli("ask", "-m", "flash", "q")
         assert waited.exit_code == 5
-        assert "daily search limit is near" in waited.stderr.splitlines()[-2]
+        assert "search limit is near" in waited.stderr.splitlines()[-2]
         assert total()["searches"] == 0
         process.kill()
-    assert total()["searches"] == 4
+        eventually(lambda: total()["searches"] == 12)  # before it is reaped, and long before its deadline
     assert cli("ask", "-m", "flash", "q").exit_code == 4
     assert len(gemini.searches) == 1
 
@@ -129,7 +126,7 @@ async def main():
     ledger = Ledger(load_config().require())
     print(flush=True), input()
     for _ in range(10):
-        await ledger.reserve(reservation := Reservation(60), spent=0, in_flight=0)
+        await ledger.reserve(reservation := Reservation(), spent=0, in_flight=0)
         await ledger.record_usage(reservation, Usage(1, 2, 3, 0.5), questions=1)
     await ledger.close()
 asyncio.run(main())
@@ -151,13 +148,8 @@ asyncio.run(main())
         "output_tokens": 600,
         "cost_usd": 100,
         "unpriced_questions": 0,
+        "assumed_searches": 0,
     }
-
-
-def test_a_reservation_whose_time_has_passed_counts_as_spent_even_if_its_process_lives(gemini, path):
-    ask_json("-m", "flash", "q")
-    execute(path, f"INSERT INTO reservations VALUES (NULL, '{date.today()}', 2, 4, {os.getpid()}, {time.time() - 1})")
-    assert total()["searches"] == 1 + 2 + 4
 
 
 def test_at_the_limit_not_even_the_router_is_asked(gemini, env):

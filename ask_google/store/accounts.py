@@ -1,0 +1,116 @@
+"""Counts, reserves and records searches, over the store, the pending file, and memory when both fail."""
+
+from collections.abc import Iterator
+from contextlib import closing, contextmanager, suppress
+from datetime import date
+
+from ask_google.config.settings import Settings
+from ask_google.store.database import Database, Store, StoreError, transaction
+from ask_google.store.limits import Budget, tightest_budget
+from ask_google.store.pending import OpenSearches, Pending, Totals
+from ask_google.store.spending import Day, add_day, merged_by_day, read_days
+
+
+class Accounts:
+    """For one thread at a time. A file that fails raises nothing, and is told by `take_warning`."""
+
+    def __init__(self, settings: Settings) -> None:
+        self._settings = settings
+        self._store, self._pending = Store(settings), Pending(settings)
+        self._last_seen: dict[Database, Totals] = {self._pending: Totals([]), self._store: Totals([])}
+        self._unsaved: list[Day] = []
+        self._failures: dict[Database, StoreError] = {}
+
+    def days(self, first: date) -> list[Day]:
+        """Raises if a file cannot be read."""
+        self.expire_history()
+        return merged_by_day([day for file in self._last_seen for day in self._read(file, first).days])
+
+    def budget(self, own: OpenSearches) -> Budget | None:
+        today = date.today()
+        # Searches move from the pending file to the store, so reading in that order misses none.
+        for file in self._last_seen:
+            with self._noting_failure(file):
+                self._last_seen[file] = self._read(file, today.replace(day=1))
+        days = [day for totals in self._last_seen.values() for day in totals.days]
+        days += [*self._unsaved, Day(today.isoformat(), searches=own.spent)]
+        return tightest_budget(self._settings, days, self._last_seen[self._pending].reserved + own.reserved, today)
+
+    def reserve(self, own: OpenSearches, more: int, *, needed: int) -> Budget | None:
+        """Publish this process's searches, with `more` if `needed` are left. Returns the budget without `more`."""
+        with self._noting_failure(self._pending):
+            with self._pending.connection() as connection, transaction(connection):
+                budget = self.budget(own)
+                granted = 0 if budget and budget.left < needed else more
+                self._pending.write_row(connection, OpenSearches(own.spent, own.reserved + granted))
+            return budget
+        return self.budget(own)
+
+    def publish(self, own: OpenSearches) -> None:
+        if not (any(own) or self._pending.has_row):
+            return
+        with self._noting_failure(self._pending), self._pending.connection() as connection:
+            self._pending.write_row(connection, own)
+            if not any(own):
+                self._pending.release_lock()
+
+    def record(self, days: list[Day]) -> None:
+        """Also tries again to save what no file would take before."""
+        self._unsaved = merged_by_day([*self._unsaved, *(day for day in days if day != Day(day.day))])
+        for file in (self._store, self._pending):
+            if self._unsaved:
+                with self._noting_failure(file):
+                    with file.connection() as connection, transaction(connection):
+                        for day in self._unsaved:
+                            add_day(connection, day)
+                    self._last_seen[file].days.extend(self._unsaved)
+                    self._unsaved = []
+
+    def take_warning(self) -> str | None:
+        """About what has failed since the last call."""
+        error = self._failures.get(self._store) or self._failures.get(self._pending)
+        self._failures.clear()
+        return error.message + (" Spending may go unrecorded." if self._unsaved else "") if error else None
+
+    def expire_history(self) -> None:
+        with suppress(StoreError), self._store.connection():
+            pass
+
+    def close(self) -> None:
+        self.record([])
+        if not self._unsaved:  # otherwise the row counts in their place
+            self.publish(OpenSearches())
+        self._pending.release_lock()
+        self._pending.close()
+        self._store.close()
+
+    def _read(self, file: Database, first: date) -> Totals:
+        if isinstance(file, Pending):
+            return file.read(lambda connection: file.totals(connection, first)) or Totals([])
+        return Totals(file.read(lambda connection: read_days(connection, first)) or [])
+
+    @contextmanager
+    def _noting_failure(self, file: Database) -> Iterator[None]:
+        try:
+            yield
+        except StoreError as error:
+            self._failures[file] = error
+
+
+def days_since(settings: Settings, first: date) -> list[Day]:
+    with closing(Accounts(settings)) as accounts:
+        return accounts.days(first)
+
+
+def search_budget(settings: Settings) -> Budget | None:
+    """The limit that has the fewest searches left, or None if no limit is on."""
+    with closing(Accounts(settings)) as accounts:
+        return accounts.budget(OpenSearches())
+
+
+@contextmanager
+def reserving(settings: Settings, searches: int) -> Iterator[Budget | None]:
+    """Keeps the searches from others while the caller records them. Yields the budget if they do not fit it."""
+    with closing(Accounts(settings)) as accounts:
+        budget = accounts.reserve(OpenSearches(), searches, needed=searches)
+        yield budget if budget and budget.left < searches else None

@@ -1,0 +1,82 @@
+"""The searches that are not in the store: those of open questions, and those that the store could not take.
+
+They have a file of their own so that reserving waits for no fsync, and so that the limits hold across processes while
+the store is locked, read-only or damaged.
+"""
+
+import sqlite3
+from datetime import date
+from typing import NamedTuple
+
+from ask_google.store.database import Database, has_table
+from ask_google.store.liveness import LivenessLock, is_held
+from ask_google.store.spending import Day, read_days
+
+_SCHEMA = """
+CREATE TABLE open_searches (lock TEXT PRIMARY KEY, day TEXT, spent INTEGER, reserved INTEGER) WITHOUT ROWID;
+CREATE TABLE spending ( -- this table and the next are as in the store
+    day TEXT PRIMARY KEY, questions, searches, input_tokens, output_tokens, cost_usd, unpriced_questions
+);
+CREATE TABLE reservations (id INTEGER PRIMARY KEY, day TEXT, spent, reserved, pid, expires_at)
+"""
+
+
+class OpenSearches(NamedTuple):
+    """Those of one process's open questions."""
+
+    spent: int = 0  # by their finished requests
+    reserved: int = 0  # for their open ones
+
+
+class Totals(NamedTuple):
+    days: list[Day]
+    reserved: int = 0
+
+
+class Pending(Database):
+    file_name = "pending.sqlite3"
+    migrations = (_SCHEMA,)
+    pragmas = "PRAGMA synchronous = OFF"
+    _lock: LivenessLock | None = None  # held for as long as this process may have a row
+
+    @property
+    def has_row(self) -> bool:
+        return self._lock is not None
+
+    def totals(self, connection: sqlite3.Connection, first: date) -> Totals:
+        """Without this process's open searches. What a killed process had reserved counts as spent."""
+        days, all_reserved = read_days(connection, first), 0
+        if not has_table(connection, "open_searches"):
+            return Totals(days)
+        query = "SELECT * FROM open_searches WHERE day >= date(?, '-1 day') AND lock IS NOT ?"
+        values = [first.isoformat(), self._lock and self._lock.name]
+        for lock, day, spent, reserved in connection.execute(query, values).fetchall():
+            if is_held(self.path.with_name(lock)):  # it will record them today, even if it began yesterday
+                days += [Day.assumed(date.today().isoformat(), spent)] if spent else []
+                all_reserved += reserved
+            elif day >= first.isoformat():
+                days.append(Day.assumed(day, spent + reserved))
+        return Totals(days, all_reserved)
+
+    def write_row(self, connection: sqlite3.Connection, searches: OpenSearches) -> None:
+        if any(searches):
+            self._lock = self._lock or LivenessLock(self.path.parent)
+            row = [self._lock.name, date.today().isoformat(), *searches]
+            connection.execute("REPLACE INTO open_searches VALUES (?, ?, ?, ?)", row)
+        elif self._lock:
+            connection.execute("DELETE FROM open_searches WHERE lock = ?", [self._lock.name])
+
+    def release_lock(self) -> None:
+        """If this process still has a row, its searches count as spent from now on."""
+        if self._lock:
+            self._lock.release()
+            self._lock = None
+
+    def _open(self, wait_ms: int) -> sqlite3.Connection:
+        try:
+            return super()._open(wait_ms)
+        except sqlite3.DatabaseError as error:
+            if getattr(error, "sqlite_errorcode", None) not in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB):
+                raise
+            self.path.unlink(missing_ok=True)  # without fsync, a power cut can do this
+            return super()._open(wait_ms)
