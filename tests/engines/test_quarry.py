@@ -94,7 +94,8 @@ def test_bad_input_costs_nothing(quarry, arguments):
 
 
 def test_without_a_key():
-    assert "Put QUARRY_API_KEY=" in cli("search", "q").stderr
+    hint = cli("search", "q").stderr.splitlines()[-1]
+    assert hint.index("`ask-google ask") < hint.index("QUARRY_API_KEY=")
 
 
 def test_the_key_goes_to_the_configured_origin_only(quarry):

@@ -48,7 +48,8 @@ class QuarryEngine(SearchEngine):
         if not settings.quarry_api_key:
             raise AuthError(
                 "search needs a Quarry key, and QUARRY_API_KEY is not in the environment, ./.env or ~/.env.",
-                "Put QUARRY_API_KEY=<key> in ~/.env, or use --engine browser, which needs none.",
+                'For an answer with sources, use `ask-google ask "…"`, which needs only your Gemini key. '
+                "For a list of results, put QUARRY_API_KEY=<key> in ~/.env, or use --engine browser.",
             )
         self._settings = settings
         self._scrubber = settings.scrubber
