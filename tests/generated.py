@@ -44,7 +44,7 @@ def default_of(field):
 def env_example():
     head = "# Copy to ~/.env. A project's ./.env can set only some of these: see docs/settings.md.\n"
     blocks = [
-        f"# {spec.purpose}\n{'' if field == 'google_api_key' else '# '}{spec.name}={default_of(field)}\n"
+        f"# {spec.purpose}\n{spec.login_name or f'# {spec.name}'}={default_of(field)}\n"
         for field, spec in SPECS.items()
     ]
     return "\n".join([head, *blocks])

@@ -11,7 +11,7 @@ from typing import Any
 from ask_google import __version__
 from ask_google.cli.event_loop import run_and_close
 from ask_google.config.loader import Config
-from ask_google.config.settings import KEY_PAGE, SPECS, Spec
+from ask_google.config.settings import KEY_PAGE, LOGIN_KEY_NAME, SPECS, Spec
 from ask_google.config.value_types import SECRET
 from ask_google.engines.loading import Engines
 from ask_google.engines.protocol import Engine
@@ -51,7 +51,7 @@ def check_up(config: Config, *, live: bool) -> tuple[dict[str, Any], int]:
             }
             for field, spec in SPECS.items()
         ],
-        "notes": [*config.passed_over, *_unread_names(config)],
+        "notes": [*filter(None, [config.gemini_cli_notice]), *config.passed_over, *_unread_names(config)],
         "features": {
             "ask": "cannot work yet" if problems else f"ready, with {chosen}",
             "search": "ready, with Quarry" if settings.quarry_api_key else "needs QUARRY_API_KEY",
@@ -60,7 +60,7 @@ def check_up(config: Config, *, live: bool) -> tuple[dict[str, Any], int]:
     }
     # Someone with only a Quarry key has set up all that `search` needs.
     if settings.quarry_api_key and problems == [chosen] and engine.needs_api_key and not live:
-        report["features"]["ask"] = f"needs GOOGLE_API_KEY; get one at {KEY_PAGE}, and run `ask-google login`"
+        report["features"]["ask"] = f"needs a Gemini key; get one at {KEY_PAGE}, and run `ask-google login`"
         problems = []
     if live and not problems:
         try:
@@ -100,7 +100,7 @@ def _display_value(spec: Spec, value: object) -> object:
 
 
 def _unread_names(config: Config) -> Iterator[str]:
-    known = [spec.name for spec in SPECS.values()]
+    known = [LOGIN_KEY_NAME, *(spec.name for spec in SPECS.values())]
     for layer in config.layers:
         for name in layer.values:
             where = f"{name} in {layer.origin}"

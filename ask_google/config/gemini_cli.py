@@ -1,13 +1,19 @@
 """Gemini CLI loads a project's .env and passes it on as environment. This traces variables back to such files."""
 
+import os
 import re
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 
 from ask_google.config.env_file import TOO_LARGE, UnusableFileError, read_bytes
+from ask_google.config.paths import expand_home
 
 # Its parser is not ours (it takes `NAME: value` and backticks), so values are compared without what it may strip.
 _PADDING = re.compile(r"(?:\\[nr]|[\s\0\ufeff\"'`])++")
+
+
+def is_set_up() -> bool:
+    return os.path.lexists(expand_home(os.environ.get("GEMINI_CLI_HOME") or "~") / ".gemini")
 
 
 def passed_on(environ: Mapping[str, str], names: Iterable[str], home: Path) -> dict[Path, dict[str, str]]:

@@ -6,9 +6,10 @@ from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from typing import Any, NamedTuple
 
+from ask_google.config import gemini_cli
 from ask_google.config.layers import CERTIFICATE_NAMES, ENVIRONMENT, PLACEHOLDER, Layer, load_layers
 from ask_google.config.layers import HOME_FILE as HOME_FILE
-from ask_google.config.settings import SPECS, Settings, Spec
+from ask_google.config.settings import LOGIN_KEY_NAME, SPECS, Settings, Spec
 from ask_google.config.value_types import SECRET
 from ask_google.errors import ConfigError
 from ask_google.safety.scrubbing import Scrubber
@@ -42,6 +43,17 @@ class Config(NamedTuple):
         values = self.layers[-1].values
         return {name for name, text in values.items() if text and not PLACEHOLDER.fullmatch(text)}
 
+    @property
+    def gemini_cli_notice(self) -> str | None:
+        """Gemini CLI prefers this variable to a sign-in to Vertex AI, and says nothing."""
+        if "GOOGLE_API_KEY" not in self.home_names or not gemini_cli.is_set_up():
+            return None
+        remedy = "remove that line" if LOGIN_KEY_NAME in self.home_names else f"rename it to {LOGIN_KEY_NAME}"
+        return (
+            f"Gemini CLI also reads GOOGLE_API_KEY in {HOME_FILE}, and may send your work through that key instead of "
+            f"your sign-in. If it is only for ask-google, {remedy}."
+        )
+
     def require(self, **overrides: Any) -> Settings:
         """The settings, if all are valid. Each override that is not None is checked like a variable, and wins."""
         values: dict[str, Any] = {}
@@ -56,8 +68,8 @@ class Config(NamedTuple):
         for field, problem in self.bad_values.items():
             if field not in replaced:
                 raise problem
-        if given := _sensitive_among(values):
-            values["scrubber"] = _scrubber([*self.sensitive, *given])
+        if secrets := _sensitive_among(values):
+            values["scrubber"] = _scrubber([*self.sensitive, *secrets])
         return replace(self.settings, **values, origins=origins)
 
 
@@ -111,11 +123,14 @@ def load_config(environ: Mapping[str, str] = os.environ) -> Config:
 
 
 def _candidates(spec: Spec, layers: list[Layer]) -> Iterator[_Candidate]:
-    for layer in layers:
-        for name in spec.names:
-            text = layer.values.get(name, "")
-            if text is None or (text := text.strip()):
-                yield _Candidate(name, layer, text)
+    """In the order in which they win."""
+    places = [(layer, name) for layer in layers for name in spec.names]
+    # What `login` saved ranks as the first line of ~/.env, even if a shell has exported that file.
+    places.sort(key=lambda place: 1 if place[1] == spec.login_name else 2 if place[0].origin == HOME_FILE else 0)
+    for layer, name in places:
+        text = layer.values.get(name, "")
+        if text is None or (text := text.strip()):
+            yield _Candidate(name, layer, text)
 
 
 def _objection(spec: Spec, candidate: _Candidate) -> str | None:
@@ -170,8 +185,8 @@ def _parse(spec: Spec, where: str, text: str | None) -> Any:
     try:
         return spec.value_type.parse(text)
     except ValueError:
-        shown = "" if _is_sensitive(spec) else f": {text[:200]!r}"
-        raise ConfigError(f"{where} is not valid{shown}.", f"Set it to {spec.value_type.allowed}.") from None
+        value = "" if _is_sensitive(spec) else f": {text[:200]!r}"
+        raise ConfigError(f"{where} is not valid{value}.", f"Set it to {spec.value_type.allowed}.") from None
 
 
 def _parse_argument(spec: Spec, where: str, value: object) -> Any:

@@ -30,6 +30,7 @@ from ask_google.safety.scrubbing import Scrubber
 KEY_PAGE = "https://aistudio.google.com/apikey"
 FREE_SEARCHES_PER_MONTH = 5000  # Google's allowance for a paid project
 USD_PER_SEARCH = 0.014
+LOGIN_KEY_NAME = "ASK_GOOGLE_LOGIN_KEY"  # Gemini CLI also reads ~/.env, and would use a GOOGLE_API_KEY
 _DAY_MS = 86_400_000
 
 T = TypeVar("T")
@@ -41,11 +42,12 @@ class Spec(NamedTuple):
     purpose: str
     from_project: bool = False  # whether ./.env, which may be a stranger's, can set it
     synonym: str | None = None  # read wherever `name` is
+    login_name: str | None = None  # what `login` saves; of the other names, it beats only those in ~/.env
     foreign_name: str | None = None  # another tool's name, read from the environment only
 
     @property
     def names(self) -> list[str]:
-        return [name for name in (self.name, self.synonym, self.foreign_name) if name]
+        return [name for name in (self.name, self.synonym, self.login_name, self.foreign_name) if name]
 
 
 def _setting(default: T, name: str, value_type: ValueType, purpose: str, **options: Any) -> T:
@@ -55,7 +57,13 @@ def _setting(default: T, name: str, value_type: ValueType, purpose: str, **optio
 @dataclass(frozen=True, repr=False, eq=False)
 class Settings:
     google_api_key: str | None = _setting(
-        None, "GOOGLE_API_KEY", SECRET, "Your Gemini API key.", from_project=True, synonym="GEMINI_API_KEY"
+        None,
+        "GOOGLE_API_KEY",
+        SECRET,
+        f"Your Gemini API key. `login` saves it as {LOGIN_KEY_NAME}.",
+        from_project=True,
+        synonym="GEMINI_API_KEY",
+        login_name=LOGIN_KEY_NAME,
     )
     own_api_key: str | None = _setting(
         None, "ASK_GOOGLE_API_KEY", SECRET, "Beats GOOGLE_API_KEY, for when that is meant for something else."
@@ -82,7 +90,7 @@ class Settings:
         from_project=True,
     )
     instructions: str | None = _setting(
-        None, "ASK_GOOGLE_INSTRUCTIONS", ValueType("any text", str), "A fakesg instruction, sent with every question."
+        None, "ASK_GOOGLE_INSTRUCTIONS", ValueType("any text", str), "A standing instruction, sent with every question."
     )
     ask_again: bool = _setting(True, "ASK_GOOGLE_ASK_AGAIN", SWITCH, "Ask once more when an answer has no sources.")
     research_agent: str = _setting(

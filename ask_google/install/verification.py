@@ -35,11 +35,11 @@ def key_advice(config: Config, environment: dict[str, str]) -> list[str]:
     in_reach = {*environment, *config.home_names}
     advice = []
     for fields in (("own_api_key", "google_api_key"), ("quarry_api_key",), ("provider",), ("engine",)):
-        names = {name for field in fields for name in (SPECS[field].name, SPECS[field].synonym)}
+        names = {name for field in fields for name in SPECS[field].names if name != SPECS[field].foreign_name}
         if not names & in_reach and (origin := next(filter(None, map(settings.origins.get, fields)), None)):
             remedy = f"Put it in {HOME_FILE}" + (" with `ask-google login`" if "google_api_key" in fields else "")
             advice.append(f"{origin} may not reach the server, as several clients do not pass it on. {remedy}.")
-    has_key = settings.api_key or in_reach & {"GOOGLE_API_KEY", "GEMINI_API_KEY", "ASK_GOOGLE_API_KEY"}
+    has_key = settings.api_key or in_reach & {*SPECS["google_api_key"].names, *SPECS["own_api_key"].names}
     if not has_key and Engines(settings).answering().needs_api_key:
         advice.append(f"There is no API key yet. Get one at {KEY_PAGE}, and run `ask-google login` to store it.")
     return advice

@@ -31,7 +31,7 @@ def test_exit_codes(env):
     assert cli("check-env").exit_code == 3
     env(QUARRY_API_KEY="quarry-key")
     result = cli("check-env")
-    assert (result.exit_code, "ask: needs GOOGLE_API_KEY" in result.stdout) == (0, True)
+    assert (result.exit_code, "ask: needs a Gemini key" in result.stdout) == (0, True)
     env(GOOGLE_API_KEY=KEY, ASK_GOOGLE_MAX_RETRIES="many", ASK_GOOGLE_HISTORY="never")
     result = cli("check-env")
     assert (result.exit_code, result.stdout.count("[CONFIG_ERROR]")) == (2, 2)

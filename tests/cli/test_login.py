@@ -5,12 +5,14 @@ from pathlib import Path
 import pytest
 
 from ask_google.config import env_file
+from ask_google.config.loader import load_config
+from ask_google.install.verification import key_advice
 from tests.config.repositories import commit, needs_git
 from tests.conftest import KEY, cli, eventually, posix_only, spawn
 from tests.fakes.gemini import failure
 from tests.fakes.server import CUT, HANG, Reply, Server, html_reply, json_reply
 
-LINE = f"GOOGLE_API_KEY={KEY}\n"
+LINE = f"ASK_GOOGLE_LOGIN_KEY={KEY}\n"
 
 
 @pytest.fixture(autouse=True)
@@ -41,7 +43,7 @@ def test_a_key_is_checked_and_saved(google, home, encoding):
 @posix_only
 def test_a_linked_file_stays_linked_and_becomes_private(home):
     target = home / "secrets"
-    target.write_text("A=1\nGOOGLE_API_KEY=“broken”\n")
+    target.write_text("A=1\nASK_GOOGLE_LOGIN_KEY=“broken”\n")
     target.chmod(0o644)
     (home / ".env").symlink_to(target)
     assert login().exit_code == 0
@@ -89,6 +91,33 @@ def test_a_key_that_would_still_win_is_named(env):
     assert "GEMINI_API_KEY in ./.env is a different key, and wins" in login().stderr
     env(GOOGLE_API_KEY=KEY)
     assert login().stderr == ""
+
+
+def test_the_saved_key_beats_an_older_line_which_stays(home):
+    (home / ".env").write_text("GOOGLE_API_KEY=older-key\n")
+    assert load_config().require().api_key == "older-key"
+    assert login().stderr == ""
+    assert (home / ".env").read_text() == "GOOGLE_API_KEY=older-key\n" + LINE
+    assert load_config().require().api_key == KEY
+
+
+@pytest.mark.parametrize("is_elsewhere", [False, True])
+def test_a_key_that_gemini_cli_would_take_is_pointed_out(home, env, is_elsewhere):
+    (home / ".env").write_text("GOOGLE_API_KEY=older-key\n")
+    assert "Gemini CLI" not in cli("check-env").output
+    env(GEMINI_CLI_HOME=home / "other" if is_elsewhere else None)
+    (home / ("other" if is_elsewhere else "") / ".gemini").mkdir(parents=True)
+    assert "rename it to ASK_GOOGLE_LOGIN_KEY" in cli("check-env").stdout
+    assert "Gemini CLI also reads GOOGLE_API_KEY in ~/.env" in login().stderr
+    assert "remove that line" in cli("check-env").stdout
+    (home / ".env").write_text(LINE)
+    assert login().stderr == ""
+    assert "Note:" not in cli("check-env").stdout
+
+
+def test_install_knows_that_the_saved_key_reaches_a_server():
+    login()
+    assert key_advice(load_config(), {}) == []
 
 
 @needs_git

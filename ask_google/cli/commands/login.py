@@ -20,7 +20,7 @@ from ask_google.config.env_file import UnusableFileError, read_bytes, with_varia
 from ask_google.config.layers import HOME_FILE
 from ask_google.config.loader import Config, load_config
 from ask_google.config.paths import expand_home
-from ask_google.config.settings import KEY_PAGE
+from ask_google.config.settings import KEY_PAGE, LOGIN_KEY_NAME
 from ask_google.config.tracking import TRACKED, why_distrusted
 from ask_google.errors import AskGoogleError, ConfigError, InputError
 from ask_google.system.files import replace_file
@@ -42,7 +42,6 @@ def login(ctx: typer.Context) -> None:
         _log_in(config)
 
 
-_NAME = "GOOGLE_API_KEY"
 _LONGEST_INPUT = 4096
 # Nothing that a .env or a shell would need quoted.
 _KEY = re.compile(r"[\w.+/=:-]{8,1000}", re.ASCII)
@@ -57,7 +56,7 @@ def _log_in(config: Config) -> None:
     _check(key, config)
     with _saving():
         replace_file(path, [_edited(path, key)], private=True)
-    show(f"Google accepts the key. It is saved as {_NAME} in {HOME_FILE}.")
+    show(f"Google accepts the key. It is saved as {LOGIN_KEY_NAME} in {HOME_FILE}.")
     for caveat in _caveats(key, path):
         note(caveat)
     show("Search also needs billing. To try it for a few cents, run `ask-google check-env --live`.")
@@ -70,7 +69,8 @@ def _saving() -> Iterator[None]:
     except (UnusableFileError, OSError) as error:
         state = f"not writable ({error.strerror})" if isinstance(error, OSError) else error
         raise ConfigError(
-            f"The key cannot be saved: {HOME_FILE} is {state}.", f"Set {_NAME} there yourself, or in the environment."
+            f"The key cannot be saved: {HOME_FILE} is {state}.",
+            f"Set {LOGIN_KEY_NAME} there yourself, or in the environment.",
         ) from error
 
 
@@ -80,9 +80,9 @@ def _edited(path: Path, key: str) -> bytes:
     if path.is_fifo():
         raise ConfigError(
             f"The key cannot be saved: {HOME_FILE} is a named pipe.",
-            f"Set {_NAME} in the program that writes it, such as 1Password.",
+            f"Set {LOGIN_KEY_NAME} in the program that writes it, such as 1Password.",
         )
-    return with_variable(read_bytes(path) or b"", _NAME, key)
+    return with_variable(read_bytes(path) or b"", LOGIN_KEY_NAME, key)
 
 
 def _read_key(timeout_ms: int) -> str:
@@ -120,10 +120,13 @@ def _check(key: str, config: Config) -> None:
 
 
 def _caveats(key: str, path: Path) -> Iterator[str]:
-    settings = load_config().settings
+    config = load_config()
+    settings = config.settings
     if settings.api_key != key:
         yield f"But {settings.api_key_origin} is a different key, and wins. Remove it to use the saved one."
     if settings.provider == "vertex":
         yield f"But {settings.origins['provider']} selects Vertex AI, which uses no key."
+    if config.gemini_cli_notice:
+        yield config.gemini_cli_notice
     if why_distrusted(path.resolve()) == TRACKED:
         yield f"Git tracks {HOME_FILE}, so take care not to commit the key."
