@@ -130,21 +130,23 @@ def _looks_like_table(rows: list[Cells], mark: str) -> bool:
 def _table(text: str, name: str, mark: str, head: list[Cells]) -> Table:
     *titles, header = head
     delimiter = mark if len(header) > 1 or mark == "\t" else _NO_DELIMITER
-    rows = _rows(_reader(_well_quoted(text, delimiter, name), delimiter), name, head)
-    return Table(header, list(rows), mark, sum(bool(filled(row)) for row in titles))
+    rows = dict(_rows(_reader(_well_quoted(text, delimiter, name), delimiter), name, head))
+    hidden = bool(re.match(r"sep=.\n", text))  # Excel obeys this line, and does not show it
+    sheet_rows = [number - hidden for number in rows]
+    return Table(header, list(rows.values()), sheet_rows, mark, sum(bool(filled(row)) for row in titles))
 
 
-def _rows(reader: Any, name: str, head: list[Cells]) -> Iterator[Cells]:
+def _rows(reader: Any, name: str, head: list[Cells]) -> Iterator[tuple[int, Cells]]:
     width, names = len(head[-1]), _names(head[-1])
-    for cells in islice(reader, len(head), None):
+    for number, cells in islice(enumerate(reader, 1), len(head), None):
         if not "".join(cells).strip(_DELIMITERS + " ") or _names(cells) == names:
             continue
         if width == 1:
-            yield [reader.dialect.delimiter.join(cells)]
+            yield number, [reader.dialect.delimiter.join(cells)]
         elif filled(cells[width:]):
             raise InputError(
                 f"Line {reader.line_num} of {name} has {len(cells)} cells, and the header has {width}.",
                 f"Put quotes around a cell that contains {reader.dialect.delimiter!r}.",
             )
         else:
-            yield cells[:width]
+            yield number, cells[:width]

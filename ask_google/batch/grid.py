@@ -16,6 +16,7 @@ Cells = list[str]
 class Table(NamedTuple):
     columns: Cells
     rows: list[Cells]  # a row may end early, where its last cells are empty
+    sheet_rows: Sequence[int] = ()  # the number that a spreadsheet or an editor shows for each row
     separator: str | None = None  # None unless the file is CSV or TSV
     title_rows: int = 0  # above the header, and left out
 

@@ -30,7 +30,8 @@ _JSON_HINT = 'Write one object on each line, such as {"id": 1, "question": "…"
 
 
 class Row(NamedTuple):
-    number: int  # from 1
+    number: int  # from 1, without the header, titles and empty rows: the `row` of a JSON line
+    sheet_row: int  # as a spreadsheet shows it, for messages
     id: Any  # as written; None if the file has no ids
     question: str
     empty_column: str | None = None  # one that the template needs, so the row is skipped
@@ -71,19 +72,19 @@ def _batch(table: Table, name: str, template: str | None, ids: list[Any] | None 
     filler = None if template is None else Template(template, table.columns, name)
     if not table.rows:
         raise _no_questions(name)
-    asked = [index for index, column in enumerate(names) if column in QUESTION_NAMES]
+    question_indexes = [index for index, column in enumerate(names) if column in QUESTION_NAMES]
     if ids is None:
-        if not filler and (len(asked) > 1 or names.count("id") > 1):
+        if not filler and (len(question_indexes) > 1 or names.count("id") > 1):
             raise InputError(f"{name} has more than one `question` or `id` column.", "Rename all but one.")
         id_index = names.index("id") if "id" in names else None
         ids = [None if id_index is None else cell_at(cells, id_index).strip() for cells in table.rows]
     elif not filler:
-        asked = [names.index("question")]
+        question_indexes = [names.index("question")]
     rows = [
-        Row(number, row_id, tidy(filler.fill(cells)), filler.empty_column(cells))
+        Row(number, sheet_row, row_id, tidy(filler.fill(cells)), filler.empty_column(cells))
         if filler
-        else Row(number, row_id, tidy(cell_at(cells, asked[0])))
-        for number, (row_id, cells) in enumerate(zip(ids, table.rows, strict=True), 1)
+        else Row(number, sheet_row, row_id, tidy(cell_at(cells, question_indexes[0])))
+        for number, (sheet_row, row_id, cells) in enumerate(zip(table.sheet_rows, ids, table.rows, strict=True), 1)
     ]
     return Batch(table, rows)
 
@@ -119,13 +120,15 @@ def _decode(data: bytes, name: str, encoding: str | None) -> str:
 
 
 def _lines_table(text: str, column: str) -> Table:
-    return Table([column], [[line] for line in text.split("\n") if line.strip()])
+    rows = {number: [line] for number, line in enumerate(text.split("\n"), 1) if line.strip()}
+    return Table([column], list(rows.values()), list(rows))
 
 
 def _sheet_table(data: bytes, name: str, wanted: list[str] | None) -> Table:
     from ask_google.batch.workbook import read_sheet
 
-    rows = [cells for cells in read_sheet(data, name) if filled(cells)]
+    by_number = {number: cells for number, cells in enumerate(read_sheet(data, name), 1) if filled(cells)}
+    rows = list(by_number.values())
     if not rows:
         raise InputError(f"The first sheet of {name} is empty.", "Move the sheet with the rows to the front.")
     index = header_index(rows[:HEADER_WITHIN_ROWS], QUESTION_NAMES if wanted is None else wanted)
@@ -137,15 +140,16 @@ def _sheet_table(data: bytes, name: str, wanted: list[str] | None) -> Table:
             f"The first sheet of {name} has no `question` column. Its columns are {listed(likeliest)}.",
             'Name a column in the question, as in "Is {Package} maintained?".',
         )
-    header, *below = rows[index:]
+    header = rows[index]
+    below = {number: cells for number, cells in list(by_number.items())[index:] if cells != header}
     unnamed = [""] * (max(map(len, rows[index:])) - len(header))
-    return Table(header + unnamed, [cells for cells in below if cells != header], title_rows=index)
+    return Table(header + unnamed, list(below.values()), list(below), title_rows=index)
 
 
 def _json_table(text: str, name: str, *, needs_question: bool) -> tuple[Table, list[Any]]:
     """Each field is a column. The ids come apart from the cells, since they keep their JSON types."""
     indexes: dict[str, int] = {}
-    rows: list[Cells] = []
+    rows: dict[int, Cells] = {}
     ids = []
     for number, line, record in _json_objects(text, name):
         fields = {key.strip().lower(): value for key, value in record.items()}
@@ -157,9 +161,9 @@ def _json_table(text: str, name: str, *, needs_question: bool) -> tuple[Table, l
             cells[indexes.setdefault(column, len(indexes))] = value
         if (len(rows) + 1) * len(indexes) > MAX_CELLS:
             raise too_many_cells(name)
-        rows.append([cells.get(index, "") for index in range(len(indexes))])
+        rows[number] = [cells.get(index, "") for index in range(len(indexes))]
         ids.append(fields.get("id"))
-    return Table(list(indexes), rows), ids
+    return Table(list(indexes), list(rows.values()), list(rows)), ids
 
 
 def _json_cells(record: dict[str, Any], line: str) -> dict[str, str]:

@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 
 from ask_google.batch.rows import read_batch
 from ask_google.errors import InputError
+from tests.batch.batching import workbook
 
 ROWS = [("007", "Zürich, or Bern?"), ("1.10", 'Two\n"lines"')]
 CSV = 'id,question\n007,"Zürich, or Bern?"\n1.10,"Two\n""lines"""\n'
@@ -136,3 +137,18 @@ def test_a_template_that_does_not_fit_names_the_cause(template, text, cause):
 def test_a_missing_or_null_json_field_is_an_empty_cell():
     rows = read_batch(b'{"a": 0}\n{"a": null}\n{"b": 1}', "in.jsonl", template="{a}").rows
     assert [row.empty_column for row in rows] == [None, "a", "a"]
+
+
+@pytest.mark.parametrize(
+    ("name", "data", "numbers"),
+    [
+        ("in.csv", b'Title\n\nid,question\n1,"two\nlines"\n,\n2,b\nid,question\n3,c', [4, 6, 8]),
+        ("in.csv", b"sep=;\r\nid;question\r\n1;a\r\n", [2]),
+        ("in.txt", b"\na?\n\nb?", [2, 4]),
+        ("in.jsonl", b'{"question": "a"}\n\n{"question": "b"}', [1, 3]),
+        ("in.xlsx", workbook([], [], ["Title"], ["id", "question"], [1, "a"], [], [], [2, "b"]), [5, 8]),
+    ],
+    ids=lambda value: repr(value)[:20],
+)
+def test_each_row_knows_the_number_that_a_spreadsheet_shows(name, data, numbers):
+    assert [(row.number, row.sheet_row) for row in read_batch(data, name).rows] == list(enumerate(numbers, 1))
