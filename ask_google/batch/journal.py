@@ -2,68 +2,130 @@
 
 import codecs
 import json
-from collections.abc import Iterable, Iterator
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
+from itertools import count
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from ask_google.batch.results import FORMAT, Record, is_record
+from ask_google.batch.records import FORMAT, Entry, Outcome, is_record, json_line
 from ask_google.errors import InputError
-from ask_google.render.objects import to_json
 from ask_google.system.files import replace_file
 
 _TABLE_FIELD = "table_sha256"
 _LINE_STARTS = (b'{"id": ', f'{{"{_TABLE_FIELD}": '.encode())
 
 
-class Journal(NamedTuple):
-    records: list[Record]
+class Content(NamedTuple):
+    entries: list[Entry]
     table_digest: str | None = None  # of the table that was last made from it
-    is_in_table: bool = False  # no record has come since then
-    is_whole: bool = True  # a line can be appended as it stands
+    size: int | None = None  # None if no line can be appended to the file as it stands
 
 
 class ForeignFileError(InputError):
     """The file is someone's data, and no journal."""
 
 
-def read_journal(path: Path) -> Journal:
-    records: list[Record] = []
-    digest, is_in_table, line = None, False, b"\n"
-    for number, line in enumerate(_lines(path), 1):
-        value = _parsed(line)
-        if is_record(value):
+class Journal:
+    """Holds every result in memory too, so it can put back what an editor or `sed -i` drops in mid-run."""
+
+    def __init__(self, path: Path, content: Content, notify: Callable[[str], None]) -> None:
+        self._path, self._notify = path, notify
+        self.entries, self.table_digest, self._size = content
+        self.has_changed = False
+
+    def append(self, entry: Entry) -> None:
+        try:
+            self._append_line(entry.line)
+        finally:  # if the disk is full, a later write may still succeed
+            self.entries.append(entry)
+            self.has_changed = True
+
+    def set_table_digest(self, digest: str) -> None:
+        if digest != self.table_digest:
+            self._append_line(json_line({_TABLE_FIELD: digest}))
+            self.table_digest = digest
+
+    def compact(self, kept: Mapping[Entry, int | None]) -> None:
+        """Leaves only these entries, under these row numbers."""
+        moved = [entry for entry, row in kept.items() if entry.row != row]
+        for entry in moved:
+            entry.renumber(kept[entry])
+        if moved or len(kept) < len(self.entries) or self._size is None:
+            self.entries = list(kept)
+            self.write()
+
+    def write(self) -> None:
+        first = [json_line({_TABLE_FIELD: self.table_digest})] if self.table_digest else []
+        lines = [*first, *(entry.line for entry in self.entries)]
+        self._path.touch()  # so that a new file gets the usual permissions
+        replace_file(self._path, lines)
+        self._size, self.has_changed = sum(map(len, lines)), True
+
+    def restore(self) -> None:
+        """Adopts the lines that someone else has added or edited, and puts back those that are gone."""
+        try:
+            found = read_journal(self._path, self.entries)
+        except ForeignFileError:
+            aside = self._path.rename(unused_name(self._path, "replaced"))
+            self._notify(f"{self._path} was replaced while the batch ran. That version is now {aside}.")
+            found = Content([])
+        unmatched, missing = Counter(map(_identity, found.entries)), []
+        for entry in self.entries:
+            unmatched[_identity(entry)] -= 1
+            if unmatched[_identity(entry)] < 0:
+                missing.append(entry)
+        self.entries, self._size = found.entries + missing, found.size
+        if missing or found.size is None or found.table_digest != self.table_digest:
+            self.write()
+        if missing:
+            self._notify(f"Results that were missing from {self._path} are put back: {len(missing):,}.")
+
+    def _append_line(self, line: bytes) -> None:
+        if not self._path.exists() or self._path.stat().st_size != self._size:
+            self.restore()
+        with self._path.open("ab") as file:  # by name each time, in case it was replaced
+            file.write(line)
+        self._size = (self._size or 0) + len(line)
+
+
+def read_journal(path: Path, known: Iterable[Entry] = ()) -> Content:
+    """The line of a `known` entry is neither parsed nor stored again."""
+    by_line = {entry.line: entry for entry in known}
+    entries, digest, size, line = [], None, 0, b"\n"
+    for number, stored in enumerate(_lines(path), 1):
+        size, line = size + len(stored), stored.removeprefix(codecs.BOM_UTF8)
+        if entry := by_line.pop(line, None):
+            entries.append(entry)
+        elif is_record(value := _parsed(line)):
             if value.get("format", 1) not in range(1, FORMAT + 1):
                 raise InputError(f"{path} was written by a newer ask-google.", "Upgrade, or choose another --output.")
-            records.append(value)
-            is_in_table = False
+            entries.append(Entry(value, line if line.endswith(b"\n") else line + b"\n"))
         elif isinstance(value, dict) and value.keys() == {_TABLE_FIELD}:
-            digest, is_in_table = value[_TABLE_FIELD], True
-        # A last line that is whole JSON, but no result, is someone's data and not one that a crash tore.
+            digest = value[_TABLE_FIELD]
+        # A last line that is complete JSON, but no result, is someone's data and not one that a crash tore.
         elif line.strip() and (value is not None or not _is_torn(line)):
             raise ForeignFileError(
                 f"{path} is not the output of a batch (line {number}), so it was left alone.",
                 "Choose another --output.",
             )
-    return Journal(records, digest, is_in_table, line.endswith(b"\n"))
+    return Content(entries, digest, size if line.endswith(b"\n") and path.exists() else None)
 
 
-def write_journal(path: Path, records: Iterable[Record], table_digest: str | None) -> None:
-    first = [table_line(table_digest)] if table_digest else []
-    replace_file(path, [*first, *map(_line, records)])
+def unused_name(path: Path, label: str) -> Path:
+    """Such as `out.label.csv`, and then `out.label-2.csv`."""
+    names = (path.with_stem(f"{path.stem}.{label}{f'-{number}' if number > 1 else ''}") for number in count(1))
+    return next(name for name in names if not name.exists())
 
 
-def table_line(digest: str) -> bytes:
-    return _line({_TABLE_FIELD: digest})
-
-
-def _line(value: object) -> bytes:
-    return f"{to_json(value)}\n".encode()
+def _identity(entry: Entry) -> tuple[str, int | None, Outcome]:
+    return entry.key, entry.row, entry.status.outcome
 
 
 def _lines(path: Path) -> Iterator[bytes]:
     with suppress(FileNotFoundError), path.open("rb") as file:
-        yield from (line.removeprefix(codecs.BOM_UTF8) for line in file)
+        yield from file
 
 
 def _parsed(line: bytes) -> Any:

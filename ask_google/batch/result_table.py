@@ -1,17 +1,19 @@
 """The input's rows with their results beside them, as CSV or TSV that is safe to open in Excel."""
 
+import codecs
 import csv
-import io
 import json
 import re
-from collections.abc import Container, Iterable, Mapping
+from collections.abc import Container, Iterable
 from itertools import count
-from typing import Any
+from types import SimpleNamespace
+from typing import IO
 
 from ask_google.batch.grid import Cells, folded
-from ask_google.batch.results import Record
-from ask_google.batch.rows import Batch, Row
-from ask_google.safety.scrubbing import REDACTED, Scrubber, fix_surrogates
+from ask_google.batch.job import Job
+from ask_google.batch.records import Record
+from ask_google.batch.rows import Row
+from ask_google.safety.scrubbing import REDACTED, fix_surrogates
 
 _MAX_CELL_UNITS = 32_767  # Excel's limit, in UTF-16 code units
 _CUT = "… [cut to fit a cell; the rest is in the .jsonl file]"
@@ -23,19 +25,21 @@ _WHOLE = ""  # the JSON Pointer to all of the data
 
 
 class ResultTable:
-    def __init__(self, batch: Batch, suffix: str, schema: Mapping[str, Any] | None, scrubber: Scrubber) -> None:
-        self._batch, self._scrubber = batch, scrubber
-        self._separator = "\t" if suffix == ".tsv" else (batch.table.separator or ",").replace("\t", ",")
+    def __init__(self, job: Job, *, tabs: bool = False) -> None:
+        self._batch, self._scrubber, schema = job.batch, job.scrubber, job.schema
+        self._separator = "\t" if tabs else (job.batch.table.separator or ",").replace("\t", ",")
         self._fields: list[str] | None = None if schema is None else list(schema.get("properties") or [_WHOLE])
 
-    def render(self, by_row: Mapping[int, Record]) -> bytes:
-        table, text = self._batch.table, io.StringIO()
-        writer = csv.writer(text, delimiter=self._separator)
+    def write(self, file: IO[bytes], records: Iterable[Record | None]) -> None:
+        def write_line(line: str) -> None:
+            file.write(self._scrubber.secrets.sub(REDACTED, fix_surrogates(line)).encode())
+
+        table = self._batch.table
+        file.write(codecs.BOM_UTF8)  # without it, Excel takes UTF-8 for the local code page
+        writer = csv.writer(SimpleNamespace(write=write_line), delimiter=self._separator)
         writer.writerow([*self._input_cells(table.columns), *map(_inert, self._added_columns())])
-        for row, cells in zip(self._batch.rows, table.rows, strict=True):
-            writer.writerow([*self._input_cells(cells), *map(_inert, self._result_cells(row, by_row.get(row.number)))])
-        # Without the BOM, Excel takes UTF-8 for the local code page.
-        return self._scrubber.secrets.sub(REDACTED, fix_surrogates(text.getvalue())).encode("utf-8-sig")
+        for row, cells, record in zip(self._batch.rows, table.rows, records, strict=True):
+            writer.writerow([*self._input_cells(cells), *map(_inert, self._result_cells(row, record))])
 
     def _input_cells(self, cells: Cells) -> Cells:
         table = self._batch.table

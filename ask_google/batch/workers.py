@@ -1,41 +1,99 @@
-"""Asks a batch's rows, a few at a time, through one pipeline."""
+"""Asks a batch's rows, a few at a time, for as long as that is worth paying for."""
 
 import asyncio
-from collections.abc import Callable, Iterable
+from collections import Counter
+from collections.abc import Awaitable, Callable, Iterable
 
+from ask_google.batch.records import Result
 from ask_google.batch.rows import Row
-from ask_google.errors import AskGoogleError, AuthError, ConfigError, QuotaError, as_known_error
+from ask_google.errors import (
+    ApiError,
+    AskGoogleError,
+    AuthError,
+    ConfigError,
+    ExtractionError,
+    InputError,
+    QuotaError,
+    as_known_error,
+)
 from ask_google.models import Answer, Question
 from ask_google.pipeline import Pipeline
 
+_MOST_FAILURES_IN_A_ROW = 10
+_LONGEST_WAIT_S = 20 * 60  # twice the window of the spend-based rate limit
 
-async def ask_rows(
-    pipeline: Pipeline,
-    options: Question,
-    rows: Iterable[Row],
-    jobs: int,
-    done: Callable[[Row, Answer | AskGoogleError], None],
-) -> AskGoogleError | None:
+
+async def ask_rows(rows: Iterable[Row], jobs: int, ask: Callable[[Row], Awaitable[Result]]) -> AskGoogleError | None:
     """Returns the error that stopped it early, if one did. Rows in flight then still finish."""
-    waiting = iter(rows)
-    stop: AskGoogleError | None = None
+    waiting, running = iter(rows), 0
+    fatal: AskGoogleError | None = None
+    failures: list[AskGoogleError] = []  # since the last answer
 
-    async def work() -> None:
-        nonlocal stop
-        while stop is None and (row := next(waiting, None)):
-            result: Answer | AskGoogleError
-            try:
-                result = await pipeline.answer(pipeline.intake.add_text(options, row.question))
-            except Exception as error:
-                result = as_known_error(error)
-                if isinstance(result, AuthError | QuotaError | ConfigError):
-                    stop = stop or result
-            done(row, result)
+    def start_more() -> None:
+        nonlocal running
+        # Failures come sooner than answers do, so an answer that is still in flight can end the pause.
+        while running < jobs and not fatal and len(failures) < _MOST_FAILURES_IN_A_ROW and (row := next(waiting, None)):
+            running += 1
+            workers.create_task(work(row))
+
+    async def work(row: Row) -> None:
+        nonlocal running, fatal
+        result = await ask(row)
+        if isinstance(result, Answer):
+            failures.clear()
+        elif isinstance(cause := _cause(result), AuthError | QuotaError | ConfigError):
+            fatal = fatal or cause
+        elif not isinstance(result, InputError):  # which sent nothing
+            failures.append(result)
+        running -= 1
+        start_more()
 
     try:
         async with asyncio.TaskGroup() as workers:
-            for _ in range(jobs):
-                workers.create_task(work())
-    except ExceptionGroup as failures:  # writing a result failed
-        raise failures.exceptions[0] from None
-    return stop
+            start_more()
+    except ExceptionGroup as group:  # writing a result failed
+        raise group.exceptions[0] from None
+    return fatal or (_repeated_failure(failures) if next(waiting, None) else None)
+
+
+class RowAsker:
+    """Answers one row, and waits out a rate limit that is longer than a single question would wait for."""
+
+    def __init__(self, pipeline: Pipeline, options: Question, on_wait: Callable[[AskGoogleError], None]) -> None:
+        self._pipeline, self._options, self._on_wait = pipeline, options, on_wait
+        self._sleeping = 0
+
+    async def answer(self, row: Row, prose: Answer | None) -> Result:
+        """With `prose`, only the fields are read from it."""
+        waited_s = 0.0
+        while isinstance(result := await self._attempt(row, prose), AskGoogleError):
+            cause = _cause(result)
+            waited_s += cause.retry_after_s
+            if not (isinstance(cause, QuotaError) and cause.retry_after_s) or waited_s > _LONGEST_WAIT_S:
+                break
+            if isinstance(result, ExtractionError):
+                prose = result.answer
+            if not self._sleeping:
+                self._on_wait(cause)
+            self._sleeping += 1
+            await asyncio.sleep(cause.retry_after_s)
+            self._sleeping -= 1
+        return result
+
+    async def _attempt(self, row: Row, prose: Answer | None) -> Result:
+        try:
+            question = self._pipeline.intake.add_text(self._options, row.question)
+            return await (self._pipeline.extract(question, prose) if prose else self._pipeline.answer(question))
+        except Exception as error:
+            return as_known_error(error)
+
+
+def _cause(error: AskGoogleError) -> AskGoogleError:
+    is_wrapped = isinstance(error, ExtractionError)
+    return error.__cause__ if is_wrapped and isinstance(error.__cause__, AskGoogleError) else error
+
+
+def _repeated_failure(failures: list[AskGoogleError]) -> AskGoogleError:
+    counts = Counter(each.message for each in failures)
+    usual = max(failures, key=lambda each: counts[each.message])
+    return ApiError(f"The batch stopped after {len(failures)} failures in a row. {usual.message}", usual.hint)

@@ -29,7 +29,7 @@ FORMAT_1_INPUT = 'id,question\n007,"Zürich, or Bern?"\n8,b\n9,c\n'
 
 
 def test_every_row_gets_a_line_and_a_failure_exits_1(gemini):
-    gemini.will(grounded(), failure(400))
+    gemini.will(grounded(), failure(409))
     result = batch(CSV + "3,\n", "-j", 1)
     first, second, third = records(result.stdout)
     assert (result.exit_code, first["id"], first["answer"]) == (1, "007", "Node 24 is the current LTS.[1]")
@@ -42,7 +42,7 @@ def test_every_row_gets_a_line_and_a_failure_exits_1(gemini):
 
 
 def test_a_rerun_asks_only_what_failed_changed_or_is_new(gemini):
-    gemini.will(grounded(), grounded(), failure(400), grounded())
+    gemini.will(grounded(), grounded(), failure(409), grounded())
     assert batch("id,question\n1,a\n2,b\n3,c\n", "-j", 1, "-o", OUT).exit_code == 1
     gemini.requests.clear()
     Path("out.jsonl.lock").write_text("someone else's")
@@ -89,7 +89,7 @@ def test_rows_are_renumbered_to_match_the_present_file(gemini):
     questions = {record["row"]: record["question"] for record in records()}
     assert questions == {1: "new", 2: "a", 3: "a", 4: "a", None: "gone"}
     assert asked(gemini) == ["a", "new"]
-    assert "No row now matches 1 earlier answer," in result.stderr
+    assert "1 earlier answer is kept," in result.stderr
 
 
 @pytest.mark.parametrize("output", [OUT, TABLE])
@@ -140,7 +140,7 @@ def test_the_same_options_resume_on_another_day_and_in_other_words(gemini, monke
 
 
 def test_options_that_only_gave_failures_can_be_changed(gemini):
-    gemini.will(failure(400), failure(400), grounded())
+    gemini.will(failure(409), failure(409), grounded())
     assert batch(TWO_ROWS, "-o", OUT, "--thinking", "xhigh").exit_code == 1
     assert batch(TWO_ROWS, "-o", OUT).exit_code == 0
 
@@ -177,7 +177,7 @@ def test_format_1_in_a_file_named_csv_becomes_a_table(gemini):
 
 
 def test_a_newer_format_is_left_alone(gemini):
-    OUT.write_text('{"id": 1, "question": "a", "grounding_status": "grounded", "format": 3}\n')
+    OUT.write_text('{"id": 1, "question": "a", "grounding_status": "grounded", "format": 4}\n')
     assert "newer ask-google" in batch(TWO_ROWS, "-o", OUT).stderr
 
 
@@ -196,7 +196,7 @@ def test_a_dry_run_shows_one_request_and_the_rows_that_the_run_would_ask(gemini,
     assert dry.stdout.count("[user]") == 1
     assert "Is rich out?" in dry.stdout
     assert "2 rows would be asked, at a likely cost of ~$0." in dry.stdout
-    assert "Row 2 is skipped, because `Package` is empty.\nRow 3 would fail: The question has 38" in dry.stderr
+    assert "Row 3 is skipped, because `Package` is empty.\nRow 4 would fail: The question has 38" in dry.stderr
     planned = {line["row"]: "error" in line for line in records(batch(*arguments, "--dry-run", "--json").stdout)}
     assert not gemini.requests
     assert not OUT.exists()
@@ -208,7 +208,7 @@ def test_many_skipped_rows_make_one_sentence(gemini):
     result = batch("Title\nid,A\n" + "1,\n" * 12, "{A}")
     assert result.stderr.splitlines()[:2] == [
         "1 row above the header is left out.",
-        "Rows 1, 2, 3, 4, 5, 6, 7, 8, 9, 10 and 2 more are skipped, because `A` is empty.",
+        "Rows 3, 4, 5, 6, 7, 8, 9, 10, 11, 12 and 2 more are skipped, because `A` is empty.",
     ]
     assert result.exit_code == 0
 

@@ -15,7 +15,7 @@ SOURCE = "[1] nodejs.org https://nodejs.org/en"
 
 
 def test_a_table_keeps_its_rows_columns_and_separator(gemini):
-    gemini.will(echo, failure(400))
+    gemini.will(echo, failure(409))
     text = 'id;Package;Answer;error\n007; rich ;=1+1;"a;\nb"\n8;;x\n1.10;typer;é;\n'
     assert batch(text, *ASK).exit_code == 1
     assert TABLE.read_bytes().startswith(
@@ -104,11 +104,11 @@ def test_prose_outlives_a_failed_extraction_until_a_rerun_does_better(gemini):
             gemini.will(*replies)
             yield batch("Package\nnode\n", "-o", output, "{Package}", "--schema", "lts int").exit_code
 
-    for replies in ([grounded("It is 24."), ungrounded("not JSON")], [failure(400)]):
+    for replies in ([grounded("It is 24."), ungrounded("not JSON")], [failure(409)]):
         assert list(run(*replies)) == [1, 1]
         assert column("error")[0].endswith("The answer was: It is 24.[1]")
         assert [record["text"] for record in records() if record["error"]] == ["It is 24."]
-    assert list(run(grounded("It is 24."), extracted({"lts": 24}))) == [0, 0]
+    assert list(run(extracted({"lts": 24}))) == [0, 0]
     assert column("lts") == ["24"]
     assert [record["data"] for record in records()] == [{"lts": 24}]
 
@@ -165,11 +165,14 @@ def test_a_table_saved_again_by_excel_costs_nothing_and_is_not_lost(gemini):
     assert asked(gemini) == ["mcp", "rich", "typer"]
 
 
-def test_deleting_a_finished_table_starts_again(gemini):
+def test_a_table_that_was_renamed_is_made_again_and_deleting_both_files_starts_again(gemini):
     batch(PACKAGES, *ASK)
+    sent = TABLE.rename("sent.csv")
+    assert "out.csv is made again" in batch(PACKAGES, *ASK).stderr
+    assert (TABLE.read_bytes(), len(gemini.requests)) == (sent.read_bytes(), 2)
     TABLE.unlink()
+    JOURNAL.unlink()
     assert batch(PACKAGES, *ASK, "--since", "7d").stderr.startswith("2 answered")
-    assert JOURNAL.read_text().count('"answer"') == 2
 
 
 def test_a_table_without_its_journal_is_left_alone(gemini):

@@ -143,11 +143,17 @@ def ask(
     jobs: Annotated[
         int, panel_option("Batches", "--jobs", "-j", metavar="N", min=1, max=200, help="Questions at a time.")
     ] = 8,
+    limit: Annotated[
+        int | None, panel_option("Batches", "--limit", metavar="N", min=0, help="Ask only the next N rows.")
+    ] = None,
+    yes: Annotated[bool, panel_option("Batches", "--yes", help="Agree to the cost without being asked.")] = False,
 ) -> None:
     """Answer a question from the live web, with citations."""
     with command(as_json=as_json, verbose=verbose) as config:
         follows_up = resume or from_id is not None
         _refuse_clashes(batch, files or (), output, follows_up=follows_up, quiet=quiet, as_json=as_json)
+        if limit is not None and not batch:
+            raise InputError("--limit is only for --batch.", "Leave it out.")
         engine = checked("engine", engine, ENGINE)
         pipeline = Pipeline(config.require(engine=engine, history=False if no_history else None))
         question = pipeline.intake.read_options(
@@ -171,7 +177,7 @@ def ask(
         if batch:
             inputs = replace(inputs, no_stdin=no_stdin or batch in STDIN_NAMES, decoder=_BATCH_CONTEXT_DECODER)
             question = read_context(pipeline.intake, question, inputs, meanwhile=meanwhile)
-            options = BatchOptions(batch, output, jobs, encoding, " ".join(inputs.words) or None, dry_run)
+            options = BatchOptions(batch, output, jobs, encoding, " ".join(inputs.words) or None, dry_run, limit, yes)
             raise typer.Exit(ask_batch(pipeline, question, options, format))
         question, follows = read_question(pipeline.intake, question, inputs, meanwhile=meanwhile), None
         if follows_up:

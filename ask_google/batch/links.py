@@ -1,0 +1,35 @@
+"""Replaces Google's redirect links in the results that a batch already has."""
+
+import asyncio
+from collections import Counter
+
+from ask_google.batch.journal import Journal
+from ask_google.batch.records import json_line
+from ask_google.models import REDIRECT_HOST
+from ask_google.pipeline import Pipeline
+
+_REDIRECT = f"https://{REDIRECT_HOST}/"
+
+
+async def resolve_links(pipeline: Pipeline, journal: Journal, jobs: int) -> Counter[str]:
+    """Counts the links that are `replaced`, and those `unresolved`. Sources keep their numbers."""
+    counts: Counter[str] = Counter()
+    waiting = (entry for entry in journal.entries if _REDIRECT.encode() in entry.line)
+
+    async def work() -> None:
+        for entry in waiting:
+            record = entry.record()
+            sources = [each for each in record.get("sources", ()) if (each["url"] or "").startswith(_REDIRECT)]
+            real_urls = await pipeline.real_urls(each["url"] for each in sources)
+            for source in sources:
+                url = pipeline.settings.scrubber.url(real_urls.get(source["url"], ""))
+                source["url"] = url or source["url"]
+                counts["replaced" if url else "unresolved"] += 1
+            entry.line = json_line(record)
+
+    try:
+        await asyncio.gather(*(work() for _ in range(jobs)))
+    finally:
+        if counts["replaced"]:
+            journal.write()
+    return counts

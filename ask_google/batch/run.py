@@ -1,0 +1,89 @@
+"""One run of a batch: the rows that it asks, and where every row stands afterwards."""
+
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
+
+from ask_google.batch.fingerprint import can_reuse_prose
+from ask_google.batch.job import Job
+from ask_google.batch.records import Entry, Outcome, Result, prose_answer, row_record, was_masked
+from ask_google.batch.results import Results
+from ask_google.batch.rows import Row
+from ask_google.batch.workers import RowAsker, ask_rows
+from ask_google.errors import AskGoogleError, ExtractionError, InputError
+from ask_google.models import Answer, Question
+from ask_google.pipeline import Pipeline
+
+_UNREADABLE_FIELDS = "The answer is kept, but it did not fit the fields of --schema."
+
+
+class Summary(NamedTuple):
+    """Of the entire batch, with its earlier runs. Rows go by the numbers that a spreadsheet shows."""
+
+    total: int  # without the skipped rows
+    answered: int
+    unsourced_rows: list[int]
+    unsourced_values: dict[int, int]  # by row, in the rows that do have a source
+
+
+class BatchRun:
+    def __init__(self, pipeline: Pipeline, question: Question, job: Job, earlier: Results, limit: int | None) -> None:
+        self.pipeline, self.question, self._job = pipeline, question, job
+        self.pending = earlier.pending
+        self.rows = earlier.pending[:limit]
+        self.prose = {  # by row number, where only the extraction is left to do
+            row.number: entry
+            for row in self.rows
+            if (entry := earlier.by_row.get(row.number))
+            and entry.status.outcome is Outcome.PROSE_ONLY
+            and can_reuse_prose(entry.record(), job.options)
+        }
+        self.counts: Counter[str] = Counter()  # answered, failed and masked, in this run
+        self.failures: dict[str, list[int]] = defaultdict(list)  # the sheet rows of each reason
+        self._statuses = {number: entry.status for number, entry in earlier.by_row.items()}
+
+    def questions(self) -> Iterator[tuple[Row, Question | InputError]]:
+        """What each row would ask, or why it would be refused."""
+        for row in self.rows:
+            try:
+                yield row, self.pipeline.intake.add_text(self.question, row.question)
+            except InputError as error:
+                yield row, error
+
+    async def ask(
+        self, jobs: int, save: Callable[[Entry], None], on_wait: Callable[[AskGoogleError], None]
+    ) -> AskGoogleError | None:
+        """Returns the error that stopped it early, if one did."""
+        asker = RowAsker(self.pipeline, self.question, on_wait)
+
+        async def ask_row(row: Row) -> Result:
+            prose = self.prose[row.number].record() if row.number in self.prose else None
+            result = await asker.answer(row, prose_answer(prose) if prose else None)
+            entry = Entry(row_record(row, result, self._job.options, self._job.scrubber, prose))
+            save(entry)
+            self._statuses[row.number] = entry.status
+            self._count(row, result)
+            return result
+
+        return await ask_rows(self.rows, jobs, ask_row)
+
+    def summary(self) -> Summary:
+        rows = [row for row in self._job.batch.rows if not row.empty_column]
+        statuses = ((row.sheet_row, self._statuses.get(row.number)) for row in rows)
+        answered = {number: each for number, each in statuses if each and each.outcome is Outcome.ANSWERED}
+        values = {number: each.unsourced_values for number, each in answered.items() if each.is_sourced}
+        return Summary(
+            total=len(rows),
+            answered=len(answered),
+            unsourced_rows=[number for number, each in answered.items() if not each.is_sourced],
+            unsourced_values={number: count for number, count in values.items() if count},
+        )
+
+    def _count(self, row: Row, result: Result) -> None:
+        if isinstance(result, Answer):
+            self.counts.update(answered=1, masked=int(was_masked(row, result)))
+            return
+        self.counts.update(failed=1)
+        # With no cause, the message is a validator's, which differs for each row and is written for programmers.
+        is_misfit = isinstance(result, ExtractionError) and result.__cause__ is None
+        self.failures[_UNREADABLE_FIELDS if is_misfit else result.message].append(row.sheet_row)

@@ -1,0 +1,102 @@
+"""What a batch says before and after its work, in words for someone who works in a spreadsheet."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Mapping
+from pathlib import Path
+
+from ask_google.batch.records import Outcome
+from ask_google.batch.results import Results
+from ask_google.batch.rows import Batch
+from ask_google.batch.run import BatchRun
+from ask_google.cli.console import counted
+from ask_google.render.markdown import dollars
+
+_LISTED_ROWS = 10
+_LISTED_REASONS = 5
+
+
+def opening_notices(batch: Batch, earlier: Results, run: BatchRun) -> Iterator[str]:
+    if titles := batch.table.title_rows:
+        yield f"{_are(titles, 'row', ' above the header')} left out."
+    skipped = defaultdict(list)
+    for row in batch.rows:
+        if row.empty_column:
+            skipped[row.empty_column].append(row.sheet_row)
+    for column, numbers in skipped.items():
+        yield f"{_named_rows(numbers)} {_agreeing(len(numbers), 'is', 'are')} skipped, because `{column}` is empty."
+    if answered := sum(each.status.outcome is Outcome.ANSWERED for each in earlier.by_row.values()):
+        yield f"{answered:,} of {counted(len(batch.rows), 'row')} {_agreeing(answered, 'is', 'are')} already answered."
+    if gone := len(earlier.kept) - len(earlier.by_row):
+        yield f"{_are(gone, 'earlier answer')} kept, in case a row that was changed or removed comes back."
+    if run.prose:
+        yield f"{_are(len(run.prose), 'row')} already searched, so only the fields are read again."
+
+
+def unverified_notice(labels: list[str]) -> str:
+    return (
+        f"Warning: Another version of ask-google began this batch, so a change in {' or '.join(labels)} cannot be told "
+        "from a change in that version's masking. If you did change it, choose another --output."
+    )
+
+
+def estimate_sentence(rows: int, cost_usd: float | None) -> str:
+    cost = "an unknown cost" if cost_usd is None else f"a likely cost of {dollars(cost_usd)}"
+    return f"{counted(rows, 'row')} would be asked, at {cost}." if rows else "No row would be asked."
+
+
+def failure_lines(failures: Mapping[str, list[int]], verb: str) -> Iterator[str]:
+    reasons = sorted(failures, key=lambda reason: (-len(failures[reason]), min(failures[reason])))
+    for reason in reasons[:_LISTED_REASONS]:
+        yield f"{_named_rows(failures[reason])} {verb}: {reason}"
+    if others := [number for reason in reasons[_LISTED_REASONS:] for number in failures[reason]]:
+        yield f"{_named_rows(others)} {verb} for other reasons."
+
+
+def link_lines(counts: Counter[str]) -> Iterator[str]:
+    if counts["replaced"]:
+        yield f"{_are(counts['replaced'], 'link')} replaced with the page's own address."
+    if counts["unresolved"]:
+        yield f"{counted(counts['unresolved'], 'link')} could not be replaced. Google's links expire in about 30 days."
+
+
+def summary_lines(run: BatchRun, path: Path | None) -> Iterator[str]:
+    counts, spent, summary = run.counts, run.pipeline.spent, run.summary()
+    if counts["masked"]:
+        yield f"Masked secrets in {counted(counts['masked'], 'question')}; each has a warning."
+    yield (
+        f"{counts['answered']:,} answered, {counts['failed']:,} failed, "
+        f"{len(run.pending) - counts['answered'] - counts['failed']:,} left · "
+        f"{spent.searches:,} {_agreeing(spent.searches, 'search', 'searches')} · {dollars(spent.cost_usd)}"
+    )
+    if path:
+        yield f"{path} has answers for {summary.answered:,} of {counted(summary.total, 'row')}."
+    yield from failure_lines(run.failures, "failed")
+    if rows := summary.unsourced_rows:
+        yield f"{_have(len(rows), 'answer')} no source: {_named_rows(rows).lower()}."
+    if values := summary.unsourced_values:
+        others = "other " if rows else ""
+        yield f"{_have(sum(values.values()), f'{others}value')} no source: {_named_rows(values).lower()}."
+    if path and (left := summary.total - summary.answered):
+        yield f"Run it again to continue: it asks only the {_are(left, 'row', ' that')} not answered."
+
+
+def _agreeing(count: int, one: str, many: str) -> str:
+    return one if count == 1 else many
+
+
+def _are(count: int, noun: str, qualifier: str = "") -> str:
+    return f"{counted(count, noun)}{qualifier} {_agreeing(count, 'is', 'are')}"
+
+
+def _have(count: int, noun: str) -> str:
+    return f"{counted(count, noun)} {_agreeing(count, 'has', 'have')}"
+
+
+def _named_rows(sheet_rows: Iterable[int]) -> str:
+    numbers = sorted(sheet_rows)
+    if len(numbers) == 1:
+        return f"Row {numbers[0]}"
+    *first, last = map(str, numbers[:_LISTED_ROWS])
+    if more := numbers[_LISTED_ROWS:]:
+        first, last = [*first, last], f"{len(more):,} more"
+    return f"Rows {', '.join(first)} and {last}"
