@@ -29,7 +29,8 @@ settings.load_profile("seeded")
 def home(tmp_path, monkeypatch):
     """A clean environment, a throwaway HOME and an empty project folder. No endpoint is a real one."""
     for name in set(os.environ) - {"PATH", "SYSTEMROOT", "TMP", "TEMP", "PATHEXT", "PYTEST_CURRENT_TEST"}:
-        monkeypatch.delenv(name)
+        if not name.startswith("WINE"):  # without these, Wine cannot load a library
+            monkeypatch.delenv(name)
     home, project = tmp_path / "home", tmp_path / "project"
     home.mkdir()
     project.mkdir()
