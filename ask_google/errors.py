@@ -121,10 +121,10 @@ class DeadlineError(AskGoogleError):
     exit_code = 5
 
 
-def deadline_passed(timeout_ms: int, detail: str = "") -> DeadlineError:
+def deadline_passed(timeout_ms: int, detail: str = "", *, is_option: bool = False) -> DeadlineError:
     return DeadlineError(
         f"No result within {timeout_ms / 1000:g} s.{detail and ' '}{detail}",
-        "Try again, or raise ASK_GOOGLE_TIMEOUT_MS.",
+        f"Try again, or raise {'--timeout (`timeout` in Python)' if is_option else 'ASK_GOOGLE_TIMEOUT_MS'}.",
         fault=Fault.TRANSIENT,
     )
 

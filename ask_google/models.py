@@ -32,6 +32,7 @@ class Turn:
     text: str
     context: str = ""
     attachments: tuple[str, ...] = ()  # the names of files that went with it, and are not sent again
+    answer: "Answer | None" = field(default=None, repr=False)  # that a model turn was, for its sources
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -43,7 +44,7 @@ class Question:
     context: str = ""
     attachments: tuple[Attachment, ...] = ()
     earlier: tuple[Turn, ...] = ()
-    instruction: str = ""  # the caller's own, after the user's fakesg one
+    instruction: str = ""  # the caller's own, after the user's standing one
     since: timedelta | date | None = None
     thinking: str | None = None
     schema: dict[str, Any] | None = None  # the JSON Schema of the wanted fields
@@ -71,6 +72,11 @@ class Question:
         pasted = len(self.text) if len(self.text) > _LONG_CHARS else 0
         has_pdf = any(each.mime_type == "application/pdf" for each in self.attachments)  # at 560 tokens a page
         return has_pdf or pasted + len(self.context) + len(self.instruction) + earlier > _LONG_CHARS
+
+    @property
+    def earlier_answer(self) -> "Answer | None":
+        """The one that this question follows up, if the caller still has it."""
+        return self.earlier[-1].answer if self.earlier else None
 
     @property
     def topic_parts(self) -> list[str]:

@@ -2,14 +2,15 @@
 
 import asyncio
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Awaitable, Callable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import partial
-from typing import NoReturn
+from typing import NoReturn, TypeVar
 
 from ask_google.answering.assembly import assemble, to_candidate
 from ask_google.answering.attempts import Attempts, Bill, Shared
+from ask_google.answering.follow_ups import may_be_rewording, with_verdict
 from ask_google.answering.planning import first_plan, needs_routing
 from ask_google.answering.policy import Candidate, better_of
 from ask_google.answering.routing import route_by_model, route_without_model
@@ -17,11 +18,12 @@ from ask_google.answering.throttles import Cooldowns, HedgeBudget
 from ask_google.config.settings import Settings
 from ask_google.engines.protocol import Draft, Engine, Target
 from ask_google.errors import AskGoogleError, ExtractionError, deadline_passed
-from ask_google.models import Answer, Diagnostics, Listener, Question, Route, Status, Tier, Usage, ignore_progress
+from ask_google.models import Answer, Diagnostics, Listener, Question, Route, Status, Usage, ignore_progress
 from ask_google.store.ledger import Ledger, Reservation
 from ask_google.system.clock import RunningClock
 from ask_google.system.concurrency import Background, cancel_all
 
+T = TypeVar("T")
 _LONG_REPLY_CHARS = 50_000
 _EXTRACTION_TRIES = 2
 
@@ -37,7 +39,7 @@ class _Job:
     started: float = field(default_factory=time.monotonic)
     clock: RunningClock = field(default_factory=RunningClock)
     route: Route | None = None
-    router_draft: Draft | None = None
+    router_drafts: list[Draft] = field(default_factory=list)
     rounds: list[Attempts] = field(default_factory=list)  # for the answer, and then for its fields
 
     @property
@@ -133,7 +135,7 @@ class Answerer:
     def _attempts(self, job: _Job, question: Question, model: str, listener: Listener) -> Attempts:
         plan = first_plan(question, model, self._settings, self._engine)
         reservation = job.reservation if self._engine.capabilities.is_billed and question.task == "search" else None
-        to_candidate = partial(self._to_candidate, question)
+        to_candidate = partial(self._read_reply, job, question)
         job.rounds.append(
             Attempts(self._shared, question, plan, job.clock, job.deadline, listener, reservation, to_candidate)
         )
@@ -183,19 +185,29 @@ class Answerer:
 
     async def _route(self, job: _Job) -> Route:
         job.listener(Status("Routing"))
-        model_id, cooldowns = self._settings.model_id(self._settings.router_model), self._shared.cooldowns
-        job.router_draft = draft = Draft(model_id)
-
-        async def pick_tier() -> Tier | None:
-            if cooldowns.left_s(model_id):
-                raise cooldowns.refusal(model_id)
-            try:
-                return await self._engine.pick_tier(job.question, draft)
-            except AskGoogleError as error:
-                cooldowns.note(model_id, error)
-                raise
-
+        pick_tier = partial(self._ask_router, job, self._engine.pick_tier)
         return await route_by_model(pick_tier, self._settings, job.question.timeout_ms)
+
+    async def _ask_router(self, job: _Job, ask: Callable[[Question, Draft], Awaitable[T]]) -> T:
+        model_id, cooldowns = self._settings.model_id(self._settings.router_model), self._shared.cooldowns
+        if cooldowns.left_s(model_id):
+            raise cooldowns.refusal(model_id)
+        job.router_drafts.append(draft := Draft(model_id))
+        try:
+            return await ask(job.question, draft)
+        except AskGoogleError as error:
+            cooldowns.note(model_id, error)
+            raise
+
+    async def _read_reply(self, job: _Job, question: Question, draft: Draft) -> Candidate:
+        candidate = await self._to_candidate(question, draft)
+        if job.rounds[-1].plan.kept or not may_be_rewording(question, candidate, self._settings, self._engine):
+            return candidate
+        is_rewording = None
+        with suppress(TimeoutError, AskGoogleError):
+            async with asyncio.timeout(min(self._settings.router_timeout_ms / 1000, job.time_left_s / 2)):
+                is_rewording = await self._ask_router(job, self._engine.is_rewording)
+        return with_verdict(question, candidate, is_rewording=is_rewording)
 
     async def _salvage(self, job: _Job) -> Candidate:
         """At the deadline, any answer that is complete."""
@@ -206,7 +218,8 @@ class Answerer:
         if kept:
             return kept
         timeout_detail = (job.rounds[0].timeout_detail if job.rounds else "") or self._engine.waiting_for
-        raise deadline_passed(job.question.timeout_ms, timeout_detail) from None
+        is_option = job.question.timeout_ms != self._settings.timeout_ms
+        raise deadline_passed(job.question.timeout_ms, timeout_detail, is_option=is_option) from None
 
     def _notes(self, target: Target) -> tuple[str, ...]:
         """What the tier's name, and the user's own set-up, would not lead them to expect."""
@@ -224,8 +237,7 @@ class Answerer:
             return usage
         bills = [bill for attempts in job.rounds for bill in attempts.bills if bill.searches or any(bill.draft.tokens)]
         questions = int(bool(bills) and job.is_new)  # routing alone is none
-        if job.router_draft and any(job.router_draft.tokens):
-            bills.append(Bill(job.router_draft, 0))
+        bills += [Bill(draft, 0) for draft in job.router_drafts if any(draft.tokens)]
         for bill in bills:
             usage = usage.plus(await self._engine.price(bill.draft, bill.searches))
         self.spent = self.spent.plus(usage)

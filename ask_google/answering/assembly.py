@@ -5,6 +5,7 @@ import time
 from collections.abc import Mapping
 from dataclasses import replace
 
+from ask_google.answering.follow_ups import with_earlier_sources
 from ask_google.answering.policy import Candidate, SourceQuality
 from ask_google.answering.sites import on_site, site_warnings
 from ask_google.citations.citing import Cited, cite
@@ -43,12 +44,14 @@ def assemble(
     scrubber: Scrubber,
 ) -> Answer:
     draft, cited, status = candidate.draft, candidate.cited, _status(candidate)
+    is_rewording = candidate.is_rewording or (question.task == "chat" and not cited.sources)
+    reworded = question.earlier_answer if is_rewording else None
     queries = dict.fromkeys(filter(None, map(scrubber.line, draft.queries)))
     suggestions = dict.fromkeys(
         Suggestion(scrubber.line(each.query), link) for each in draft.suggestions if (link := scrubber.url(each.url))
     )
     notices = [
-        _STATUS_WARNINGS.get(status, ""),
+        "" if reworded else _STATUS_WARNINGS.get(status, ""),
         f"Links that the model wrote, and Google did not confirm: {_numbers(cited.unconfirmed)}."
         if cited.unconfirmed and status != "model_cited"
         else "",
@@ -58,10 +61,10 @@ def assemble(
         *warnings,
         *cited.warnings,
     ]
-    if question.task != "search":  # nobody expects sources of it
+    if question.task != "search" and not reworded:  # nobody expects sources of it
         notices = [*draft.warnings, *warnings]
     route = diagnostics.router
-    return Answer(
+    answer = Answer(
         question=scrubber.text(question.text),
         text=cited.text,
         markers=cited.markers,
@@ -83,6 +86,7 @@ def assemble(
             router=route and replace(route, reason=scrubber.line(route.reason)),
         ),
     )
+    return with_earlier_sources(answer, reworded) if reworded else answer
 
 
 def _is_json_object(text: str) -> bool:

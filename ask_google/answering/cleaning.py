@@ -27,7 +27,7 @@ def too_much_context() -> InputError:
 
 def _as_turns(earlier: Turn | Answer) -> list[Turn]:
     if isinstance(earlier, Answer):
-        return [Turn("user", earlier.question), Turn("model", earlier.text)]
+        return [Turn("user", earlier.question), Turn("model", earlier.text, answer=earlier)]
     if not isinstance(earlier, Turn):
         raise InputError(f"An earlier turn cannot be a {type(earlier).__name__}.", "Give an Answer or a Turn.")
     return [earlier]

@@ -89,7 +89,7 @@ class OptionsBesideSchema(TypedDict, total=False):
     since: Annotated[str | date | timedelta | None, Option("since", "--since", _parsed(SINCE), _since_text)]
     thinking: Annotated[ThinkingLevel | None, Option("thinking", "--thinking", _parsed(THINKING), str)]
     without_search: Annotated[
-        Literal["chat", "json"] | None, Option("task", "without_search", _parsed(one_of("chat", "json")))
+        Literal["chat", "json"] | None, Option("task", "--no-search", _parsed(one_of("chat", "json")))
     ]
     sites: Annotated[str | Sequence[str] | None, Option("sites", "--site", _sites, _sorted_text)]
     exclude_sites: Annotated[

@@ -33,6 +33,8 @@ class Candidate(NamedTuple):
     draft: Draft
     cited: Cited
     source_quality: SourceQuality
+    is_rewording: bool = False  # of the answer before it
+    may_ask_again: bool = True
 
 
 Outcome = Candidate | AskGoogleError | Silence
@@ -93,6 +95,7 @@ def next_step(plan: Plan, outcome: Outcome, now: Situation) -> Step:
     if isinstance(outcome, Candidate):
         if (
             plan.asks_again
+            and outcome.may_ask_again
             and may_send
             and outcome.source_quality < SourceQuality.SOURCED
             and not outcome.draft.cut_off

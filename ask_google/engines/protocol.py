@@ -173,6 +173,10 @@ class Engine(ABC):
         """The router model's choice, or None if it wrote something else. For `model`."""
         raise NotImplementedError
 
+    async def is_rewording(self, question: Question, draft: Draft) -> bool | None:
+        """Whether the router model finds that a follow-up asks for no new fact. For `model`."""
+        raise NotImplementedError
+
     async def real_urls(self, urls: Iterable[str], time_left_s: float) -> dict[str, str]:
         """Where each redirect link leads, as far as that can be found. For `resolve_links`."""
         raise NotImplementedError

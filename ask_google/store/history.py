@@ -189,5 +189,10 @@ def as_turns(exchanges: list[Exchange]) -> tuple[Turn, ...]:
         size += len(exchange.question) + len(exchange.context) + len(exchange.text)
         if turns and size > MAX_CONTEXT_BYTES:
             break
-        turns += [Turn("model", exchange.text), Turn("user", exchange.question, exchange.context, exchange.attachments)]
+        status = exchange.grounding_status or ("sources_only" if exchange.sources else "not_searched")
+        answer = Answer(
+            text=exchange.text, sources=exchange.sources, grounding_status=status, warnings=exchange.warnings
+        )
+        turns.append(Turn("model", exchange.text, answer=answer))
+        turns.append(Turn("user", exchange.question, exchange.context, exchange.attachments))
     return tuple(reversed(turns))

@@ -10,6 +10,7 @@ import pytest
 from ask_google.config.loader import load_config
 from ask_google.store.database import Store
 from tests.conftest import ask_json, cli, sent_text
+from tests.fakes.server import HANG, Reply
 
 
 @pytest.mark.parametrize(
@@ -113,3 +114,12 @@ def test_a_last_answer_that_was_stored_by_folder_is_still_followed(gemini):
     with closing(Store(load_config().require())) as store, store.connection() as connection:
         connection.execute("UPDATE latest_exchanges SET folder = ?", [os.fsencode(top / "src")])
     assert followed_in(top / "src") == "first"
+
+
+@pytest.mark.parametrize(
+    ("option", "hint"), [(["--timeout", 0.2], "raise --timeout"), ([], "raise ASK_GOOGLE_TIMEOUT")]
+)
+def test_a_timeouts_hint_names_what_set_it(gemini, env, option, hint):
+    env(ASK_GOOGLE_TIMEOUT_MS=300)
+    gemini.will(Reply([HANG]))
+    assert hint in cli("ask", "-m", "flash", *option, "q").stderr

@@ -36,7 +36,7 @@ from ask_google.cli.progress import progress
 from ask_google.cli.stdin import STDIN_NAMES
 from ask_google.config.paths import expand_home
 from ask_google.config.value_types import ENGINE, MODEL_NAMES, THINKING_LEVELS
-from ask_google.errors import EXIT_NO_SOURCES, ExtractionError, InputError
+from ask_google.errors import EXIT_NO_SOURCES, ExtractionError, InputError, OptionError
 from ask_google.models import Question
 from ask_google.pipeline import Pipeline
 
@@ -126,6 +126,9 @@ def ask(
     from_id: Annotated[
         int | None, panel_option("Follow-ups", "--from", metavar="ID", help="Continue one that `history` lists.")
     ] = None,
+    no_search: Annotated[
+        bool, panel_option("Follow-ups", "--no-search", help="Only reword or translate; with -c, keep its sources.")
+    ] = False,
     no_history: Annotated[bool, panel_option("Follow-ups", "--no-history", help="Do not keep this one.")] = False,
     batch: Annotated[
         str | None,
@@ -154,6 +157,9 @@ def ask(
         _refuse_clashes(batch, files or (), output, follows_up=follows_up, quiet=quiet, as_json=as_json)
         if limit is not None and not batch:
             raise InputError("--limit is only for --batch.", "Leave it out.")
+        for_search = {"since": since, "sites": sites, "exclude_sites": exclude_sites, "schema": schema, "batch": batch}
+        if no_search and (clashes := [name for name, value in for_search.items() if value]):
+            raise OptionError("--no-search does not go with ", clashes, ".", "Leave one of them out.")
         engine = checked("engine", engine, ENGINE)
         pipeline = Pipeline(config.require(engine=engine, history=False if no_history else None))
         question = pipeline.intake.read_options(
@@ -164,6 +170,7 @@ def ask(
                 "thinking": cast(Any, thinking),
                 "timeout": timeout,
                 "schema": schema and _text_or_path(schema),
+                "without_search": "chat" if no_search else None,
                 "sites": sites,
                 "exclude_sites": exclude_sites,
                 "require_sources": require_sources,

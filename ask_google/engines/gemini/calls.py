@@ -1,6 +1,7 @@
 """Each call to Gemini as plain data, which is both sent and previewed. It loads no SDK, so --dry-run is quick."""
 
 import json
+from collections.abc import Sequence
 from datetime import UTC, date, datetime, time, timedelta
 from typing import Any, NamedTuple
 
@@ -13,11 +14,6 @@ from ask_google.models import Message, Preview, Question, Tier
 
 # Exactly 24 hours is a 400.
 _SHORTEST_WINDOW = timedelta(hours=25)
-_ROUTER_SCHEMA = {
-    "type": "object",
-    "properties": {"model": {"type": "string", "enum": list(TIERS)}},
-    "required": ["model"],
-}
 
 
 class Call(NamedTuple):
@@ -59,11 +55,20 @@ def _search_config(question: Question, settings: Settings) -> dict[str, Any]:
 
 
 def router_call(question: Question, settings: Settings) -> Call:
+    return _choice_call(question, prompts.ROUTER_INSTRUCTION, "model", TIERS, settings)
+
+
+def follow_up_call(question: Question, settings: Settings) -> Call:
+    return _choice_call(question, prompts.FOLLOW_UP_INSTRUCTION, "asks_for", ("rewording", "new facts"), settings)
+
+
+def _choice_call(question: Question, instruction: str, name: str, choices: Sequence[str], settings: Settings) -> Call:
+    schema = {"type": "object", "properties": {name: {"type": "string", "enum": list(choices)}}, "required": [name]}
     model_id = settings.model_id(settings.router_model)
     config = {
-        "system_instruction": prompts.ROUTER_INSTRUCTION,
+        "system_instruction": instruction,
         "response_mime_type": "application/json",
-        "response_json_schema": _ROUTER_SCHEMA,
+        "response_json_schema": schema,
         "max_output_tokens": 512,
     }
     is_lite = model_id == settings.model_flash_lite  # which does not think unless asked to
@@ -71,12 +76,15 @@ def router_call(question: Question, settings: Settings) -> Call:
     return Call(model_id, [Message("user", prompts.router_message(question))], config)
 
 
-def chosen_tier(reply: str) -> Tier | None:
+def choice(reply: str, name: str) -> str:
     try:
-        choice = json.loads(reply)["model"]
+        return str(json.loads(reply)[name])
     except (ValueError, LookupError, TypeError):
-        return None
-    return next((tier for tier in TIERS if tier == choice), None)
+        return ""
+
+
+def chosen_tier(reply: str) -> Tier | None:
+    return next((tier for tier in TIERS if tier == choice(reply, "model")), None)
 
 
 def preview(request: Request, settings: Settings) -> Preview:

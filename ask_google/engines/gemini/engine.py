@@ -112,6 +112,10 @@ class GeminiEngine(Engine):
         await (await self._client.get()).send(calls.router_call(question, self._settings), draft)
         return calls.chosen_tier(draft.text)
 
+    async def is_rewording(self, question: Question, draft: Draft) -> bool | None:
+        await (await self._client.get()).send(calls.follow_up_call(question, self._settings), draft)
+        return {"rewording": True, "new facts": False}.get(calls.choice(draft.text, "asks_for"))
+
     async def real_urls(self, urls: Iterable[str], time_left_s: float) -> dict[str, str]:
         from ask_google.engines.gemini.redirects import real_urls
 
