@@ -1,4 +1,4 @@
-"""History, spending and the daily limit."""
+"""History, prices, and a store in trouble."""
 
 import asyncio
 import json
@@ -15,28 +15,7 @@ from ask_google.engines.protocol import Tokens
 from ask_google.pipeline import Pipeline
 from tests.conftest import ask_json, cli, eventually, posix_only
 from tests.fakes.gemini import grounded
-
-VERSION_1 = """
-CREATE TABLE spending (day TEXT PRIMARY KEY, questions INTEGER NOT NULL, searches INTEGER NOT NULL,
-    input_tokens INTEGER NOT NULL, output_tokens INTEGER NOT NULL, cost_usd REAL NOT NULL,
-    unpriced_questions INTEGER NOT NULL);
-CREATE TABLE exchanges (id INTEGER PRIMARY KEY AUTOINCREMENT, follows INTEGER, asked_at REAL NOT NULL,
-    question TEXT NOT NULL, text TEXT NOT NULL, cited_text TEXT NOT NULL, sources TEXT NOT NULL, context TEXT NOT NULL);
-INSERT INTO spending VALUES (date('now', 'localtime'), 2, 3, 40, 50, 0.5, 1);
-INSERT INTO exchanges VALUES (7, NULL, strftime('%s'), 'Q?', 'A.', 'A.[1]', '[[1, "t", "https://a.example"]]', 'log');
-PRAGMA user_version = 1;
-"""
-
-
-@pytest.fixture
-def path(home):
-    (home / "state").mkdir()
-    return home / "state" / "store.sqlite3"
-
-
-def execute(path, script):
-    with closing(sqlite3.connect(path)) as connection:
-        connection.executescript(script)
+from tests.store.conftest import VERSION_1, execute
 
 
 def turns(request):
@@ -45,14 +24,6 @@ def turns(request):
 
 def questions():
     return [entry["question"] for entry in json.loads(cli("history", "--json").stdout)]
-
-
-def test_a_version_1_file_opens_whole(gemini, path):
-    execute(path, VERSION_1)
-    assert "A.[1]\n\n1. [t](https://a.example)" in cli("history", "show", 7).stdout
-    assert "$0.500 + 1 of unknown price" in cli("usage").stdout
-    ask_json("--from", 7, "More?")
-    assert turns(gemini.searches[0])[:2] == [("user", "<context>\nlog\n</context>\n\nQ?"), ("model", "A.")]
 
 
 def test_follow_ups_send_earlier_turns_without_markers_and_search_again(gemini):

@@ -1,4 +1,4 @@
-"""The daily limit, and what counts against it."""
+"""Reserving searches, and what counts against the limits."""
 
 import asyncio
 import json
@@ -9,23 +9,14 @@ from datetime import date
 
 import pytest
 
-from ask_google import Client, QuotaError, Search, Status
+from ask_google import Answer, Client, QuotaError, Search, Status
+from ask_google.store.liveness import LivenessLock
 from tests.conftest import ask_json, cli, eventually, spawn
-from tests.fakes.gemini import grounded, searching, without_metadata
-from tests.fakes.server import HANG, Reply
-from tests.store.test_database import execute
+from tests.fakes.gemini import event, grounded, searching, without_metadata
+from tests.fakes.server import CUT, HANG, Reply
+from tests.store.conftest import execute, total
 
-FOUR_SEARCHES = grounded().after(0.2, searching("a", "b", "c"))
-
-
-@pytest.fixture
-def path(home):
-    (home / "state").mkdir()
-    return home / "state" / "store.sqlite3"
-
-
-def total():
-    return json.loads(cli("usage", "--json").stdout)["total"]
+TWELVE_SEARCHES = grounded().after(0.2, searching(*"abcdefghijk"))
 
 
 def test_the_daily_limit(gemini, env, path):
@@ -50,10 +41,10 @@ def test_the_limit_holds_within_a_process_when_the_store_is_damaged(gemini, env,
 def test_concurrent_calls_cannot_run_past_the_limit(gemini, path, is_damaged):
     if is_damaged:
         path.write_bytes(b"not a database" * 100)
-    gemini.will(FOUR_SEARCHES)
+    gemini.will(TWELVE_SEARCHES)
 
     async def burst():
-        async with Client(daily_search_limit=10) as client:
+        async with Client(daily_search_limit=30) as client:
             return await asyncio.gather(*(client.ask("q", model="flash") for _ in range(200)), return_exceptions=True)
 
     assert sum(isinstance(result, QuotaError) for result in asyncio.run(burst())) == 197
@@ -61,13 +52,13 @@ def test_concurrent_calls_cannot_run_past_the_limit(gemini, path, is_damaged):
 
 
 def test_processes_cannot_run_past_the_limit(gemini, env):
-    env(ASK_GOOGLE_DAILY_SEARCH_LIMIT=10)
-    gemini.will(FOUR_SEARCHES.after(1.0))
+    env(ASK_GOOGLE_DAILY_SEARCH_LIMIT=30)
+    gemini.will(TWELVE_SEARCHES.after(1.0))
     processes = [spawn("ask", "-m", "flash", "q") for _ in range(6)]
     for process in processes:
         process.communicate(timeout=120)
     assert sorted(process.returncode for process in processes) == [0, 0, 0, 4, 4, 4]
-    assert total()["searches"] == 12
+    assert total()["searches"] == 36
 
 
 def test_a_question_that_only_reservations_hold_up_says_so_and_goes_on(gemini):
@@ -174,3 +165,44 @@ def test_a_question_that_is_cancelled_twice_is_recorded_before_the_client_closes
 
     asyncio.run(cancel_twice())
     assert total()["searches"] == 2
+
+
+def test_no_question_that_fits_is_refused_however_many_come_at_once(gemini):
+    async def burst():
+        async with Client(daily_search_limit=40) as client:
+            return await asyncio.gather(*(client.ask("q", model="flash") for _ in range(50)), return_exceptions=True)
+
+    results = asyncio.run(burst())
+    assert [type(result) for result in results] == [Answer] * 40 + [QuotaError] * 10
+
+
+def test_questions_that_each_wait_to_retry_do_not_wait_for_each_other(gemini, env):
+    gemini.will(Reply([0.2, searching(*"abcdefghijk"), CUT]))
+
+    async def both():
+        async with Client(daily_search_limit=20, timeout_ms=20_000) as client:
+            return await asyncio.gather(*(client.ask("q", model="flash") for _ in range(2)), return_exceptions=True)
+
+    assert [type(result) for result in asyncio.run(both())] == [QuotaError] * 2
+    assert total()["searches"] == 22
+
+
+def test_a_request_whose_queries_stay_unknown_counts_as_twelve_but_keeps_its_estimate(gemini):
+    gemini.will(Reply([event("Part"), CUT]), grounded())
+    assert ask_json("-m", "flash", "q")["usage"]["searches"] == 2
+    assert (total()["searches"], total()["assumed_searches"]) == (13, 11)
+    assert "11 of these searches are assumed" in cli("usage").stdout
+
+
+def test_a_lock_and_not_a_process_id_shows_life_and_no_lock_file_is_left(gemini, path):
+    """A process on another host has no id here."""
+    ask_json("-m", "flash", "q")
+    lock = LivenessLock(path.parent)
+    execute(
+        path.with_name("pending.sqlite3"), f"INSERT INTO open_searches VALUES ('{lock.name}', '{date.today()}', 2, 12)"
+    )
+    assert [total()["searches"] for _ in range(2)] == [1 + 2] * 2
+    lock.release()
+    (path.parent / lock.name).touch()  # as a kill leaves it
+    assert [total()["searches"] for _ in range(2)] == [1 + 2 + 12] * 2
+    assert list(path.parent.glob("*.lock")) == []

@@ -1,0 +1,133 @@
+"""The monthly limit, what `usage` says, and the limits while a file cannot be written."""
+
+import asyncio
+import sqlite3
+from contextlib import ExitStack, closing
+from datetime import date
+
+import pytest
+
+from ask_google import Client, QuotaError
+from ask_google.config.loader import load_config
+from ask_google.store.accounts import search_budget
+from ask_google.store.limits import tightest_budget
+from ask_google.store.spending import Day
+from tests.conftest import ask_json, cli
+from tests.store.conftest import execute, total, usage
+
+TODAY = date(2027, 3, 15)
+DAYS = [Day("2027-02-28", searches=9000), Day("2027-03-01", searches=4500), Day("2027-03-15", searches=100)]
+REFUSE_WRITES = "CREATE TRIGGER full BEFORE INSERT ON {} BEGIN SELECT RAISE(FAIL, 'database or disk is full'); END"
+
+
+@pytest.fixture
+def spend(gemini, path):
+    """Sets today's total."""
+    ask_json("-m", "flash", "q")
+    gemini.requests.clear()
+    return lambda searches, usd=0: execute(path, f"UPDATE spending SET searches = {searches}, cost_usd = {usd}")
+
+
+@pytest.fixture
+def break_files(path, monkeypatch):
+    monkeypatch.setattr("ask_google.store.database._LOCK_WAIT_MS", 20)
+    monkeypatch.setattr("ask_google.store.database._READ_WAIT_MS", 20)
+
+    def break_files(trouble, *names):
+        for file in (path.with_name(f"{name}.sqlite3") for name in names):
+            if trouble == "full":
+                execute(file, REFUSE_WRITES.format("spending"))
+            elif trouble == "newer":
+                execute(file, "PRAGMA user_version = 99")
+            else:
+                others.enter_context(closing(sqlite3.connect(file))).executescript(trouble)
+
+    with ExitStack() as others:
+        yield break_files
+
+
+troubles = pytest.mark.parametrize(
+    "trouble", ["full", "newer", "BEGIN EXCLUSIVE", "BEGIN IMMEDIATE", "BEGIN; SELECT * FROM spending"]
+)
+
+
+@pytest.mark.parametrize(
+    ("limits", "expected"),
+    [
+        ({}, ("monthly", 400)),
+        ({"daily_search_limit": 1000}, ("daily", 900)),
+        ({"daily_search_limit": 0}, None),
+        ({"monthly_search_limit": 0}, ("daily", 900)),
+        ({"daily_search_limit": 1000, "monthly_search_limit": 5000}, ("monthly", 400)),
+        ({"daily_search_limit": 10, "monthly_search_limit": 4600}, ("monthly", 0)),
+    ],
+)
+def test_which_limit_applies(limits, expected):
+    budget = tightest_budget(load_config().require(**limits), DAYS, 0, TODAY)
+    assert (budget and (budget.period, budget.left)) == expected
+
+
+def test_the_monthly_limit_stops_questions_and_research(gemini, env, spend):
+    env(ASK_GOOGLE_MONTHLY_SEARCH_LIMIT=100)
+    spend(99)
+    assert search_budget(load_config().require()).summary == "1 of this month's 100 is left"
+    run, last, refused = cli("research", "-y", "q"), cli("ask", "-m", "flash", "q"), cli("ask", "-m", "flash", "q")
+    assert ([run.exit_code, last.exit_code, refused.exit_code], len(gemini.requests)) == ([4, 0, 4], 1)
+    assert "monthly limit of 100" in refused.stderr
+    assert all("Raise ASK_GOOGLE_MONTHLY_SEARCH_LIMIT" in each.stderr for each in (run, refused))
+
+
+def test_the_default_daily_limit_says_that_raising_it_can_cost_money(spend):
+    spend(1000)
+    assert "also turns off the monthly limit" in cli("ask", "-m", "flash", "q").stderr
+
+
+@pytest.mark.parametrize(("searches", "list_price", "bill"), [(1000, 16.5, 2.5), (6000, 86.5, 16.5), (10, 0, 0)])
+def test_usage_opens_with_the_month_and_its_likely_bill(spend, path, searches, list_price, bill):
+    spend(searches, list_price)
+    execute(
+        path, "INSERT INTO spending VALUES (date('now', 'localtime', 'start of month', '-1 day'), 1, 7, 1, 1, 9, 0)"
+    )
+    first, second, *_ = cli("usage", "--days", 1).stdout.splitlines()
+    assert first == f"This month: {searches:,} of Google's 5,000 free searches, and a likely bill of ${bill:.2f}."
+    assert "only this machine" in second
+    assert usage()["month"] == {"searches": searches, "free_searches": 5000, "likely_bill_usd": bill}
+    assert usage()["days"][-1]["cost_usd"] == list_price
+
+
+@troubles
+def test_commands_share_the_limit_while_the_store_cannot_be_written(gemini, spend, break_files, trouble):
+    spend(998)
+    break_files(trouble, "store")
+    assert [cli("ask", "-m", "flash", "q").exit_code for _ in range(3)] == [0, 0, 4]
+    assert total()["searches"] == 1000
+
+
+@troubles
+def test_a_process_stops_at_the_limit_while_nothing_can_be_written(gemini, spend, break_files, trouble):
+    spend(998)
+    break_files(trouble, "store", "pending")
+    result = cli("ask", "--batch", "-", "-m", "flash", stdin="a\nb\nc\nd\n")
+    assert (result.exit_code, len(gemini.searches)) == (4, 2)
+    assert "Spending may go unrecorded" in result.stderr
+
+
+def test_the_last_total_is_remembered_when_the_store_becomes_unreadable(gemini, spend, path):
+    spend(997)
+
+    async def ask_until_refused():
+        async with Client() as client:
+            await client.ask("q", model="flash")
+            path.write_bytes(b"not a database" * 100)
+            for _ in range(3):
+                await client.ask("q", model="flash")
+
+    with pytest.raises(QuotaError):
+        asyncio.run(ask_until_refused())
+    assert len(gemini.searches) == 3
+
+
+def test_a_damaged_pending_file_is_replaced(spend, path):
+    path.with_name("pending.sqlite3").write_bytes(bytes(8192))
+    assert ask_json("-m", "flash", "q")["warnings"] == []
+    assert total()["searches"] == 2
