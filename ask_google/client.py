@@ -114,13 +114,19 @@ class Client:
         question: str,
         *,
         max_agent: bool = False,
+        start_again: bool = False,
         on_start: OnStart = None,
         on_progress: OnProgress = None,
         **options: Unpack[AskOptions],
     ) -> Answer:
         """A long report, which takes minutes and costs dollars. The call is the consent."""
         run = await self.start_research(
-            question, max_agent=max_agent, on_start=on_start, on_progress=on_progress, **options
+            question,
+            max_agent=max_agent,
+            start_again=start_again,
+            on_start=on_start,
+            on_progress=on_progress,
+            **options,
         )
         return await self.resume_research(
             run.id, timeout=options.get("timeout"), resolve_links=options.get("resolve_links"), on_progress=on_progress
@@ -131,6 +137,7 @@ class Client:
         question: str,
         *,
         max_agent: bool = False,
+        start_again: bool = False,
         on_start: OnStart = None,
         on_progress: OnProgress = None,
         **options: Unpack[AskOptions],
@@ -141,7 +148,9 @@ class Client:
             researcher = pipeline.researcher
             checked = await Background(partial(researcher.intake.question, question, options)).get()
             estimate = researcher.agent.estimate(max_agent=max_agent)
-            return await researcher.start(checked, estimate, relay(on_start), relay(on_progress))
+            return await researcher.start(
+                checked, estimate, relay(on_start), relay(on_progress), start_again=start_again
+            )
 
         return await self._session.call(start)
 

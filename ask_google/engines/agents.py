@@ -18,6 +18,7 @@ class RunState:
     status: RunStatus  # unknown, if the engine's word for it is new to us
     reason: str = ""  # why it did not complete
     agent: str = ""
+    started_at: float | None = None  # Unix time, if the engine tells it
     question: str = ""  # as the engine echoes it
     text: str = ""
     annotations: tuple[tuple[int, Page], ...] = ()  # each after its marker's offset in the text, in UTF-8 bytes
@@ -32,6 +33,10 @@ class ResearchAgent(ABC):
 
     @abstractmethod
     def estimate(self, *, max_agent: bool) -> Estimate: ...
+
+    @abstractmethod
+    def check_input(self, question: Question) -> None:
+        """Raise if the agent cannot take it. Nothing is sent."""
 
     @abstractmethod
     def preview(self, question: Question, agent: str) -> Preview: ...

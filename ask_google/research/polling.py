@@ -4,6 +4,8 @@ import asyncio
 import logging
 from asyncio import sleep
 from collections.abc import Awaitable, Callable
+from contextlib import suppress
+from dataclasses import replace
 from itertools import chain, repeat
 from time import monotonic
 from typing import TypeVar
@@ -19,6 +21,7 @@ _FIRST_PAUSES_S = (1, 2, 3, 5)
 _PAUSE_S = 10
 _TRIES = 3  # for a refusal of a run that we know to exist, and for a completed run with no text
 _TELL_EVERY_S = 60
+_USAGE_PAUSES_S = (1, 3)
 
 
 async def within(seconds: float, request: Awaitable[T]) -> T:
@@ -58,15 +61,27 @@ async def until_ended(
             if state.status != "running" and (not is_empty or empty_polls == _TRIES):
                 return state
         if (waited_s := monotonic() - began) >= timeout_s:
-            message = f"Stopped waiting after {_clock(waited_s)}.{failure and ' The last failure: '}{failure}"
+            message = f"Stopped waiting after {_duration(waited_s)}.{failure and ' The last failure: '}{failure}"
             raise DeadlineError(message, "Try again.")
         if is_notable := waited_s >= told_at_s + _TELL_EVERY_S or (bool(failure) and not was_failing):
             told_at_s = waited_s
         trouble = failure and f"; trying again after: {failure}"
-        listener(Status(f"{activity}, {_clock(age_s + waited_s)}{trouble}", notable=is_notable))
+        listener(Status(f"{activity}, {_duration(age_s + waited_s)}{trouble}", notable=is_notable))
         await sleep(min(next(pauses), timeout_s - waited_s))
 
 
-def _clock(seconds: float) -> str:
+async def with_late_usage(state: RunState, poll: Callable[[], Awaitable[RunState]]) -> RunState:
+    """The first poll that shows a run's end can lack its usage. No failure here may cost the report."""
+    for pause_s in _USAGE_PAUSES_S:
+        if state.tokens:
+            break
+        await sleep(pause_s)
+        with suppress(AskGoogleError):
+            later = await within(_PAUSE_S, poll())
+            state = replace(state, tokens=later.tokens, searches=later.searches)
+    return state
+
+
+def _duration(seconds: float) -> str:
     minutes, rest = divmod(round(seconds), 60)
     return f"{minutes} min {rest} s" if minutes and rest else f"{minutes} min" if minutes else f"{rest} s"

@@ -5,10 +5,31 @@ from dataclasses import replace
 
 from ask_google.answering.assembly import assemble, to_candidate
 from ask_google.config.settings import Settings
-from ask_google.engines.agents import RunState
+from ask_google.engines.agents import ResearchAgent, RunState
 from ask_google.engines.protocol import MAX_REPLY_CHARS, Draft, reply_too_long
-from ask_google.models import Answer, Diagnostics, Question, Run, Usage
+from ask_google.models import REDIRECT_HOST, Answer, Diagnostics, Question, Run, Usage
 from ask_google.research.cite_tags import Annotation, read_report
+from ask_google.safety.masking import mask_secrets
+
+
+def run_usage(state: RunState, run: Run, agent: ResearchAgent) -> Usage:
+    larger = agent.estimate(max_agent=True)
+    likely = (larger if run.agent == larger.agent else agent.estimate(max_agent=False)).searches
+    if state.tokens is None:
+        return Usage(likely, cost_usd=None)
+    if state.searches is not None:
+        return agent.price(run.agent, state.tokens, state.searches)
+    # The count can be missing although the report's links came from searches.
+    links = [state.text, *(page.url for _, page in state.annotations)]
+    return agent.price(run.agent, state.tokens, likely if any(REDIRECT_HOST in each for each in links) else 0)
+
+
+def echoed_question(state: RunState, run: Run, settings: Settings) -> Question:
+    """The question of a run that another client started, perhaps without masking."""
+    text = settings.scrubber.text(state.question).strip()
+    if not 0 < len(text) <= settings.max_question_length:
+        return Question(text=f"Research run {run.id}")
+    return Question(text=mask_secrets(text, settings.scrubber, typed=True)[0])
 
 
 def read_draft(state: RunState, run: Run, usage: Usage) -> Draft:

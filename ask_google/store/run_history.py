@@ -14,6 +14,15 @@ class RunHistory(History):
     def last_run_id(self) -> str:
         return runs.last(self._store).id
 
+    def is_open(self, run_id: str | None) -> bool:
+        """Whether this run, or with no id the last one, has a report that has not been delivered."""
+        query = "SELECT digest FROM runs WHERE :id IS NULL OR id = :id ORDER BY number DESC LIMIT 1"
+        with self._store.connection() as connection:
+            return any(digest for (digest,) in connection.execute(query, {"id": run_id}))
+
+    def close_run(self, run_id: str) -> None:
+        runs.close(self._store, run_id)
+
     def keep_question(self, run_id: str, question: Question) -> None:
         names = json.dumps([each.name for each in question.attachments])
         with self._store.connection() as connection:
@@ -35,10 +44,11 @@ class RunHistory(History):
         with self._store.connection() as connection:
             connection.execute("UPDATE runs SET destination = ? WHERE id = ?", [json.dumps(destination), run_id])
 
-    def destination(self, run_id: str) -> dict[str, Any] | None:
+    def destinations(self) -> dict[str, dict[str, Any]]:
+        """By run id."""
+        query = "SELECT id, destination FROM runs WHERE id IS NOT NULL AND destination != 'null'"
         with self._store.connection() as connection:
-            row = connection.execute("SELECT destination FROM runs WHERE id = ?", [run_id]).fetchone()
-        return json.loads(row[0]) if row and row[0] else None
+            return {run_id: json.loads(destination) for run_id, destination in connection.execute(query)}
 
     def remember_once(self, run_id: str, fallback: Question, answer: Answer) -> int | None:
         """Make the report this folder's last answer. Returns its id, or None if the run is private."""

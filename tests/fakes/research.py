@@ -40,7 +40,7 @@ class Research(Gemini):
         return [request for request in self.requests if request.path.endswith("/interactions")]
 
     @property
-    def looks(self):
+    def poll_requests(self):
         return [request for request in self.requests if request.method == "GET"]
 
 

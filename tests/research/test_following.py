@@ -10,6 +10,7 @@ from pathlib import Path
 import pytest
 
 from ask_google import Client, DeadlineError
+from ask_google.cli import reports
 from ask_google.store import database, runs
 from tests.conftest import cli, eventually, posix_only, spawn
 from tests.fakes.research import RUN_ID, ended, output, refused, running
@@ -57,6 +58,51 @@ def test_a_run_that_yields_nothing_yet_keeps_its_id_and_its_claim(agent, reply, 
     assert spending().searches == 17
 
 
+@pytest.mark.parametrize(
+    "reply",
+    [refused(404, "not_found"), refused(402), refused(400), ended(""), ended("x" * 2_000_001), ended("", "idle")],
+    ids=range(6),
+)
+def test_a_failure_after_the_start_advises_resuming_and_the_same_command_pays_no_more(agent, reply):
+    agent.polls = Script(reply)
+    for _ in range(2):
+        error = json.loads(research("-y", "--json", "q").stdout)["error"]
+        assert f"Do not start it again. Use `ask-google research --resume {RUN_ID}`" in error["hint"]
+        assert error["retryable"] is False
+    assert len(agent.creations) == 1
+
+
+@pytest.mark.parametrize("status", ["completed", "incomplete"])
+def test_a_report_that_could_not_be_printed_is_not_paid_for_again(agent, monkeypatch, status):
+    def disk_full(*arguments, **keywords):
+        raise OSError(28, "No space left on device")
+
+    agent.polls = Script(ended(status=status))
+    with monkeypatch.context() as patch:
+        patch.setattr(reports, "show_answer", disk_full)
+        for result in (research("-y", "q"), research("--resume")):
+            assert result.stderr.endswith(f"Do not start it again. Use `ask-google research --resume {RUN_ID}`.\n")
+    assert "Neon" in research("-y", "q").stdout
+    assert len(agent.creations) == 1
+
+
+def test_usage_that_is_missing_from_the_first_completed_poll_is_waited_for(agent):
+    agent.polls = Script(ended(usage=None), refused(503), ended())
+    report = research_json("-y", "q")
+    assert (report["usage"]["searches"], report["warnings"]) == (17, [])
+    assert spending().searches == 17
+
+
+def test_usage_that_comes_only_after_the_report_is_recorded_once(agent):
+    agent.polls = Script(ended(usage=None), refused(403))
+    assert "Neon" in research("-y", "q").stdout
+    assert spending().searches == 80
+    agent.polls = Script(ended(), ended(usage=None), ended())
+    for _ in range(3):
+        research_json("--resume")
+        assert (spending().questions, spending().searches, round(spending().cost_usd, 3)) == (1, 17, 1.838)
+
+
 def test_a_completed_run_without_text_is_fetched_again(agent):
     agent.polls = Script(ended(""), ended())
     assert len(research_json("-y", "q")["sources"]) == 2
@@ -67,6 +113,7 @@ def test_a_failed_run_tells_why_and_is_billed(agent):
     result = research("-y", "q")
     assert result.exit_code == 1
     assert "the run failed. Out of capacity." in result.stderr
+    assert f"--resume {RUN_ID}" in result.stderr
     assert spending().searches == 17
 
 
@@ -88,12 +135,12 @@ def test_a_signal_during_creation_waits_for_the_id(agent, stop):
 def test_after_a_kill_two_processes_resume_but_bill_and_remember_once(agent):
     agent.polls = Script(running())
     with spawn("research", "-y", "-o", "report.md", "q") as process:
-        eventually(lambda: agent.looks)
+        eventually(lambda: agent.poll_requests)
         process.kill()
     agent.requests.clear()
     agent.polls = Script(ended().after(both := threading.Event()))
     processes = [spawn("research", "--resume") for _ in range(2)]
-    eventually(lambda: len(agent.looks) >= 2, 60)
+    eventually(lambda: len(agent.poll_requests) >= 2, 60)
     both.set()
     for process in processes:
         assert process.communicate() and process.returncode == 0
@@ -125,8 +172,8 @@ def test_a_strangers_id_is_resumed_masked_and_not_billed_here(agent):
 
 def test_a_mistyped_id_fails_at_once_and_is_not_listed(agent):
     agent.polls = Script(refused(404, "not_found"))
-    assert "no such run" in research("--resume", "typo").stderr
-    assert len(agent.looks) == 1
+    assert research("--resume", "typo").stderr.endswith("project that started it.\n")
+    assert len(agent.poll_requests) == 1
     assert research_json("--list") == []
 
 
@@ -161,6 +208,7 @@ def test_cancelling_is_confirmed_by_polling_and_billed(agent):
     assert research_json("--cancel", RUN_ID)["status"] == "cancelled"
     assert agent.requests[1].path == f"/v1beta/interactions/{RUN_ID}/cancel"
     assert spending().searches == 17
+    assert research("-y", "--detach", "q").stdout == "v1_run-2\n"
 
 
 def test_cancelling_never_claims_what_did_not_happen(agent):

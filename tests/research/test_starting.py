@@ -1,15 +1,19 @@
 """Never started unasked, and never started twice."""
 
+import asyncio
 import base64
 import json
 import os
 import subprocess
 import sys
+import threading
+import time
 from pathlib import Path
 
 import pytest
 
-from tests.conftest import COMMAND, cli, posix_only
+from ask_google import AskGoogleError, Attachment, Client, InputError
+from tests.conftest import COMMAND, cli, eventually, posix_only, spawn
 from tests.engines.test_vertex import tokens  # noqa: F401
 from tests.fakes.research import AGENT, RUN_ID, refused
 from tests.fakes.server import CUT, Reply, Script, Server, html_reply, json_reply
@@ -86,6 +90,7 @@ def test_what_the_agent_lacks_is_refused_by_name(agent, option):
     [
         (["--engine", "browser", "q"], "The browser engine cannot do research."),
         (["--resume", "--max"], "--resume does not go with --max."),
+        (["--resume", "--start-again"], "--resume does not go with --start-again."),
         (["--resume", "--dry-run"], "--resume does not go with --dry-run."),
         (["--resume", "two", "words"], "--resume takes no question."),
         (["--list", "--cancel", "x"], "--list does not go with --cancel."),
@@ -149,18 +154,79 @@ def test_an_unknown_outcome_is_not_repeated_and_keeps_the_searches(agent, reply)
     assert [run["status"] for run in research_json("--list")] == ["unknown"]
 
 
+def test_a_retry_loop_pays_once_for_an_unknown_outcome_until_the_user_says_otherwise(agent):
+    agent.create = Script(refused(500), refused(429), json_reply({"id": RUN_ID}), json_reply({"id": "next"}))
+    results = [research("-y", "q") for _ in range(3)]
+    assert [each.exit_code for each in results] == [1, 2, 2]
+    ((started_at,),) = sql("SELECT started_at FROM runs")
+    assert time.strftime("sent at %Y-%m-%d %H:%M", time.localtime(started_at)) in results[-1].stderr
+    assert "pass --start-again." in results[-1].stderr
+    assert len(agent.creations) == 1
+    assert research("-y", "--start-again", "q").exit_code == 4  # which started nothing, so the refusal stands
+    assert research("-y", "q").exit_code == 2
+    assert research("-y", "--start-again", "q").exit_code == 0
+    assert research("-y", "--detach", "q").stdout == "next\n"
+
+
+def test_an_unknown_outcome_holds_up_only_the_same_request_and_only_for_a_day(agent):
+    agent.create = Script(refused(500), json_reply({"id": "a"}), json_reply({"id": "b"}))
+    research("-y", "q")
+    assert research("-y", "--detach", "other").stdout == "a\n"
+    sql("UPDATE runs SET started_at = started_at - 86401")
+    assert research("-y", "--detach", "q").stdout == "b\n"
+
+
+def test_after_a_kill_before_the_id_nothing_is_repeated_and_no_earlier_report_is_resumed(agent):
+    research("-y", "cats")
+    agent.create = Script(json_reply({"id": "dogs"}).after(released := threading.Event()))
+    with spawn("research", "-y", "-o", "dogs.md", "dogs") as process:
+        eventually(lambda: len(agent.creations) == 2, 60)
+        process.kill()
+    released.set()
+    ((destination,),) = sql("SELECT destination FROM runs WHERE id IS NULL")
+    assert json.loads(destination)["path"].endswith("dogs.md")
+    for reason in ("is still waiting for its id", "never got an id"):
+        assert research("-y", "dogs").exit_code == 2
+        result = research("--resume", "-o", "dogs.md")
+        assert (result.exit_code, result.stdout) == (2, "")
+        assert reason in result.stderr
+        sql("UPDATE runs SET started_at = started_at - 200")
+    assert len(agent.creations) == 2
+    assert not Path("dogs.md").exists()
+    assert research_json("--resume", RUN_ID)["question"] == "cats"
+
+
+def test_python_repeats_no_unknown_outcome_either(agent):
+    async def use():
+        async with Client() as client:
+            await client.research("cats")
+            agent.create = Script(refused(500), json_reply({"id": "dogs"}))
+            for words in ("did not arrive", "pass start_again"):
+                with pytest.raises(AskGoogleError, match=words) as caught:
+                    await client.research("dogs")
+                assert (caught.value.code, caught.value.retryable) == ("RUN_MAY_HAVE_STARTED", False)
+            with pytest.raises(InputError, match="never got an id"):
+                await client.resume_research()
+            assert len(agent.creations) == 2
+            assert (await client.research("dogs", start_again=True)).run_id == "dogs"
+
+    asyncio.run(use())
+
+
 def test_the_same_command_again_joins_the_open_run_but_not_an_ended_one(agent):
     assert research("-y", "--detach", "q").stdout == f"{RUN_ID}\n"
     assert "no other is started" in research("-y", "q").stderr
     assert len(agent.creations) == 1
     assert research_json("-y", "--detach", "q")["run_id"] == "v1_run-2"
     assert research_json("-y", "--detach", "q", stdin="other context")["run_id"] == "v1_run-3"
+    assert research_json("-y", "--detach", "--start-again", "q")["run_id"] == "v1_run-4"
+    assert research_json("-y", "--detach", "q")["run_id"] == "v1_run-4"
 
 
 def test_the_same_command_is_refused_while_another_process_awaits_the_id(agent):
     research("-y", "--detach", "q")
     sql("UPDATE runs SET id = NULL, status = 'starting'")
-    assert "being started already" in research("-y", "q").stderr
+    assert "is waiting for its id" in research("-y", "q").stderr
     sql("UPDATE runs SET started_at = started_at - 200")
     assert research_json("--list")[0]["status"] == "unknown"
 
@@ -190,3 +256,15 @@ def test_on_vertex(agent, env, tokens):  # noqa: F811
     (request,) = agent.creations
     assert request.path == "/v1beta1/projects/my-project/locations/global/interactions"
     assert request.headers["authorization"] == "Bearer access-token"
+    agent.create = Script(refused(400, "invalid_request"))
+    Path("a.pdf").write_bytes(b"%PDF-1.7 plan")
+    assert "1,048,576 tokens" in research("-y", "-f", "a.pdf", "q").stderr
+
+
+def test_on_vertex_an_image_is_refused_before_anything_is_asked_or_sent(agent, env):
+    env(ASK_GOOGLE_PROVIDER="vertex", ASK_GOOGLE_VERTEX_PROJECT="my-project", GOOGLE_VERTEX_BASE_URL=agent.url)
+    Path("b.png").write_bytes(png := b"\x89PNG\r\n\x1a\n")
+    assert "only text and PDFs, and b.png is an image" in research("-f", "b.png", "q").stderr
+    with Client() as client, pytest.raises(InputError, match="only text and PDFs"):
+        asyncio.run(client.research("q", attachments=[Attachment("b.png", png)]))
+    assert agent.requests == []

@@ -3,13 +3,13 @@
 from asyncio import CancelledError
 from collections.abc import Awaitable, Callable, Sequence
 from functools import partial
-from typing import Annotated, Any, NamedTuple, TypeVar, cast
+from typing import Annotated, Any, TypeVar, cast
 
 import typer
 
 from ask_google.answering.options import AskOptions
 from ask_google.answering.values import checked
-from ask_google.cli import research_records as records
+from ask_google.cli import reports
 from ask_google.cli.answers import show_preview
 from ask_google.cli.consent import agrees
 from ask_google.cli.console import command, note, one_line, show, show_json
@@ -30,13 +30,18 @@ from ask_google.cli.options import (
 )
 from ask_google.cli.parsing import Command
 from ask_google.cli.progress import progress
+from ask_google.cli.reports import Delivery
 from ask_google.cli.stdin import Stdin, stdin_kind
+from ask_google.config.settings import Settings
 from ask_google.config.value_types import ENGINE
-from ask_google.engines.agents import RUN_ID
 from ask_google.errors import InputError, OptionError
 from ask_google.models import Answer, Estimate, Event, Listener, Question, Run, Status
 from ask_google.pipeline import Pipeline
-from ask_google.research.report_files import ReportFile, report_file
+from ask_google.render.objects import to_json
+from ask_google.render.saved_links import redirect_links, with_real_links
+from ask_google.research.failures import advising_resume
+from ask_google.research.records import Records
+from ask_google.research.report_files import SavedReport, report_file
 
 app = typer.Typer(add_completion=False)
 T = TypeVar("T")
@@ -50,15 +55,6 @@ EXAMPLES = examples(
 )
 
 
-class _Delivery(NamedTuple):
-    """How a report is waited for, and where it goes."""
-
-    format: Format
-    file: ReportFile | None
-    names_output: bool  # `--output -` names no file, but replaces the one that was stored
-    options: AskOptions
-
-
 @app.command(cls=Command, epilog=EXAMPLES)
 def research(
     words: QuestionWords = None,
@@ -70,6 +66,9 @@ def research(
     detach: Annotated[bool, panel_option("Runs", "--detach", help="Start the run, print its id and exit.")] = False,
     resume: Annotated[
         bool, panel_option("Runs", "--resume", help="Get the last run's report, or that of the ID given after this.")
+    ] = False,
+    start_again: Annotated[
+        bool, panel_option("Runs", "--start-again", help="Pay for a new run although the same request may have one.")
     ] = False,
     lists: Annotated[bool, panel_option("Runs", "--list", help="List the runs that Google still keeps.")] = False,
     cancel: Annotated[str | None, panel_option("Runs", metavar="ID", help="Stop a run.")] = None,
@@ -90,7 +89,7 @@ def research(
     as_json: AsJson = False,
     plain: Plain = False,
     resolve_links: Annotated[
-        bool, panel_option("Output", "--resolve-links", help="List the pages' own URLs, which do not expire.")
+        bool, panel_option("Output", "--resolve-links", help="Use the pages' own URLs, also in a saved report.")
     ] = False,
     no_history: Annotated[bool, panel_option("Output", "--no-history", help="Keep the run's id, but no text.")] = False,
     verbose: Verbose = False,
@@ -120,27 +119,37 @@ def research(
         }
         flags = {"list": lists, "cancel": cancel is not None, "resume": resume, "detach": detach, "max": max_agent}
         flags |= {"dry_run": dry_run, "file": bool(files), "force": force, "output": output is not None}
+        flags |= {"start_again": start_again}
         _refuse_clashes([name for name, value in {**flags, **options}.items() if value], words or ())
         engine = checked("engine", engine, ENGINE)
         pipeline = Pipeline(config.require(engine=engine, history=False if no_history else None))
         format = Format.choose(as_json=as_json, plain=plain)
+        records = Records(pipeline.settings, pipeline.intake, lambda warning: note(f"Warning: {warning}"))
         if lists:
-            records.show_runs(pipeline, as_json=as_json)
+            reports.show_runs(pipeline.researcher.runs(), records.questions(), format)
             return
         if cancel is not None:
             _cancel(pipeline, cancel, format)
             return
         # What can be refused is refused before anything is read or asked.
         question = pipeline.researcher.intake.read_options(options | {"mask": not no_mask})
+        typed_id = words[0] if words else None
+        may_edit = resume and resolve_links and not force and output != "-"
+        if may_edit and (saved := records.saved_report(typed_id, output)):
+            exit_code = _replace_links(pipeline.settings, saved)
+            if as_json:  # which always prints the report
+                _resume(pipeline, typed_id, Delivery(records, format, None, names_output=False, options=options))
+            raise typer.Exit(exit_code)
         file = None if output in (None, "-") else report_file(output or "", as_json=as_json, force=force)
-        delivery = _Delivery(format, file, names_output=output is not None, options=options)
+        delivery = Delivery(records, format, file, names_output=output is not None, options=options)
         if resume:
-            raise typer.Exit(_resume(pipeline, words[0] if words else None, delivery))
+            raise typer.Exit(_resume(pipeline, typed_id, delivery))
         if not words and stdin_kind() in (Stdin.TERMINAL, Stdin.IDLE_SOCKET):
             raise InputError("There is no question.", "Give one, or --resume or --list for an earlier run.")
         inputs = Inputs(words=words or (), files=files or (), no_stdin=no_stdin, decoder=Decoder(encoding))
         meanwhile = None if dry_run else pipeline.engine.start_loading
         question = read_question(pipeline.researcher.intake, question, inputs, meanwhile=meanwhile)
+        pipeline.researcher.agent.check_input(question)
         estimate = pipeline.researcher.agent.estimate(max_agent=max_agent)
         note(
             f"A run of {estimate.agent} takes minutes and about {estimate.searches} searches, and is likely to cost "
@@ -148,8 +157,11 @@ def research(
         )
         if dry_run:
             show_preview(pipeline.researcher.agent.preview(question, estimate.agent), format)
+        elif _is_agreed(pipeline, yes=yes):
+            raise typer.Exit(_start(pipeline, question, estimate, delivery, detach=detach, start_again=start_again))
         else:
-            raise typer.Exit(_start(pipeline, question, estimate, delivery, yes=yes, detach=detach))
+            note("Nothing was started.")
+            raise typer.Exit(1)
 
 
 def _refuse_clashes(names: list[str], words: Sequence[str]) -> None:
@@ -162,54 +174,64 @@ def _refuse_clashes(names: list[str], words: Sequence[str]) -> None:
         raise OptionError("--detach does not go with ", extra, ".", "Give it to --resume.")
 
 
-def _start(
-    pipeline: Pipeline, question: Question, estimate: Estimate, delivery: _Delivery, *, yes: bool, detach: bool
-) -> int:
+def _is_agreed(pipeline: Pipeline, *, yes: bool) -> bool:
     pipeline.engine.start_loading()
     if notice := pipeline.settings.key_notice:
         note(f"It is billed to the {notice}.")
-    if not (yes or agrees("Start it?")):
-        note("Nothing was started.")
-        return 1
+    return yes or agrees("Start it?")
 
+
+def _start(
+    pipeline: Pipeline, question: Question, estimate: Estimate, delivery: Delivery, *, detach: bool, start_again: bool
+) -> int:
     def on_start(run: Run) -> None:
-        note(f"Run {run.id} is under way. If this command stops, `ask-google research --resume` picks it up.")
-        records.note_question(pipeline.settings, run.id, pipeline.intake.masked(question))
-        if delivery.names_output:
-            records.note_file(pipeline.settings, run.id, delivery.file)
+        note(f"Run {run.id} is under way. If this command stops, `ask-google research --resume {run.id}` picks it up.")
+        delivery.records.keep_question(run.id, question)
+        if delivery.names_output:  # a run that was joined has the earlier command's
+            delivery.records.keep_file(run.id, delivery.file)
 
     def tell(event: Event) -> None:
         if isinstance(event, Status):
             note(event.message)
 
     async def start_and_wait() -> tuple[Run, Answer | None]:
-        run = await pipeline.researcher.start(question, estimate, on_start, tell)
+        start = pipeline.researcher.start
+        run = await start(question, estimate, on_start, tell, start_again=start_again, file=delivery.file)
         return run, None if detach else await _report(pipeline, run.id, delivery)
 
-    run, answer = run_and_close(pipeline, start_and_wait)
-    if answer:
-        return records.deliver(pipeline, run.id, answer, delivery.file, delivery.format)
-    if delivery.format is Format.JSON:
-        show_json(records.run_object(run))
-    else:
-        show(run.id)
+    run, report = run_and_close(pipeline, start_and_wait)
+    with advising_resume(run.id):
+        if report:
+            return reports.deliver(run.id, report, delivery)
+        show(to_json(reports.run_object(run)) if delivery.format is Format.JSON else run.id)
     return 0
 
 
-def _resume(pipeline: Pipeline, typed_id: str | None, delivery: _Delivery) -> int:
-    run_id = records.last_id(pipeline.settings) if typed_id is None else checked("id", typed_id, RUN_ID) or ""
-    question = records.kept_question(pipeline.settings, run_id)
+def _resume(pipeline: Pipeline, typed_id: str | None, delivery: Delivery) -> int:
+    records = delivery.records
+    run_id = records.run_id(typed_id)
+    question = records.questions().get(run_id, "")
     if question or typed_id is None:
         note(f"Resuming {run_id}{question and ': '}{one_line(question, 80)}")
     if delivery.names_output:
-        records.note_file(pipeline.settings, run_id, delivery.file)
-    answer = run_and_close(pipeline, lambda: _report(pipeline, run_id, delivery))
-    return records.deliver(pipeline, run_id, answer, delivery.file, delivery.format)
+        records.keep_file(run_id, delivery.file)
+    report = run_and_close(pipeline, lambda: _report(pipeline, run_id, delivery))
+    with advising_resume(run_id):
+        return reports.deliver(run_id, report, delivery)
 
 
-async def _report(pipeline: Pipeline, run_id: str, delivery: _Delivery) -> Answer:
+def _replace_links(settings: Settings, saved: SavedReport) -> int:
+    pipeline = Pipeline(settings)
+    links = redirect_links(saved.read())
+    real_urls = run_and_close(pipeline, lambda: pipeline.researcher.real_urls(links)) if links else {}
+    saved.edit(lambda text: with_real_links(text, real_urls))  # read anew, for an edit may have come meanwhile
+    reports.note_replaced_links(saved.path, len(real_urls), len(links) - len(real_urls))
+    return int(len(real_urls) < len(links))
+
+
+async def _report(pipeline: Pipeline, run_id: str, delivery: Delivery) -> Answer:
     timeout_s, resolve_links = delivery.options.get("timeout"), delivery.options.get("resolve_links")
-    return await _with_progress(partial(pipeline.researcher.report, run_id, timeout_s, resolve_links), run_id)
+    return await _with_progress(partial(pipeline.researcher.fetch_report, run_id, timeout_s, resolve_links), run_id)
 
 
 def _cancel(pipeline: Pipeline, run_id: str, format: Format) -> None:
@@ -219,7 +241,7 @@ def _cancel(pipeline: Pipeline, run_id: str, format: Format) -> None:
     else:
         note(f"Run {ended.id} had ended already ({ended.status}). --resume gets any report.")
     if format is Format.JSON:
-        show_json(records.run_object(ended))
+        show_json(reports.run_object(ended))
 
 
 async def _with_progress(work: Callable[[Listener], Awaitable[T]], run_id: str) -> T:

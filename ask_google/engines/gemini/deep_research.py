@@ -9,7 +9,7 @@ from ask_google.engines.agents import ResearchAgent, RunState
 from ask_google.engines.gemini import prompts
 from ask_google.engines.gemini.run_bodies import read_run, read_run_id, start_body
 from ask_google.engines.protocol import Capabilities, Tokens
-from ask_google.errors import AskGoogleError
+from ask_google.errors import AskGoogleError, InputError
 from ask_google.models import Estimate, Message, Preview, Question, Usage
 from ask_google.system.concurrency import Background
 
@@ -43,7 +43,14 @@ class DeepResearch(ResearchAgent):
         agent = self._settings.research_agent_max if max_agent else self._settings.research_agent
         return Estimate(agent, 160, 3, 7) if max_agent or "-max" in agent else Estimate(agent, 80, 1, 3)
 
+    def check_input(self, question: Question) -> None:
+        images = [each.name for each in question.attachments if each.mime_type != "application/pdf"]
+        if images and self._settings.provider == "vertex":
+            message = f"On Vertex AI the research agent takes only text and PDFs, and {images[0]} is an image."
+            raise InputError(message, "Leave it out, or put it in a PDF.")
+
     def preview(self, question: Question, agent: str) -> Preview:
+        self.check_input(question)
         return Preview({"agent": agent}, (Message("user", _preamble(question) + question.text, question.attachments),))
 
     async def prepare(self) -> None:

@@ -54,7 +54,8 @@ class Interactions:
                 f"Google's quota for research is reached (429): {message}", hint, fault=Fault.RATE_LIMITED
             )
         if error.code == 400 and type(known) is ApiError and known.code is None:
-            known.hint = "Check the agent's id, the region, and the size of the context: it takes 131,072 tokens."
+            tokens = 1_048_576 if self._settings.provider == "vertex" else 131_072
+            known.hint = f"Check the agent's id, the region, and the size of the context: it takes {tokens:,} tokens."
         return known
 
 

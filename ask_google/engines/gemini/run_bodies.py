@@ -2,6 +2,7 @@
 
 import base64
 import re
+from datetime import datetime
 from typing import Any
 
 from ask_google.engines.agents import RUN_ID, RunState
@@ -42,11 +43,11 @@ def start_body(agent: str, preamble: str, question: Question) -> dict[str, Any]:
 
 
 def read_run_id(body: object) -> str:
-    given = _string(body, "id")
+    text = _string(body, "id")
     try:
-        return str(RUN_ID.parse(given))
+        return str(RUN_ID.parse(text))
     except ValueError:
-        raise ApiError(f"Gemini's reply had no usable id{given and ': '}{given}.", "Try again.") from None
+        raise ApiError(f"Gemini's reply had no usable id{text and ': '}{text}.", "Try again.") from None
 
 
 def read_run(body: object) -> RunState:
@@ -62,12 +63,21 @@ def read_run(body: object) -> RunState:
         status=status,
         reason=" ".join([*([] if word == status else [f"Its status is {word}."]), *reasons]),
         agent=_string(body, "agent"),
+        started_at=_time(_string(body, "created")),
         question="".join(_string(each, "text") for each in _texts(steps, "user_input")[-1:]),
         text=text,
         annotations=tuple(annotations),
         tokens=_tokens(usage) if usage else None,
         searches=sum(_count(each, "count") for each in counts) if counts else None,
     )
+
+
+def _time(text: str) -> float | None:
+    try:
+        timestamp = datetime.fromisoformat(text).timestamp()
+    except (ValueError, OSError):
+        return None
+    return timestamp if timestamp > 86_400 else None  # a time that was never set can come as the epoch
 
 
 def _tokens(usage: object) -> Tokens:
