@@ -147,7 +147,10 @@ class Attempts:
             self.shared.hedges.requests += 1
             if not self.plan.kept:
                 self.listener(Status(f"Searching with {target.name}"))
-        self.made.append(attempt := Attempt(self.plan, Draft(target.model_id)))
+        # This request may not try a page again, and its answer must still say that the page went unread.
+        draft = Draft(target.model_id)
+        draft.url_failures = {url: why for each in self.made for url, why in each.draft.url_failures.items() if why}
+        self.made.append(attempt := Attempt(self.plan, draft))
         log.debug("Request %d goes to %s", len(self.made), target.model_id)
         self._open[asyncio.create_task(self._request(attempt))] = attempt
         return None

@@ -16,7 +16,7 @@ from tests.fakes.gemini import (
     ungrounded,
     without_metadata,
 )
-from tests.fakes.server import Reply
+from tests.fakes.server import CUT, Reply
 
 PAGE = "https://a.example/post"
 UNREAD = f"Gemini could not read {PAGE} (error)."
@@ -32,6 +32,13 @@ def test_an_unread_page_is_a_warning(gemini, key):
     result = summarise(gemini, grounded().after(reading(PAGE, "ERROR", key)))
     assert result["warnings"] == [UNREAD]
     assert [each["title"] for each in result["sources"]] == ["nodejs.org"]
+
+
+@pytest.mark.parametrize("first", [ungrounded(), Reply([CUT])])
+def test_the_warning_outlives_a_second_request_unless_that_reads_the_page(gemini, first):
+    first = first.after(reading(PAGE, "ERROR"))
+    assert summarise(gemini, first, grounded())["warnings"] == [UNREAD]
+    assert summarise(gemini, first, grounded().after(reading(PAGE)))["warnings"] == []
 
 
 @pytest.mark.parametrize("statuses", [["SUCCESS"], ["ERROR", "SUCCESS"], ["SUCCESS", "ERROR"]])
