@@ -4,20 +4,20 @@ from datetime import datetime
 
 import genai_prices
 
+from ask_google.config.settings import USD_PER_SEARCH
 from ask_google.engines.protocol import Tokens
 from ask_google.models import Usage
 
 # genai-prices lists no research agent. These are the rates reported for them, with no discount for cached tokens.
 _AGENT_USD_PER_INPUT_TOKEN = 2e-6
 _AGENT_USD_PER_OUTPUT_TOKEN = 12e-6
-_USD_PER_SEARCH = 0.014
 
 
 def priced_run(agent: str, tokens: Tokens, searches: int) -> Usage:
     cost_usd = _cost_usd(agent, tokens, searches, None)
     if cost_usd is None and agent.startswith("deep-research-"):
         cost_usd = tokens.input * _AGENT_USD_PER_INPUT_TOKEN + tokens.output * _AGENT_USD_PER_OUTPUT_TOKEN
-        cost_usd += searches * _USD_PER_SEARCH
+        cost_usd += searches * USD_PER_SEARCH
     return Usage(searches, tokens.input, tokens.output, cost_usd)
 
 
