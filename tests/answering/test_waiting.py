@@ -1,139 +1,155 @@
-"""Hedges, stalls and the deadline."""
+"""Hedges, stalls and the deadline, with the real SDK and the default delays, on a virtual clock."""
 
+import asyncio
 import json
-import threading
 
 import pytest
 
-from ask_google.engines.gemini import targets
-from tests.answering.test_attempts import FLASH, PER_DAY, fails
-from tests.conftest import ask_json, cli
+from ask_google.config.loader import load_config
+from ask_google.errors import AuthError, DeadlineError
+from ask_google.pipeline import Pipeline
+from tests.answering.test_attempts import FLASH, PER_DAY
+from tests.conftest import KEY, cli
 from tests.fakes.gemini import event, failure, grounded, searching
 from tests.fakes.server import CUT, HANG, Reply
+from tests.fakes.virtual_time import ScriptedTransport, VirtualClock
+
+THOUGHT = event(parts=[{"text": "Hm.", "thought": True}])
 
 
-def test_a_silent_request_is_hedged_and_the_loser_closed_and_counted(gemini, env):
-    env(ASK_GOOGLE_HEDGE_MS=300)
-    # The winner finishes only once the loser's socket is closed.
-    gemini.will(Reply([HANG]), lambda _: grounded("Second.").after(searching("node lts"), gemini.searches[0].closed))
-    result = ask_json("-m", "flash", "q")
-    assert (result["text"], result["usage"]["searches"]) == ("Second.", 2)
-    assert result["usage"]["cost_usd"] > 0.028
-    assert gemini.searches[0].closed.is_set()
+@pytest.fixture
+def gemini(monkeypatch, env):
+    env(GOOGLE_API_KEY=KEY, ASK_GOOGLE_INITIAL_RETRY_DELAY_MS=0)
+    return ScriptedTransport(monkeypatch)
 
 
-@pytest.mark.parametrize("second", [Reply([HANG]), PER_DAY, failure(409)])
-def test_the_first_request_can_still_win(gemini, env, second):
-    env(ASK_GOOGLE_HEDGE_MS=300)
-    hedged = threading.Event()
-    gemini.will(grounded("First.").after(hedged, 0.1), lambda _: hedged.set() or second)
-    result = ask_json("-m", "flash", "q")
-    assert (result["text"], result["warnings"], len(gemini.searches)) == ("First.", [], 2)
+@pytest.fixture
+def ask_at_once(monkeypatch):
+    async def scenario(count, options):
+        async with Pipeline(load_config().require()) as pipeline:
+            return await asyncio.gather(*(pipeline.ask("q", {"model": "flash"} | options) for _ in range(count)))
+
+    clock = VirtualClock(monkeypatch)
+    return lambda count, **options: clock.run(scenario(count, options))
 
 
-def test_a_hedge_winner_that_then_fails_is_retried(gemini, env):
-    env(ASK_GOOGLE_HEDGE_MS=300)
-    gemini.will(Reply([HANG]), Reply([event("WRONG"), CUT]), grounded("Third."))
-    assert ask_json("-m", "flash", "q")["text"] == "Third."
+@pytest.fixture
+def ask(ask_at_once):
+    return lambda **options: ask_at_once(1, **options)[0]
 
 
 @pytest.mark.parametrize(
-    ("options", "stdin", "hedge_ms"),
-    [
-        (["-m", "flash"], "a log", 20),
-        (["-m", FLASH], None, 20),
-        (["-m", "flash"], None, 0),
-        (["-m", "flash", "--thinking", "medium"], None, 20),
-    ],
+    ("model", "hedge_ms", "hedge_s"), [("flash", None, 15), ("flash-lite", None, 8), ("flash", 3000, 3)]
 )
-def test_no_hedge_with_context_a_full_id_longer_thinking_or_when_off(gemini, env, options, stdin, hedge_ms):
+def test_a_silent_request_is_hedged_and_the_loser_closed_and_counted(gemini, ask, env, model, hedge_ms, hedge_s):
     env(ASK_GOOGLE_HEDGE_MS=hedge_ms)
-    gemini.will(grounded().after(0.2))
-    assert ask_json(*options, "q", stdin=stdin)["diagnostics"]["attempts"] == 1
+    gemini.will(Reply([HANG]), grounded("Second.").after(1, searching("node lts"), 4))
+    answer = ask(model=model)
+    assert (answer.text, answer.usage.searches) == ("Second.", 2)
+    assert answer.usage.cost_usd > 0.028
+    assert gemini.times == [(0, hedge_s + 1), (hedge_s, hedge_s + 5)]
 
 
-def test_a_stalled_stream_is_closed_and_retried(gemini, env):
-    env(ASK_GOOGLE_STALL_MS=400)
+@pytest.mark.parametrize("second", [Reply([HANG]), PER_DAY, failure(409)])
+def test_the_first_request_can_still_win(gemini, ask, second):
+    gemini.will(grounded("First.").after(20), second)
+    answer = ask()
+    assert (answer.text, answer.warnings, len(gemini.exchanges)) == ("First.", (), 2)
+
+
+def test_a_hedge_winner_that_then_fails_is_retried(gemini, ask):
+    gemini.will(Reply([HANG]), Reply([event("WRONG"), CUT]), grounded("Third."))
+    assert ask().text == "Third."
+
+
+@pytest.mark.parametrize(
+    ("options", "hedge_ms"),
+    [({"context": "a log"}, None), ({"model": FLASH}, 20), ({}, 0), ({"thinking": "medium"}, 20)],
+)
+def test_no_hedge_with_context_a_full_id_longer_thinking_or_when_off(gemini, ask, env, options, hedge_ms):
+    env(ASK_GOOGLE_HEDGE_MS=hedge_ms)
+    gemini.will(grounded().after(100))
+    ask(**options)
+    assert gemini.times == [(0, 100)]
+
+
+@pytest.mark.parametrize(("stall_ms", "stall_s"), [(None, 30), (4000, 4)])
+def test_a_stalled_stream_is_closed_and_retried(gemini, ask, env, stall_ms, stall_s):
+    env(ASK_GOOGLE_STALL_MS=stall_ms)
     gemini.will(Reply([event("WRONG"), HANG]), grounded("Right."))
-    assert ask_json("-m", "flash", "q")["text"] == "Right."
-    assert gemini.searches[0].closed.wait(5)
+    assert ask().text == "Right."
+    assert gemini.times == [(0, stall_s), (stall_s, stall_s)]
 
 
-def test_the_deadline_ends_a_stream_that_trickles_and_the_search_is_still_counted(gemini, env):
-    ask_json("-m", "flash", "q")
-    env(ASK_GOOGLE_TIMEOUT_MS=700)
-    gemini.will(Reply([event("x"), 0.02] * 1000))
-    assert fails("-m", "flash", "q")[0] == 5
-    assert json.loads(cli("usage", "--json").stdout)["total"]["searches"] == 1 + 12  # its queries are unknown
+def test_the_deadline_ends_a_stream_that_trickles_and_the_search_is_still_counted(gemini, ask):
+    gemini.will(Reply([event("x"), 7] * 100))
+    with pytest.raises(DeadlineError):
+        ask()
+    assert gemini.times == [(0, 300)]
+    assert json.loads(cli("usage", "--json").stdout)["total"]["searches"] == 12  # its queries are unknown
 
 
-def test_a_refused_key_does_not_wait_for_the_silent_request(gemini, env):
-    env(ASK_GOOGLE_HEDGE_MS=100, ASK_GOOGLE_TIMEOUT_MS=10_000)
+def test_a_refused_key_does_not_wait_for_the_silent_request(gemini, ask):
     gemini.will(Reply([HANG]), failure(403))
-    assert cli("ask", "-m", "flash", "q").exit_code == 3
+    with pytest.raises(AuthError):
+        ask()
+    assert gemini.times == [(0, 15), (15, 15)]
 
 
-def test_an_abandoned_request_counts_as_the_searches_of_the_one_that_won(gemini, env):
-    env(ASK_GOOGLE_HEDGE_MS=300)
+def test_an_abandoned_request_counts_as_the_searches_of_the_one_that_won(gemini, ask):
     gemini.will(Reply([HANG]), grounded().after(searching("a", "b")))
-    assert ask_json("-m", "flash", "q")["usage"]["searches"] == 2 * len(["a", "b", "node lts"])
+    assert ask().usage.searches == 2 * len(["a", "b", "node lts"])
 
 
-def test_an_empty_event_does_not_win_the_race(gemini, env):
-    env(ASK_GOOGLE_HEDGE_MS=300)
-    hedged = threading.Event()
-    gemini.will(grounded("First.").after(hedged, 0.3), lambda _: hedged.set() or Reply([event(""), HANG]))
-    assert ask_json("-m", "flash", "q")["text"] == "First."
+def test_an_empty_event_does_not_win_the_race(gemini, ask):
+    gemini.will(grounded("First.").after(20), Reply([event(""), HANG]))
+    assert ask().text == "First."
+    assert gemini.times == [(0, 20), (15, 20)]
 
 
-def test_when_every_reply_is_slow_a_tenth_are_hedged(gemini, env):
-    env(ASK_GOOGLE_HEDGE_MS=50)
-    gemini.will(grounded().after(0.5))
-    assert cli("ask", "-m", "flash", "--batch", "-", stdin="q\n" * 20).exit_code == 0
-    assert len(gemini.searches) == 22
+def test_when_every_reply_is_slow_a_tenth_are_hedged(gemini, ask_at_once):
+    gemini.will(grounded().after(60))
+    ask_at_once(20)
+    assert len(gemini.exchanges) == 22
 
 
-@pytest.mark.parametrize("first", [event(""), searching("a"), event(parts=[{"text": "Hm.", "thought": True}])])
-def test_a_long_silence_before_the_text_is_no_stall(gemini, env, first):
-    env(ASK_GOOGLE_STALL_MS=300)
-    gemini.will(grounded().after(first, 1.0))
-    assert ask_json("-m", "flash", "q")["diagnostics"]["attempts"] == 1
+@pytest.mark.parametrize("first", [event(""), searching("a"), THOUGHT], ids=["empty", "search", "thought"])
+def test_a_long_silence_before_the_text_is_no_stall(gemini, ask, first):
+    gemini.will(grounded().after(first, 119))
+    ask()
+    assert gemini.times == [(0, 119)]
 
 
 @pytest.mark.parametrize(
     "repeated",
-    [
-        event(""),
-        event(usageMetadata={"promptTokenCount": 9}),
-        searching("a"),
-        event(parts=[{"text": "Hm.", "thought": True}]),
-    ],
+    [event(""), event(usageMetadata={"promptTokenCount": 9}), searching("a"), THOUGHT],
+    ids=["empty", "usage", "search", "thought"],
 )
-@pytest.mark.parametrize("opening", [[], [event("WRONG")]])
-def test_events_that_bring_nothing_new_are_a_stall(gemini, env, monkeypatch, opening, repeated):
-    monkeypatch.setattr(targets, "_QUIET_S", 0.4)
-    env(ASK_GOOGLE_STALL_MS=400, ASK_GOOGLE_TIMEOUT_MS=15_000)
-    gemini.will(Reply([*opening, *[repeated, 0.05] * 1000]), grounded("Right."))
-    assert ask_json("-m", "flash", "q")["text"] == "Right."
+@pytest.mark.parametrize(("opening", "stall_s"), [([], 120), ([event("WRONG")], 30)])
+def test_events_that_bring_nothing_new_are_a_stall(gemini, ask, opening, stall_s, repeated):
+    gemini.will(Reply([*opening, *[repeated, 7] * 100]), grounded("Right."))
+    assert ask().text == "Right."
+    assert gemini.times[0] == (0, stall_s)
 
 
-def test_a_growing_token_count_is_progress(gemini, env):
-    env(ASK_GOOGLE_STALL_MS=1000)
-    thinking = [step for n in range(1, 16) for step in (0.1, event(usageMetadata={"thoughtsTokenCount": n}))]
+def test_a_growing_token_count_is_progress(gemini, ask):
+    thinking = [step for n in range(1, 6) for step in (29, event(usageMetadata={"thoughtsTokenCount": n}))]
     gemini.will(grounded().after(event("So: "), *thinking))
-    assert ask_json("-m", "flash", "q")["diagnostics"]["attempts"] == 1
+    ask()
+    assert gemini.times == [(0, 5 * 29)]
 
 
-@pytest.mark.parametrize("ending", [CUT, HANG, b'data: {"usageMe', *failure(500).steps])
-def test_a_reply_that_reached_stop_is_complete_whatever_the_connection_does(gemini, env, ending):
-    env(ASK_GOOGLE_STALL_MS=500)
-    gemini.will(Reply([*grounded("Done.").steps, 0.05, ending]))
-    assert ask_json("-m", "flash", "q")["answer"] == "Done.[1]"
-    assert len(gemini.searches) == 1
+@pytest.mark.parametrize(
+    ("ending", "closed_at"), [(CUT, 1), (HANG, 2), (b'data: {"usageMe', 1), (failure(500).steps[0], 1)]
+)
+def test_a_reply_that_reached_stop_is_complete_whatever_the_connection_does(gemini, ask, ending, closed_at):
+    gemini.will(Reply([*grounded("Done.").steps, 1, ending]))
+    answer = ask()
+    assert (answer.text, answer.grounding_status, gemini.times) == ("Done.", "grounded", [(0, closed_at)])
 
 
-def test_a_deadline_that_falls_after_stop_keeps_the_answer(gemini, monkeypatch):
-    monkeypatch.setattr("ask_google.answering.attempts._LINGER_S", 60)
-    gemini.will(grounded(), Reply([*grounded("Done.").steps, HANG]))
-    ask_json("-m", "flash", "load the SDK")
-    assert ask_json("-m", "flash", "--timeout", 2, "q")["answer"] == "Done.[1]"
+def test_a_deadline_that_falls_after_stop_keeps_the_answer(gemini, ask, env):
+    env(ASK_GOOGLE_TIMEOUT_MS=10_000)
+    gemini.will(Reply([9, *grounded("Done.").steps, HANG]))
+    answer = ask()
+    assert (answer.text, answer.grounding_status, gemini.times) == ("Done.", "grounded", [(0, 10)])
