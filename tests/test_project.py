@@ -1,5 +1,6 @@
 """The installed commands, their start-up imports, and the files that must agree with the code."""
 
+import ast
 import os
 import re
 import shutil
@@ -14,6 +15,7 @@ import typer
 from ask_google import __version__
 from ask_google.cli.app import app
 from ask_google.config.settings import SPECS
+from ask_google.engines.registry import ANSWER_ENGINES, SEARCH_ENGINES
 from tests.conftest import COMMAND, cli, posix_only
 from tests.generated import FILES, ROOT
 
@@ -21,6 +23,7 @@ SCRIPTS = Path(sysconfig.get_path("scripts"))
 COMMANDS = typer.main.get_command(app).commands
 SOURCES = list((ROOT / "ask_google").rglob("*.py"))
 PAGES = [ROOT / "README.md", *(ROOT / "docs").glob("*.md")]
+OPTION = re.compile(r"(?<![\w-])--[a-z][\w-]*")
 
 
 def output(*command, **options):
@@ -51,19 +54,74 @@ def test_quick_commands_load_no_heavy_library(arguments):
     assert not loaded & {"google", "mcp", "httpx2", "rich", "playwright", "genai_prices", "openpyxl"}
 
 
-def test_nothing_outside_the_engines_asks_which_engine_it_has():
-    asking = re.compile(r"isinstance\(.*Engine\b|(?:engine|\.id|model) *(?:[!=]=|in) *\(?\"(?:gemini|browser|quarry)\"")
-    outside = (path for path in SOURCES if "engines" not in path.relative_to(ROOT).parts)
-    assert [path.name for path in outside if asking.search(path.read_text(encoding="utf-8"))] == []
+def singles_out_an_engine(source):
+    """However it then tells engines apart, code needs one's name, its package or the provider setting."""
+    engines = {*ANSWER_ENGINES, *SEARCH_ENGINES}
+    for node in ast.walk(ast.parse(source)):
+        match node:
+            case ast.Constant(value=str(text)) if text in {*engines, "vertex"}:
+                return True
+            case ast.Attribute(attr="provider"):
+                return True
+            case ast.Import() | ast.ImportFrom():
+                path = re.findall(r"\w+", ast.unparse(node))
+                if "engines" in path and engines & set(path):
+                    return True
+    return False
 
 
-def test_the_docs_cover_every_command_and_option_and_name_only_real_settings_and_files():
-    manual = "".join(path.read_text(encoding="utf-8") for path in PAGES)
-    options = {name for command in COMMANDS.values() for each in command.params for name in each.opts if "--" in name}
-    assert [name for name in {*COMMANDS, *options} if name not in manual] == []
-    assert set(re.findall(r"\bASK_GOOGLE_[A-Z_]+", manual)) <= {spec.name for spec in SPECS.values()}
+@pytest.mark.parametrize(
+    "source",
+    [
+        "'gemini' != name",
+        "kind in {'quarry', 'other'}",
+        "match name:\n case 'browser': pass",
+        "settings.provider is VERTEX",
+        "from ask_google.engines.gemini.engine import GeminiEngine",
+        "from ask_google.engines import gemini",
+    ],
+)
+def test_each_way_to_single_out_an_engine_is_seen(source):
+    assert singles_out_an_engine(source)
+
+
+def test_nothing_outside_the_engines_knows_which_engine_it_has():
+    allowed = (
+        "engines/",
+        "config/settings.py",  # the defaults
+        "cli/checkup.py",  # these three set up one engine
+        "cli/commands/browser_setup.py",
+        "cli/commands/login.py",
+        "research/starting.py",  # tells one account's runs from another's
+        "servers/mcp/quarry_tools.py",  # the tools of Quarry's own server
+    )
+    names = {path.relative_to(ROOT / "ask_google").as_posix(): path for path in SOURCES}
+    outside = (name for name in names if not name.startswith(allowed))
+    assert [name for name in outside if singles_out_an_engine(names[name].read_bytes())] == []
+
+
+def options_of(command):
+    own = {name for each in command.params for name in (*each.opts, *each.secondary_opts) if name.startswith("--")}
+    return own.union(*map(options_of, getattr(command, "commands", {}).values()))
+
+
+@pytest.mark.parametrize("name", COMMANDS)
+def test_the_docs_show_each_command_and_name_all_its_options_and_no_others(name):
+    manual = "".join(page.read_text(encoding="utf-8") for page in PAGES)
+    examples = re.findall(rf"ask-google {name}(?![\w-])([^\n`|;&#]*)", manual)
+    assert examples or re.search(rf"^#+ `?{name}`?$", manual, re.MULTILINE)
+    options = options_of(COMMANDS[name])
+    assert options - set(OPTION.findall(manual)) == set()
+    arguments = (re.sub(r"""(["']).*?(\1|$)| -- .*""", " ", each) for each in examples)
+    assert set(OPTION.findall(" ".join(arguments))) - options - {"--help"} == set()
+
+
+def test_the_docs_name_only_real_settings_and_files():
+    settings = {name for spec in SPECS.values() for name in spec.names}
     for page in PAGES:
-        links = re.findall(r"\]\(((?!http)[\w./-]+)[#)]", page.read_text(encoding="utf-8"))
+        text = page.read_text(encoding="utf-8")
+        assert set(re.findall(r"\bASK_GOOGLE_[A-Z_]+", text)) - settings == set()
+        links = re.findall(r"\]\(((?!http)[\w./-]+)[#)]", text)
         assert [link for link in links if not (page.parent / link).exists()] == []
 
 
