@@ -18,6 +18,8 @@ from ask_google.listings import Account, Results
 from ask_google.models import Answer, Listener, Preview, Question, Route, Usage, ignore_progress
 from ask_google.research.researcher import Researcher
 from ask_google.searching import SEARCH_ID, SearchOptions, search_query
+from ask_google.store.accounts import search_budget
+from ask_google.store.limits import Budget
 from ask_google.system.concurrency import Background
 
 _LONG_INPUT_CHARS = 20_000
@@ -83,6 +85,10 @@ class Pipeline:
     def likely_cost(self, question: Question) -> float | None:
         """A rough guess in US dollars, or None if the model's price is unknown."""
         return self.engine.likely_cost(first_request(question, self.settings, self.engine))
+
+    def search_budget(self) -> Budget | None:
+        """The search limit that has the least left, if any applies."""
+        return search_budget(self.settings) if self.engine.capabilities.is_billed else None
 
     async def route(self, question: Question) -> Route:
         refuse_unsupported(["model"], self.engine.capabilities)

@@ -156,7 +156,7 @@ class Answerer:
                         return partial(with_fields, extracted=result, question=question, scrubber=scrubber)
                     fault = result
         except TimeoutError:
-            fault = "the deadline passed."
+            return partial(_raise_extraction_error, "the deadline passed.", deadline_passed(job.question.timeout_ms))
         except AskGoogleError as error:
             return partial(_raise_extraction_error, error.message, error)
         return partial(_raise_extraction_error, fault, None)

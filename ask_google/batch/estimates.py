@@ -2,13 +2,29 @@
 
 from contextlib import suppress
 from statistics import fmean
+from typing import NamedTuple
 
 from ask_google.batch.run import BatchRun
 from ask_google.errors import InputError
+from ask_google.store.limits import Budget
 
 _SAMPLE_ROWS = 50  # pricing every row of a large batch would take seconds
 _CONSENT_ABOVE_USD = 1
 _CONSENT_ABOVE_ROWS = 20  # about as much, for a model whose price is unknown
+
+
+class Shortfall(NamedTuple):
+    rows: int
+    searches: int  # that they are likely to need
+    budget: Budget
+
+
+def shortfall(run: BatchRun) -> Shortfall | None:
+    """None if the run is likely to fit the search limits."""
+    rows = len(run.rows) - len(run.prose)
+    searches = rows * run.pipeline.engine.likely_searches
+    budget = run.pipeline.search_budget() if searches else None
+    return Shortfall(rows, searches, budget) if budget and searches > budget.left else None
 
 
 def likely_cost(run: BatchRun) -> float | None:

@@ -4,6 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 
+from ask_google.batch.estimates import shortfall
 from ask_google.batch.records import Outcome
 from ask_google.batch.results import Results
 from ask_google.batch.rows import Batch
@@ -30,6 +31,11 @@ def opening_notices(batch: Batch, earlier: Results, run: BatchRun) -> Iterator[s
         yield f"{_are(gone, 'earlier answer')} kept, in case a row that was changed or removed comes back."
     if run.prose:
         yield f"{_are(len(run.prose), 'row')} already searched, so only the fields are read again."
+    if short := shortfall(run):
+        yield (
+            f"Warning: {counted(short.rows, 'row')} {_agreeing(short.rows, 'needs', 'need')} about {short.searches:,} "
+            f"searches, and {short.budget.summary}, so the batch will likely stop early. {short.budget.hint}"
+        )
 
 
 def unverified_notice(labels: list[str]) -> str:

@@ -127,6 +127,7 @@ class Engine(ABC):
     capabilities: Capabilities
     url: str | None = None  # that our own HTTP client calls
     needs_api_key = False
+    likely_searches = 0  # that an ordinary answer is billed for
 
     @abstractmethod
     def check_set_up(self) -> str:

@@ -9,7 +9,7 @@ from pathlib import Path
 import openpyxl
 
 from tests.conftest import cli, sent_text
-from tests.fakes.gemini import grounded
+from tests.fakes.gemini import extracted, grounded
 
 OUT = Path("out.jsonl")
 TABLE = Path("out.csv")
@@ -40,6 +40,15 @@ def asked(gemini):
 
 def echo(request):
     return grounded(f"About {sent_text(request)}.")
+
+
+def typed(data, text="It is 9."):
+    """Answers a search with the text, and an extraction with the data."""
+    return lambda request: grounded(text) if "tools" in request.json else extracted(data, **dict.fromkeys(data, text))
+
+
+def numbered(count):
+    return "question\n" + "".join(f"q{number}\n" for number in range(count))
 
 
 def workbook(*rows, edit=None):

@@ -16,7 +16,6 @@ if TYPE_CHECKING:
     from ask_google.engines.gemini.sdk import GeminiClient
 
 _VERTEX_URL = "https://aiplatform.googleapis.com"
-_LIKELY_SEARCHES = 3  # an ordinary answer takes one to six
 _LIKELY_OUTPUT_TOKENS = 700
 _ATTACHMENT_TOKENS = 1120
 _OPTIONS = frozenset(
@@ -54,6 +53,8 @@ def _load_pricer() -> Callable[[str, Tokens, int], Usage]:
 
 
 class GeminiEngine(Engine):
+    likely_searches = 3  # of one to six
+
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
         self._client = Background(self._connect)
@@ -103,7 +104,7 @@ class GeminiEngine(Engine):
         characters = len(call.config["system_instruction"] or "") + sum(len(each.text) for each in call.messages)
         tokens = Tokens(characters // 4 + _ATTACHMENT_TOKENS * len(request.question.attachments), _LIKELY_OUTPUT_TOKENS)
         model_id = self._settings.model_flash if call.model_id == "auto" else call.model_id
-        return self._pricer.start().result()(model_id, tokens, _LIKELY_SEARCHES).cost_usd
+        return self._pricer.start().result()(model_id, tokens, self.likely_searches).cost_usd
 
     def research_agent(self) -> ResearchAgent:
         return DeepResearch(self._settings, self._client)

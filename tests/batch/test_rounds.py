@@ -1,0 +1,125 @@
+"""Working in rounds: what a batch says beforehand, a few rows at a time, and its summary."""
+
+import re
+import sys
+import tracemalloc
+from pathlib import Path
+
+import pytest
+from typer.testing import CliRunner
+
+from ask_google.engines.gemini.engine import GeminiEngine
+from tests.batch.batching import JOURNAL, OUT, TABLE, asked, batch, column, echo, numbered, records, table, typed
+from tests.conftest import cli, sent_text
+from tests.fakes.gemini import REDIRECT, extracted, failure, grounded, ungrounded
+
+
+@pytest.fixture
+def terminal(monkeypatch):
+    """Makes stdin and stderr terminals."""
+    with CliRunner().isolation():
+        monkeypatch.setattr(type(sys.stderr), "isatty", lambda stream: stream.name != "<stdout>", raising=False)
+
+
+def test_a_limit_asks_only_the_next_rows(gemini):
+    gemini.will(echo)
+    assert "2 rows would be asked" in batch(numbered(5), "-o", TABLE, "--limit", 2, "--dry-run").stdout
+    for done in (2, 4, 5):
+        result = batch(numbered(5), "-o", TABLE, "--limit", 2)
+        assert (result.exit_code, asked(gemini)) == (0, [f"q{number}" for number in range(done)])
+        assert column("error") == [""] * done + ["Not asked yet."] * (5 - done)
+        assert ("Run it again" in result.stderr) == (done < 5)
+    assert "--limit is only for --batch" in cli("ask", "--limit", 2, "q").stderr
+
+
+def test_the_summary_speaks_of_the_spreadsheet(gemini):
+    def reply(request):
+        name = sent_text(request).split()[-1]
+        if "tools" in request.json:
+            return {"down": failure(409), "memory": ungrounded("It is 9.")}.get(name) or grounded("It is 9.")
+        return extracted({"latest": [] if name == "odd" else "9", "owner": "Ann"}, latest="It is 9.")
+
+    gemini.will(reply)
+    text = "Packages\n\nid,Package\n1,rich\n2,down\n\n3,memory\n4,odd\n5,down\n6,later\n"
+    lines = batch(text, "-o", TABLE, "--limit", 5, "--schema", "latest, owner", "{Package}").stderr.splitlines()
+    assert lines[1].startswith("2 answered, 3 failed, 1 left · 2 searches")
+    assert lines[2:] == [
+        "out.csv has answers for 2 of 6 rows.",
+        "Rows 5 and 9 failed: Gemini rejected the request (409): It failed.",
+        "Row 8 failed: The answer is kept, but it did not fit the fields of --schema.",
+        "1 answer has no source: row 7.",
+        "1 other value has no source: row 4.",
+        "Run it again to continue: it asks only the 4 rows that are not answered.",
+    ]
+
+
+def test_the_advice_on_adding_a_field_works(gemini):
+    gemini.will(typed({"latest": "9"}))
+    batch("Package\nrich\n", "-o", TABLE, "--schema", "latest", "{Package}")
+    refusal = batch("Package\nrich\n", "-o", TABLE, "--schema", "latest, owner", "{Package}").stderr
+    source, output = re.search(r'--batch "(.+)" -o "(.+)", with only the new field', refusal).groups()
+    gemini.will(typed({"owner": "Ann"}))
+    assert cli("ask", "-m", "flash", "--batch", source, "-o", output, "--schema", "owner", "{Package}").exit_code == 0
+    assert [(row["latest"], row["owner"]) for row in table(Path(output))] == [("9", "Ann")]
+
+
+@pytest.mark.parametrize(
+    ("options", "typed_in", "is_asked", "rows"),
+    [([], "y\n", True, 30), ([], "\n", True, 0), (["--yes"], "", False, 30), (["--limit", 3], "", False, 3)],
+)
+def test_a_terminal_is_asked_above_a_dollar(gemini, terminal, options, typed_in, is_asked, rows):
+    Path("in.csv").write_text(numbered(30))
+    result = cli("ask", "-m", "flash", "--batch", "in.csv", "-o", TABLE, *options, stdin=typed_in)
+    assert bool(re.search(r"30 rows would be asked, at a likely cost of ~\$1\..*\nStart\?", result.stderr)) == is_asked
+    assert (len(gemini.searches), result.exit_code) == (rows, 0 if rows else 1)
+    assert TABLE.exists() == JOURNAL.exists() == bool(rows)
+
+
+@pytest.mark.parametrize("setting", ["ASK_GOOGLE_DAILY_SEARCH_LIMIT", "ASK_GOOGLE_MONTHLY_SEARCH_LIMIT"])
+@pytest.mark.parametrize("options", [[], ["--yes"], ["--dry-run"]])
+def test_it_says_beforehand_that_it_will_not_fit_the_limit(gemini, env, setting, options):
+    env(**{setting: 20})
+    first = batch(numbered(10), "-j", 1, *options).stderr.splitlines()[0]
+    assert re.match(rf"Warning: 10 rows need about 30 searches, and 20 of .* 20 are left.*{setting}", first)
+    assert "Warning" not in batch(numbered(10), "--limit", 3, *options).stderr
+
+
+@pytest.mark.parametrize("output", [OUT, TABLE])
+def test_links_are_replaced_in_a_finished_batch_with_no_question(gemini, monkeypatch, output):
+    looked_up = []
+
+    async def real_urls(engine, urls, time_left_s):
+        looked_up.extend(urls := list(urls))
+        return {url: url.replace(REDIRECT, "https://page.example/") for url in urls if not url.endswith("q1")}
+
+    monkeypatch.setattr(GeminiEngine, "real_urls", real_urls)
+    gemini.will(lambda request: grounded(url=REDIRECT + sent_text(request)))
+    batch(numbered(2), "-o", output)
+    before = output.read_bytes()
+    batch(numbered(2), "-o", output, "--resolve-links", "--dry-run")
+    batch(numbered(2), "-o", output)
+    assert not looked_up
+    result = batch(numbered(2), "-o", output, "--resolve-links")
+    assert (result.exit_code, len(gemini.requests)) == (0, 2)
+    assert "1 link is replaced with the page's own address.\n1 link could not be replaced." in result.stderr
+    batch(numbered(2), "-o", output)
+    assert output.read_bytes() == before.replace(f"{REDIRECT}q0".encode(), b"https://page.example/q0") != before
+
+
+def test_a_line_has_the_date(gemini):
+    [line] = records(batch(numbered(1)).stdout)
+    assert re.fullmatch(r"\d{4}-\d\d-\d\dT[\d:]{8}Z", line["asked_at"])
+
+
+def test_resuming_holds_little_more_than_the_journal_in_memory(gemini):
+    gemini.will(grounded("A sentence of some length. " * 100))
+    batch(numbered(1), "-o", TABLE)
+    [line] = [each for each in JOURNAL.read_bytes().splitlines(keepends=True) if b'"q0"' in each]
+    JOURNAL.write_bytes(b"".join(line.replace(b'"q0"', b'"q%d"' % number) for number in range(1000)))
+    tracemalloc.start()
+    try:
+        assert batch(numbered(1000), "-o", TABLE).stderr.startswith("1,000 of 1,000 rows")
+        peak = tracemalloc.get_traced_memory()[1]
+    finally:
+        tracemalloc.stop()
+    assert peak < 1.5 * JOURNAL.stat().st_size
