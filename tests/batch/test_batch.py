@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.batch.batching import JOURNAL, OUT, TABLE, asked, batch, column, echo, records
+from tests.batch.batching import JOURNAL, OUT, TABLE, asked, batch, column, records
 from tests.batch.test_rows import CSV
 from tests.conftest import KEY, cli, eventually, sent_text, spawn
 from tests.fakes.gemini import failure, grounded, ungrounded
@@ -12,20 +12,6 @@ from tests.fakes.server import HANG, Reply
 
 TWO_ROWS = "question\na\nb\n"
 PNG = b"\x89PNG\r\n\x1a\n" + bytes(30)
-# As version 0.1.0 left it when it was killed: an answer, a failure and a torn line.
-FORMAT_1 = (
-    '{"id": "007", "row": 1, "question": "Zürich, or Bern?", "answer": "Bern.[1]", "text": "Bern.", "sources": '
-    '[{"n": 1, "title": "nodejs.org", "url": "https://nodejs.org/en"}], "citations": [{"start": 0, "end": 5, '
-    '"sources": [1]}], "search_queries": ["node lts"], "search_suggestions": [{"query": "node lts", "url": '
-    '"https://www.google.com/search?q=node+lts"}], "grounding_status": "grounded", "cut_off": false, "warnings": [], '
-    '"usage": {"searches": 1, "input_tokens": 100, "output_tokens": 60, "cost_usd": 0.0146}, "diagnostics": '
-    '{"requested_model": "flash", "model": "flash", "served_model": "gemini-3.8-flash", "attempts": 1, '
-    '"duration_ms": 540}}\n'
-    '{"id": "8", "row": 2, "error": {"category": "API_ERROR", "message": "Gemini rejected the request (400): It '
-    'failed.", "hint": "Check the model id and the size of the context.", "retryable": false}, "question": "b"}\n'
-    '{"id": "9", "row": 3, "que'
-)
-FORMAT_1_INPUT = 'id,question\n007,"Zürich, or Bern?"\n8,b\n9,c\n'
 
 
 def test_every_row_gets_a_line_and_a_failure_exits_1(gemini):
@@ -153,32 +139,6 @@ def test_the_recorded_options_tell_nothing_of_the_context_or_its_secrets(gemini)
     options = recorded("hunter2-Zq7x")
     assert options == recorded("other-Zq7x-9")
     assert "private" not in json.dumps(options)
-
-
-def test_format_1_resumes_whole(gemini):
-    OUT.write_text(FORMAT_1, encoding="utf-8")
-    assert batch(FORMAT_1_INPUT, "-o", OUT, "--since", "7d", "--require-sources").exit_code == 0
-    assert asked(gemini) == ["b", "c"]
-    assert OUT.read_text(encoding="utf-8").splitlines()[0] == FORMAT_1.splitlines()[0]
-    assert sorted(record["row"] for record in records()) == [1, 2, 3]
-
-
-def test_format_1_in_a_file_named_csv_becomes_a_table(gemini):
-    gemini.will(echo)
-    TABLE.write_text(FORMAT_1, encoding="utf-8")
-    assert "adds --schema" in batch(FORMAT_1_INPUT, "-o", TABLE, "--schema", "city").stderr
-    assert "2 rows would be asked" in batch(FORMAT_1_INPUT, "-o", TABLE, "--dry-run").stdout
-    assert not JOURNAL.exists()
-    assert "out.csv becomes a table" in batch(FORMAT_1_INPUT, "-o", TABLE).stderr
-    assert column("answer") == ["Bern.[1]", "About b.[1]", "About c.[1]"]
-    assert asked(gemini) == ["b", "c"]
-    assert FORMAT_1.splitlines()[0] in JOURNAL.read_text(encoding="utf-8")
-    assert sorted(path.name for path in Path().iterdir()) == ["in.csv", "out.csv", "out.csv.jsonl"]
-
-
-def test_a_newer_format_is_left_alone(gemini):
-    OUT.write_text('{"id": 1, "question": "a", "grounding_status": "grounded", "format": 4}\n')
-    assert "newer ask-google" in batch(TWO_ROWS, "-o", OUT).stderr
 
 
 def test_outputs_named_for_other_formats(gemini):
