@@ -19,6 +19,8 @@ _PIPE_POLL_S = 0.002
 _MEANT_NAME = re.compile(r"\s*+(?:export |set |\$env:)?\s*+(\w++)[ \t]*+[^\w\s]", re.IGNORECASE)
 _FIRST_LINE = re.compile(r"(?P<above>\s*[\r\n]|)(?P<lead>\s*(?:export\s+)?)(?P<line>[^\r\n]*)(?P<end>\r?\n|\r|)")
 _COMMENT = re.compile(r"(?<!\s)\s++#.*")
+# A drive, a home folder or a server, between quotes. With its backslashes doubled, it needs no help.
+_QUOTED_WINDOWS_PATH = re.compile(r"""(=[ \t]*+(["']))((?:[A-Za-z]:|~|\\)\\(?!\\)(?:(?!\2)[^\r\n])*+)(?=\2)""")
 _LINE_END = re.compile(r"\r?\n|\r")
 
 
@@ -62,7 +64,10 @@ def _read_pipe(path: Path) -> bytes:
 def variables(data: bytes) -> dict[str, str | None]:
     """None stands for a line that could not be parsed."""
     values: dict[str, str | None] = {}
-    for name, value, _ in _entries(webencodings.decode(data, "utf-8")[0]):
+    text = webencodings.decode(data, "utf-8")[0]
+    # The parser would read "C:\temp\new" as holding a tab and a line break.
+    text = _QUOTED_WINDOWS_PATH.sub(lambda match: match[1] + match[3].replace("\\", "\\\\"), text)
+    for name, value, _ in _entries(text):
         if name and (value is not None or name not in values):
             values[name] = value
     return values

@@ -40,6 +40,14 @@ def test_a_file_that_an_edit_would_spoil_is_refused(data):
         with_variable(data, "KEY", "new")
 
 
+@pytest.mark.parametrize("quote", ["", '"', "'"])
+@pytest.mark.parametrize("path", [r"C:\temp\new", "c:\\a b\\", r"\\nas\back\root.cer", r"~\new", "D:\\"])
+def test_a_windows_path_keeps_its_backslashes(path, quote):
+    doubled = path.replace("\\", "\\\\")
+    text = f'A={quote}{path}{quote} # mine\r\nB="{doubled}"\nC="one\\ntwo"'
+    assert env_file.variables(text.encode()) == {"A": path, "B": path, "C": "one\ntwo"}
+
+
 def test_a_long_run_of_blank_lines_before_a_bad_line():
     Path(".env").write_text("\n" * 1_000_000 + "word word\nGOOGLE_API_KEY=k1", newline="")
     assert load_config().require().api_key == "k1"
