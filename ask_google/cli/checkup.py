@@ -11,7 +11,7 @@ from typing import Any
 from ask_google import __version__
 from ask_google.cli.event_loop import run_and_close
 from ask_google.config.loader import Config
-from ask_google.config.settings import KEY_PAGE, LOGIN_KEY_NAME, SPECS, Spec
+from ask_google.config.settings import KEY_PAGE, LOGIN_KEY_NAME, SPECS, Settings, Spec
 from ask_google.config.value_types import SECRET
 from ask_google.engines.loading import Engines
 from ask_google.engines.protocol import Engine
@@ -39,6 +39,7 @@ def check_up(config: Config, *, live: bool) -> tuple[dict[str, Any], int]:
     chosen, browser = _set_up_of(engine), _set_up_of(engines.answering("browser"))
     problems: list[AskGoogleError] = [*config.problems, *([chosen] if isinstance(chosen, Exception) else [])]
     problems += _proxy_problems(filter(None, [settings.quarry_api_key and settings.quarry_base_url, engine.url]))
+    problems += _certificate_problems(settings)
     report: dict[str, Any] = {
         "version": __version__,
         "python": platform.python_version(),
@@ -89,6 +90,17 @@ def _proxy_problems(urls: Iterable[str]) -> list[ConfigError]:
     from ask_google.system.proxies import proxy_problem  # loads the HTTP library
 
     return list({problem.message: problem for problem in map(proxy_problem, urls) if problem}.values())
+
+
+def _certificate_problems(settings: Settings) -> list[ConfigError]:
+    if settings.ssl_cert_file:
+        from ask_google.system.certificates import tls_context  # loads the HTTP library
+
+        try:
+            tls_context(settings)
+        except ConfigError as problem:
+            return [problem]
+    return []
 
 
 def _display_value(spec: Spec, value: object) -> object:

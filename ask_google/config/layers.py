@@ -15,7 +15,7 @@ from ask_google.config.tracking import why_distrusted
 ENVIRONMENT = "the environment"
 PROJECT_FILE = "./.env"
 HOME_FILE = "~/.env"
-# Not settings of ours, but whoever sets these and a proxy can read the key on its way.
+# Whoever sets these and a proxy can read the key on its way.
 CERTIFICATE_NAMES = ("SSL_CERT_FILE", "SSL_CERT_DIR")
 PLACEHOLDER = re.compile(
     r"\$\{.*\}|\$\w+|%\w+%|<.*>|\{\{.*\}\}|x+|\.+|changeme|placeholder|todo|none|null|undefined"
@@ -40,7 +40,7 @@ def load_layers(environ: Mapping[str, str]) -> list[Layer]:
     """The environment, the project's files, and last ~/.env."""
     home_file = expand_home(HOME_FILE)
     names = [name for spec in SPECS.values() for name in spec.names]
-    traced = passed_on(environ, [*names, *CERTIFICATE_NAMES], home_file.parent)
+    traced = passed_on(environ, names, home_file.parent)
     from_files = {name for values in traced.values() for name in values}
     own = {name: value for name, value in environ.items() if name not in from_files} if traced else environ
     # In the home folder, ./.env is the user's own file and is trusted as such.

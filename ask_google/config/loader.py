@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 from ask_google.config import gemini_cli
 from ask_google.config.layers import CERTIFICATE_NAMES, ENVIRONMENT, PLACEHOLDER, Layer, load_layers
 from ask_google.config.layers import HOME_FILE as HOME_FILE
+from ask_google.config.paths import expand_home
 from ask_google.config.settings import LOGIN_KEY_NAME, SPECS, Settings, Spec
 from ask_google.config.value_types import SECRET
 from ask_google.errors import ConfigError
@@ -130,6 +131,8 @@ def _candidates(spec: Spec, layers: list[Layer]) -> Iterator[_Candidate]:
     for layer, name in places:
         text = layer.values.get(name, "")
         if text is None or (text := text.strip()):
+            if text and name in CERTIFICATE_NAMES and layer.origin == ENVIRONMENT:
+                text = str(expand_home(text).absolute())  # other programs take a relative path there
             yield _Candidate(name, layer, text)
 
 

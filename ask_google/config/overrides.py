@@ -35,6 +35,8 @@ class Overrides(TypedDict, total=False):
     resolve_links: bool | None
     mcp_links: bool | None
     gemini_base_url: str | None
+    ssl_cert_file: Path | str | None
+    ssl_cert_dir: Path | str | None
     provider: str | None
     vertex_project: str | None
     vertex_location: str | None

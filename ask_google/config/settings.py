@@ -194,6 +194,10 @@ class Settings:
     gemini_base_url: str = _setting(
         "https://generativelanguage.googleapis.com", "GOOGLE_GEMINI_BASE_URL", endpoint("/v1beta"), "The Gemini API."
     )
+    ssl_cert_file: Path | None = _setting(
+        None, "SSL_CERT_FILE", PATH, "CA certificates to trust besides the system's, as PEM or DER."
+    )
+    ssl_cert_dir: Path | None = _setting(None, "SSL_CERT_DIR", PATH, "A folder of them, in OpenSSL's hashed layout.")
     provider: str = _setting(
         "gemini",
         "ASK_GOOGLE_PROVIDER",

@@ -5,13 +5,13 @@ import ssl
 from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack
 from contextvars import ContextVar
-from typing import Any
 
 import httpx2
 
-from ask_google.errors import ApiError, ConfigError, Fault
+from ask_google.errors import ApiError, Fault
+from ask_google.system.certificates import verification_hint
 from ask_google.system.event_stream import only_data
-from ask_google.system.proxies import proxy_mounts
+from ask_google.system.proxies import ProxyRouter
 
 # Room for the longest reply with its framing. Past this, one endless line is filling memory.
 _MAX_BODY_BYTES = 32_000_000
@@ -62,25 +62,12 @@ async def _watch(response: httpx2.Response) -> None:
         stack.push_async_callback(response.aclose)
 
 
-def tls_context() -> ssl.SSLContext:
-    try:
-        return httpx2.create_ssl_context()
-    except OSError as error:
-        raise ConfigError(
-            f"The CA certificates cannot be loaded: {error}", "Check SSL_CERT_FILE and SSL_CERT_DIR."
-        ) from error
-
-
-def http_client(tls: ssl.SSLContext | None = None) -> httpx2.AsyncClient:
+def http_client(tls: ssl.SSLContext) -> httpx2.AsyncClient:
     """A client that never follows a redirect, which could carry a key to another host."""
-    options: dict[str, Any] = {
-        "verify": tls or tls_context(),
-        # The pool scans its idle connections for every request, so only some are kept.
-        "limits": httpx2.Limits(max_connections=None, max_keepalive_connections=32, keepalive_expiry=_KEEP_ALIVE_S),
-    }
+    # The pool scans its idle connections for every request, so only some are kept.
+    limits = httpx2.Limits(max_connections=None, max_keepalive_connections=32, keepalive_expiry=_KEEP_ALIVE_S)
     return httpx2.AsyncClient(
-        transport=httpx2.AsyncHTTPTransport(**options),
-        mounts=proxy_mounts(**options),
+        transport=ProxyRouter(verify=tls, limits=limits),
         event_hooks={"request": [_limit_connecting], "response": [_watch]},
     )
 
@@ -99,9 +86,9 @@ def network_failure(error: Exception, service: str) -> ApiError:
 
     detail = str(error) or type(error).__name__
     fault, hint = Fault.TRANSIENT, "Check the network, the base URL and any proxy variables."
-    if caused_by(ssl.SSLCertVerificationError):
+    if untrusted := [cause for cause in causes if isinstance(cause, ssl.SSLCertVerificationError)]:
         message, fault = f"The TLS certificate of {service} is not trusted: {detail}", Fault.FINAL
-        hint = "Behind a proxy that inspects traffic, set SSL_CERT_FILE to its CA certificate."
+        hint = verification_hint(untrusted)
     elif isinstance(error, httpx2.ProxyError):
         message, hint = f"The proxy refused to reach {service}: {detail}", "Check HTTPS_PROXY and ALL_PROXY."
     elif caused_by(socket.gaierror):

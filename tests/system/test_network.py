@@ -1,4 +1,4 @@
-"""Proxies, TLS and link resolving. Each named host is reached only through a proxy on loopback."""
+"""Network failures, link resolving and gateways. Each named host is reached only through a proxy on loopback."""
 
 import gzip
 import socket
@@ -12,20 +12,6 @@ from tests.fakes.gemini import chunk, event, grounded, metadata, support
 from tests.fakes.server import HANG, Reply, Server
 
 
-@pytest.mark.parametrize("scheme", ["http", "socks5"])
-def test_proxy_variables(gemini, env, scheme):
-    env(GOOGLE_GEMINI_BASE_URL="http://gemini.test", ALL_PROXY=f"{scheme}://127.0.0.1:{gemini.port}")
-    assert ask_json("-m", "flash", "q")["grounding_status"] == "grounded"
-
-
-def test_a_private_ca_is_named_as_the_cause_and_works_once_trusted(gemini, env, home):
-    gemini.tls, certificate = self_signed(home, "gemini.test")
-    env(GOOGLE_GEMINI_BASE_URL="https://gemini.test", HTTPS_PROXY=gemini.url)
-    assert "set SSL_CERT_FILE" in cli("ask", "-m", "flash", "q").stderr
-    env(SSL_CERT_FILE=certificate)
-    assert ask_json("-m", "flash", "q")["grounding_status"] == "grounded"
-
-
 def test_each_network_failure_is_named(gemini, env, monkeypatch):
     def cause():
         return cli("ask", "-m", "flash", "q").stderr.splitlines()[0]
@@ -36,7 +22,7 @@ def test_each_network_failure_is_named(gemini, env, monkeypatch):
     env(HTTPS_PROXY="ftp://user:hunter2@127.0.0.1")
     assert cause() == "[CONFIG_ERROR] HTTPS_PROXY is not a valid proxy."
     env(HTTPS_PROXY=gemini.url, SSL_CERT_FILE="missing.pem")
-    assert cause().startswith("[CONFIG_ERROR] The CA certificates")
+    assert cause().startswith("[CONFIG_ERROR] SSL_CERT_FILE in the environment cannot be read")
 
     with Server() as gone:
         env(HTTPS_PROXY=None, SSL_CERT_FILE=None, GOOGLE_GEMINI_BASE_URL=gone.url)
@@ -73,15 +59,6 @@ def test_resolving_links(gemini, env, home):
     assert result["answer"] == "Fact.[1,2]"
     assert [(each.method, each.headers["host"]) for each in proxy.requests] == [("HEAD", REDIRECT_HOST)] * 5
     assert KEY not in str([each.headers for each in proxy.requests])
-
-
-@pytest.mark.parametrize("way_round", ["HTTP_PROXY", "NO_PROXY"])
-def test_a_bad_proxy_stops_only_the_requests_that_would_use_it(gemini, env, way_round):
-    env(ALL_PROXY="socks://127.0.0.1:1/")
-    assert "ALL_PROXY is not a valid proxy" in cli("ask", "-m", "flash", "q").stderr
-    assert gemini.requests == []
-    env(**{way_round: gemini.url if way_round == "HTTP_PROXY" else "localhost,127.0.0.0/8,::1"})
-    assert ask_json("-m", "flash", "q")["grounding_status"] == "grounded"
 
 
 def test_a_gateways_url_framing_and_compression(gemini, env):

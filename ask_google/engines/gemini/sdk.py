@@ -23,6 +23,7 @@ from ask_google.engines.protocol import Draft, Request
 from ask_google.errors import AskGoogleError, AuthError
 from ask_google.models import Message, Question
 from ask_google.system import network
+from ask_google.system.certificates import tls_context
 
 _ONE_PLAIN_CALL: dict[str, Any] = {
     "automatic_continuation": False,  # the SDK would send, and bill, more requests by itself
@@ -44,7 +45,7 @@ class GeminiClient:
         self._fallbacks = Fallbacks()
         # Google keeps adding enum values. We handle unknown ones, and the SDK would print each.
         warnings.filterwarnings("ignore", r".* is not a valid ", module=r"google\.genai\.")
-        tls = network.tls_context()
+        tls = tls_context(settings)
         self.http = network.http_client(tls)
         on_vertex = settings.provider == "vertex"
         access: dict[str, Any] = (

@@ -20,6 +20,7 @@ from ask_google.listings import Account, Results, SearchQuery
 from ask_google.models import Listener, Status
 from ask_google.system import network
 from ask_google.system.backoff import backoff_s
+from ask_google.system.certificates import tls_context
 from ask_google.system.concurrency import Background
 
 T = TypeVar("T")
@@ -53,7 +54,7 @@ class QuarryEngine(SearchEngine):
             )
         self._settings = settings
         self._scrubber = settings.scrubber
-        self._http = Background(network.http_client)
+        self._http = Background(lambda: network.http_client(tls_context(settings)))
 
     async def aclose(self) -> None:
         if http := self._http.if_built:
