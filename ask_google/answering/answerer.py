@@ -86,7 +86,8 @@ class Answerer:
             route = await self._route(job)
         finally:
             await self._record_usage(job)
-        return replace(route, reason=self._settings.scrubber.line(route.reason))
+        warnings = [each for draft in job.router_drafts for each in draft.warnings]  # no answer will carry them
+        return replace(route, reason=self._settings.scrubber.line(". ".join([route.reason, *warnings])))
 
     async def answer(self, question: Question, listener: Listener) -> Answer:
         job = _Job(question, listener, Reservation())

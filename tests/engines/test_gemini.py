@@ -73,6 +73,7 @@ def test_the_router_also_gets_past_such_a_gateway(gemini, env):
     gemini.router = Script(rejecting("store", routed("flash-lite"), "Unknown name 'store'"))
     assert "55 days" in ask_json("q")["warnings"][0]
     assert gemini.models == ["gemini-3.5-flash-lite"]
+    assert "55 days" in cli("route", "q").stdout
 
 
 @pytest.mark.parametrize("question", ["q", "the best app store"])
