@@ -153,3 +153,9 @@ def test_a_deadline_that_falls_after_stop_keeps_the_answer(gemini, ask, env):
     gemini.will(Reply([9, *grounded("Done.").steps, HANG]))
     answer = ask()
     assert (answer.text, answer.grounding_status, gemini.times) == ("Done.", "grounded", [(0, 10)])
+
+
+def test_a_reply_that_we_stop_reading_is_closed_before_the_retry(gemini, ask):
+    gemini.will(Reply([event("WRONG", "MALFORMED_RESPONSE"), HANG]), grounded("Right.").after(5))
+    assert ask().text == "Right."
+    assert gemini.times == [(0, 0), (0, 5)]
