@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from ask_google.batch.fingerprint import can_reuse_prose
 from ask_google.batch.job import Job
+from ask_google.batch.journal import Journal
 from ask_google.batch.records import Entry, Outcome, Result, prose_answer, row_record, was_masked
 from ask_google.batch.results import Results
 from ask_google.batch.rows import Row
@@ -51,17 +52,27 @@ class BatchRun:
                 yield row, error
 
     async def ask(
-        self, jobs: int, save: Callable[[Entry], None], on_wait: Callable[[AskGoogleError], None]
+        self,
+        jobs: int,
+        journal: Journal | None,
+        on_result: Callable[[Entry], None],
+        on_wait: Callable[[AskGoogleError], None],
     ) -> AskGoogleError | None:
         """Returns the error that stopped it early, if one did."""
         asker = RowAsker(self.pipeline, self.question, on_wait)
 
         async def ask_row(row: Row) -> Result:
             prose = self.prose[row.number].record() if row.number in self.prose else None
-            result = await asker.answer(row, prose_answer(prose) if prose else None)
-            entry = Entry(row_record(row, result, self._job.options, self._job.scrubber, prose))
-            save(entry)
-            self._statuses[row.number] = entry.status
+
+            def save(result: Result) -> Entry:
+                entry = Entry(row_record(row, result, self._job.options, self._job.scrubber, prose))
+                if journal:
+                    journal.append(entry)
+                self._statuses[row.number] = entry.status
+                return entry
+
+            result = await asker.answer(row, prose_answer(prose) if prose else None, save)
+            on_result(save(result))
             self._count(row, result)
             return result
 

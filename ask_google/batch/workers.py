@@ -63,15 +63,16 @@ class RowAsker:
         self._pipeline, self._options, self._on_wait = pipeline, options, on_wait
         self._sleeping = 0
 
-    async def answer(self, row: Row, prose: Answer | None) -> Result:
-        """With `prose`, only the fields are read from it."""
+    async def answer(self, row: Row, prose: Answer | None, checkpoint: Callable[[ExtractionError], object]) -> Result:
+        """With `prose`, only the fields are read from it. `checkpoint` gets what was paid for before a wait."""
         waited_s = 0.0
         while isinstance(result := await self._attempt(row, prose), AskGoogleError):
             cause = _cause(result)
             waited_s += cause.retry_after_s
             if not (isinstance(cause, QuotaError) and cause.retry_after_s) or waited_s > _LONGEST_WAIT_S:
                 break
-            if isinstance(result, ExtractionError):
+            if isinstance(result, ExtractionError) and not prose:
+                checkpoint(result)
                 prose = result.answer
             if not self._sleeping:
                 self._on_wait(cause)

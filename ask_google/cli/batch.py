@@ -159,17 +159,15 @@ async def _ask(run: BatchRun, output: LinesOutput | None, jobs: int) -> AskGoogl
 
     with _progress_bar(len(run.rows)) as (print_line, advance):
 
-        def save(entry: Entry) -> None:
+        def on_result(entry: Entry) -> None:
             nonlocal has_warned
-            if output:
-                output.journal.append(entry)
-            else:
+            if not output:
                 print_line(entry.line)
             advance(dollars(pipeline.spent.cost_usd))
             if not has_warned and (has_warned := bool(pipeline.store_warnings)):
                 note(f"Warning: {pipeline.store_warnings[0]}")
 
-        return await run.ask(jobs, save, on_wait)
+        return await run.ask(jobs, output.journal if output else None, on_result, on_wait)
 
 
 @contextmanager

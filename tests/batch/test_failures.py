@@ -8,7 +8,7 @@ import pytest
 
 from ask_google.batch import workers
 from tests.batch.batching import JOURNAL, OUT, TABLE, asked, batch, column, echo, numbered, records, typed
-from tests.conftest import sent_text
+from tests.conftest import sent_text, spawn
 from tests.fakes.gemini import event, failure, grounded, over_quota, over_spend_rate, searching
 from tests.fakes.server import CUT, Reply
 
@@ -100,6 +100,16 @@ def test_it_waits_out_the_spend_rate_limit(gemini, refused):
     result = batch(numbered(2), "-o", TABLE, "-j", 1, *SCHEMA)
     assert (result.exit_code, column("latest"), len(gemini.searches)) == (0, ["9", "9"], 8)
     assert "The batch waits" in result.stderr
+
+
+def test_a_kill_during_that_wait_loses_no_search(gemini):
+    Path("in.csv").write_text(numbered(1))
+    gemini.will(failing_extraction(over_spend_rate("600s")))
+    with spawn("ask", "-m", "flash", "--batch", "in.csv", "-o", OUT, *SCHEMA) as process:
+        assert any(b"The batch waits 600 s" in line for line in process.stderr)
+        process.kill()
+    gemini.will(typed({"latest": "9"}))
+    assert (batch(numbered(1), "-o", OUT, *SCHEMA).exit_code, searched(gemini)) == (0, ["q0"])
 
 
 def test_it_does_not_wait_for_ever(gemini, monkeypatch):
