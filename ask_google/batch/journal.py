@@ -125,7 +125,8 @@ def _identity(entry: Entry) -> tuple[str, int | None, Outcome]:
 
 def _lines(path: Path) -> Iterator[bytes]:
     with suppress(FileNotFoundError), path.open("rb") as file:
-        yield from file
+        for line in file:
+            yield from line.splitlines(keepends=True)  # at a lone CR too, or all of them would be one torn line
 
 
 def _parsed(line: bytes) -> Any:

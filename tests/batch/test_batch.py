@@ -68,6 +68,15 @@ def test_it_stops_early_when_no_row_could_succeed(gemini, status, exit_code):
     assert (result.exit_code, len(gemini.requests), len(records(result.stdout))) == (exit_code, 2, 2)
 
 
+@pytest.mark.parametrize("newline", [b"\r\n", b"\r"])
+def test_an_output_that_an_editor_saved_resumes(gemini, newline):
+    batch(TWO_ROWS, "-o", OUT)
+    OUT.write_bytes(b"\xef\xbb\xbf" + OUT.read_bytes().replace(b"\n", newline))
+    for _ in range(2):
+        assert batch(TWO_ROWS + "c\n", "-o", OUT).exit_code == 0
+    assert asked(gemini) == ["a", "b", "c"]
+
+
 def test_rows_are_renumbered_to_match_the_present_file(gemini):
     batch("question\na\na\ngone\n", "-o", OUT, "-j", 1)
     gemini.requests.clear()
