@@ -4,7 +4,9 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from fractions import Fraction
-from functools import cache
+from functools import cache, reduce
+from itertools import chain, groupby
+from operator import getitem
 from typing import Any
 
 import jsonschema
@@ -56,6 +58,35 @@ def add_omitted_fields(data: object, schema: Schema) -> None:
                 error.instance.setdefault(name, None)
 
 
+def remove_forbidden_nulls(data: object, schema: Schema) -> list[str]:
+    """For a caller that needs the schema kept exactly. Returns the JSON Pointers of the fields that it requires."""
+    removed = []
+    for error in list(_errors(data, schema, nullable=False)):
+        for path in _null_fields(error):
+            parent: Any = reduce(getitem, path[:-1], data)
+            parent.pop(path[-1], None)
+            removed.append(json_pointer(path))
+    errors = _with_nested(_errors(data, schema, nullable=False))
+    required = {
+        json_pointer([*error.absolute_path, name])
+        for error in errors
+        for name in (error.validator_value if error.validator == "required" else ())
+    }
+    # Another keyword, such as minProperties, can need a field too.
+    return [*dict.fromkeys([each for each in removed if each in required] or removed or [""])] if errors else []
+
+
+def _null_fields(error: Any) -> list[tuple[Any, ...]]:
+    """The paths of the fields whose null is the whole cause of an error."""
+    path = tuple(error.absolute_path)
+    if error.instance is None:
+        return [path] if path and isinstance(path[-1], str) else []
+    for _, errors in groupby(error.context, lambda each: list(each.relative_schema_path)[:1]):  # by alternative
+        if all(causes := list(map(_null_fields, errors))):
+            return list(chain.from_iterable(causes))
+    return []
+
+
 def choices_by_pointer(data: object, schema: Schema) -> dict[str, list[object]]:
     """What each value was picked from: an enum, alternative constants, or the hint `one of (a, b)`."""
     choices = defaultdict[str, list[object]](list)
@@ -68,13 +99,14 @@ def choices_by_pointer(data: object, schema: Schema) -> dict[str, list[object]]:
     return {pointer: values for pointer, values in choices.items() if len(values) > 1}
 
 
-def _errors(data: object, schema: Schema, failing: tuple[str, ...] = ()) -> Iterator[ValidationError]:
+def _errors(
+    data: object, schema: Schema, failing: tuple[str, ...] = (), *, nullable: bool = True
+) -> Iterator[ValidationError]:
     """`failing` keywords are an error wherever they apply, which finds them through any $ref or anyOf."""
     # With $schema in it, a reference to the root would switch back to the strict validator.
     root = {key: value for key, value in schema.items() if key != "$schema"}
-    yield from _validator(_dialect(schema), failing)(root, registry=Registry(), format_checker=_FORMATS).iter_errors(
-        data
-    )
+    validator = _validator(_dialect(schema), failing, nullable)
+    yield from validator(root, registry=Registry(), format_checker=_FORMATS).iter_errors(data)
 
 
 def _with_nested(errors: Iterable[ValidationError]) -> list[Any]:
@@ -82,7 +114,7 @@ def _with_nested(errors: Iterable[ValidationError]) -> list[Any]:
 
 
 @cache
-def _validator(dialect: Any, failing: tuple[str, ...]) -> Any:
+def _validator(dialect: Any, failing: tuple[str, ...], nullable: bool) -> Any:
     def properties(validator: Any, fields: Schema, instance: Any, parent: Schema) -> Iterator[Any]:
         if isinstance(instance, dict):
             found = {name: each for name, each in fields.items() if instance.get(name) is not None}
@@ -96,7 +128,8 @@ def _validator(dialect: Any, failing: tuple[str, ...]) -> Any:
         if validator.is_type(instance, "number") and Fraction(str(instance)) % Fraction(str(step)):  # not in binary
             yield ValidationError(f"{instance} is not a multiple of {step}")
 
-    keywords: dict[str, Any] = {"properties": properties, "pattern": pattern, "multipleOf": multiple_of}
+    keywords: dict[str, Any] = {"pattern": pattern, "multipleOf": multiple_of}
+    keywords |= {"properties": properties} if nullable else {}
     keywords |= dict.fromkeys(failing, lambda *_: [ValidationError("")])
     return jsonschema.validators.extend(dialect, keywords)  # type: ignore[no-untyped-call]
 
