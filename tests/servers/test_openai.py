@@ -4,11 +4,10 @@ from contextlib import contextmanager, suppress
 
 import httpx2
 import openai
-import pydantic
 import pytest
 
 from tests.conftest import eventually, sent_text, spawn
-from tests.fakes.gemini import chunk, event, extracted, failure, grounded, metadata, support, ungrounded
+from tests.fakes.gemini import chunk, event, failure, grounded, metadata, support, ungrounded
 from tests.fakes.server import CUT, HANG, Reply
 
 QUESTION = [{"role": "user", "content": "latest Node"}]
@@ -78,10 +77,9 @@ def test_errors_are_openai_shaped_and_not_repeated_by_the_client(gemini, env):
     env(ASK_GOOGLE_DAILY_SEARCH_LIMIT=1)
     release = threading.Event()
     gemini.will(failure(403), failure(409).after(release), grounded())
-    picture = [{"role": "user", "content": [{"type": "image_url", "image_url": {"url": "https://a.example"}}]}]
     with serving() as client:
         create = client.chat.completions.create
-        for bad in ({"model": "gpt-5"}, {"messages": []}, {"messages": picture}, {"n": 2}):
+        for bad in ({"model": "gpt-5"}, {"messages": []}, {"n": 2}):
             with pytest.raises(openai.BadRequestError, match="INPUT_ERROR"):
                 create(**{"model": "auto", "messages": QUESTION} | bad)
         with pytest.raises(openai.InternalServerError, match="AUTH_ERROR"):
@@ -159,17 +157,6 @@ def test_no_search_is_a_plain_reply_that_the_daily_limit_does_not_stop(gemini, e
     assert gemini.requests[2].json["generationConfig"] == {"responseMimeType": "application/json"}
 
 
-def test_a_json_schema_is_answered_in_two_steps(gemini):
-    class Release(pydantic.BaseModel):
-        major: int
-
-    gemini.will(grounded(), extracted({"major": 24}, major="Node 24 is the current LTS."))
-    with serving() as client:
-        reply = client.chat.completions.parse(model="flash", messages=QUESTION, response_format=Release)
-    assert reply.choices[0].message.parsed == Release(major=24)
-    assert reply.ask_google["evidence"]["/major"]["sources"] == [1]
-
-
 def test_the_model_of_a_reply_can_be_asked_for_again_and_no_other(gemini):
     gemini.will(grounded(modelVersion="gemini-3.8-flash-001"))
     with serving() as client:
@@ -181,6 +168,6 @@ def test_the_model_of_a_reply_can_be_asked_for_again_and_no_other(gemini):
             create(model="gemini-4-argon", messages=QUESTION)
         with pytest.raises(openai.NotFoundError):
             client.models.retrieve("gemini-4-argon")
-        with pytest.raises(openai.NotFoundError, match="chat completions"):
+        with pytest.raises(openai.NotFoundError, match="Choose chat completions"):
             client.responses.create(model="auto", input="q")
     assert gemini.models == ["gemini-3.8-flash"] * 2

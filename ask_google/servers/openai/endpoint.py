@@ -3,9 +3,11 @@
 import asyncio
 import hmac
 import json
+import re
 import socket
 from collections.abc import AsyncIterator, Iterator
 from contextlib import asynccontextmanager, contextmanager
+from functools import partial
 
 import uvicorn
 from starlette.applications import Starlette
@@ -18,11 +20,18 @@ from starlette.types import Receive, Scope, Send
 from ask_google.config.settings import Settings
 from ask_google.errors import ConfigError, as_known_error
 from ask_google.pipeline import Pipeline
+from ask_google.servers.openai.chat_request import ChatRequest
+from ask_google.servers.openai.completer import Completer
+from ask_google.servers.openai.completion import Completion, error_body, plain_error
+from ask_google.servers.openai.conversation import read_conversation
 from ask_google.servers.openai.model_names import ModelNames
-from ask_google.servers.openai.wire import ChatRequest, Completion, error_body, plain_error
-from ask_google.system.concurrency import cancel_all
+from ask_google.system.concurrency import Background, cancel_all
 
-MAX_BODY_BYTES = 1 << 20
+# A front end sends every image of the chat again with each message.
+MAX_BODY_BYTES = 100 << 20
+MAX_TEXT_BYTES = 1 << 20
+# Within a JSON string these quotes would be escaped, so no text can match.
+_FILE_DATA = re.compile(rb'"(?:url|file_data|data)"\s*:\s*"')
 _LONG_BODY_BYTES = 50_000
 _KEEP_ALIVE_S = 2
 
@@ -33,6 +42,7 @@ class _Endpoint:
         self._scrubber = settings.scrubber
         self._pipeline = Pipeline(settings)
         self._models = ModelNames(self._pipeline)
+        self._completer = Completer(self._pipeline, self._models)
         self._running: set[asyncio.Task[Completion]] = set()
 
     @asynccontextmanager
@@ -66,7 +76,7 @@ class _Endpoint:
             if not await _wait_while_connected(call, request, _KEEP_ALIVE_S if chat.stream else None):
                 return Response(status_code=499)
             if not chat.stream:
-                return JSONResponse(call.result().whole())
+                return JSONResponse(call.result().body())
             if call.done():
                 call.result()
         except Exception as error:
@@ -78,11 +88,10 @@ class _Endpoint:
         return _CallStream(events, call)
 
     async def _answer(self, chat: ChatRequest, *, is_long: bool) -> Completion:
-        model = self._models.meaning(chat.model)
         # Reading a long chat's Markdown would hold up every other call on the loop.
-        question, options = await asyncio.to_thread(chat.question, model) if is_long else chat.question(model)
-        answer = await self._pipeline.ask(question, options)
-        return Completion(answer, self._models.for_reply(answer, model))
+        read = partial(read_conversation, chat.messages)
+        conversation = await Background(read).get() if is_long else read()
+        return await self._completer.complete(conversation, chat.reply_format(), chat.model)
 
     async def _events(self, call: asyncio.Task[Completion], *, include_usage: bool) -> AsyncIterator[str]:
         while not call.done():
@@ -116,8 +125,8 @@ class _CallStream(StreamingResponse):
             self._call.cancel()
 
 
-async def _capped_body(request: Request) -> bytes:
-    too_large = HTTPException(413, "The request is larger than 1 MB.")
+async def _capped_body(request: Request) -> bytearray:
+    too_large = HTTPException(413, "The request is larger than 100 MB. Start a new chat, or send smaller images.")
     if int(request.headers.get("content-length", 0)) > MAX_BODY_BYTES:
         raise too_large
     body = bytearray()
@@ -128,19 +137,30 @@ async def _capped_body(request: Request) -> bytes:
                 raise too_large
     except ClientDisconnect:
         raise HTTPException(400, "The request was cut off.") from None
-    return bytes(body)
+    if _has_too_much_text(body):
+        raise HTTPException(413, "The request has more than 1 MB beside its images and files.")
+    return body
+
+
+def _has_too_much_text(body: bytearray) -> bool:
+    """Measured before parsing, since many small messages take far more memory than one image of their size."""
+    room, position = MAX_TEXT_BYTES, 0
+    while (key := _FILE_DATA.search(body, position, position + room)) and (end := body.find(b'"', key.end())) >= 0:
+        room -= key.end() - position
+        position = end
+    return len(body) - position > room
 
 
 async def _wait_while_connected(call: asyncio.Task[Completion], request: Request, timeout_s: float | None) -> bool:
     """Wait for the call; if the client leaves first, cancel it and return False."""
     # With the body read, the next message can only be the disconnect.
-    left = asyncio.ensure_future(request.receive())
+    disconnect = asyncio.ensure_future(request.receive())
     is_connected = False
     try:
-        await asyncio.wait([call, left], timeout=timeout_s, return_when=asyncio.FIRST_COMPLETED)
-        is_connected = not left.done()
+        await asyncio.wait([call, disconnect], timeout=timeout_s, return_when=asyncio.FIRST_COMPLETED)
+        is_connected = not disconnect.done()
     finally:
-        left.cancel()
+        disconnect.cancel()
         if not is_connected:
             call.cancel()
     return is_connected
@@ -151,7 +171,11 @@ def _model_object(name: str) -> dict[str, object]:
 
 
 async def _no_responses_api(request: Request) -> Response:
-    raise HTTPException(404, "This server has no Responses API. Use chat completions: POST /v1/chat/completions.")
+    raise HTTPException(
+        404,
+        'This server has no Responses API. Choose chat completions in your client: .chat("auto") in the AI SDK, '
+        '"openai-chat:auto" in pydantic-ai, or set_default_openai_api("chat_completions") in openai-agents.',
+    )
 
 
 async def _refuse(request: Request, error: Exception) -> Response:

@@ -6,7 +6,7 @@ from ask_google.models import Answer
 from ask_google.pipeline import Pipeline
 
 NO_SEARCH = "no-search"
-_MOST_LEARNT = 100
+_MAX_NAMES = 100
 
 
 class ModelNames:
@@ -34,6 +34,6 @@ class ModelNames:
         if meant == NO_SEARCH:
             return NO_SEARCH
         details = answer.diagnostics
-        if len(self._meanings) < _MOST_LEARNT:
+        if len(self._meanings) < _MAX_NAMES:
             self._meanings.setdefault(details.served_model, self._meanings.get(details.model, "auto"))
         return details.served_model
