@@ -58,12 +58,12 @@ def add_omitted_fields(data: object, schema: Schema) -> None:
                 error.instance.setdefault(name, None)
 
 
-def remove_forbidden_nulls(data: object, schema: Schema) -> list[str]:
+def remove_forbidden_nulls(data: Any, schema: Schema) -> list[str]:
     """For a caller that needs the schema kept exactly. Returns the JSON Pointers of the fields that it requires."""
     removed = []
     for error in list(_errors(data, schema, nullable=False)):
         for path in _null_fields(error):
-            parent: Any = reduce(getitem, path[:-1], data)
+            parent = reduce(getitem, path[:-1], data)
             parent.pop(path[-1], None)
             removed.append(json_pointer(path))
     errors = _with_nested(_errors(data, schema, nullable=False))

@@ -22,7 +22,7 @@ def data_url(data):
 
 
 def image(url):
-    return {"type": "image_url", "image_url": {"url": url, "detail": "auto"}}
+    return {"type": "image_url", "image_url": {"url": url, "detail": "auto"}, "text": None}
 
 
 def user(*parts):

@@ -23,8 +23,8 @@ class _File(BaseModel):
 
 class _Part(BaseModel):
     type: str
-    text: str = ""
-    refusal: str = ""
+    text: str | None = None
+    refusal: str | None = None
     image_url: _ImageUrl | None = None
     file: _File | None = None
 
