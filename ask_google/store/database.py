@@ -122,8 +122,9 @@ class Database:
         is_current = self._version(connection) == len(self.migrations)
         connection.executescript(self.pragmas)
         # Versions up to 0.2 used WAL. The file cannot leave it until no other process has the file open.
+        # TRUNCATE is no option: on Windows it keeps the journal open, and other programs' writes then fail.
         with suppress(sqlite3.OperationalError):
-            connection.execute("PRAGMA journal_mode = TRUNCATE")
+            connection.execute("PRAGMA journal_mode = DELETE")
         if is_current:
             return
         with transaction(connection):

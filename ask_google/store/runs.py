@@ -51,7 +51,7 @@ def claim(
 
 def record_id(store: Store, number: int, run_id: str) -> None:
     with store.connection() as connection:
-        connection.execute("PRAGMA synchronous = FULL")  # Google cannot list runs, so this must survive a power cut
+        connection.execute("PRAGMA synchronous = EXTRA")  # Google cannot list runs, so this must survive a power cut
         with transaction(connection):
             # If this is a late second try, another process may have met the run as a stranger.
             connection.execute("DELETE FROM runs WHERE id = ? AND number != ?", [run_id, number])

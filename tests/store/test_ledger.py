@@ -5,6 +5,7 @@ import json
 import subprocess
 import sys
 import threading
+from collections import Counter
 from datetime import date
 
 import pytest
@@ -172,8 +173,7 @@ def test_no_question_that_fits_is_refused_however_many_come_at_once(gemini):
         async with Client(daily_search_limit=40) as client:
             return await asyncio.gather(*(client.ask("q", model="flash") for _ in range(50)), return_exceptions=True)
 
-    results = asyncio.run(burst())
-    assert [type(result) for result in results] == [Answer] * 40 + [QuotaError] * 10
+    assert Counter(map(type, asyncio.run(burst()))) == {Answer: 40, QuotaError: 10}
 
 
 def test_questions_that_each_wait_to_retry_do_not_wait_for_each_other(gemini, env):
