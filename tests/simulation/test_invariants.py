@@ -1,0 +1,41 @@
+"""Batches, servers and research at once, on one store, while everything fails that can."""
+
+import json
+from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
+from random import Random
+
+import pytest
+
+from tests.conftest import KEY, cli
+from tests.simulation.chaos import LARGEST_ANSWER, Chaos
+from tests.simulation.users import BatchUser, McpUser, OpenAiUser, ResearchUser
+
+USERS = {"jsonl": BatchUser, "csv": BatchUser, "mcp": McpUser, "openai": OpenAiUser, "research": ResearchUser}
+_AMPLE = 2000
+
+
+@pytest.mark.parametrize(("seed", "period", "limit"), [(1, "MONTHLY", 220), (2, "DAILY", _AMPLE)])
+def test_failure_never_spends_past_the_limit_or_loses_what_was_paid_for(env, home, seed, period, limit):
+    random = Random(seed)
+    users = [kind(name, random) for name, kind in USERS.items()]
+    env(GOOGLE_API_KEY=KEY, ASK_GOOGLE_INITIAL_RETRY_DELAY_MS=1, **{f"ASK_GOOGLE_{period}_SEARCH_LIMIT": limit})
+    env(ASK_GOOGLE_HEDGE_MS=0)  # a busy machine would make it send second requests
+    with Chaos(seed, users, home / "state" / "store.sqlite3") as google, ThreadPoolExecutor(len(users)) as threads:
+        env(GOOGLE_GEMINI_BASE_URL=google.url)
+        list(threads.map(lambda user: user.work(), users))
+
+    billed = sum(charge.searches for charge in google.charges)
+    assert 0 < billed < limit + LARGEST_ANSWER
+    assert json.loads(cli("usage", "--json").stdout)["total"]["searches"] >= billed
+    for user in users:
+        charges = [charge for charge in google.charges if charge.question in user.questions]
+        answered = [charge for charge in charges if charge.answer]
+        lost = [charge for charge in answered if charge.answer not in user.output]
+        assert [charge for charge in lost if charge.process is not user.killed_process] == []
+        assert len(lost) <= user.jobs
+        # Even a run whose id was lost is not started again.
+        paid = charges if isinstance(user, ResearchUser) else [charge for charge in answered if charge not in lost]
+        assert set(Counter(charge.question for charge in paid).values()) <= {1}
+    if limit == _AMPLE:  # then no assertion above held only because nothing happened
+        assert all(user.killed_process and user.output for user in users if not isinstance(user, ResearchUser))
