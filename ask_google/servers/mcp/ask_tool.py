@@ -9,7 +9,7 @@ from mcp import types
 from ask_google.answering.options import AskOptions
 from ask_google.answering.values import checked
 from ask_google.config.value_types import MODEL_NAME, MODEL_NAMES
-from ask_google.errors import InputError
+from ask_google.errors import AuthError, InputError
 from ask_google.models import Answer, Diagnostics, GroundingStatus, Listener
 from ask_google.pipeline import Pipeline
 from ask_google.render import markdown
@@ -17,6 +17,7 @@ from ask_google.servers.mcp.tools import (
     NOTICE,
     READ_ONLY,
     Result,
+    list_argument,
     switch_argument,
     text_argument,
     text_property,
@@ -96,14 +97,24 @@ class AskTool:
             # Only a tier: an agent does not get to pick a dearer model.
             model=checked("model", text_argument(arguments, "model"), MODEL_NAME),
             since=text_argument(arguments, "since"),
-            sites=text_argument(arguments, "sites"),
+            sites=list_argument(arguments, "sites"),
         )
-        answer = await self._pipeline.ask(text, options, listener)
+        answer = await self._ask(text, options, listener)
         if not links:
             answer = replace(answer, sources=tuple(replace(source, url=None) for source in answer.sources))
         answer = replace(answer, warnings=(*answer.warnings, *markdown.masking_notice(answer)))
         text = f"{markdown.warning_lines(answer.warnings)}{markdown.body(answer)}"
-        return Result("\n".join([untrusted(text), *answer.diagnostics.notes]), _structured(answer, is_brief=not links))
+        footer = [markdown.summary_line(answer)] if links else answer.diagnostics.notes
+        return Result("\n".join([untrusted(text), *footer]), _structured(answer, is_brief=not links))
+
+    async def _ask(self, text: str, options: AskOptions, listener: Listener) -> Answer:
+        try:
+            return await self._pipeline.ask(text, options, listener)
+        except AuthError as error:
+            if self._pipeline.settings.api_key or not self._pipeline.engine.needs_api_key:
+                raise
+            message = f"{error.message} MCP clients often do not pass on a key that is set in the shell."
+            raise AuthError(message, f"{error.hint} Then restart this server.") from error
 
 
 def _structured(answer: Answer, *, is_brief: bool) -> dict[str, Any]:

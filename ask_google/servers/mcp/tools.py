@@ -42,10 +42,19 @@ def text_argument(arguments: Mapping[str, Any], name: str) -> str | None:
     return value if value and value.strip() else None
 
 
+def list_argument(arguments: Mapping[str, Any], name: str) -> list[str] | str | None:
+    """The schema says string, but models send a list wherever there can be several."""
+    if not isinstance(value := arguments.get(name), list):
+        return text_argument(arguments, name)
+    if not all(isinstance(item, str) for item in value):
+        raise InputError(f"{name} holds something other than strings.", "Use a string, or a list of strings.")
+    return value
+
+
 def switch_argument(arguments: Mapping[str, Any], name: str) -> bool | None:
     value = arguments.get(name)
-    if value is None or value == "":
-        return None
-    if not isinstance(value, bool):
+    if isinstance(value, str):  # some clients turn every argument into one
+        value = {"true": True, "false": False, "": None}.get(value.strip().lower(), value)
+    if value is not None and not isinstance(value, bool):
         raise InputError(f"{name} is not a boolean.", "Use true or false.")
     return value
