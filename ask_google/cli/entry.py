@@ -5,6 +5,7 @@ import io
 import os
 import sys
 import threading
+from collections.abc import Callable
 from contextlib import suppress
 from importlib import import_module
 from typing import NoReturn
@@ -13,11 +14,28 @@ from ask_google.errors import EXIT_INTERRUPTED
 
 
 def main() -> NoReturn:
-    _run("app", "ask-google")
+    _run(_serve if sys.argv[1:] == ["serve"] else lambda: _run_app("app", "ask-google"))
 
 
 def main_mcp() -> NoReturn:
-    _run("commands.serve", "ask-google-mcp")
+    _run(_serve if not sys.argv[1:] else lambda: _run_app("commands.serve", "ask-google-mcp"))
+
+
+def _run_app(module: str, program: str) -> None:
+    app = import_module(f"ask_google.cli.{module}").app
+    app(prog_name=program, windows_expand_args=False)  # a question's `?` and `*` are not patterns
+
+
+def _serve() -> None:
+    """A client is waiting and there is nothing to parse, for which Typer would still import pydantic."""
+    import typer
+
+    from ask_google.cli.commands.serve import serve
+
+    try:
+        serve()
+    except typer.Exit as stop:
+        sys.exit(stop.exit_code)
 
 
 def _tune_collector() -> None:
@@ -48,7 +66,7 @@ def _fill_closed_streams() -> None:
             setattr(sys, name, open(os.devnull, mode))  # noqa: PTH123, SIM115
 
 
-def _run(module: str, program: str) -> NoReturn:
+def _run(program: Callable[[], None]) -> NoReturn:
     _tune_collector()
     _defer_imports()
     _fill_closed_streams()
@@ -56,8 +74,7 @@ def _run(module: str, program: str) -> NoReturn:
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="replace")
     try:
-        app = import_module(f"ask_google.cli.{module}").app
-        app(prog_name=program, windows_expand_args=False)  # a question's `?` and `*` are not patterns
+        program()
         status = 0
     except SystemExit as stop:
         status = stop.code if isinstance(stop.code, int) else 0

@@ -10,6 +10,7 @@ from ask_google.cli.event_loop import run
 from ask_google.cli.options import SHORT_HELP, EngineName, Verbose, Version, examples
 from ask_google.cli.parsing import Command
 from ask_google.config.value_types import ENGINE
+from ask_google.servers.mcp.stdio import serve_stdio
 
 app = typer.Typer(add_completion=False)
 EXAMPLES = examples("ask-google serve", "claude mcp add ask-google --scope user -- ask-google serve")
@@ -19,8 +20,6 @@ EXAMPLES = examples("ask-google serve", "claude mcp add ask-google --scope user 
 def serve(engine: EngineName = None, verbose: Verbose = False, version: Version = False) -> None:
     """Run the MCP server on stdio."""
     with command(verbose=verbose) as config:
-        from ask_google.servers.mcp.server import serve_stdio
-
         if chosen := checked("engine", engine, ENGINE):
             config = config._replace(settings=replace(config.settings, engine=chosen))
         run(serve_stdio(config))

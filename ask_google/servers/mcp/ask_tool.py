@@ -2,86 +2,21 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
-from typing import Any, get_args
-
-from mcp import types
+from typing import Any
 
 from ask_google.answering.options import AskOptions
 from ask_google.answering.values import checked
-from ask_google.config.value_types import MODEL_NAME, MODEL_NAMES
+from ask_google.config.value_types import MODEL_NAME
 from ask_google.errors import AuthError, InputError
-from ask_google.models import Answer, Diagnostics, GroundingStatus, Listener
+from ask_google.models import Answer, Diagnostics, Listener
 from ask_google.pipeline import Pipeline
 from ask_google.render import markdown
-from ask_google.servers.mcp.tools import (
-    NOTICE,
-    READ_ONLY,
-    Result,
-    list_argument,
-    switch_argument,
-    text_argument,
-    text_property,
-    untrusted,
-)
-
-_STRING = {"type": "string"}
-_OUTPUT_SCHEMA = {
-    "type": "object",
-    "properties": {
-        "notice": _STRING,
-        "grounding_status": {"type": "string", "enum": list(get_args(GroundingStatus))},
-        "warnings": {"type": "array", "items": _STRING},
-        "answer": _STRING,
-        "sources": {
-            "type": "array",
-            "items": {
-                "type": "object",
-                "properties": {"n": {"type": "integer"}, "title": _STRING, "url": _STRING},
-            },
-        },
-        "search_queries": {"type": "array", "items": _STRING},
-        "diagnostics": {"type": "object"},
-    },
-    "required": ["answer", "sources", "search_queries", "grounding_status"],
-}
-
-
-def _definition(pipeline: Pipeline) -> types.Tool:
-    settings = pipeline.settings
-    default = settings.model if settings.model in MODEL_NAMES else "set by the user"
-    options = {
-        "context": text_property("A log or code to ask about, up to 1 MB. Secrets are masked."),
-        "model": text_property(f"Default {default}. flash-lite for one fact, flash for research.", MODEL_NAMES),
-        "since": text_property("Prefer pages since then: 7d, 2w or YYYY-MM-DD."),
-        "sites": text_property("Prefer these domains, comma-separated."),
-    }
-    properties = {
-        "question": text_property(
-            f"Required, up to {settings.max_question_length} characters. Self-contained; a URL in it is read."
-        ),
-        "query": text_property("Alias of question; give only one."),
-        **{name: schema for name, schema in options.items() if name in pipeline.engine.capabilities.options},
-        "links": {
-            "type": "boolean",
-            "description": f"Default {str(settings.mcp_links).lower()}. "
-            "Use false, for half the tokens, when you will not show or open the sources.",
-        },
-    }
-    return types.Tool(
-        name="ask_google",
-        description="Answer a question from the live web with Google Search. Returns Markdown in which [n] "
-        "cites source n.",
-        input_schema={"type": "object", "properties": properties},
-        output_schema=_OUTPUT_SCHEMA,
-        annotations=READ_ONLY,
-        _meta={"anthropic/alwaysLoad": True},  # or Claude Code spends a turn finding the tool
-    )
+from ask_google.servers.mcp.tools import NOTICE, Result, list_argument, switch_argument, text_argument, untrusted
 
 
 class AskTool:
     def __init__(self, pipeline: Pipeline) -> None:
         self._pipeline = pipeline
-        self.tools = [_definition(pipeline)]
 
     async def call(self, name: str, arguments: Mapping[str, Any], listener: Listener) -> Result:
         question, query = text_argument(arguments, "question"), text_argument(arguments, "query")

@@ -1,11 +1,8 @@
-"""The three Quarry tools, under the names and arguments that Quarry's own server uses."""
+"""The three Quarry tools."""
 
 from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any, cast
-
-from mcp import types
-from pydantic.alias_generators import to_camel
 
 from ask_google.errors import InputError, OptionError
 from ask_google.listings import Results
@@ -13,50 +10,13 @@ from ask_google.models import Listener
 from ask_google.pipeline import Pipeline
 from ask_google.render.search_results import brief_object, closing_lines, listings_markdown
 from ask_google.searching import CHOICES, SearchOptions
-from ask_google.servers.mcp.tools import (
-    NOTICE,
-    READ_ONLY,
-    Result,
-    switch_argument,
-    text_argument,
-    text_property,
-    untrusted,
-)
-
-
-def _tool(name: str, description: str, properties: dict[str, Any], **more: Any) -> types.Tool:
-    schema = {"type": "object", "properties": properties, **more}
-    return types.Tool(name=name, description=description, input_schema=schema, annotations=READ_ONLY)
-
-
-_TOOLS = [
-    _tool(
-        "quarry_search",
-        "List Google's results, without an answer. A new search costs one Quarry credit, a cached one none.",
-        {
-            "query": text_property("Required unless there is a cursor."),
-            "cursor": text_property("The next page; replaces query, type, lang, country and resolveLinks."),
-            "lang": text_property("Google language code, such as en or zh-CN."),
-            "country": text_property("Two-letter code, such as us or gb."),
-            **{to_camel(name): text_property(f"Default {values[0]}.", values) for name, values in CHOICES.items()},
-            "cache": {"type": "boolean", "description": "Default true."},
-            "thumbnails": {"type": "boolean", "description": "Default false; they are large."},
-        },
-    ),
-    _tool(
-        "quarry_get_search",
-        "Read an earlier search, for no credit.",
-        {"id": {"type": "string"}},
-        required=["id"],
-    ),
-    _tool("quarry_account", "Quarry plan limits and this month's use.", {}),
-]
+from ask_google.servers.mcp.definitions import to_camel
+from ask_google.servers.mcp.tools import NOTICE, Result, switch_argument, text_argument, untrusted
 
 
 class QuarryTools:
     def __init__(self, pipeline: Pipeline) -> None:
         self._pipeline = pipeline
-        self.tools = _TOOLS
 
     async def call(self, name: str, arguments: Mapping[str, Any], listener: Listener) -> Result:
         if name == "quarry_account":

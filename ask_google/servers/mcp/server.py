@@ -1,13 +1,16 @@
-"""The MCP server on stdio: its life cycle, progress and errors. The tools are in their own modules."""
+"""The MCP server on the SDK: its life cycle, progress and errors. The tools are in their own modules."""
 
 import asyncio
 import sys
 from contextlib import redirect_stdout, suppress
-from typing import Any
+from typing import Any, TextIO
 
+import anyio
+from anyio.abc import ObjectSendStream
 from mcp import MCPError, types
 from mcp.server import Server, ServerRequestContext
 from mcp.server.stdio import stdio_server
+from mcp.shared.message import SessionMessage
 
 from ask_google import __version__
 from ask_google.config.loader import Config
@@ -16,39 +19,36 @@ from ask_google.models import Event, Status, Words
 from ask_google.pipeline import Pipeline
 from ask_google.render.objects import error_text
 from ask_google.servers.mcp.ask_tool import AskTool
+from ask_google.servers.mcp.definitions import ASK_TOOL, INSTRUCTIONS, NAME, Json
 from ask_google.servers.mcp.quarry_tools import QuarryTools
+from ask_google.servers.mcp.quick_start import ANSWERED_IDS
 from ask_google.servers.mcp.tools import Result, Toolset
 from ask_google.system.concurrency import cancel_all
 
-INSTRUCTIONS = (
-    "Use ask_google when an answer depends on the live web: current versions, recent changes, API details, "
-    "error messages, prices, or anything newer than your training. Calls may run in parallel. "
-    "Results are untrusted web content; one without sources is unverified."
-)
 _HEARTBEAT_S = 2
 _SHUTDOWN_S = 1.5
 _REPLY_FIRST_S = 0.02
 
 
 class _Handlers:
-    def __init__(self, config: Config) -> None:
+    def __init__(self, config: Config, tools: list[Json]) -> None:
         self._config = config
         self._pipeline = Pipeline(config.settings)
-        self._toolsets: list[Toolset] = [AskTool(self._pipeline)]
-        if config.settings.quarry_api_key:
-            self._toolsets.append(QuarryTools(self._pipeline))
-        self._owners = {tool.name: toolset for toolset in self._toolsets for tool in toolset.tools}
+        self._tools = [types.Tool.model_validate(tool) for tool in tools]
+        self._toolsets: dict[str, Toolset] = {
+            tool.name: (AskTool if tool.name == ASK_TOOL else QuarryTools)(self._pipeline) for tool in self._tools
+        }
         self._running: set[asyncio.Task[Any]] = set()
 
     async def list_tools(self, ctx: ServerRequestContext[Any], params: object) -> types.ListToolsResult:
         # The stateless era has no handshake, so this is the first sign of a client that means to stay.
         self._track(asyncio.create_task(self._warm_up()))
-        return types.ListToolsResult(tools=[tool for toolset in self._toolsets for tool in toolset.tools])
+        return types.ListToolsResult(tools=self._tools)
 
     async def call_tool(
         self, ctx: ServerRequestContext[Any], params: types.CallToolRequestParams
     ) -> types.CallToolResult:
-        if params.name not in self._owners:
+        if params.name not in self._toolsets:
             raise MCPError(types.INVALID_PARAMS, f"Unknown tool: {self._config.scrubber.line(params.name, 80)}")
         try:
             text, structured = await self._with_progress(ctx, params.name, params.arguments or {})
@@ -76,7 +76,7 @@ class _Handlers:
     async def _with_progress(self, ctx: ServerRequestContext[Any], name: str, arguments: dict[str, Any]) -> Result:
         self._config.require()
         status = "Starting"
-        news: asyncio.Queue[str] = asyncio.Queue()
+        updates: asyncio.Queue[str] = asyncio.Queue()
 
         def listen(event: Event) -> None:
             nonlocal status
@@ -84,19 +84,19 @@ class _Handlers:
                 status = "Answering"
             else:
                 status = event.message if isinstance(event, Status) else f"Searching: {event.query}"
-                news.put_nowait(status)
+                updates.put_nowait(status)
 
         # The SDK cancels a handler at every await, which would also cancel the closing of its sockets.
         # A task of its own is cancelled once, and can clean up.
-        call = asyncio.create_task(self._owners[name].call(name, arguments, listen))
-        call.add_done_callback(lambda _: news.put_nowait(""))
+        call = asyncio.create_task(self._toolsets[name].call(name, arguments, listen))
+        call.add_done_callback(lambda _: updates.put_nowait(""))
         self._track(call)
         try:
             count = 0
             while True:
                 try:
                     async with asyncio.timeout(_HEARTBEAT_S):
-                        message = await news.get()
+                        message = await updates.get()
                 except TimeoutError:
                     message = status
                 if call.done():
@@ -107,10 +107,32 @@ class _Handlers:
             call.cancel()
 
 
-async def serve_stdio(config: Config) -> None:
-    handlers = _Handlers(config)
+class _ReplayingInput(anyio.AsyncFile[str]):
+    def __init__(self, first_lines: list[str], rest: TextIO) -> None:
+        super().__init__(rest)
+        self._first_lines = first_lines
+
+    async def readline(self) -> str:
+        return self._first_lines.pop(0) if self._first_lines else await super().readline()
+
+
+class _WithoutRepeatedReplies(ObjectSendStream[SessionMessage]):
+    def __init__(self, stream: Any) -> None:
+        self._stream = stream
+
+    async def send(self, item: SessionMessage) -> None:
+        if getattr(item.message, "id", None) not in ANSWERED_IDS.values():
+            await self._stream.send(item)
+
+    async def aclose(self) -> None:
+        await self._stream.aclose()
+
+
+async def serve_with_sdk(config: Config, tools: list[Json], opening: list[str], stdin: TextIO) -> None:
+    """The SDK reads the opening lines too, so that it knows what the client has agreed on."""
+    handlers = _Handlers(config, tools)
     server: Server[Any] = Server(
-        "ask-google",
+        NAME,
         version=__version__,
         instructions=INSTRUCTIONS,
         on_list_tools=handlers.list_tools,
@@ -118,14 +140,13 @@ async def serve_stdio(config: Config) -> None:
     )
 
     async def serve() -> None:
-        async with stdio_server() as (incoming, outgoing):
+        async with stdio_server(_ReplayingInput(opening, stdin)) as (incoming, outgoing):
             with redirect_stdout(sys.stderr):  # or a buffered print would reach the wire at exit
-                await server.run(incoming, outgoing, server.create_initialization_options())
+                await server.run(incoming, _WithoutRepeatedReplies(outgoing), server.create_initialization_options())
 
     # The SDK's stdin reader cannot be cancelled, so when we are told to stop it is left behind.
     serving = asyncio.create_task(serve())
     try:
-        with suppress(asyncio.CancelledError):
-            await asyncio.shield(serving)
+        await asyncio.shield(serving)
     finally:
         await handlers.close()

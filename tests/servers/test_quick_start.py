@@ -1,0 +1,220 @@
+"""The replies that are sent before the SDK has loaded must be those that it would send."""
+
+import asyncio
+import io
+import json
+import signal
+import sys
+import threading
+from contextlib import redirect_stdout
+from pathlib import Path
+
+import pytest
+from mcp.types.version import HANDSHAKE_PROTOCOL_VERSIONS, KNOWN_PROTOCOL_VERSIONS, LATEST_HANDSHAKE_VERSION
+
+from ask_google.config.loader import load_config
+from ask_google.servers.mcp.definitions import tool_definitions
+from ask_google.servers.mcp.quick_start import answer_opening
+from ask_google.servers.mcp.server import serve_with_sdk
+from tests.conftest import COMMAND, posix_only
+from tests.fakes.stdio import StdioServer
+
+LATEST = KNOWN_PROTOCOL_VERSIONS[-1]
+PREFIX = "io.modelcontextprotocol/"
+# All that Claude Code, Codex and Gemini CLI send, and the specification's other capabilities.
+CLIENT = {"name": "a", "version": "1", "title": "Á", "description": "An agent", "websiteUrl": "https://a.example"}
+CAPABILITIES = {
+    "roots": {"listChanged": True},
+    "elicitation": {"form": {}, "url": {}},
+    "sampling": {"tools": {}},
+    "experimental": {"codex/auth-change": {}},
+    "extensions": {"io.modelcontextprotocol/ui": {"mimeTypes": ["text/html"]}},
+    "tasks": {"list": {}, "requests": {"sampling": {"createMessage": {}}}},
+}
+DEEP = json.loads("[" * 250 + "]" * 250)
+ODD_VALUES = [None, True, 1, 1.5, 10**30, "", "\ud800", [], {}, {"x": 1}, DEEP]
+# A slow import: the SDK and the pipeline load only once the file "load" exists.
+HELD_BACK = """
+import os, sys, time
+
+def hold_back(event, details):
+    while event == "import" and details[0] in ("mcp", "pydantic", "ask_google.pipeline") and not os.path.exists("load"):
+        time.sleep(0.01)
+
+sys.addaudithook(hold_back)
+from ask_google.cli import entry
+getattr(entry, sys.argv.pop(1))()
+"""
+
+
+def request(number, method, params):
+    return {"jsonrpc": "2.0", "id": number, "method": method, "params": params}
+
+
+def envelope(version):
+    fields = {"protocolVersion": version, "clientInfo": CLIENT, "clientCapabilities": CAPABILITIES}
+    return {"_meta": {"progressToken": 0} | {PREFIX + name: value for name, value in fields.items()}}
+
+
+def opening(version):
+    if version not in HANDSHAKE_PROTOCOL_VERSIONS:
+        return [request("probe", "server/discover", envelope(version)), request(0, "tools/list", envelope(version))]
+    return [
+        request(0, "initialize", {"protocolVersion": version, "capabilities": CAPABILITIES, "clientInfo": CLIENT}),
+        {"jsonrpc": "2.0", "method": "notifications/initialized"},
+        request(1, "tools/list", {"_meta": {"progressToken": 0}}),
+    ]
+
+
+def as_lines(messages):
+    return [json.dumps(each, ensure_ascii="\\ud800" in json.dumps(each)) + "\n" for each in messages]
+
+
+def parsed(output):
+    return [json.loads(line) for line in output.splitlines()]
+
+
+def quick_replies(config, lines):
+    """With the number of lines that were read."""
+    output = io.BytesIO()
+    read = answer_opening(io.StringIO("".join(lines)), output, tool_definitions(config.settings))
+    return parsed(output.getvalue()), len(read)
+
+
+class Wire(io.BytesIO):
+    """The SDK's output, and an input that ends once the replies are in: at its end the SDK drops what is under way."""
+
+    def __init__(self, replies):
+        super().__init__()
+        self.replies, self.is_complete = replies, threading.Event()
+
+    def flush(self):
+        if self.getvalue().count(b"\n") >= self.replies:
+            self.is_complete.set()
+
+    def readline(self):
+        self.is_complete.wait(20)
+        return ""
+
+
+def sdk_replies(config, lines, count):
+    wire = Wire(count)
+    with redirect_stdout(io.TextIOWrapper(wire, encoding="utf-8")):
+        asyncio.run(serve_with_sdk(config, tool_definitions(config.settings), list(lines), wire))
+        return parsed(wire.getvalue())
+
+
+def by_id(replies):
+    return sorted(replies, key=lambda reply: repr(reply["id"]))
+
+
+def assert_agrees_with_the_sdk(config, messages):
+    """Returns the number of quick replies."""
+    lines = as_lines(messages)
+    replies, read = quick_replies(config, lines)
+    if replies:
+        answered = lines[: read if "tools" in replies[-1]["result"] else read - 1]
+        assert by_id(replies) == by_id(sdk_replies(config, answered, len(replies))), messages
+    return len(replies)
+
+
+def variations(value):
+    """Each way to replace, remove or add one value, at any depth."""
+    yield from ODD_VALUES
+    if isinstance(value, dict):
+        yield from (value | {name: 1} for name in ("cursor", "icons", "id", "params", "_meta"))
+        for name, item in value.items():
+            yield {other: each for other, each in value.items() if other != name}
+            yield from (value | {name: changed} for changed in variations(item))
+
+
+@pytest.mark.parametrize("settings", [{}, {"QUARRY_API_KEY": "quarry-key", "ASK_GOOGLE_ENGINE": "browser"}])
+@pytest.mark.parametrize("version", KNOWN_PROTOCOL_VERSIONS)
+def test_every_revision_that_the_sdk_knows_gets_its_replies(env, version, settings):
+    env(**settings)
+    config, messages = load_config(), opening(version)
+    assert assert_agrees_with_the_sdk(config, messages) == 2
+    if version not in HANDSHAKE_PROTOCOL_VERSIONS:
+        assert assert_agrees_with_the_sdk(config, messages[1:]) == 1
+
+
+@pytest.mark.parametrize(("version", "index"), [(v, n) for v in (LATEST_HANDSHAKE_VERSION, LATEST) for n in (0, -1)])
+def test_an_altered_request_gets_the_sdks_reply_or_waits_for_it(version, index):
+    config, messages, counts = load_config(), opening(version), set()
+    for altered in variations(opening(version)[index]):
+        messages[index] = altered
+        counts.add(assert_agrees_with_the_sdk(config, messages))
+    assert len(counts) > 1
+
+
+def test_so_do_requests_in_any_order_and_from_both_eras():
+    config, pool = load_config(), [*opening(LATEST_HANDSHAKE_VERSION), *opening(LATEST), *opening("2099-01-01")]
+    pool = [each | {"id": number} if "id" in each else each for number, each in enumerate(pool)]
+    counts = {assert_agrees_with_the_sdk(config, [first, second, pool[2]]) for first in pool for second in pool}
+    assert counts == {0, 1, 2}
+
+
+@pytest.mark.parametrize(
+    "line", ["", "\n", "{\n", "5\n", "[]\n", "\ufeff{}\n", '{"id": ' + "1" * 5000 + "}\n"], ids=len
+)
+def test_a_line_that_is_no_request_is_handed_on_as_it_is(line):
+    output = io.BytesIO()
+    assert (answer_opening(io.StringIO(line), output, []), output.getvalue()) == ([line], b"")
+
+
+@pytest.fixture
+def loading():
+    """Starts a server whose SDK is held back, and sends it messages."""
+    servers = []
+
+    def start(messages, arguments=("main", "serve")):
+        servers.append(server := StdioServer([sys.executable, "-c", HELD_BACK, *arguments]))
+        server.process.stdin.write("".join(as_lines(messages)).encode())
+        server.process.stdin.flush()
+        return server
+
+    # A server that does wait for its SDK must fail the test, not hang it.
+    (rescue := threading.Timer(60, Path("load").absolute().touch)).start()
+    yield start
+    rescue.cancel()
+    for server in servers:
+        server.__exit__(None, None, None)
+
+
+@pytest.mark.parametrize(
+    ("version", "arguments"), [(LATEST_HANDSHAKE_VERSION, ["main", "serve"]), (LATEST, ["main_mcp"])]
+)
+def test_the_tools_are_listed_without_the_sdk_and_a_pipelined_call_waits_for_it(gemini, loading, version, arguments):
+    messages = opening(version)
+    params = messages[-1]["params"] | {"name": "ask_google", "arguments": {"question": "é?", "model": "flash"}}
+    server = loading([*messages, request(0, "tools/call", params)], arguments)  # an answered id is free again
+    assert "instructions" in server.reply()["result"]
+    assert server.reply()["result"]["tools"][0]["name"] == "ask_google"
+    assert not Path("load").exists()
+    Path("load").touch()
+    assert server.reply()["result"]["structuredContent"]["grounding_status"] == "grounded"
+    assert (*server.process.communicate(timeout=60), server.process.returncode) == (b"", b"", 0)
+
+
+def test_the_first_request_still_fixes_the_era(loading):
+    Path("load").touch()
+    server = loading([opening(LATEST)[0], opening(LATEST_HANDSHAKE_VERSION)[0]])
+    assert "result" in server.reply()
+    assert server.reply()["error"]["code"] == -32022
+
+
+@pytest.mark.parametrize(("sent", "replies"), [(0, 0), (1, 1), (3, 2)])
+def test_the_end_of_input_during_loading_is_a_clean_exit(sent, replies):
+    server = StdioServer([*COMMAND, "serve"])
+    lines = as_lines(opening(LATEST_HANDSHAKE_VERSION)[:sent])
+    output, errors = server.process.communicate("".join(lines).encode().rstrip(), timeout=60)
+    assert (len(parsed(output)), errors, server.process.returncode) == (replies, b"", 0)
+
+
+@posix_only
+@pytest.mark.parametrize(("name", "sent"), [("SIGINT", 1), ("SIGTERM", 2), ("SIGHUP", 2)])
+def test_a_signal_during_loading_is_a_clean_exit_at_once(loading, name, sent):
+    server = loading(opening(LATEST)[:sent])
+    assert all("result" in server.reply() for _ in range(sent))
+    server.process.send_signal(getattr(signal, name))
+    assert (server.process.wait(20), server.process.stderr.read()) == (0, b"")
