@@ -23,6 +23,7 @@ from ask_google.batch.grid import (
 from ask_google.batch.templates import Template, named_columns
 from ask_google.errors import InputError
 from ask_google.safety.scrubbing import tidy
+from ask_google.system.encodings import encoding_named
 
 _ZIP_START = b"PK\x03\x04"
 _OLD_OFFICE_START = b"\xd0\xcf\x11\xe0"
@@ -107,9 +108,7 @@ def _text(data: bytes, name: str, encoding: str | None) -> str:
 
 def _decode(data: bytes, name: str, encoding: str | None) -> str:
     try:
-        text: str = webencodings.decode(data, encoding or "utf-8", errors="strict")[0]
-    except LookupError:
-        raise InputError(f"--encoding cannot be {encoding!r}.", "Use a name such as windows-1252.") from None
+        text: str = webencodings.decode(data, encoding_named(encoding or "utf-8"), errors="strict")[0]
     except UnicodeDecodeError as error:
         line = data.count(b"\n", 0, error.start) + 1
         raise InputError(

@@ -7,6 +7,7 @@ import webencodings
 
 from ask_google.cli.console import counted, note
 from ask_google.errors import InputError
+from ask_google.system.encodings import encoding_named
 
 _UNREADABLE = "\ufffd"
 # A log that was cut mid-character, or that quotes a few raw bytes, is still in its encoding.
@@ -20,8 +21,8 @@ class Decoder:
     remedy: str = "Name its code page, such as --encoding windows-1252 or shift_jis; --encoding utf-8 sends it as is."
 
     def __post_init__(self) -> None:
-        if self.encoding and not webencodings.lookup(self.encoding):
-            raise InputError(f"--encoding cannot be {self.encoding!r}.", "Use a name such as windows-1252.")
+        if self.encoding:
+            encoding_named(self.encoding)
 
     def pieces(self, chunks: Iterable[bytes], name: str) -> Iterator[str]:
         unreadable = size = 0
@@ -32,7 +33,7 @@ class Decoder:
                 unreadable -= chunk.count(_UNREADABLE.encode())  # these were written so
                 yield chunk
 
-        pieces, encoding = webencodings.iter_decode(watched(), self.encoding or "utf-8")
+        pieces, encoding = webencodings.iter_decode(watched(), encoding_named(self.encoding or "utf-8"))
         for piece in pieces:
             if "\0" in piece:
                 raise InputError(
