@@ -2,10 +2,11 @@
 
 import asyncio
 import signal
-import sys
 from collections.abc import Awaitable, Callable, Coroutine
-from contextlib import AbstractAsyncContextManager
+from contextlib import AbstractAsyncContextManager, closing
 from typing import Any, TypeVar
+
+from ask_google.system.signals import on_stop_signal
 
 T = TypeVar("T")
 
@@ -26,20 +27,12 @@ def run(main: Coroutine[Any, Any, T]) -> T:
         elif number == signal.SIGINT:
             raise KeyboardInterrupt
 
-    previous = {number: signal.getsignal(number) for number in _stop_signals()}
-    for number in previous:
-        if sys.platform == "win32":
-            signal.signal(number, lambda received_number, _: loop.call_soon_threadsafe(stop, received_number))
-        else:
-            loop.add_signal_handler(number, stop, number)
-    try:
-        return loop.run_until_complete(task)
-    except asyncio.CancelledError:
-        raise KeyboardInterrupt if received[0] == signal.SIGINT else SystemExit(128 + received[0]) from None
-    finally:
-        loop.close()
-        for number, handler in previous.items():
-            signal.signal(number, handler)
+    # Closing the loop resets the handlers that it knows, so it comes before the previous ones are put back.
+    with on_stop_signal(loop, stop), closing(loop):
+        try:
+            return loop.run_until_complete(task)
+        except asyncio.CancelledError:
+            raise KeyboardInterrupt if received[0] == signal.SIGINT else SystemExit(128 + received[0]) from None
 
 
 def run_and_close(pipeline: AbstractAsyncContextManager[object], work: Callable[[], Awaitable[T]]) -> T:
@@ -50,10 +43,3 @@ def run_and_close(pipeline: AbstractAsyncContextManager[object], work: Callable[
             return await work()
 
     return run(main())
-
-
-def _stop_signals() -> list[signal.Signals]:
-    # Under nohup, a hang-up is meant to be ignored.
-    if sys.platform == "win32" or signal.getsignal(signal.SIGHUP) is signal.SIG_IGN:
-        return [signal.SIGINT, signal.SIGTERM]
-    return [signal.SIGINT, signal.SIGTERM, signal.SIGHUP]

@@ -5,6 +5,7 @@ import inspect
 import queue
 import threading
 from collections.abc import Awaitable, Callable, Coroutine
+from concurrent.futures import Future
 from contextlib import suppress
 from typing import Any, Generic, TypeVar
 
@@ -47,8 +48,10 @@ class LoopThread:
     """If the caller is interrupted or a callback fails, the work is cancelled, and waited for while it cleans up."""
 
     def __init__(self) -> None:
-        self._loop = asyncio.new_event_loop()
-        threading.Thread(target=self._serve, name="ask-google", daemon=True).start()
+        # On Windows, a loop that is made in the main thread takes Ctrl-C's wake-up call from the caller's own loop.
+        made = Future[asyncio.AbstractEventLoop]()
+        threading.Thread(target=_serve, args=[made], name="ask-google", daemon=True).start()
+        self._loop = made.result()
 
     async def run(self, work: Work[T]) -> T:
         own_loop, inbox = asyncio.get_running_loop(), asyncio.Queue[Callback | None]()
@@ -101,9 +104,16 @@ class LoopThread:
             lambda _: self._loop.call_soon_threadsafe(self._loop.stop)
         )
 
-    def _serve(self) -> None:
-        self._loop.run_forever()
-        self._loop.close()
+
+def _serve(made: Future[asyncio.AbstractEventLoop]) -> None:
+    try:
+        loop = asyncio.new_event_loop()
+    except Exception as error:
+        made.set_exception(error)
+    else:
+        made.set_result(loop)
+        loop.run_forever()
+        loop.close()
 
 
 async def _awaited(awaitable: Awaitable[T]) -> T:
