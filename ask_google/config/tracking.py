@@ -6,6 +6,8 @@ import subprocess
 from contextlib import suppress
 from pathlib import Path
 
+from ask_google.system.programs import find_git
+
 TRACKED = "git tracks it"
 _WAIT_S = 3
 
@@ -18,7 +20,7 @@ def why_distrusted(path: Path) -> str | None:
     target = path.resolve()
     # A link into another repository, such as the user's dotfiles, is the user's own choice.
     files = dict.fromkeys([path, target] if target.is_relative_to(root) else [path])
-    if not (git := _find_git()):
+    if not (git := find_git()):
         return "git is not installed to say whether it came with the repository"
     try:
         return TRACKED if any(_is_tracked(git, file) for file in files) else None
@@ -32,12 +34,6 @@ def repository_of(path: Path) -> Path | None:
     """The nearest one that holds this file."""
     # Git's own search would also stop at a bare repository, and a clone can hold one of those.
     return next((folder for folder in path.parents if os.path.lexists(folder / ".git")), None)
-
-
-def _find_git() -> Path | None:
-    # A relative entry of PATH, or Windows' own search, would run a `git` that lies in the project.
-    programs = (Path(folder, "git.exe" if os.name == "nt" else "git") for folder in os.get_exec_path())
-    return next((each for each in programs if each.is_absolute() and os.access(each, os.X_OK)), None)
 
 
 def _is_tracked(git: Path, file: Path) -> bool:

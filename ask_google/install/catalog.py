@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-import platformdirs
+from ask_google.system.programs import app_settings_folder, executable_name
 
 SERVER_NAME = "ask-google"
 Entry = dict[str, Any]
@@ -31,7 +31,7 @@ class McpClient:
 
 def server_command() -> list[str]:
     """This installation, by absolute path: clients start servers with a PATH of their own."""
-    script = Path(sysconfig.get_path("scripts"), "ask-google.exe" if os.name == "nt" else "ask-google")
+    script = Path(sysconfig.get_path("scripts"), executable_name("ask-google"))
     # -P keeps a project's own `ask_google` folder from being imported in our place.
     return [str(script), "serve"] if script.is_file() else [sys.executable, "-P", "-m", "ask_google", "serve"]
 
@@ -46,13 +46,18 @@ def clients() -> dict[str, McpClient]:
     return {
         "claude-code": McpClient([_claude_code_file()], entry, allows_comments=False),
         "claude-desktop": McpClient(
-            [folder / "claude_desktop_config.json" for folder in (*_claude_msix_folders(), _app_folder("Claude"))],
+            [
+                folder / "claude_desktop_config.json"
+                for folder in (*_claude_msix_folders(), app_settings_folder("Claude"))
+            ],
             hurried,
             allows_comments=False,
             advice="Restart Claude Desktop.",
         ),
         "cursor": McpClient([home / ".cursor" / "mcp.json"], hurried),
-        "vscode": McpClient([_app_folder("Code") / "User" / "mcp.json"], entry | {"type": "stdio"}, section="servers"),
+        "vscode": McpClient(
+            [app_settings_folder("Code") / "User" / "mcp.json"], entry | {"type": "stdio"}, section="servers"
+        ),
         "codex": McpClient(
             [_folder("CODEX_HOME", home / ".codex") / "config.toml"],
             entry,
@@ -75,12 +80,6 @@ def clients() -> dict[str, McpClient]:
 
 def _folder(variable: str, default: Path) -> Path:
     return Path(os.environ.get(variable) or default)
-
-
-def _app_folder(name: str) -> Path:
-    if sys.platform == "darwin":
-        return Path.home() / "Library" / "Application Support" / name
-    return platformdirs.user_config_path(name, appauthor=False, roaming=True)
 
 
 def _claude_code_file() -> Path:

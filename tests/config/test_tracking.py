@@ -2,11 +2,13 @@
 
 import os
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
 from ask_google.config import tracking
 from ask_google.config.loader import load_config
+from ask_google.system import programs
 from tests.config.repositories import commit, git, needs_git, write
 from tests.conftest import cli, posix_only
 
@@ -123,6 +125,21 @@ def test_without_an_answer_from_git_the_file_is_ignored(env, tmp_path, monkeypat
     settings = load_config().require()
     assert settings.api_key == "own"
     assert words in settings.unused_files[0]
+
+
+@posix_only
+@pytest.mark.parametrize("has_tools", [False, True])
+def test_apples_git_is_not_run_where_it_would_only_open_a_dialog(env, tmp_path, monkeypatch, has_tools):
+    Path(".git").mkdir()
+    write(".env", PROJECTS)
+    fake_git(tmp_path / "bin", f"exit {0 if has_tools else 2}")
+    (tmp_path / "bin/git").rename(tmp_path / "bin/xcode-select")
+    fake_git(tmp_path / "bin", f": > {tmp_path}/asked")
+    env(PATH=tmp_path / "bin")
+    monkeypatch.setattr(programs, "sys", SimpleNamespace(platform="darwin"))
+    monkeypatch.setattr(programs, "_APPLES_GIT", tmp_path / "bin/git")
+    assert key() == ("projects" if has_tools else "own")
+    assert (tmp_path / "asked").exists() is has_tools
 
 
 @posix_only

@@ -12,9 +12,9 @@ from ask_google.install.registration import register
 from tests.conftest import KEY, cli, posix_only
 
 PROGRAM = server_command()[0]
+ESCAPED_PROGRAM = PROGRAM.replace("\\", "\\\\")  # as JSON and TOML write it
 ENTRY = {"command": PROGRAM, "args": ["serve"]}
 HURRIED = {"ASK_GOOGLE_TIMEOUT_MS": "55000"}
-pytestmark = posix_only  # on Windows the clients' folders do not follow HOME
 
 
 def write(path, content):
@@ -88,7 +88,7 @@ def test_with_no_key_the_advice_is_to_log_in():
 def test_a_clients_own_variable_moves_its_file(env, tmp_path, name, variable, file):
     env(**{variable: tmp_path / "moved"})
     register(clients()[name])
-    assert PROGRAM in (tmp_path / "moved" / file).read_text()
+    assert ESCAPED_PROGRAM in (tmp_path / "moved" / file).read_text()
 
 
 def test_claude_desktops_msix_file_wins_but_is_never_made_to_hide_the_usual_one(env, home):
@@ -125,21 +125,24 @@ def test_opencodes_existing_file_is_used(home):
     assert parse(path)["mcp"]["ask-google"] == old | {"command": [PROGRAM, "serve"]}
 
 
-def test_a_merge_keeps_everything_else_the_mode_and_a_symlink(home):
+def test_a_merge_keeps_everything_else():
     before = {"theme": "é", "mcpServers": {"other": {"command": "x"}}}
-    real = home / "dotfiles.json"
-    real.write_text(json.dumps(before, indent=4), encoding="utf-8-sig")
+    path = file_of("cursor", json.dumps(before, indent=4).encode("utf-8-sig"))
+    register(clients()["cursor"])
+    assert parse(path) == before | {"mcpServers": before["mcpServers"] | {"ask-google": ENTRY | {"env": HURRIED}}}
+    cli("install", "cursor", "--remove")
+    assert path.read_text(encoding="utf-8") == json.dumps(before, indent=4)
+
+
+@posix_only
+def test_a_merge_keeps_the_mode_and_a_symlink(home):
+    real = write(home / "dotfiles.json", "{}")
     real.chmod(0o640)
     link = home / ".cursor" / "mcp.json"
     link.parent.mkdir()
     link.symlink_to(real)
-
     register(clients()["cursor"])
-    assert parse(real) == before | {"mcpServers": before["mcpServers"] | {"ask-google": ENTRY | {"env": HURRIED}}}
-    assert link.is_symlink()
-    assert real.stat().st_mode & 0o777 == 0o640
-    cli("install", "cursor", "--remove")
-    assert real.read_text(encoding="utf-8") == json.dumps(before, indent=4)
+    assert (link.is_symlink(), real.stat().st_mode & 0o777, list(parse(real))) == (True, 0o640, ["mcpServers"])
 
 
 @pytest.mark.parametrize("newline", ["\n", "\r\n"])
@@ -174,7 +177,7 @@ def test_comments_and_line_ends_survive(name, text, newline):
 def test_a_moved_program_is_all_that_changes_in_an_entry(name, text):
     path = file_of(name, text)
     register(clients()[name])
-    assert path.read_text() == text.replace("/old", PROGRAM)
+    assert path.read_text() == text.replace("/old", ESCAPED_PROGRAM)
 
 
 def test_an_older_entrys_own_key_survives_and_is_not_shown():
@@ -210,7 +213,7 @@ def test_a_file_that_cannot_be_changed_safely_is_left_alone(name, content, cause
     assert result.exit_code == 2
     assert path.read_bytes() == before
     assert cause in result.stderr
-    assert PROGRAM in result.stdout
+    assert ESCAPED_PROGRAM in result.stdout
 
 
 def test_an_edit_that_would_change_anything_else_is_not_saved(monkeypatch):

@@ -5,11 +5,11 @@ from typing import Annotated
 import typer
 
 from ask_google.cli.console import command, counted, note, one_line, show
-from ask_google.cli.desktop import open_in_browser
 from ask_google.cli.options import examples
 from ask_google.cli.parsing import Command
 from ask_google.errors import InputError
 from ask_google.store.history import History
+from ask_google.system.desktop import open_in_browser
 
 app = typer.Typer(add_completion=False)
 EXAMPLES = examples("ask-google open 2", "ask-google open 1 --from 12 --print")
