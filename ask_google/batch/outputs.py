@@ -1,6 +1,7 @@
 """The file that `--output` names: what it already answers, and adding to it without losing anything."""
 
 import hashlib
+import os
 import shutil
 import tempfile
 from collections.abc import Callable, Iterable, Iterator, Mapping
@@ -18,7 +19,7 @@ from ask_google.batch.records import Entry, Outcome, Record
 from ask_google.batch.result_table import ResultTable
 from ask_google.batch.results import Matcher, Results
 from ask_google.errors import InputError
-from ask_google.system.files import replace_file
+from ask_google.system.files import check_replaceable, replace_file
 
 _WORKBOOK_SUFFIXES = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods", ".numbers")
 
@@ -52,7 +53,7 @@ class LinesOutput:
         self.journal = Journal(self._journal_path, Content([]), notify)
         self.unverified_options: list[str] = []
         for each in (path, self._journal_path):
-            if each.exists() and not each.is_file():
+            if os.path.exists(each) and not each.is_file():  # noqa: PTH110 (pathlib raises for a long name)
                 raise InputError(f"{each} is not a regular file.", "Name a file, or leave --output out for stdout.")
 
     @contextmanager
@@ -106,6 +107,8 @@ class LinesOutput:
     def _locked(self) -> Iterator[None]:
         """Two runs at once would pay twice."""
         target = self._journal_path.resolve()
+        target.parent.mkdir(parents=True, exist_ok=True)
+        check_replaceable(target)  # on Windows, a lock that cannot be made looks like one that is held
         lock = filelock.FileLock(target.with_name(f".{target.name}.ask-google-lock"), blocking=False)
         try:
             lock.acquire()
@@ -184,7 +187,7 @@ class TableOutput(LinesOutput):
 
 
 def _has_content(path: Path) -> bool:
-    return path.is_file() and path.stat().st_size > 0
+    return os.path.isfile(path) and path.stat().st_size > 0  # noqa: PTH113
 
 
 def _file_digest(path: Path) -> str:

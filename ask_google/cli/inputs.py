@@ -21,6 +21,7 @@ from ask_google.errors import InputError
 from ask_google.models import MAX_CONTEXT_BYTES, Attachment, Question
 from ask_google.safety.redraws import Screen
 from ask_google.safety.scrubbing import strip_controls
+from ask_google.system.files import file_identity
 
 _SIGNATURE_BYTES = 16
 
@@ -109,7 +110,7 @@ def read_context(
     material = _Material()
     patterns = [each for each in inputs.files if each not in STDIN_NAMES]
     names_stdin = len(patterns) < len(inputs.files)
-    for path in dict.fromkeys(chain.from_iterable(map(_matches, patterns))):
+    for path in _distinct(chain.from_iterable(map(_matches, patterns))):
         with closing(file_chunks(path)) as chunks:
             if not _add(material, chunks, path, inputs.decoder):
                 note(f"{path} is empty.")
@@ -121,7 +122,7 @@ def read_context(
         if not has_stdin and kind is Stdin.PIPE_OR_FILE:
             note("Nothing came on stdin. To pipe a command's errors too, add 2>&1 to it.")
     elif is_offered and kind is Stdin.IDLE_SOCKET:
-        note("stdin is a socket with nothing in it yet, so it is not read. `-f -` waits for it; --no-stdin skips it.")
+        note("stdin is open with nothing in it yet, so it is not read. `-f -` waits for it; --no-stdin skips it.")
     question = intake.add_options(question, {"context": material.context, "attachments": material.attachments})
     may_skip_stdin = has_stdin and not names_stdin
     if sentences := list(_notice(question, material, names_way_out=may_skip_stdin)):
@@ -136,6 +137,14 @@ def file_chunks(path: str) -> Generator[bytes, None, None]:
                 yield chunk
     except OSError as error:
         raise InputError(f"{path} cannot be read: {error.strerror}.", "Check the path.") from error
+
+
+def _distinct(paths: Iterable[str]) -> Iterable[str]:
+    """Each file once, in its first spelling."""
+    spellings: dict[object, str] = {}
+    for path in paths:
+        spellings.setdefault(file_identity(expand_home(path)), path)
+    return spellings.values()
 
 
 def _matches(pattern: str) -> list[str]:

@@ -2,7 +2,6 @@
 
 import codecs
 import re
-import tempfile
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -11,7 +10,7 @@ from pathlib import Path
 
 from ask_google.config.paths import expand_home
 from ask_google.errors import InputError
-from ask_google.system.files import replace_file
+from ask_google.system.files import check_replaceable, replace_file
 
 _MARKDOWN_ENDINGS = (".md", ".markdown")
 _ENDINGS = (*_MARKDOWN_ENDINGS, ".json", ".txt", ".tmp")
@@ -61,7 +60,7 @@ class SavedReport:
 def report_file(name: str, *, as_json: bool, force: bool) -> ReportFile:
     with _failing_as(f"{name} cannot be written"):
         path = _checked_path(name)
-        tempfile.TemporaryFile(dir=path.resolve().parent).close()
+        check_replaceable(path)
         if (version := _version(path)) and not force:
             raise InputError(f"{name} exists already.", "Choose another name, or pass --force to replace it.")
     ending = path.suffix.lower()

@@ -1,0 +1,91 @@
+import os
+import stat
+import sys
+import time
+from pathlib import Path
+
+import pytest
+
+from ask_google.install.catalog import clients
+from ask_google.system.files import replace_file
+from tests.conftest import KEY, cli, sent_text
+
+windows_only = pytest.mark.skipif(sys.platform != "win32", reason="other systems allow it")
+PAID_OUTPUTS = [("research", "--yes", "q", "-o"), ("ask", "--batch", "in.txt", "-o")]
+
+
+def names():
+    return [path.name for path in Path().iterdir()]
+
+
+@pytest.fixture(autouse=True)
+def questions(home):
+    Path("in.txt").write_text("q\n", encoding="utf-8")
+
+
+@pytest.mark.parametrize("command", PAID_OUTPUTS)
+@pytest.mark.parametrize(
+    ("name", "cause"),
+    [
+        ("n" * 300, "too long"),
+        ("n" * 248, "too long"),  # there is no room for the temporary file's name
+        *(pytest.param(name, "Windows allows", marks=windows_only) for name in ("at 10:30", "why?")),
+    ],
+    ids=lambda value: value[:10],
+)
+def test_a_name_that_cannot_be_written_is_refused_before_paying(gemini, command, name, cause):
+    result = cli(*command, f"{name}.json")
+    assert (result.exit_code, gemini.requests, names()) == (2, [], ["in.txt"])
+    assert cause in result.stderr
+
+
+@pytest.mark.parametrize("command", [(*PAID_OUTPUTS[0], "r.md"), (*PAID_OUTPUTS[1], "r.csv"), ("install", "cursor")])
+def test_an_unwritable_folder_is_tried_once(gemini, monkeypatch, command):
+    tried, real_open = [], os.open
+
+    def refuse_creation(path, flags, *arguments, **options):
+        if not flags & os.O_CREAT or "state" in Path(path).parts:
+            return real_open(path, flags, *arguments, **options)
+        tried.append(path)
+        assert len(tried) == 1
+        raise PermissionError(13, "Permission denied")
+
+    monkeypatch.setattr(os, "open", refuse_creation)
+    result = cli(*command)
+    assert (result.exit_code, len(tried), gemini.requests) == (2, 1, [])
+    assert "Permission denied" in result.stderr
+
+
+def test_a_file_is_sent_once_however_it_is_spelled(gemini):
+    Path("src").mkdir()
+    Path("src/a.py").write_text("only once", encoding="utf-8")
+    spellings = ["src/*", "src/a.py", "./src/../src/a.py", str(Path("src/a.py").absolute())]
+    spellings += [each for each in ("SRC/A.PY", "src\\a.py") if Path(each).exists()]
+    assert cli("ask", "why?", *(f"--file={each}" for each in spellings)).exit_code == 0
+    assert sent_text(gemini.searches[-1]).count("only once") == 1
+
+
+@windows_only
+def test_install_says_to_close_the_program_that_has_the_file_open(env):
+    env(GOOGLE_API_KEY=KEY)
+    path = clients()["cursor"].file
+    replace_file(path, [b"{}"])
+    with path.open("rb"):
+        assert "another program has it open; close" in cli("install", "cursor").stderr
+    assert (list(path.parent.iterdir()), path.read_bytes()) == ([path], b"{}")
+
+
+@windows_only
+def test_a_reader_that_soon_lets_go_is_waited_for(monkeypatch):
+    with Path("in.txt").open("rb") as scanner:
+        monkeypatch.setattr(time, "sleep", lambda _: scanner.close())
+        replace_file(Path("in.txt"), [b"new"])
+    assert Path("in.txt").read_bytes() == b"new"
+
+
+@windows_only
+def test_a_read_only_file_is_named_as_that():
+    Path("in.txt").chmod(stat.S_IREAD)
+    with pytest.raises(PermissionError, match="read-only"):
+        replace_file(Path("in.txt"), [b"new"])
+    assert names() == ["in.txt"]
