@@ -1,12 +1,10 @@
 """Asks the person at the terminal before money is spent."""
 
-import os
 import sys
 from contextlib import ExitStack
 
 from ask_google.errors import InputError
-
-_TERMINAL = "CONIN$" if os.name == "nt" else "/dev/tty"
+from ask_google.system.streams import KEYBOARD
 
 
 def agrees(prompt: str) -> bool:
@@ -17,7 +15,7 @@ def agrees(prompt: str) -> bool:
     with ExitStack() as stack:
         try:
             is_typed = sys.stdin is not None and sys.stdin.isatty()
-            keyboard = sys.stdin if is_typed else stack.enter_context(open(_TERMINAL, errors="replace"))  # noqa: PTH123
+            keyboard = sys.stdin if is_typed else stack.enter_context(open(KEYBOARD, errors="replace"))  # noqa: PTH123
         except OSError:
             raise nobody from None
         print(f"{prompt} [y/N] ", end="", file=sys.stderr, flush=True)

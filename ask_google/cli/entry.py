@@ -1,7 +1,6 @@
 """The console scripts: what applies to a whole process, and so not to the Typer app."""
 
 import gc
-import io
 import os
 import sys
 import threading
@@ -11,6 +10,7 @@ from importlib import import_module
 from typing import NoReturn
 
 from ask_google.errors import EXIT_INTERRUPTED
+from ask_google.system.streams import prepare_standard_streams
 
 
 def main() -> NoReturn:
@@ -59,20 +59,10 @@ def _defer_imports() -> None:
         sys.set_lazy_imports("all")
 
 
-def _fill_closed_streams() -> None:
-    """`print` sends a closed stderr's text to stdout, and the next file that we open would take its descriptor."""
-    for name, mode in (("stdin", "r"), ("stdout", "w"), ("stderr", "w")):
-        if getattr(sys, name) is None:
-            setattr(sys, name, open(os.devnull, mode))  # noqa: PTH123, SIM115
-
-
 def _run(program: Callable[[], None]) -> NoReturn:
     _tune_collector()
     _defer_imports()
-    _fill_closed_streams()
-    for stream in (sys.stdout, sys.stderr):
-        if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(encoding="utf-8", errors="replace")
+    prepare_standard_streams()
     try:
         program()
         status = 0

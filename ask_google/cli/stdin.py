@@ -4,7 +4,6 @@ import enum
 import io
 import os
 import queue
-import select
 import stat
 import sys
 import threading
@@ -14,6 +13,7 @@ from typing import cast
 
 from ask_google.cli.console import note
 from ask_google.errors import DeadlineError, InputError
+from ask_google.system.streams import END_OF_INPUT, is_node_stdio, is_readable
 
 CHUNK_BYTES = 1 << 16
 STDIN_NAMES = ("-", "/dev/stdin", "/dev/fd/0")
@@ -24,7 +24,7 @@ _QUIET_S = 2
 class Stdin(enum.Enum):
     TERMINAL = enum.auto()
     PIPE_OR_FILE = enum.auto()
-    IDLE_SOCKET = enum.auto()  # Node-based agents leave one, and never close it
+    IDLE_SOCKET = enum.auto()  # Node-based agents leave one (on Windows, a named pipe), and never close it
     PART_READ_FILE = enum.auto()  # the rest belongs to a loop such as `while read`
     OTHER = enum.auto()  # such as /dev/null
 
@@ -36,9 +36,9 @@ def stdin_kind() -> Stdin:
         descriptor = sys.stdin.fileno()
     except io.UnsupportedOperation:
         return Stdin.OTHER
+    if is_node_stdio(descriptor):
+        return Stdin.PIPE_OR_FILE if is_readable(descriptor) else Stdin.IDLE_SOCKET
     mode = os.fstat(descriptor).st_mode
-    if stat.S_ISSOCK(mode):
-        return Stdin.PIPE_OR_FILE if select.select([descriptor], [], [], 0)[0] else Stdin.IDLE_SOCKET
     if stat.S_ISREG(mode):
         return Stdin.PART_READ_FILE if os.lseek(descriptor, 0, os.SEEK_CUR) else Stdin.PIPE_OR_FILE
     return Stdin.PIPE_OR_FILE if stat.S_ISFIFO(mode) else Stdin.OTHER
@@ -55,7 +55,7 @@ def stdin_chunks(
         return
     arrivals: queue.Queue[bytes | OSError] = queue.Queue(maxsize=1)
     threading.Thread(target=_read, args=[sys.stdin.buffer, arrivals], daemon=True).start()
-    way_out = "Pass --no-stdin if there is nothing to read." if optional else "End it with Ctrl-D."
+    way_out = "Pass --no-stdin if there is nothing to read." if optional else f"End it with {END_OF_INPUT}."
     silent_since, begun, told = time.monotonic(), False, False
     while True:
         try:

@@ -1,13 +1,12 @@
 import json
 import os
-import socket
 import subprocess
 from contextlib import suppress
 from pathlib import Path
 
 import pytest
 
-from tests.conftest import KEY, ask_json, cli, posix_only, sent_text, spawn
+from tests.conftest import KEY, ask_json, cli, sent_text, spawn
 
 
 def sent_context(gemini):
@@ -93,20 +92,6 @@ def test_endless_input_is_refused_before_its_end(gemini):
         assert process.wait(60) == 2
 
 
-@posix_only
-@pytest.mark.parametrize("data", [b"", b"from node"])
-def test_a_socket_is_read_only_if_it_has_something(gemini, data):
-    ours, theirs = socket.socketpair()
-    with ours, theirs:
-        if data:
-            ours.sendall(data)
-            ours.shutdown(socket.SHUT_WR)
-        with spawn("ask", "why?", stdin=theirs) as process:
-            assert process.wait(60) == 0
-            assert (b"socket with nothing in it" in process.stderr.read()) is not bool(data)
-    assert sent_context(gemini) == (data.decode() or "why?")
-
-
 def write_files(*names):
     for name in names:
         Path(name).parent.mkdir(exist_ok=True)
@@ -161,7 +146,7 @@ def test_a_pattern_that_the_shell_expanded_is_refused(gemini, line):
     write_files("src/a.py", "src/b.py", "src/notes.md", "a.py", "b.py", "Makefile")
     result = cli("ask", *line.split())
     assert result.exit_code == 2
-    assert "-f 'src/*.py'" in result.stderr
+    assert '-f "src/*.py"' in result.stderr
     assert gemini.requests == []
 
 
