@@ -1,11 +1,12 @@
 """Counts, reserves and records searches, over the store, the pending file, and memory when both fail."""
 
+import sqlite3
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
 from datetime import date
 
 from ask_google.config.settings import Settings
-from ask_google.store.database import Database, Store, StoreError, transaction
+from ask_google.store.database import Database, Store, StoreError
 from ask_google.store.limits import Budget, tightest_budget
 from ask_google.store.pending import OpenSearches, Pending, Totals
 from ask_google.store.spending import Day, add_day, merged_by_day, read_days
@@ -38,19 +39,22 @@ class Accounts:
 
     def reserve(self, own: OpenSearches, more: int, *, needed: int) -> Budget | None:
         """Publish this process's searches, with `more` if `needed` are left. Returns the budget without `more`."""
-        with self._noting_failure(self._pending):
-            with self._pending.connection() as connection, transaction(connection):
-                budget = self.budget(own)
-                granted = 0 if budget and budget.left < needed else more
-                self._pending.write_row(connection, OpenSearches(own.spent, own.reserved + granted))
+
+        def reserve_if_left(connection: sqlite3.Connection) -> Budget | None:
+            budget = self.budget(own)
+            granted = 0 if budget and budget.left < needed else more
+            self._pending.write_row(connection, OpenSearches(own.spent, own.reserved + granted))
             return budget
+
+        with self._noting_failure(self._pending):
+            return self._pending.write(reserve_if_left)
         return self.budget(own)
 
     def publish(self, own: OpenSearches) -> None:
         if not (any(own) or self._pending.has_row):
             return
-        with self._noting_failure(self._pending), self._pending.connection() as connection:
-            self._pending.write_row(connection, own)
+        with self._noting_failure(self._pending):
+            self._pending.write(lambda connection: self._pending.write_row(connection, own))
             if not any(own):
                 self._pending.release_lock()
 
@@ -60,9 +64,7 @@ class Accounts:
         for file in (self._store, self._pending):
             if self._unsaved:
                 with self._noting_failure(file):
-                    with file.connection() as connection, transaction(connection):
-                        for day in self._unsaved:
-                            add_day(connection, day)
+                    file.write(self._add_unsaved)
                     self._last_seen[file].days.extend(self._unsaved)
                     self._unsaved = []
 
@@ -83,6 +85,10 @@ class Accounts:
         self._pending.release_lock()
         self._pending.close()
         self._store.close()
+
+    def _add_unsaved(self, connection: sqlite3.Connection) -> None:
+        for day in self._unsaved:
+            add_day(connection, day)
 
     def _read(self, file: Database, first: date) -> Totals:
         if isinstance(file, Pending):

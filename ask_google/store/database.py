@@ -41,6 +41,9 @@ class _BusyTimeout:
         except sqlite3.Error:
             self._no_wait_until = time.monotonic() + _NO_WAIT_S
             raise
+        self.reset()
+
+    def reset(self) -> None:
         self._no_wait_until = 0
 
 
@@ -56,6 +59,7 @@ class Database:
         self._connection: sqlite3.Connection | None = None
         self._write_timeout = _BusyTimeout(_LOCK_WAIT_MS)
         self._read_timeout = _BusyTimeout(_READ_WAIT_MS)
+        self._modified_before_wait: int | None = None
 
     @contextmanager
     def connection(self) -> Iterator[sqlite3.Connection]:
@@ -72,6 +76,23 @@ class Database:
         except (sqlite3.Error, OSError) as error:
             self.close()
             raise self._failure(error) from error
+
+    def write(self, work: Callable[[sqlite3.Connection], T]) -> T:
+        """In one transaction. A lock is waited for as long as the file keeps changing, since others then take turns."""
+        self._modified_before_wait = self._modified_before_wait or self._modified()
+        while True:
+            try:
+                with self.connection() as connection, transaction(connection):
+                    result = work(connection)
+            except StoreError as error:
+                is_busy = getattr(error.__cause__, "sqlite_errorcode", None) == sqlite3.SQLITE_BUSY
+                if not is_busy or (modified := self._modified()) == self._modified_before_wait:
+                    raise
+                self._modified_before_wait = modified
+                self._write_timeout.reset()
+            else:
+                self._modified_before_wait = None
+                return result
 
     def read(self, query: Callable[[sqlite3.Connection], T]) -> T | None:
         """Works on a file that is locked, read-only or of another version too. None if there is no file."""
@@ -99,6 +120,11 @@ class Database:
 
     def _maintain(self, connection: sqlite3.Connection) -> None:
         """Runs before each use of the connection."""
+
+    def _modified(self) -> int | None:
+        with suppress(OSError):
+            return self.path.stat().st_mtime_ns
+        return None
 
     def _failure(self, error: Exception) -> StoreError:
         return StoreError(

@@ -11,6 +11,7 @@ from ask_google import Client, QuotaError
 from ask_google.config.loader import load_config
 from ask_google.store.accounts import search_budget
 from ask_google.store.limits import tightest_budget
+from ask_google.store.pending import Pending
 from ask_google.store.spending import Day
 from tests.conftest import ask_json, cli
 from tests.store.conftest import execute, total, usage
@@ -131,3 +132,11 @@ def test_a_damaged_pending_file_is_replaced(spend, path):
     path.with_name("pending.sqlite3").write_bytes(bytes(8192))
     assert ask_json("-m", "flash", "q")["warnings"] == []
     assert total()["searches"] == 2
+
+
+def test_a_lock_is_waited_for_as_long_as_others_keep_writing(spend, path, break_files, monkeypatch):
+    with closing(sqlite3.connect(path.with_name("pending.sqlite3"), check_same_thread=False)) as other:
+        other.execute("BEGIN IMMEDIATE")
+        times = iter([1, 2, 3, 4])
+        monkeypatch.setattr(Pending, "_modified", lambda _: next(times, None) or other.rollback() or 5)
+        assert ask_json("-m", "flash", "q")["warnings"] == []
