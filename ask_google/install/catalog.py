@@ -12,13 +12,14 @@ from ask_google.system.programs import app_settings_folder, executable_name
 
 SERVER_NAME = "ask-google"
 Entry = dict[str, Any]
+Section = tuple[str, ...]  # the keys that lead to a table of servers
 
 
 @dataclass(frozen=True)
 class McpClient:
     files: list[Path]  # all that it may read, the one that wins first
     entry: Entry
-    section: str = "mcpServers"
+    sections: tuple[Section, ...] = (("mcpServers",),)  # the one that wins first; a new entry goes in the last
     environment_field: str = "env"
     allows_comments: bool = True
     advice: str = ""
@@ -41,38 +42,37 @@ def clients() -> dict[str, McpClient]:
     program, *arguments = server_command()
     entry: Entry = {"command": program, "args": arguments}
     # These clients give up at 60 s; with a shorter deadline the agent gets our error and its remedy.
-    hurried = entry | {"env": {"ASK_GOOGLE_TIMEOUT_MS": "55000"}}
+    with_deadline = entry | {"env": {"ASK_GOOGLE_TIMEOUT_MS": "55000"}}
     opencode_folder = _folder("XDG_CONFIG_HOME", home / ".config") / "opencode"
     return {
-        "claude-code": McpClient([_claude_code_file()], entry, allows_comments=False),
+        # With alwaysLoad, Claude Code waits for the server before its first request.
+        "claude-code": McpClient([_claude_code_file()], entry | {"alwaysLoad": True}, allows_comments=False),
         "claude-desktop": McpClient(
             [
                 folder / "claude_desktop_config.json"
                 for folder in (*_claude_msix_folders(), app_settings_folder("Claude"))
             ],
-            hurried,
+            with_deadline,
             allows_comments=False,
             advice="Restart Claude Desktop.",
         ),
-        "cursor": McpClient([home / ".cursor" / "mcp.json"], hurried),
+        "cursor": McpClient([home / ".cursor" / "mcp.json"], with_deadline),
         "vscode": McpClient(
-            [app_settings_folder("Code") / "User" / "mcp.json"], entry | {"type": "stdio"}, section="servers"
+            [app_settings_folder("Code") / "User" / "mcp.json"], entry | {"type": "stdio"}, sections=(("servers",),)
         ),
         "codex": McpClient(
-            [_folder("CODEX_HOME", home / ".codex") / "config.toml"],
-            entry,
-            section="mcp_servers",
-            advice="Codex waits only 1 s for a server; if the tool is missing at first, add `required = true`.",
+            [_folder("CODEX_HOME", home / ".codex") / "config.toml"], entry, sections=(("mcp_servers",),)
         ),
         "gemini-cli": McpClient(
             [_folder("GEMINI_CLI_HOME", home) / ".gemini" / "settings.json"],
             entry,
             advice="Gemini CLI starts servers only in a folder that you have trusted.",
         ),
+        "antigravity": McpClient([home / ".gemini" / "config" / "mcp_config.json"], entry, allows_comments=False),
         "opencode": McpClient(
             [opencode_folder / name for name in ("opencode.jsonc", "opencode.json", "config.json")],
             {"type": "local", "command": [program, *arguments]},
-            section="mcp",
+            sections=(("mcp", "servers"), ("mcp",)),  # version 2 reads both, and version 1 the second
             environment_field="environment",
         ),
     }

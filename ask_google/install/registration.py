@@ -4,6 +4,7 @@ import json
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from itertools import product
 from pathlib import Path
 from typing import Any, Protocol
 
@@ -11,7 +12,7 @@ import webencodings
 
 from ask_google.errors import ConfigError
 from ask_google.install import json_editing, toml_editing
-from ask_google.install.catalog import SERVER_NAME, Entry, McpClient
+from ask_google.install.catalog import SERVER_NAME, Entry, McpClient, Section
 from ask_google.system.files import replace_file
 
 
@@ -33,17 +34,19 @@ class _Editor(Protocol):
 
 
 def snippet(client: McpClient) -> str:
-    return _editor(client.file).put("", (client.section, SERVER_NAME), client.entry).rstrip()
+    return _editor(client.file).put("", (*client.sections[-1], SERVER_NAME), client.entry).rstrip()
 
 
 def register(client: McpClient) -> Registration:
     with _explaining_failures(client.file):
-        file = _ServersFile(client.file, client)
+        places = [_ServersFile(client.file, section, client) for section in client.sections]
+        file = next((each for each in places if each.entry is not None), places[-1])
         old = file.entry or {}
-        if old.keys() & {"url", "httpUrl"}:
+        if old.keys() & {"url", "httpUrl", "serverUrl"}:
             raise ValueError(f"its {SERVER_NAME} entry is for a remote server")
-        # What the user added to the entry, such as an env block, stays.
-        entry = old | client.entry
+        # What the user set in the entry stays, except how the server is started.
+        start = {name: value for name, value in client.entry.items() if name in ("type", "command", "args")}
+        entry = client.entry | old | start
         if "env" in client.entry:
             entry["env"] = client.entry["env"] | (old.get("env") or {})
         if entry != old:
@@ -55,9 +58,9 @@ def register(client: McpClient) -> Registration:
 def unregister(client: McpClient) -> bool:
     """Whether there was anything to remove."""
     was_registered = False
-    for path in client.files:
+    for path, section in product(client.files, client.sections):
         with _explaining_failures(path):
-            file = _ServersFile(path, client)
+            file = _ServersFile(path, section, client)
             if file.entry is not None:
                 file.save(None)
                 was_registered = True
@@ -65,36 +68,40 @@ def unregister(client: McpClient) -> bool:
 
 
 class _ServersFile:
-    def __init__(self, path: Path, client: McpClient) -> None:
-        self._path, self._section, self._editor = path, client.section, _editor(path)
+    def __init__(self, path: Path, section: Section, client: McpClient) -> None:
+        self._path, self._section, self._editor = path, section, _editor(path)
         self._content = _read(path)
         text: str = webencodings.decode(self._content, "utf-8", errors="strict")[0]
         self._newline = "\r\n" if 0 < text.count("\r\n") == text.count("\n") else "\n"
         self._text = text.replace(self._newline, "\n")
         load = self._editor.load if client.allows_comments or not text.strip() else json.loads
-        self._document = level = load(self._text)
-        for name in (self._section, SERVER_NAME):
-            level = _as_object(level).get(name, {})
-        _as_object(_as_object(level).get(client.environment_field) or {})
-        self.entry: Entry | None = self._document.get(self._section, {}).get(SERVER_NAME)
+        self._document = servers = _as_object(load(self._text))
+        for name in section:
+            servers = _as_object(servers.get(name, {}))
+        _as_object(_as_object(servers.get(SERVER_NAME, {})).get(client.environment_field) or {})
+        self.entry: Entry | None = servers.get(SERVER_NAME)
 
     def save(self, entry: Entry | None) -> None:
-        path, text = (self._section, SERVER_NAME), self._text
+        path, text = (*self._section, SERVER_NAME), self._text
         if entry is None:
             text = self._editor.drop(text, path)
         else:
             for place, value in _differences(path, self.entry, entry):
                 text = self._editor.put(text, place, value)
-        if self._with_entry(self._document, entry) != {self._section: {}} | self._editor.load(text):
+        if _with_value(self._document, path, entry) != {path[0]: {}} | self._editor.load(text):
             raise ValueError("its layout is one that cannot be edited safely")
         # A running client writes to its file too; Claude Code does so all the time.
         if _read(self._path) != self._content:
             raise ConfigError(f"Another program changed {self._path} just now.", "Run the command again.")
         replace_file(self._path, [text.replace("\n", self._newline).encode(errors="backslashreplace")])
 
-    def _with_entry(self, document: dict[str, Any], entry: Entry | None) -> dict[str, Any]:
-        others = {name: value for name, value in document.get(self._section, {}).items() if name != SERVER_NAME}
-        return document | {self._section: others if entry is None else others | {SERVER_NAME: entry}}
+
+def _with_value(document: dict[str, Any], path: Sequence[str], value: Any) -> dict[str, Any]:
+    """A copy that has the value at the path, or nothing there if it is None."""
+    name, *rest = path
+    value = _with_value(document.get(name, {}), rest, value) if rest else value
+    others = {other: each for other, each in document.items() if other != name}
+    return others if value is None else others | {name: value}
 
 
 def _differences(path: tuple[str, ...], old: Any, new: Any) -> Iterator[tuple[tuple[str, ...], Any]]:

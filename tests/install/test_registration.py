@@ -14,7 +14,8 @@ from tests.conftest import KEY, cli, posix_only
 PROGRAM = server_command()[0]
 ESCAPED_PROGRAM = PROGRAM.replace("\\", "\\\\")  # as JSON and TOML write it
 ENTRY = {"command": PROGRAM, "args": ["serve"]}
-HURRIED = {"ASK_GOOGLE_TIMEOUT_MS": "55000"}
+CLAUDE_CODE_ENTRY = ENTRY | {"alwaysLoad": True}
+DEADLINE = {"ASK_GOOGLE_TIMEOUT_MS": "55000"}
 
 
 def write(path, content):
@@ -34,12 +35,13 @@ def parse(path):
 @pytest.mark.parametrize(
     ("name", "file", "section", "entry"),
     [
-        ("claude-code", ".claude.json", "mcpServers", ENTRY),
-        ("claude-desktop", "Claude/claude_desktop_config.json", "mcpServers", ENTRY | {"env": HURRIED}),
-        ("cursor", ".cursor/mcp.json", "mcpServers", ENTRY | {"env": HURRIED}),
+        ("claude-code", ".claude.json", "mcpServers", CLAUDE_CODE_ENTRY),
+        ("claude-desktop", "Claude/claude_desktop_config.json", "mcpServers", ENTRY | {"env": DEADLINE}),
+        ("cursor", ".cursor/mcp.json", "mcpServers", ENTRY | {"env": DEADLINE}),
         ("vscode", "Code/User/mcp.json", "servers", ENTRY | {"type": "stdio"}),
         ("codex", ".codex/config.toml", "mcp_servers", ENTRY),
         ("gemini-cli", ".gemini/settings.json", "mcpServers", ENTRY),
+        ("antigravity", ".gemini/config/mcp_config.json", "mcpServers", ENTRY),
         ("opencode", ".config/opencode/opencode.jsonc", "mcp", {"type": "local", "command": [PROGRAM, "serve"]}),
     ],
 )
@@ -115,7 +117,7 @@ def test_claude_codes_early_file_wins_unless_it_is_empty(home):
     assert clients()["claude-code"].file == home / ".claude.json"
     early.write_text("{}")
     register(clients()["claude-code"])
-    assert parse(early) == {"mcpServers": {"ask-google": ENTRY}}
+    assert parse(early) == {"mcpServers": {"ask-google": CLAUDE_CODE_ENTRY}}
 
 
 def test_opencodes_existing_file_is_used(home):
@@ -125,11 +127,31 @@ def test_opencodes_existing_file_is_used(home):
     assert parse(path)["mcp"]["ask-google"] == old | {"command": [PROGRAM, "serve"]}
 
 
+@pytest.mark.parametrize("version_1", [{}, {"ask-google": {"type": "local", "command": ["older"]}}])
+def test_opencode_2s_entry_is_updated_where_it_is_and_both_are_removed(version_1):
+    old, other = {"type": "local", "command": ["old"], "environment": {"A": "b"}}, {"other": {"command": ["x"]}}
+    path = file_of("opencode", json.dumps({"mcp": version_1 | {"servers": other | {"ask-google": old}}}))
+    assert register(clients()["opencode"]).environment == {"A": "b"}
+    new = old | {"command": [PROGRAM, "serve"]}
+    assert parse(path) == {"mcp": version_1 | {"servers": other | {"ask-google": new}}}
+    assert cli("install", "opencode", "--remove").stdout == "Removed from opencode.\n"
+    assert parse(path) == {"mcp": {"servers": other}}
+
+
+def test_a_user_who_turned_always_load_off_keeps_it_off():
+    file_of("claude-code", json.dumps({"mcpServers": {"ask-google": ENTRY | {"alwaysLoad": False}}}))
+    assert not register(clients()["claude-code"]).is_changed
+
+
+def test_the_help_names_every_client():
+    assert [name for name in clients() if name not in cli("install", "--help").stdout] == []
+
+
 def test_a_merge_keeps_everything_else():
     before = {"theme": "é", "mcpServers": {"other": {"command": "x"}}}
     path = file_of("cursor", json.dumps(before, indent=4).encode("utf-8-sig"))
     register(clients()["cursor"])
-    assert parse(path) == before | {"mcpServers": before["mcpServers"] | {"ask-google": ENTRY | {"env": HURRIED}}}
+    assert parse(path) == before | {"mcpServers": before["mcpServers"] | {"ask-google": ENTRY | {"env": DEADLINE}}}
     cli("install", "cursor", "--remove")
     assert path.read_text(encoding="utf-8") == json.dumps(before, indent=4)
 
@@ -184,7 +206,7 @@ def test_an_older_entrys_own_key_survives_and_is_not_shown():
     old = {"command": "npx", "args": ["old"], "env": {"GOOGLE_API_KEY": KEY, "NUMBER": 1, "UNSET": None}}
     path = file_of("claude-code", json.dumps({"mcpServers": {"ask-google": old}}))
     result = cli("install", "claude-code")
-    assert parse(path)["mcpServers"]["ask-google"] == old | ENTRY
+    assert parse(path)["mcpServers"]["ask-google"] == old | CLAUDE_CODE_ENTRY
     assert KEY not in result.output
     assert result.stderr == ""
 
@@ -201,6 +223,8 @@ def test_an_older_entrys_own_key_survives_and_is_not_shown():
         ("cursor", '{"mcpServers": {}, "mcpServers": {}}', "appears twice"),
         ("cursor", b"\xe9", "utf-8"),
         pytest.param("cursor", "[" * 200_000, "cannot be changed", id="deep"),
+        ("antigravity", '{"mcpServers": {"ask-google": {"serverUrl": "http://localhost"}}}', "remote server"),
+        ("opencode", '{"mcp": {"servers": {"ask-google": {"url": "http://localhost"}}}}', "remote server"),
         ("codex", "[mcp_servers", "line 1"),
         ("codex", "[a]\nb = 1\nb = 2\n", "already exists"),
         ("codex", '[mcp_servers.ask-google]\nurl = "http://localhost"\n', "remote server"),

@@ -21,7 +21,6 @@ EXAMPLES = examples(
 
 
 def _client_names(incomplete: str) -> list[str]:
-
     return [name for name in clients() if name.startswith(incomplete)]
 
 
@@ -32,7 +31,7 @@ def install(
         typer.Argument(
             metavar="CLIENT",
             autocompletion=_client_names,
-            help="claude-code, claude-desktop, cursor, vscode, codex, gemini-cli or opencode.",
+            help="claude-code, claude-desktop, cursor, vscode, codex, gemini-cli, antigravity or opencode.",
         ),
     ],
     only_print: Annotated[bool, typer.Option("--print", help="Show the entry, and change nothing.")] = False,
