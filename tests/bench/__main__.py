@@ -46,7 +46,8 @@ with rig() as bench:
     if "server" in wanted:
         print_table("MCP server", servers.report(bench, peer))
     if "startup" in wanted:
-        print_table("Start-up", startup.report(bench, options.peer))
+        print_table("Start-up of the MCP server", startup.servers_report(bench, options.peer))
+        print_table("Start-up", startup.report(bench))
     if "features" in wanted:
         print_table("Features", features.report(bench, tables.tabulating, reports.researching))
 if "masking" in wanted:

@@ -1,11 +1,14 @@
 """Time from spawning a process, each beside its floor. Runs alternate, so that drift hits both alike."""
 
+import math
 import statistics
 import subprocess
 import sys
 import time
 
-from tests.bench.rig import PROGRAM, SERVE, elapsed_ms
+import psutil
+
+from tests.bench.rig import PROGRAM, SERVE, answered, elapsed_ms
 from tests.fakes.gemini import grounded
 
 RUNS = 15
@@ -16,14 +19,31 @@ list(client.models.generate_content_stream(model="m", contents="q", config={"too
 """
 
 
-def report(bench, peers):
-    bench.gemini.will(grounded())
+def _server_start(bench, command):
+    """Milliseconds to the tool list, of CPU until then, and to the answer of a call that follows at once."""
+    started = time.monotonic()
+    with bench.server(command) as server:
+        tool = server.request("tools/list", {})["tools"][0]
+        listed_s, cpu = time.monotonic() - started, psutil.Process(server.process.pid).cpu_times()
+        if tool["name"] != "ask_google":
+            return listed_s * 1000, (cpu.user + cpu.system) * 1000, math.nan
+        answered(server.call(question="q", model="flash"))
+        return listed_s * 1000, (cpu.user + cpu.system) * 1000, (time.monotonic() - started) * 1000
 
-    def to_tool_list(command):
-        started = time.monotonic()
-        with bench.server(command) as server:
-            server.request("tools/list", {})
-            return (time.monotonic() - started) * 1000
+
+def servers_report(bench, peers):
+    bench.gemini.will(grounded())
+    commands = {"`ask-google serve`": SERVE, "`ask-google-mcp`": [f"{PROGRAM}-mcp"]}
+    commands |= {f"Peer {number}": peer for number, peer in enumerate(peers, 1)}
+    rounds = [{name: _server_start(bench, command) for name, command in commands.items()} for _ in range(RUNS)]
+    yield "From spawn", "To `tools/list`", "CPU until then", "To the first answer"
+    for name in commands:
+        medians = map(statistics.median, zip(*(each[name] for each in rounds), strict=True))
+        yield name, *("not asked" if math.isnan(value) else f"{value:.0f} ms" for value in medians)
+
+
+def report(bench):
+    bench.gemini.will(grounded())
 
     def to_import(module):
         started = time.monotonic()
@@ -41,11 +61,9 @@ def report(bench, peers):
         return lambda: elapsed_ms(lambda: bench.run([PROGRAM, *arguments], **variables))
 
     completion = {"_ASK_GOOGLE_COMPLETE": "complete_zsh", "_TYPER_COMPLETE_ARGS": "ask-google ask -m fl"}
-    mcp, typer = ("import mcp", lambda: to_import("mcp")), ("import typer", lambda: to_import("typer"))
+    typer = ("import typer", lambda: to_import("typer"))
     script = ("a bare google-genai script", lambda: to_request([sys.executable, "-c", BARE_SCRIPT]))
     cases = [
-        ("Spawn to `tools/list`", lambda: to_tool_list(SERVE), *mcp),
-        *((f"The same, peer {n}", lambda peer=peer: to_tool_list(peer), *mcp) for n, peer in enumerate(peers, 1)),
         ("`ask`: spawn to request sent", lambda: to_request([PROGRAM, "ask", "latest Node LTS"]), *script),
         ("`--version`", to_exit("--version"), *typer),
         ("Completion", to_exit(**completion), *typer),
