@@ -125,6 +125,25 @@ def test_the_docs_name_only_real_settings_and_files():
         assert [link for link in links if not (page.parent / link).exists()] == []
 
 
+SINGLE_QUOTED = re.compile(r"(?:^|[\s=])'[^'\s][^'\n]*'(?!\w)")
+
+
+def test_help_and_the_docs_quote_as_cmd_and_powershell_need():
+    """cmd knows only double quotes."""
+    subcommands = [[name, each] for name, command in COMMANDS.items() for each in getattr(command, "commands", ())]
+    texts = [cli(*path, "--help").stdout for path in [[], *([name] for name in COMMANDS), *subcommands]]
+    for page in [*PAGES, *ROOT.glob("skills/*/SKILL.md")]:
+        text = page.read_text(encoding="utf-8").replace("\\\n", "")
+        texts += [text] if page.name == "README.md" else re.findall(r"(?:ask-google |`--)[^\n`|]*", text)
+    assert [found for text in texts for found in SINGLE_QUOTED.findall(text)] == []
+
+
+def test_hints_quote_as_cmd_and_powershell_need():
+    nodes = (node for path in SOURCES for node in ast.walk(ast.parse(path.read_bytes())))
+    texts = (node.value for node in nodes if isinstance(node, ast.Constant) and isinstance(node.value, str))
+    assert [text for text in texts if re.search(r"(?:(?:^|[\s`])--?[a-z][a-z-]*|ask-google(?: \w+)?) '", text)] == []
+
+
 def test_the_demo_says_that_it_is_canned():
     result = output(sys.executable, "-m", "tests.fakes.demo", cwd=ROOT)
     assert (result.returncode, "canned" in result.stderr, "PEP 680.[1,2]" in result.stdout) == (0, True, True)

@@ -50,8 +50,8 @@ EXAMPLES = examples(
     "ask-google ask what is the latest Node LTS",
     'cargo build 2>&1 | ask-google ask "why does this fail?"',
     'ask-google ask -c "and on Windows?"',
-    'v=$(ask-google ask -q "latest Node LTS, the number only")',
-    "ask-google ask --schema 'version, lts bool' --site nodejs.org latest Node",
+    'ask-google ask -q "latest Node LTS, the number only"',
+    'ask-google ask --schema "version, lts bool" --site nodejs.org latest Node',
     'ask-google ask -f error.png "what does this mean?"',
     "ask-google ask --since 7d --json news on Rust",
     "ask-google ask --batch questions.csv --output answers.jsonl",
@@ -109,7 +109,7 @@ def ask(
     schema: Annotated[
         str | None,
         panel_option(
-            "Output", metavar="FIELDS", help="Print these fields as JSON: 'name, lts bool', JSON Schema, or a file."
+            "Output", metavar="FIELDS", help='Print these fields as JSON: "name, lts bool", JSON Schema, or a file.'
         ),
     ] = None,
     require_sources: Annotated[
