@@ -84,7 +84,8 @@ def _matches(url: httpx2.URL, entry: str) -> bool:
         return False
     with suppress(ValueError):
         return ip_address(url.host) in ip_network(place.strip("[]"), strict=False)
-    host = f"[{url.host}]" if ":" in url.host else url.host
+    name = url.raw_host.decode() if place.isascii() else url.host
+    host = f"[{name}]" if ":" in name else name
     domain = place.lstrip("*.").removesuffix("/")
-    names = (host, f"{host}:{url.port or _DEFAULT_PORTS.get(url.scheme)}")
-    return place == "*" or (bool(domain) and any(f".{name}".endswith(f".{domain}") for name in names))
+    spellings = (host, f"{host}:{url.port or _DEFAULT_PORTS.get(url.scheme)}")
+    return place == "*" or (bool(domain) and any(f".{each}".endswith(f".{domain}") for each in spellings))

@@ -42,6 +42,7 @@ def test_a_bad_proxy_stops_only_the_requests_that_would_use_it(gemini, env, way_
         ("::1", "http://[::1]:81", "http://[::2]"),
         ("[::1]:81", "http://[::1]:81", "http://[::1]"),
         ("2001:db8::/32", "http://[2001:db8::5]", "http://192.0.2.1"),
+        ("xn--bcher-kva.test", "https://bücher.test", "https://bucher.test"),
         ("a.test,*", "https://b.test", None),
     ],
 )
