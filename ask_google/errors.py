@@ -121,6 +121,10 @@ class DeadlineError(AskGoogleError):
     exit_code = 5
 
 
+def bad_schema(cause: str, hint: str) -> OptionError:
+    return OptionError("", ["schema"], f" {cause}.", hint)
+
+
 def deadline_passed(timeout_ms: int, detail: str = "", *, is_option: bool = False) -> DeadlineError:
     return DeadlineError(
         f"No result within {timeout_ms / 1000:g} s.{detail and ' '}{detail}",

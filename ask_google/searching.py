@@ -49,9 +49,9 @@ def search_query(text: str | None, options: SearchOptions, settings: Settings, e
         if (value := checked(name, options.get(name), value_type))
     }
     cache, thumbnails = options.get("cache") is not False, bool(options.get("thumbnails"))
-    given = {name: (name, value) != ("type", "web") for name, value in values.items()}
-    given |= {"cache": not cache, "thumbnails": thumbnails}
-    refuse_unsupported((name for name, is_given in given.items() if is_given), engine)
+    in_use = {name: (name, value) != ("type", "web") for name, value in values.items()}
+    in_use |= {"cache": not cache, "thumbnails": thumbnails}
+    refuse_unsupported((name for name, is_used in in_use.items() if is_used), engine)
     if not text and "cursor" not in values:
         raise InputError("There is no query.", "Give a query, or the cursor of the next page.")
     text = None if "cursor" in values else question_text(text or "", settings)

@@ -7,8 +7,10 @@ import shutil
 import subprocess
 import sys
 import sysconfig
+from graphlib import TopologicalSorter
 from pathlib import Path
 
+import grimp
 import pytest
 import typer
 
@@ -98,6 +100,13 @@ def test_nothing_outside_the_engines_knows_which_engine_it_has():
     names = {path.relative_to(ROOT / "ask_google").as_posix(): path for path in SOURCES}
     outside = (name for name in names if not name.startswith(allowed))
     assert [name for name in outside if singles_out_an_engine(names[name].read_bytes())] == []
+
+
+def test_no_modules_import_each_other():
+    graph = grimp.build_graph("ask_google", cache_dir=None)
+    imports = {module: graph.find_modules_directly_imported_by(module) for module in graph.modules}
+    imports["ask_google"] = set()  # it names the public API for type checkers, and imports none of it
+    assert len(list(TopologicalSorter(imports).static_order())) == len(SOURCES)
 
 
 def options_of(command):

@@ -1,4 +1,4 @@
-"""Rules that judge a question without a network. They know English only, and abstain when unsure.
+"""Rules that classify a question without a network. They know English only, and abstain when unsure.
 
 Each pattern is compiled when it is first needed, since most questions meet only a few.
 """

@@ -26,9 +26,9 @@ def _domain(text: str) -> str:
 _SITE = ValueType("a domain such as python.org, or a URL", _domain)
 
 
-def read_sites(option: str, given: str | Sequence[str] | None) -> tuple[str, ...]:
+def read_sites(option: str, value: str | Sequence[str] | None) -> tuple[str, ...]:
     """Each text may hold several, with commas between them."""
-    texts = [given] if isinstance(given, str) else given or ()
+    texts = [value] if isinstance(value, str) else value or ()
     # A comma in the path of a pasted URL separates nothing.
     names = (name for text in texts for name in re.split(r",\s|,(?=[^,/]*\.[^\W\d]|https?:|$)", text) if name.strip())
     if len(sites := tuple(dict.fromkeys(checked(option, name, _SITE) for name in names))) > _MOST_SITES:

@@ -25,8 +25,8 @@ def checked(name: str, value: object, value_type: ValueType) -> Any:
         raise OptionError("", [name], f" cannot be {str(value)[:200]!r}.", f"Use {value_type.allowed}.") from None
 
 
-def refuse_unsupported(given: Iterable[str], engine: Capabilities) -> None:
-    if refused := [name for name in given if name not in engine.options]:
+def refuse_unsupported(names: Iterable[str], engine: Capabilities) -> None:
+    if refused := [name for name in names if name not in engine.options]:
         raise OptionError(f"{engine.name} cannot honour ", refused, ".", engine.hint)
 
 

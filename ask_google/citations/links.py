@@ -25,12 +25,12 @@ LINE_BREAK_TAG = re.compile(r"<br ?/?>", re.IGNORECASE)  # harmless, and the onl
 
 def as_text(outline: Outline, positions: Sequence[int]) -> tuple[Outline, Sequence[int]]:
     """The outline of the harmless text, and each position moved along with its character."""
-    # An edit can turn what was code into prose. If that keeps uncovering more, code is spared no longer.
-    for spares_code in (True, True, True, True, False):
-        # The first two make other renderers find the code where we do, so that it is safe to spare.
+    # An edit can turn what was code into prose. If that keeps uncovering more, code is escaped too.
+    for skips_code in (True, True, True, True, False):
+        # The first two make other renderers find the code where we do, so that it is safe to skip.
         if not (edits := outline.fence_edits or _pipe_escapes(outline) or list(_needed_edits(outline))):
             break
-        if not spares_code:
+        if not skips_code:
             edits = [_escape(outline, suspect) for suspect in _suspects(outline)]
         text, positions = edited(outline.text, edits, positions)
         outline = Outline(text)
@@ -55,8 +55,8 @@ def _pipe_escapes(outline: Outline) -> list[Edit]:
     cells = [line for line in outline.lines if line.block.row_start is not None and "|" in text[line.start : line.end]]
     if not cells:
         return []
-    spared = (outline.line_at(suspect.start()) for suspect in _suspects(outline) if outline.is_code(suspect.start()))
-    rows = {line.block.row_start for line in spared if line}
+    in_code = (outline.line_at(suspect.start()) for suspect in _suspects(outline) if outline.is_code(suspect.start()))
+    rows = {line.block.row_start for line in in_code if line}
     return [
         Edit(pipe.start(), pipe.start(), "\\")
         for start, end, block in cells

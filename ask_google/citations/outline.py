@@ -158,7 +158,7 @@ class Outline:
             return True
         if block.code_spans is None:
             block.code_spans = []
-            if self.text.find("`", block.start, block.end) >= 0:  # most blocks are spared the inline parser
+            if self.text.find("`", block.start, block.end) >= 0:  # most blocks skip the inline parser
                 self.atoms(block)
         return _around(block.code_spans, position) is not None
 

@@ -3,17 +3,16 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
-from ask_google.errors import ApiError
+from ask_google.config.value_types import matching
+from ask_google.errors import ApiError, AskGoogleError
 from ask_google.listings import Account, Results, SearchQuery
-from ask_google.models import Listener, Preview, Question, Suggestion, Tier, Usage
+from ask_google.models import Estimate, Listener, Preview, Question, RunStatus, Suggestion, Tier, Usage
 from ask_google.safety.scrubbing import fix_surrogates
 
-if TYPE_CHECKING:
-    from ask_google.engines.agents import ResearchAgent
-
 MAX_REPLY_CHARS = 2_000_000
+RUN_ID = matching(r"\w[\w.=+:-]{0,499}", "the id of a research run")  # it goes into a URL and a command as it is
 # The code of a rate limit on the whole account. It lasts minutes, and another model does not help.
 SPEND_RATE_LIMIT = "SPEND_RATE_LIMIT"
 
@@ -121,6 +120,59 @@ class Draft:
         return self.length + len(self.steps) + len(self.pages) + self.most_tokens
 
 
+@dataclass(frozen=True, kw_only=True)
+class RunState:
+    """What one poll says of a run. Nothing in it is scrubbed."""
+
+    status: RunStatus  # unknown, if the engine's word for it is new to us
+    reason: str = ""  # why it did not complete
+    agent: str = ""
+    started_at: float | None = None  # Unix time, if the engine tells it
+    question: str = ""  # as the engine echoes it
+    text: str = ""
+    annotations: tuple[tuple[int, Page], ...] = ()  # each after its marker's offset in the text, in UTF-8 bytes
+    tokens: Tokens | None = None  # None if no usage was reported
+    searches: int | None = None
+
+
+class ResearchAgent(ABC):
+    """Its runs outlive the process. Each call makes one request, and never repeats it."""
+
+    capabilities: Capabilities
+
+    @abstractmethod
+    def estimate(self, *, max_agent: bool) -> Estimate: ...
+
+    @abstractmethod
+    def check_input(self, question: Question) -> None:
+        """Raise if the agent cannot take it. Nothing is sent."""
+
+    @abstractmethod
+    def preview(self, question: Question, agent: str) -> Preview: ...
+
+    @abstractmethod
+    async def prepare(self) -> None:
+        """Load what a request needs; raise if none could succeed."""
+
+    @abstractmethod
+    async def start(self, question: Question, agent: str) -> str:
+        """Returns the run's id."""
+
+    @abstractmethod
+    def started_nothing(self, error: AskGoogleError) -> bool:
+        """Whether this failure of `start` proves that there is no run."""
+
+    @abstractmethod
+    async def poll(self, run_id: str) -> RunState: ...
+
+    @abstractmethod
+    async def cancel(self, run_id: str) -> None: ...
+
+    @abstractmethod
+    def price(self, agent: str, tokens: Tokens, searches: int) -> Usage:
+        """The first call may be slow."""
+
+
 class Engine(ABC):
     """An engine that answers. A method that goes with an option is called only if that is declared."""
 
@@ -167,7 +219,7 @@ class Engine(ABC):
     def likely_cost(self, request: Request) -> float | None:
         return 0
 
-    def research_agent(self) -> "ResearchAgent | None":
+    def research_agent(self) -> ResearchAgent | None:
         return None
 
     async def pick_tier(self, question: Question, draft: Draft) -> Tier | None:

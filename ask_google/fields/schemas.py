@@ -11,17 +11,13 @@ from typing import Any
 
 import webencodings
 
-from ask_google.errors import OptionError
+from ask_google.errors import bad_schema
 
 Schema = dict[str, Any]
 _MAX_CHARS = 100_000
 _TYPES = {"str": "string", "int": "integer", "float": "number", "bool": "boolean", "date": "string"}
 _TYPES |= {name: name for name in ("string", "integer", "boolean")}  # but a "phone number" is text
 _SHORT_FORM = "Write `name [str|int|float|bool|date][: hint]` for each field, by commas, or by lines if a hint has one."
-
-
-def bad_schema(cause: str, hint: str) -> OptionError:
-    return OptionError("", ["schema"], f" {cause}.", hint)
 
 
 def read_schema(source: str | Path | Mapping[str, Any]) -> Schema:

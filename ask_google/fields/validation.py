@@ -17,8 +17,8 @@ from referencing import Registry, Resource
 from referencing.exceptions import Unresolvable
 from referencing.jsonschema import DRAFT202012
 
+from ask_google.errors import bad_schema
 from ask_google.fields.evidence import json_pointer
-from ask_google.fields.schemas import Schema, bad_schema
 
 _NAMING_FIELDS = {"properties", "additionalProperties", "items", "prefixItems", "$ref", "allOf", "anyOf", "oneOf"}
 # Named, so that a reply is held to the same formats whatever else is installed.
@@ -27,7 +27,7 @@ _FORMATS.checks("regex", regex.error)(lambda value: not isinstance(value, str) o
 _CHOICES_IN_HINT = re.compile(r"one of \((.+)\)")
 
 
-def checked_schema(schema: object) -> Schema:
+def checked_schema(schema: object) -> dict[str, Any]:
     if not isinstance(schema, dict) or schema.get("type", "object") not in ("object", "array"):
         raise bad_schema("must describe an object or an array", 'Begin it with {"type": "object", "properties": …}.')
     try:
@@ -44,13 +44,13 @@ def checked_schema(schema: object) -> Schema:
     return schema
 
 
-def validation_error(data: object, schema: Schema) -> str | None:
+def validation_error(data: object, schema: dict[str, Any]) -> str | None:
     """What is wrong with the data, if anything. Any field may be null, for what was not found."""
     error = jsonschema.exceptions.best_match(_errors(data, schema))
     return f"{error.json_path}: {error.message[:200]}" if error else None
 
 
-def add_omitted_fields(data: object, schema: Schema) -> None:
+def add_omitted_fields(data: object, schema: dict[str, Any]) -> None:
     """Gemini cannot be told that a recursive field is required, so one that it leaves out becomes null."""
     for error in _with_nested(_errors(data, schema)) if "$ref" in str(schema) else ():
         for name in error.validator_value if error.validator == "required" else ():
@@ -58,7 +58,7 @@ def add_omitted_fields(data: object, schema: Schema) -> None:
                 error.instance.setdefault(name, None)
 
 
-def remove_forbidden_nulls(data: Any, schema: Schema) -> list[str]:
+def remove_forbidden_nulls(data: Any, schema: dict[str, Any]) -> list[str]:
     """For a caller that needs the schema kept exactly. Returns the JSON Pointers of the fields that it requires."""
     removed = []
     for error in list(_errors(data, schema, nullable=False)):
@@ -87,7 +87,7 @@ def _null_fields(error: Any) -> list[tuple[Any, ...]]:
     return []
 
 
-def choices_by_pointer(data: object, schema: Schema) -> dict[str, list[object]]:
+def choices_by_pointer(data: object, schema: dict[str, Any]) -> dict[str, list[object]]:
     """What each value was picked from: an enum, alternative constants, or the hint `one of (a, b)`."""
     choices = defaultdict[str, list[object]](list)
     for error in _with_nested(_errors(data, schema, ("enum", "const", "description"))):
@@ -100,7 +100,7 @@ def choices_by_pointer(data: object, schema: Schema) -> dict[str, list[object]]:
 
 
 def _errors(
-    data: object, schema: Schema, failing: tuple[str, ...] = (), *, nullable: bool = True
+    data: object, schema: dict[str, Any], failing: tuple[str, ...] = (), *, nullable: bool = True
 ) -> Iterator[ValidationError]:
     """`failing` keywords are an error wherever they apply, which finds them through any $ref or anyOf."""
     # With $schema in it, a reference to the root would switch back to the strict validator.
@@ -115,16 +115,16 @@ def _with_nested(errors: Iterable[ValidationError]) -> list[Any]:
 
 @cache
 def _validator(dialect: Any, failing: tuple[str, ...], nullable: bool) -> Any:
-    def properties(validator: Any, fields: Schema, instance: Any, parent: Schema) -> Iterator[Any]:
+    def properties(validator: Any, fields: dict[str, Any], instance: Any, parent: dict[str, Any]) -> Iterator[Any]:
         if isinstance(instance, dict):
             found = {name: each for name, each in fields.items() if instance.get(name) is not None}
             yield from dialect.VALIDATORS["properties"](validator, found, instance, parent)
 
-    def pattern(validator: Any, expression: str, instance: Any, parent: Schema) -> Iterator[Any]:
+    def pattern(validator: Any, expression: str, instance: Any, parent: dict[str, Any]) -> Iterator[Any]:
         if isinstance(instance, str) and not regex.search(expression, instance):  # re has no \p{L}
             yield ValidationError(f"{instance!r} does not match {expression!r}")
 
-    def multiple_of(validator: Any, step: float, instance: Any, parent: Schema) -> Iterator[Any]:
+    def multiple_of(validator: Any, step: float, instance: Any, parent: dict[str, Any]) -> Iterator[Any]:
         if validator.is_type(instance, "number") and Fraction(str(instance)) % Fraction(str(step)):  # not in binary
             yield ValidationError(f"{instance} is not a multiple of {step}")
 
@@ -134,7 +134,7 @@ def _validator(dialect: Any, failing: tuple[str, ...], nullable: bool) -> Any:
     return jsonschema.validators.extend(dialect, keywords)  # type: ignore[no-untyped-call]
 
 
-def _dialect(schema: Schema) -> type[Validator]:
+def _dialect(schema: dict[str, Any]) -> type[Validator]:
     return jsonschema.validators.validator_for(schema, default=jsonschema.Draft202012Validator)
 
 

@@ -124,7 +124,7 @@ def _as_plain_json(text: str) -> str:
     """Comments and trailing commas become spaces, so every position and line number still holds."""
     with suppress(ValueError):
         json.loads(text)
-        return text  # spares the lexer Claude Code's file, which can be many megabytes
+        return text  # no lexing of Claude Code's file, which can be many megabytes
     characters = list(text)
     previous, comma = "[", None
     for start, kind, token in JsonLexer().get_tokens_unprocessed(text):

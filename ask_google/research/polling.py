@@ -10,7 +10,7 @@ from itertools import chain, repeat
 from time import monotonic
 from typing import TypeVar
 
-from ask_google.engines.agents import RunState
+from ask_google.engines.protocol import RunState
 from ask_google.errors import ApiError, AskGoogleError, DeadlineError, Fault
 from ask_google.models import Listener, Status
 

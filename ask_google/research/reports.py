@@ -5,8 +5,7 @@ from dataclasses import replace
 
 from ask_google.answering.assembly import assemble, to_candidate
 from ask_google.config.settings import Settings
-from ask_google.engines.agents import ResearchAgent, RunState
-from ask_google.engines.protocol import MAX_REPLY_CHARS, Draft, reply_too_long
+from ask_google.engines.protocol import MAX_REPLY_CHARS, Draft, ResearchAgent, RunState, reply_too_long
 from ask_google.models import REDIRECT_HOST, Answer, Diagnostics, Question, Run, Usage
 from ask_google.research.cite_tags import Annotation, read_report
 from ask_google.safety.masking import mask_secrets

@@ -8,8 +8,7 @@ from functools import partial
 from ask_google.answering.intake import Intake
 from ask_google.answering.values import TIMEOUT, checked
 from ask_google.config.settings import Settings
-from ask_google.engines.agents import RUN_ID, ResearchAgent, RunState
-from ask_google.engines.protocol import Engine
+from ask_google.engines.protocol import RUN_ID, Engine, ResearchAgent, RunState
 from ask_google.errors import ApiError, AskGoogleError, InputError
 from ask_google.models import Answer, Listener, Run, Usage
 from ask_google.research.failures import advising_resume

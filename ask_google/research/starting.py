@@ -7,7 +7,7 @@ from collections.abc import Callable
 from contextlib import suppress
 
 from ask_google.config.settings import Settings
-from ask_google.engines.agents import ResearchAgent
+from ask_google.engines.protocol import ResearchAgent
 from ask_google.errors import AskGoogleError, as_known_error
 from ask_google.models import Estimate, Listener, Question, Run, Status
 from ask_google.research.failures import advising_resume, id_never_arrived, sent_before

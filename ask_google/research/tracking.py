@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from typing import Concatenate, ParamSpec, TypeVar
 
 from ask_google.config.settings import Settings
-from ask_google.engines.agents import RunState
+from ask_google.engines.protocol import RunState
 from ask_google.models import Question, Run, Usage
 from ask_google.store import runs
 from ask_google.store.database import Store, StoreError

@@ -19,7 +19,7 @@ class Background(Generic[T]):
     def start(self) -> Future[T]:
         if self._future is None or (self._future.done() and self._future.exception()):
             self._future = Future()
-            self._future.set_running_or_notify_cancel()  # so that one waiter's cancellation spares the others
+            self._future.set_running_or_notify_cancel()  # so that one waiter's cancellation is not the others'
             threading.Thread(target=self._run, args=[self._future], daemon=True).start()
         return self._future
 

@@ -5,10 +5,9 @@ from datetime import date
 from typing import TYPE_CHECKING
 
 from ask_google.config.settings import Settings
-from ask_google.engines.agents import ResearchAgent, RunState
 from ask_google.engines.gemini import prompts
 from ask_google.engines.gemini.run_bodies import read_run, read_run_id, start_body
-from ask_google.engines.protocol import Capabilities, Tokens
+from ask_google.engines.protocol import Capabilities, ResearchAgent, RunState, Tokens
 from ask_google.errors import AskGoogleError, InputError
 from ask_google.models import Estimate, Message, Preview, Question, Usage
 from ask_google.system.concurrency import Background

@@ -4,11 +4,10 @@ from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING
 
 from ask_google.config.settings import Settings
-from ask_google.engines.agents import ResearchAgent
 from ask_google.engines.gemini import calls, targets
 from ask_google.engines.gemini.access import describe_access, require_access
 from ask_google.engines.gemini.deep_research import DeepResearch
-from ask_google.engines.protocol import Capabilities, Draft, Engine, Request, Target, Tokens
+from ask_google.engines.protocol import Capabilities, Draft, Engine, Request, ResearchAgent, Target, Tokens
 from ask_google.models import Listener, Preview, Question, Tier, Usage
 from ask_google.system.concurrency import Background
 

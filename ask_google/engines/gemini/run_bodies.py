@@ -5,8 +5,7 @@ import re
 from datetime import datetime
 from typing import Any
 
-from ask_google.engines.agents import RUN_ID, RunState
-from ask_google.engines.protocol import Page, Tokens
+from ask_google.engines.protocol import RUN_ID, Page, RunState, Tokens
 from ask_google.errors import ApiError, Fault
 from ask_google.models import Question, RunStatus
 

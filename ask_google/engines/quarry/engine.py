@@ -180,12 +180,12 @@ class _SearchFailed(Exception):
 
 
 def _parameters(query: SearchQuery) -> dict[str, str | bool]:
-    given = {
+    fields = {
         wire_name: value
         for name, wire_name in _WIRE_NAMES.items()
         if (value := getattr(query, name)) and not (query.cursor and name in _HELD_BY_CURSOR)
     }
-    return given | {"thumbnails": query.thumbnails} | ({} if query.cache else {"cache": False})
+    return fields | {"thumbnails": query.thumbnails} | ({} if query.cache else {"cache": False})
 
 
 def _retry_after_s(response: httpx2.Response) -> float:

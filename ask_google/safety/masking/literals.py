@@ -24,7 +24,7 @@ _KEYWORDS = (
     "invalid expired incorrect wrong failed denied hidden redacted masked filtered include omit same-origin auto "
     "enabled disabled default inherit read write n/a todo value bearer basic ok"
 )
-# Programs log in English whatever the locale. These lists only spare more of a log, and typed text does without them.
+# Programs log in English whatever the locale. These lists only keep more of a log, and typed text does without them.
 _MESSAGE = (
     "must should cannot please enter required invalid incorrect wrong failed failure error denied expired missing "
     "found match matches characters changed updated unchanged successfully successful rejected refused unknown unable "

@@ -73,7 +73,7 @@ def _secrets_of(mention: Mention) -> list[Span]:
     if ahead[0] == " " and mention.name.lower() in _COMMON_WORDS and "login" not in mention.lead:
         word = mention.source[mention.end : mention.end + 60].split()[0].rstrip("?.,")
         if word.isalpha() and word.islower() and len(word) < 16 and word not in (*IS, "to", "for", "string", "value"):
-            return []  # a shortcut, which spares ordinary questions the patterns
+            return []  # a shortcut, so that ordinary questions skip the patterns
     if ahead.startswith((":\n", ":\r", '": {', '":{')) and (parameter := mention.at(_PARAMETER, mention.end)):
         return after_sign(mention, parameter.end(), "field")
     if sign := mention.at(_SIGN, mention.end):

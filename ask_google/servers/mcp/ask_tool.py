@@ -29,7 +29,7 @@ class AskTool:
         links = self._pipeline.settings.mcp_links if links is None else links
         options = AskOptions(
             context=text_argument(arguments, "context"),
-            # Only a tier: an agent does not get to pick a dearer model.
+            # Only a tier: an agent does not get to pick a costlier model.
             model=checked("model", text_argument(arguments, "model"), MODEL_NAME),
             since=text_argument(arguments, "since"),
             sites=list_argument(arguments, "sites"),

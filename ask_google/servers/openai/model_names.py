@@ -10,7 +10,7 @@ _MAX_NAMES = 100
 
 
 class ModelNames:
-    """Only our own models can be named: whoever holds the token does not get to pick a dearer one."""
+    """Only our own models can be named: whoever holds the token does not get to pick a costlier one."""
 
     def __init__(self, pipeline: Pipeline) -> None:
         options, settings = pipeline.engine.capabilities.options, pipeline.settings
