@@ -2,13 +2,14 @@
 
 import json
 import os
+import re
 import subprocess
 import sys
 from pathlib import Path
 from typing import Literal, get_args, get_origin, get_type_hints
 
 from ask_google.config.settings import SPECS, Settings
-from ask_google.config.value_types import THINKING
+from ask_google.config.value_types import SWITCH, THINKING
 from ask_google.models import ThinkingLevel
 
 ROOT = Path(__file__).parents[1]
@@ -23,7 +24,16 @@ from typing import Literal, TypedDict
 class Overrides(TypedDict, total=False):
     api_key: str | None
 '''
-TABLE_HEAD = "| Setting | Default | Values | From `./.env` | Purpose |\n|---|---|---|---|---|\n"
+COMMON_SETTINGS = (
+    "google_api_key",
+    "model",
+    "thinking_flash",
+    "instructions",
+    "monthly_search_limit",
+    "daily_search_limit",
+    "timeout_ms",
+    "history",
+)
 
 
 def completion_script(shell):
@@ -50,16 +60,24 @@ def env_example():
     return "\n".join([head, *blocks])
 
 
+def setting_row(field):
+    spec, default = SPECS[field], default_of(field)
+    allowed = spec.value_type.allowed
+    is_choice = re.match(r"[a-z-]+(, | or )", allowed) and spec.value_type is not SWITCH
+    purpose = spec.purpose + (f" Use {allowed}." if is_choice else "")
+    purpose += f" Also `{spec.synonym}`." if spec.synonym else ""
+    return f"| `{spec.name}`{'†' * spec.from_project} | {default and f'`{default}`'} | {purpose} |\n"
+
+
 def settings_page():
-    prose = (ROOT / "docs/settings.md").read_text(encoding="utf-8").partition(TABLE_HEAD)[0]
-    rows = []
-    for field, spec in SPECS.items():
-        purpose = spec.purpose + (f" Also `{spec.synonym}`." if spec.synonym else "")
-        purpose += f" In the environment, also `{spec.foreign_name}`." if spec.foreign_name else ""
-        default = default_of(field) and f"`{default_of(field)}`"
-        cells = (f"`{spec.name}`", default, spec.value_type.allowed, "yes" if spec.from_project else "no", purpose)
-        rows.append(f"| {' | '.join(cells)} |\n")
-    return prose + TABLE_HEAD + "".join(rows)
+    page = (ROOT / "docs/settings.md").read_text(encoding="utf-8")
+    tables = {"Common setting": COMMON_SETTINGS, "Setting": [field for field in SPECS if field not in COMMON_SETTINGS]}
+    return re.sub(
+        r"^(\| (Common setting|Setting) \|.*\n.*\n)(?:\|.*\n)*",
+        lambda table: table[1] + "".join(map(setting_row, tables[table[2]])),
+        page,
+        flags=re.MULTILINE,
+    )
 
 
 def overrides_module():

@@ -24,7 +24,7 @@ from tests.generated import FILES, ROOT
 SCRIPTS = Path(sysconfig.get_path("scripts"))
 COMMANDS = typer.main.get_command(app).commands
 SOURCES = list((ROOT / "ask_google").rglob("*.py"))
-PAGES = [ROOT / "README.md", *(ROOT / "docs").glob("*.md")]
+PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *(ROOT / "docs").glob("*.md")]
 OPTION = re.compile(r"(?<![\w-])--[a-z][\w-]*")
 
 

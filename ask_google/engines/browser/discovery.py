@@ -30,7 +30,7 @@ def find_browser(settings: Settings) -> Path:
     if not all(map(find_spec, _EXTRA_MODULES)):
         raise ConfigError(
             "The browser engine's libraries are not installed.",
-            'Install the [browser] extra: in a clone, pipx install --force ".[browser]".',
+            'Install the [browser] extra: in a clone, uv tool install --force ".[browser]".',
         )
     if chosen := settings.browser_executable:
         if not chosen.is_file():

@@ -1,4 +1,8 @@
-"""The google-genai client, and the two calls that we make with it."""
+"""The google-genai client, and the two calls that we make with it.
+
+Answers use `streamGenerateContent` on `v1beta`, not the Interactions API: its spans can be checked against their text,
+it has a date filter and the `-latest` aliases, and it stores no interaction.
+"""
 
 import warnings
 from collections.abc import AsyncIterator, Callable
