@@ -1,7 +1,6 @@
 """Reads CSV and TSV as people save them, and tells them from plain lines."""
 
 import csv
-import io
 import re
 from collections.abc import Iterator
 from itertools import islice
@@ -13,6 +12,7 @@ from ask_google.batch.grid import (
     Cells,
     Table,
     filled,
+    folded,
     header_index,
 )
 from ask_google.errors import InputError
@@ -80,7 +80,7 @@ def _heads(text: str, suffix: str) -> Heads:
 
 def _reader(text: str, delimiter: str) -> Any:
     csv.field_size_limit(MAX_BATCH_BYTES)
-    return csv.reader(io.StringIO(text), delimiter=delimiter)
+    return csv.reader((line[0] for line in re.finditer(r".*\n|.+", text)), delimiter=delimiter)
 
 
 def _well_quoted(text: str, delimiter: str, name: str | None = None) -> str:
@@ -132,14 +132,23 @@ def _table(text: str, name: str, mark: str, head: list[Cells]) -> Table:
     delimiter = mark if len(header) > 1 or mark == "\t" else _NO_DELIMITER
     rows = dict(_rows(_reader(_well_quoted(text, delimiter, name), delimiter), name, head))
     hidden = bool(re.match(r"sep=.\n", text))  # Excel obeys this line, and does not show it
-    sheet_rows = [number - hidden for number in rows]
-    return Table(header, list(rows.values()), sheet_rows, mark, sum(bool(filled(row)) for row in titles))
+    names = _names(header)
+    repeated = [number - hidden for number, cells in rows.items() if _names(cells) == names]
+    rows = {number - hidden: cells for number, cells in rows.items() if _names(cells) != names}
+    return Table(header, list(rows.values()), list(rows), mark, sum(bool(filled(row)) for row in titles), repeated)
+
+
+def all_rows(text: str, columns: Cells, name: str) -> tuple[list[Cells], str]:
+    """Every row as it stands, and the separator under which the most columns are found."""
+    heads, wanted = _heads(text, ""), set(map(folded, columns))
+    mark = max(heads, key=lambda each: max((len(wanted & set(map(folded, row))) for row in heads[each]), default=0))
+    return list(_reader(_well_quoted(text, mark, name), mark)), mark
 
 
 def _rows(reader: Any, name: str, head: list[Cells]) -> Iterator[tuple[int, Cells]]:
-    width, names = len(head[-1]), _names(head[-1])
+    width = len(head[-1])
     for number, cells in islice(enumerate(reader, 1), len(head), None):
-        if not "".join(cells).strip(_DELIMITERS + " ") or _names(cells) == names:
+        if not "".join(cells).strip(_DELIMITERS + " "):
             continue
         if width == 1:
             yield number, [reader.dialect.delimiter.join(cells)]

@@ -1,16 +1,74 @@
 """Rows of cells, whichever kind of file they came from: their limits, and finding the header among them."""
 
+import enum
+import re
 from collections.abc import Iterable, Sequence
-from typing import NamedTuple
+from datetime import date
+from typing import NamedTuple, Self
 
 from ask_google.errors import InputError
 
 MAX_BATCH_BYTES = 20 << 20
 MAX_CELLS = 20_000_000
+MAX_SHEET_ROWS = 1 << 20  # Excel's own limit
 HEADER_WITHIN_ROWS = 20
 SPLIT_HINT = "Split it into smaller batches."
+FORMULA_START = re.compile(r"\s*[-=+@＝＋－＠]")
+_MAX_CELL_UNITS = 32_767  # Excel's limit, in UTF-16 code units
+_CUT = "… [cut to fit a cell; the rest is in the .jsonl file]"
 
 Cells = list[str]
+Value = str | int | float | bool | date | None
+
+
+class SheetCell(str):
+    """The text that a workbook shows, for a cell that holds more than that."""
+
+    UNCALCULATED = "=?"  # the `value` of a formula that has none saved
+    __slots__ = ("exact", "url", "value")
+    value: Value
+    exact: str  # with every digit
+    url: str | None
+
+    def __new__(cls, shown: str, value: Value, exact: str | None = None, url: str | None = None) -> Self:
+        cell = super().__new__(cls, shown)
+        cell.value, cell.exact, cell.url = value, shown if exact is None else exact, url
+        return cell
+
+    @classmethod
+    def of(cls, cell: str) -> Self:
+        return cell if isinstance(cell, cls) else cls(cell, cell)
+
+    @classmethod
+    def linked(cls, cell: str, url: str) -> Self:
+        return cls(cell, cls.of(cell).value, cls.of(cell).exact, url)
+
+
+class Look(enum.Flag):
+    PLAIN = 0
+    HEADER = enum.auto()
+    WRAPPED = enum.auto()
+    LEFT = enum.auto()
+    ALERT = enum.auto()
+    LINK = enum.auto()
+    BOOLEAN = enum.auto()
+    DATE = enum.auto()
+    QUOTED = enum.auto()
+
+
+class Cell(NamedTuple):
+    """One to write."""
+
+    value: Value = None
+    url: str | None = None
+    look: Look = Look.PLAIN
+    wrap_at: int = 0  # its column's width, if its text wraps
+
+
+class Worksheet(NamedTuple):
+    workbook: bytes
+    name: str
+    header_row: int
 
 
 class Table(NamedTuple):
@@ -19,10 +77,51 @@ class Table(NamedTuple):
     sheet_rows: Sequence[int] = ()  # the number that a spreadsheet or an editor shows for each row
     separator: str | None = None  # None unless the file is CSV or TSV
     title_rows: int = 0  # above the header, and left out
+    repeated_headers: Sequence[int] = ()  # the sheet rows that equal the header, and are left out
+    worksheet: Worksheet | None = None
+
+
+class Sheet(NamedTuple):
+    rows: dict[int, Cells]  # by the number that Excel shows, without the empty ones
+    merged: Sequence[tuple[int, int, int, int]] = ()  # left, top, right and bottom, from 1
+
+    def rows_below(self, header_row: int) -> dict[int, Cells]:
+        """A cell that is merged over several rows belongs to each of them."""
+        rows = {number: cells for number, cells in self.rows.items() if number > header_row}
+        for left, top, _, bottom in self.merged:
+            if cell := cell_at(rows.get(top, []), left - 1):
+                for cells in filter(None, map(rows.get, range(top + 1, bottom + 1))):
+                    put_cell(cells, left - 1, cell)
+        return rows
+
+
+def put_cell(cells: Cells, index: int, cell: str) -> None:
+    cells += [""] * (index + 1 - len(cells))
+    cells[index] = cell
 
 
 def cell_at(cells: Cells, index: int) -> str:
     return cells[index] if index < len(cells) else ""
+
+
+def plain_text(value: Value) -> str:
+    if isinstance(value, bool):
+        return str(value).upper()
+    return f"{value:.15G}" if isinstance(value, float) else "" if value is None else str(value)
+
+
+def with_address(text: str, url: str | None) -> str:
+    return f"{text} ({url})" if url and url.rstrip("/") not in text else text
+
+
+def linked_text(cell: str) -> str:
+    return with_address(cell, cell.url) if isinstance(cell, SheetCell) else cell
+
+
+def fitted(text: str) -> str:
+    if len(text) > _MAX_CELL_UNITS // 2 and len(units := text.encode("utf-16-le", "replace")) > 2 * _MAX_CELL_UNITS:
+        return units[: 2 * (_MAX_CELL_UNITS - len(_CUT))].decode("utf-16-le", "ignore") + _CUT
+    return text
 
 
 def filled(cells: Cells) -> int:

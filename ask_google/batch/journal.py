@@ -3,23 +3,32 @@
 import codecs
 import json
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Container, Iterable, Iterator, Mapping
 from contextlib import suppress
 from itertools import count
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from ask_google.batch.merge import Written
 from ask_google.batch.records import FORMAT, Entry, Outcome, is_record, json_line
 from ask_google.errors import InputError
 from ask_google.system.files import replace_file
 
+TABLE_FORMAT = 2
 _TABLE_FIELD = "table_sha256"
 _LINE_STARTS = (b'{"id": ', f'{{"{_TABLE_FIELD}": '.encode())
 
 
+class TableState(NamedTuple):
+    """Of the table that was last written from a journal."""
+
+    digest: str | None  # None once it holds anything of the user's
+    written: Written
+
+
 class Content(NamedTuple):
     entries: list[Entry]
-    table_digest: str | None = None  # of the table that was last made from it
+    table: TableState | None = None
     size: int | None = None  # None if no line can be appended to the file as it stands
 
 
@@ -32,7 +41,7 @@ class Journal:
 
     def __init__(self, path: Path, content: Content, notify: Callable[[str], None]) -> None:
         self._path, self._notify = path, notify
-        self.entries, self.table_digest, self._size = content
+        self.entries, self.table, self._size = content
         self.has_changed = False
 
     def append(self, entry: Entry) -> None:
@@ -42,10 +51,14 @@ class Journal:
             self.entries.append(entry)
             self.has_changed = True
 
-    def set_table_digest(self, digest: str) -> None:
-        if digest != self.table_digest:
-            self._append_line(json_line({_TABLE_FIELD: digest}))
-            self.table_digest = digest
+    def set_table(self, table: TableState) -> None:
+        if table != self.table:
+            self.table = table
+            self.write()
+
+    def forget(self, entries: Container[Entry]) -> None:
+        """The file keeps them until `compact`."""
+        self.entries, self._size = [each for each in self.entries if each not in entries], None
 
     def compact(self, kept: Mapping[Entry, int | None]) -> None:
         """Leaves only these entries, under these row numbers."""
@@ -57,7 +70,8 @@ class Journal:
             self.write()
 
     def write(self) -> None:
-        first = [json_line({_TABLE_FIELD: self.table_digest})] if self.table_digest else []
+        state = self.table and {_TABLE_FIELD: self.table.digest, "format": TABLE_FORMAT, "written": self.table.written}
+        first = [json_line(state)] if state else []
         lines = [*first, *(entry.line for entry in self.entries)]
         self._path.touch()  # so that a new file gets the usual permissions
         replace_file(self._path, lines)
@@ -77,7 +91,7 @@ class Journal:
             if unmatched[_identity(entry)] < 0:
                 missing.append(entry)
         self.entries, self._size = found.entries + missing, found.size
-        if missing or found.size is None or found.table_digest != self.table_digest:
+        if missing or found.size is None or found.table != self.table:
             self.write()
         if missing:
             self._notify(f"Results that were missing from {self._path} are put back: {len(missing):,}.")
@@ -93,24 +107,29 @@ class Journal:
 def read_journal(path: Path, known: Iterable[Entry] = ()) -> Content:
     """The line of a `known` entry is neither parsed nor stored again."""
     by_line = {entry.line: entry for entry in known}
-    entries, digest, size, line = [], None, 0, b"\n"
+    entries, table, size, line = [], None, 0, b"\n"
     for number, stored in enumerate(_lines(path), 1):
         size, line = size + len(stored), stored.removeprefix(codecs.BOM_UTF8)
         if entry := by_line.pop(line, None):
             entries.append(entry)
         elif is_record(value := _parsed(line)):
-            if value.get("format", 1) not in range(1, FORMAT + 1):
-                raise InputError(f"{path} was written by a newer ask-google.", "Upgrade, or choose another --output.")
+            _check_format(value, FORMAT, path)
             entries.append(Entry(value, line if line.endswith(b"\n") else line + b"\n"))
-        elif isinstance(value, dict) and value.keys() == {_TABLE_FIELD}:
-            digest = value[_TABLE_FIELD]
+        elif isinstance(value, dict) and _TABLE_FIELD in value:
+            _check_format(value, TABLE_FORMAT, path)
+            table = TableState(value[_TABLE_FIELD], value.get("written", {}))
         # A last line that is complete JSON, but no result, is someone's data and not one that a crash tore.
         elif line.strip() and (value is not None or not _is_torn(line)):
             raise ForeignFileError(
                 f"{path} is not the output of a batch (line {number}), so it was left alone.",
                 "Choose another --output.",
             )
-    return Content(entries, digest, size if line.endswith(b"\n") and path.exists() else None)
+    return Content(entries, table, size if line.endswith(b"\n") and path.exists() else None)
+
+
+def _check_format(value: Mapping[str, Any], newest: int, path: Path) -> None:
+    if value.get("format", 1) not in range(1, newest + 1):
+        raise InputError(f"{path} was written by a newer ask-google.", "Upgrade, or choose another --output.")
 
 
 def unused_name(path: Path, label: str) -> Path:

@@ -2,11 +2,9 @@
 
 import hashlib
 import os
-import shutil
 import tempfile
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager, nullcontext, suppress
-from functools import partial
 from pathlib import Path
 from typing import IO, Any, Protocol
 
@@ -14,30 +12,64 @@ import filelock
 
 from ask_google.batch.fingerprint import differences
 from ask_google.batch.job import Job
-from ask_google.batch.journal import Content, ForeignFileError, Journal, read_journal, unused_name
+from ask_google.batch.journal import Content, ForeignFileError, Journal, TableState, read_journal, unused_name
+from ask_google.batch.merge import Written
 from ask_google.batch.records import Entry, Outcome, Record
+from ask_google.batch.result_rows import ResultMerge, Review
 from ask_google.batch.result_table import ResultTable
 from ask_google.batch.results import Matcher, Results
 from ask_google.errors import InputError
 from ask_google.system.files import check_replaceable, replace_file
 
-_WORKBOOK_SUFFIXES = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods", ".numbers")
+_DOCUMENT_SUFFIXES = (
+    ".xls",
+    ".xlsb",
+    ".xltx",
+    ".ods",
+    ".numbers",
+    ".doc",
+    ".docx",
+    ".odt",
+    ".pdf",
+    ".html",
+    ".parquet",
+)
 
 
 class TableWriter(Protocol):
-    def write(self, file: IO[bytes], records: Iterable[Record | None]) -> None:
-        """`records` has one for each row of the batch, parsed as it is read. The same records give the same bytes."""
+    """Begins a table, or continues the one that the user has edited."""
+
+    merge: ResultMerge
+    written: Written  # after `write`
+    notices: list[str]
+
+    def write(self, file: IO[bytes], records: Iterable[Record | None]) -> bool:
+        """Returns whether a cell changed. `records` has one for each row, and the same ones give the same bytes."""
 
 
-_TABLE_WRITERS: dict[str, Callable[[Job], TableWriter]] = {".csv": ResultTable, ".tsv": partial(ResultTable, tabs=True)}
+OpenTable = Callable[[Job, Path, bytes | None, Written], TableWriter]
+
+
+def _open_workbook(job: Job, path: Path, edited: bytes | None, written: Written) -> TableWriter:
+    from ask_google.batch.result_workbook import ResultWorkbook
+
+    return ResultWorkbook(job, path, edited, written)
+
+
+_TABLE_WRITERS: dict[str, OpenTable] = {
+    ".csv": ResultTable,
+    ".tsv": ResultTable,
+    ".xlsx": _open_workbook,
+    ".xlsm": _open_workbook,
+}
 
 
 def output_for(path: Path, job: Job, notify: Callable[[str], None]) -> "LinesOutput":
     suffix = path.suffix.lower()
     if suffix in _TABLE_WRITERS:
-        return TableOutput(path, job, notify, _TABLE_WRITERS[suffix](job))
-    if suffix in _WORKBOOK_SUFFIXES and not _has_content(path):  # one that holds JSON Lines already goes on
-        raise InputError(f"A batch cannot write a workbook, such as {path}.", "Name it .csv, which Excel opens.")
+        return TableOutput(path, job, notify, _TABLE_WRITERS[suffix])
+    if suffix in _DOCUMENT_SUFFIXES and not _has_content(path):  # one that holds JSON Lines already goes on
+        raise InputError(f"A batch cannot write a {suffix} file.", "End --output in .xlsx, .csv, .tsv or .jsonl.")
     if suffix == ".json" and not _has_content(path):
         notify(f"{path} gets JSON Lines, one object on each line; `jq -s .` makes an array of them.")
     return LinesOutput(path, job, notify)
@@ -52,6 +84,7 @@ class LinesOutput:
         self._matcher = Matcher(job.batch.rows, job.scrubber)
         self.journal = Journal(self._journal_path, Content([]), notify)
         self.unverified_options: list[str] = []
+        self.review = Review()
         for each in (path, self._journal_path):
             if os.path.exists(each) and not each.is_file():  # noqa: PTH110 (pathlib raises for a long name)
                 raise InputError(f"{each} is not a regular file.", "Name a file, or leave --output out for stdout.")
@@ -62,7 +95,7 @@ class LinesOutput:
         with self._reporting("read" if read_only else "written"), nullcontext() if read_only else self._locked():
             self.journal = Journal(self._journal_path, self._read(), self._notify)
             self._compare_options()
-            yield self._matcher.results(self.journal.entries)
+            yield self._earlier_results()
 
     @contextmanager
     def writing(self) -> Iterator[None]:
@@ -78,6 +111,9 @@ class LinesOutput:
 
     def _read(self) -> Content:
         return read_journal(self._journal_path)
+
+    def _earlier_results(self) -> Results:
+        return self._matcher.results(self.journal.entries)
 
     def _compare_options(self) -> None:
         answered = (entry for entry in self.journal.entries if entry.status.outcome is Outcome.ANSWERED)
@@ -134,25 +170,43 @@ class LinesOutput:
 
 
 class TableOutput(LinesOutput):
-    """A table, made from a journal beside it when a run starts and when it ends.
+    """A table, brought up to date from a journal beside it when a run starts and when it ends.
 
-    Answers are never read back from the table, since a spreadsheet changes whatever it saves.
+    It is made anew from the input until the user saves it. From then on only the cells that we wrote are changed.
     """
 
-    def __init__(self, path: Path, job: Job, notify: Callable[[str], None], writer: TableWriter) -> None:
+    def __init__(self, path: Path, job: Job, notify: Callable[[str], None], open_table: OpenTable) -> None:
         super().__init__(path, job, notify, path.with_name(f"{path.name}.jsonl"))
-        self._writer = writer
+        self._open_table, self._told = open_table, set[str]()
 
     def _read(self) -> Content:
         if self._journal_path.exists() or not _has_content(self.path):
             return super()._read()
         try:  # Batch output 1 was JSON Lines under any name
-            return Content(read_journal(self.path).entries, _file_digest(self.path))
+            return Content(read_journal(self.path).entries, TableState(_file_digest(self.path), {}))
         except ForeignFileError:
             raise InputError(
                 f"{self.path} exists, and no batch's {self._journal_path.name} is beside it, so it was left alone.",
                 "Choose another --output. To resume a batch that has moved, bring both of its files.",
             ) from None
+
+    def _earlier_results(self) -> Results:
+        results, table = super()._earlier_results(), self._opened_table()
+        if table.merge.is_new:
+            return results
+        self.review = table.merge.review(self._records(results.by_row))
+        if cleared := {results.by_row[number] for number in self.review.cleared}:
+            self.journal.forget(cleared)
+            results = super()._earlier_results()
+        return results._replace(pending=[row for row in results.pending if row.number not in self.review.withheld])
+
+    def _opened_table(self) -> TableWriter:
+        digest, written = self.journal.table or (None, {})
+        is_edited = _has_content(self.path) and _file_digest(self.path) != digest
+        return self._open_table(self._job, self.path, self.path.read_bytes() if is_edited else None, written)
+
+    def _records(self, by_row: Mapping[int, Entry]) -> Iterator[Record | None]:
+        return (entry.record() if (entry := by_row.get(row.number)) else None for row in self._job.batch.rows)
 
     def _adding_hint(self) -> str:
         larger = unused_name(self.path, "more")
@@ -171,19 +225,18 @@ class TableOutput(LinesOutput):
         super()._save()
 
     def _write_table(self, by_row: Mapping[int, Entry]) -> None:
-        entries = (by_row.get(row.number) for row in self._job.batch.rows)
-        with tempfile.TemporaryFile(dir=self._journal_path.parent) as table:
-            self._writer.write(table, (entry.record() if entry else None for entry in entries))
-            digest, last_written = _digest(table), self.journal.table_digest
-            present = _file_digest(self.path) if _has_content(self.path) else None
-            if not present or digest != last_written:
-                if present not in (None, digest, last_written):
-                    copy = shutil.copy2(self.path, unused_name(self.path, "edited"))
-                    self._notify(f"{self.path} has changed since the last run, so that version is kept as {copy}.")
+        table, earlier = self._opened_table(), self.journal.table or TableState(None, {})
+        with tempfile.TemporaryFile(dir=self._journal_path.parent) as file:
+            has_changed = table.write(file, self._records(by_row))
+            digest = _digest(file) if table.merge.is_new else None
+            if has_changed and not (digest and digest == earlier.digest and _has_content(self.path)):
                 self.path.touch()  # so that a new table gets the usual permissions
-                table.seek(0)
-                replace_file(self.path, table)
-        self.journal.set_table_digest(digest)
+                file.seek(0)
+                replace_file(self.path, file)
+        self.journal.set_table(TableState(digest, table.written if digest else earlier.written | table.written))
+        for notice in sorted(set(table.notices) - self._told):
+            self._notify(notice)
+        self._told.update(table.notices)
 
 
 def _has_content(path: Path) -> bool:

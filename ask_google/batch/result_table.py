@@ -4,90 +4,134 @@ import codecs
 import csv
 import json
 import re
-from collections.abc import Container, Iterable
-from itertools import count
+from collections.abc import Container, Iterable, Iterator
+from itertools import chain
+from pathlib import Path
 from types import SimpleNamespace
 from typing import IO
 
-from ask_google.batch.grid import Cells, folded
+from ask_google.batch.delimited import all_rows
+from ask_google.batch.grid import FORMULA_START, Cell, Cells, Sheet, Value, fitted, folded, plain_text, put_cell
 from ask_google.batch.job import Job
+from ask_google.batch.merge import Written
 from ask_google.batch.records import Record
-from ask_google.batch.rows import Row
+from ask_google.batch.result_rows import (
+    NOT_ASKED,
+    Columns,
+    ResultMerge,
+    RowResult,
+    RowUpdate,
+    asked_on,
+    exact_text,
+    field_of,
+    fields_of,
+    free_name,
+)
+from ask_google.batch.rows import read_text
+from ask_google.errors import InputError
 from ask_google.safety.scrubbing import REDACTED, fix_surrogates
 
-_MAX_CELL_UNITS = 32_767  # Excel's limit, in UTF-16 code units
-_CUT = "… [cut to fit a cell; the rest is in the .jsonl file]"
-_FORMULA = re.compile(r"\s*[-=+@＝＋－＠]")
 _NUMBER = re.compile(r"[-+]?[$€£¥]?\d[\d.,]*(?:[eE][-+]?\d+)? ?[%€]?")
 # Narrower, for the user's own cells: "@angular/core" and "+44 20 7946 0000" can call nothing.
 _CALL = re.compile(r"\s*+(?:=|[-+@].*(?:\b[^\W\d]\w*+\s*+\(|\|))", re.DOTALL)
-_WHOLE = ""  # the JSON Pointer to all of the data
+_EDITED = "(edited)"
 
 
 class ResultTable:
-    def __init__(self, job: Job, *, tabs: bool = False) -> None:
-        self._batch, self._scrubber, schema = job.batch, job.scrubber, job.schema
-        self._separator = "\t" if tabs else (job.batch.table.separator or ",").replace("\t", ",")
-        self._fields: list[str] | None = None if schema is None else list(schema.get("properties") or [_WHOLE])
+    def __init__(self, job: Job, path: Path, edited: bytes | None, written: Written) -> None:
+        self._job, table = job, job.batch.table
+        self._separator = "\t" if path.suffix.lower() == ".tsv" else (table.separator or ",").replace("\t", ",")
+        taken, fields = set(map(folded, table.columns)), fields_of(job)
+        # Ours are named first, so that `error` is the same column whatever the schema holds.
+        ours = ("sources", "grounding_status", "warnings", "error", "asked_on", "row_key")
+        self._names = {name: free_name(name, taken) for name in ours}
+        endings = ("",) if job.schema is None else ("", "_sources")
+        pairs = {field: [free_name((field or "data") + ending, taken) for ending in endings] for field in fields}
+        self._columns = Columns(
+            values={field: names[0] for field, names in pairs.items()},
+            sources={field: names[1] for field, names in pairs.items() if len(names) > 1},
+            status=self._names["error"],
+            key=self._names["row_key"],
+            order=[*chain.from_iterable(pairs.values()), *self._names.values()],
+        )
+        self._rows = None if edited is None else self._read(edited, str(path))
+        found = None if self._rows is None else Sheet(self._rows)
+        self.merge = ResultMerge(job, self._columns, str(path), found, written)
+        self.written, self.notices = self.merge.written, list[str]()
 
-    def write(self, file: IO[bytes], records: Iterable[Record | None]) -> None:
+    def _read(self, data: bytes, name: str) -> dict[int, Cells]:
+        try:
+            text = read_text(data, name, None)
+        except InputError as error:
+            raise InputError(error.message, "Save it as CSV UTF-8, so that your edits can be kept.") from None
+        rows, self._separator = all_rows(text, self._columns.order, name)
+        return dict(enumerate(rows, 1))
+
+    def write(self, file: IO[bytes], records: Iterable[Record | None]) -> bool:
         def write_line(line: str) -> None:
-            file.write(self._scrubber.secrets.sub(REDACTED, fix_surrogates(line)).encode())
+            file.write(self._job.scrubber.secrets.sub(REDACTED, fix_surrogates(line)).encode())
 
-        table = self._batch.table
         file.write(codecs.BOM_UTF8)  # without it, Excel takes UTF-8 for the local code page
         writer = csv.writer(SimpleNamespace(write=write_line), delimiter=self._separator)
-        writer.writerow([*self._input_cells(table.columns), *map(_inert, self._added_columns())])
-        for row, cells, record in zip(self._batch.rows, table.rows, records, strict=True):
-            writer.writerow([*self._input_cells(cells), *map(_inert, self._result_cells(row, record))])
+        updates = self.merge.updates(records, self._result_cells)
+        if self._rows is None:
+            writer.writerow(self._with_added_columns(list(map(self._input_cell, self.merge.header))))
+            writer.writerows(self._updated([], each) for each in updates)
+            return True
+        has_changed = False
+        for each in updates:
+            has_changed |= bool(each.cells)
+            self._updated(self._rows.setdefault(each.number, []), each)
+        self._with_added_columns(self._rows[self.merge.header_row])
+        writer.writerows(cells + [""] * (self.merge.width - len(cells)) for cells in self._rows.values())
+        return has_changed
 
-    def _input_cells(self, cells: Cells) -> Cells:
-        table = self._batch.table
-        if table.separator is None:  # these were text where they came from, and must stay text
-            cells = [f"'{cell}" if _CALL.match(cell) else cell for cell in cells]
-        return cells + [""] * (len(table.columns) - len(cells))
+    def _with_added_columns(self, header: Cells) -> Cells:
+        for index, name in self.merge.added_columns.items():
+            put_cell(header, index, _inert(name))
+        return header
 
-    def _added_columns(self) -> Cells:
-        values = ["answer"]
-        if self._fields is not None:
-            values = [(field or "data") + ending for field in self._fields for ending in ("", "_sources")]
-        taken = set(map(folded, self._batch.table.columns))
-        # Ours are named first, so that `error` is the same column whatever the schema holds.
-        ours = [_unused(name, taken) for name in ("sources", "grounding_status", "warnings", "error")]
-        return [*(_unused(name, taken) for name in values), *ours]
+    def _updated(self, cells: Cells, update: RowUpdate) -> Cells:
+        for index, text in update.copied.items():
+            put_cell(cells, index, self._input_cell(text))
+        for index, cell in update.cells.items():
+            put_cell(cells, index, _inert(cell.value))
+        return cells
 
-    def _result_cells(self, row: Row, found: Record | None) -> Cells:
-        record = found or {}
+    def _input_cell(self, cell: str) -> str:
+        """Unless it came from a CSV file, it was text there, and must stay text."""
+        text = exact_text(cell)
+        return f"'{text}" if self._job.batch.table.separator is None and _CALL.match(text) else text
+
+    def _result_cells(self, result: RowResult) -> dict[str, Cell]:
+        record = result.record
         warnings, error = record.get("warnings") or [], ""
-        if row.empty_column:
-            warnings = [f"Skipped: `{row.empty_column}` is empty."]
+        if result.row.skip_reason:
+            warnings = [f"Skipped: {result.row.skip_reason}."]
+        elif len(result.edits) == len(result.values):
+            record, warnings = record | {"sources": [], "grounding_status": "edited"}, []
         elif not record:
-            error = "Not asked yet."
+            error = NOT_ASKED
         elif "error" in record:
             error = f"[{record['error']['category']}] {record['error'].get('message', '')}"
             error += f"\nThe answer was: {record['answer']}" if "answer" in record else ""
-        values = [record.get("answer", "")] if self._fields is None else _field_cells(self._fields, record)
-        sources = _source_lines(record.get("sources") or ())
-        return [*values, sources, record.get("grounding_status", ""), "\n".join(warnings), error]
+        sources, status = _source_lines(record.get("sources") or ()), record.get("grounding_status")
+        ours = (sources, status, "\n".join(warnings), error, asked_on(record))
+        cells = dict(zip(self._names.values(), ours, strict=False))
+        cells |= {self._columns.values[field]: value for field, value in result.values.items()}
+        cells |= {self._columns.sources[field]: text for field, text in self._field_sources(result)}
+        return {column: Cell(value) for column, value in cells.items()}
 
-
-def _field_cells(fields: list[str], record: Record) -> Cells:
-    data = record.get("data")
-    cited: dict[str, set[int]] = {field: set() for field in fields}
-    derived: dict[str, set[int]] = {field: set() for field in fields}
-    for pointer, evidence in (record.get("evidence") or {}).items():
-        field = pointer[1:].partition("/")[0].replace("~1", "/").replace("~0", "~")
-        for numbers in (cited, derived) if evidence.get("derived") else (cited,):
-            numbers.get(field, numbers.get(_WHOLE, set())).update(evidence["sources"])
-    cells = []
-    for field in fields:
-        value = data.get(field) if field != _WHOLE and isinstance(data, dict) else data
-        cells.append(
-            value if isinstance(value, str) else "" if value is None else json.dumps(value, ensure_ascii=False)
-        )
-        sources = (source for source in record.get("sources") or () if source["n"] in cited[field])
-        cells.append(_source_lines(sources, derived[field]))
-    return cells
+    def _field_sources(self, result: RowResult) -> Iterator[tuple[str, str]]:
+        fields = self._columns.sources
+        evidence = [
+            (field_of(pointer, fields), each) for pointer, each in (result.record.get("evidence") or {}).items()
+        ]
+        for field in fields:
+            cited = {n for name, each in evidence if name == field for n in each["sources"]}
+            derived = {n for name, each in evidence if name == field and each.get("derived") for n in each["sources"]}
+            sources = (source for source in result.record.get("sources") or () if source["n"] in cited)
+            yield field, _EDITED if field in result.edits else _source_lines(sources, derived)
 
 
 def _source_lines(sources: Iterable[Record], derived: Container[int] = ()) -> str:
@@ -98,17 +142,7 @@ def _source_lines(sources: Iterable[Record], derived: Container[int] = ()) -> st
     )
 
 
-def _unused(name: str, taken: set[str]) -> str:
-    names = (f"{name}_{number}" if number > 1 else name for number in count(1))
-    free = next(each for each in names if folded(each) not in taken)
-    taken.add(folded(free))
-    return free
-
-
-def _inert(text: str) -> str:
+def _inert(value: Value) -> str:
     """A cell that fits, and that no spreadsheet takes for a formula."""
-    if _FORMULA.match(text) and not _NUMBER.fullmatch(text):
-        text = f"'{text}"
-    if len(text) > _MAX_CELL_UNITS // 2 and len(units := text.encode("utf-16-le", "replace")) > 2 * _MAX_CELL_UNITS:
-        return units[: 2 * (_MAX_CELL_UNITS - len(_CUT))].decode("utf-16-le", "ignore") + _CUT
-    return text
+    text = json.dumps(value) if isinstance(value, int | float) else plain_text(value)
+    return fitted(f"'{text}" if FORMULA_START.match(text) and not _NUMBER.fullmatch(text) else text)

@@ -2,6 +2,7 @@
 
 from collections import defaultdict, deque
 from collections.abc import Sequence
+from itertools import product
 from typing import NamedTuple
 
 from ask_google.batch.records import Entry, Outcome, row_key
@@ -19,8 +20,13 @@ class Matcher:
     """Pairs results with rows by id and question. Rows that are alike each need a result of their own."""
 
     def __init__(self, rows: list[Row], scrubber: Scrubber) -> None:
-        self._rows = {row.number: row for row in rows if not row.empty_column}
+        self._rows = {row.number: row for row in rows if not row.skip_reason}
         self._keys = {number: row_key(*scrubber.json([row.id, row.question])) for number, row in self._rows.items()}
+        self._older_keys = {
+            number: row_key(*scrubber.json([row.id, row.question_without_links]))
+            for number, row in self._rows.items()
+            if row.question_without_links
+        }
 
     def results(self, entries: Sequence[Entry]) -> Results:
         """A paid answer whose row has left the input stays, with no row number."""
@@ -39,9 +45,13 @@ class Matcher:
         return Results(by_row, kept, new + failed)
 
     def _row_numbers(self, entries: Sequence[Entry]) -> dict[Entry, int]:
-        free, numbers = dict(self._keys), {}
-        for outcome in Outcome:
-            latest_first = [entry for entry in reversed(entries) if entry.status.outcome is outcome]
+        numbers: dict[Entry, int] = {}
+        for outcome, keys in product(Outcome, filter(None, (self._keys, self._older_keys))):
+            latest_first = [
+                each for each in reversed(entries) if each.status.outcome is outcome and each not in numbers
+            ]
+            taken = set(numbers.values())
+            free = {number: key for number, key in keys.items() if number not in taken}
             for entry in latest_first:
                 if entry.row and free.get(entry.row) == entry.key:
                     numbers[entry] = entry.row
@@ -54,5 +64,4 @@ class Matcher:
             for entry in moved:
                 if alike := free_by_key.get(entry.key):
                     numbers[entry] = alike.popleft()
-                    del free[numbers[entry]]
         return numbers

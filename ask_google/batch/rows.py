@@ -12,11 +12,15 @@ from ask_google.batch.grid import (
     HEADER_WITHIN_ROWS,
     MAX_CELLS,
     Cells,
+    Sheet,
+    SheetCell,
     Table,
+    Worksheet,
     cell_at,
     filled,
     folded,
     header_index,
+    linked_text,
     listed,
     too_many_cells,
 )
@@ -25,8 +29,10 @@ from ask_google.errors import InputError
 from ask_google.safety.scrubbing import tidy
 from ask_google.system.encodings import encoding_named
 
+IS_EMPTY = "is empty"
 _ZIP_START = b"PK\x03\x04"
 _OLD_OFFICE_START = b"\xd0\xcf\x11\xe0"
+_ERROR_VALUE = re.compile(r"#(?:N/A|NAME\?|DIV/0!|[A-Z]+!)")
 _JSON_HINT = 'Write one object on each line, such as {"id": 1, "question": "…"}.'
 
 
@@ -35,15 +41,19 @@ class Row(NamedTuple):
     sheet_row: int  # as a spreadsheet shows it, for messages
     id: Any  # as written; None if the file has no ids
     question: str
-    empty_column: str | None = None  # one that the template needs, so the row is skipped
+    skip_reason: str | None = None
+    question_without_links: str | None = None  # where that differs; it is what 0.2.0 asked
 
 
 class Batch(NamedTuple):
     table: Table
     rows: list[Row]  # one for each row of the table
+    key_columns: list[int]  # those of the id and the question, which tell the rows apart
 
 
-def read_batch(data: bytes, name: str, encoding: str | None = None, template: str | None = None) -> Batch:
+def read_batch(
+    data: bytes, name: str, encoding: str | None = None, template: str | None = None, sheet: str | None = None
+) -> Batch:
     wanted = None if template is None else named_columns(template)
     if data.startswith(_OLD_OFFICE_START):
         raise InputError(
@@ -51,8 +61,10 @@ def read_batch(data: bytes, name: str, encoding: str | None = None, template: st
             "Save it as .xlsx with no password, or as CSV UTF-8.",
         )
     if data.startswith(_ZIP_START):
-        return _batch(_sheet_table(data, name, wanted), f"The first sheet of {name}", template)
-    text, suffix = _text(data, name, encoding), name.lower().rpartition(".")[2]
+        return _workbook_batch(data, name, template, sheet)
+    if sheet is not None:
+        raise InputError(f"--sheet is only for a workbook, and {name} is not one.", "Leave it out.")
+    text, suffix = read_text(data, name, encoding), name.lower().rpartition(".")[2]
     if not text.strip():
         raise _no_questions(name)
     if suffix in ("jsonl", "ndjson", "json") or re.match(r'\s*(\[\s*)?\{\s*"', text):
@@ -81,20 +93,39 @@ def _batch(table: Table, name: str, template: str | None, ids: list[Any] | None 
         ids = [None if id_index is None else cell_at(cells, id_index).strip() for cells in table.rows]
     elif not filler:
         question_indexes = [names.index("question")]
-    rows = [
-        Row(number, sheet_row, row_id, tidy(filler.fill(cells)), filler.empty_column(cells))
-        if filler
-        else Row(number, sheet_row, row_id, tidy(cell_at(cells, question_indexes[0])))
-        for number, (sheet_row, row_id, cells) in enumerate(zip(table.sheet_rows, ids, table.rows, strict=True), 1)
-    ]
-    return Batch(table, rows)
+    needed = list(filler.indexes.values()) if filler else question_indexes[:1]
+
+    def question(cells: Cells) -> str:
+        return tidy(filler.fill(cells) if filler else cell_at(cells, needed[0]))
+
+    rows = []
+    for number, (sheet_row, row_id, cells) in enumerate(zip(table.sheet_rows, ids, table.rows, strict=True), 1):
+        is_required = bool(filler) or (bool(table.worksheet) and not filled(cells))
+        reasons = (_skip_reason(table.columns[each], cell_at(cells, each), is_required=is_required) for each in needed)
+        text = question(cells)
+        linked = question(list(map(linked_text, cells))) if table.worksheet else text
+        reason = next(filter(None, reasons), None)
+        rows.append(Row(number, sheet_row, row_id, linked, reason, None if text == linked else text))
+    return Batch(table, rows, needed + [index for index, column in enumerate(names) if column == "id"])
+
+
+def _skip_reason(column: str, cell: str, *, is_required: bool) -> str | None:
+    if _is_uncalculated(cell):
+        return f"`{column.strip()}` is a formula with no saved value, which saving the workbook in Excel would give it"
+    if _ERROR_VALUE.fullmatch(cell.strip()):
+        return f"`{column.strip()}` is {cell.strip()}"
+    return f"`{column.strip()}` {IS_EMPTY}" if is_required and not cell.strip() else None
+
+
+def _is_uncalculated(cell: str) -> bool:
+    return isinstance(cell, SheetCell) and cell.value == SheetCell.UNCALCULATED
 
 
 def _no_questions(name: str) -> InputError:
     return InputError(f"{name} has no questions.", "Put one on each line, or in the rows under the header.")
 
 
-def _text(data: bytes, name: str, encoding: str | None) -> str:
+def read_text(data: bytes, name: str, encoding: str | None) -> str:
     text = _decode(data, name, encoding)
     if "\0" in text:
         raise InputError(
@@ -123,26 +154,48 @@ def _lines_table(text: str, column: str) -> Table:
     return Table([column], list(rows.values()), list(rows))
 
 
-def _sheet_table(data: bytes, name: str, wanted: list[str] | None) -> Table:
-    from ask_google.batch.workbook import read_sheet
+def _workbook_batch(data: bytes, name: str, template: str | None, sheet: str | None) -> Batch:
+    from ask_google.batch.xlsx.package import Package, reporting_damage
+    from ask_google.batch.xlsx.reading import SheetReader
 
-    by_number = {number: cells for number, cells in enumerate(read_sheet(data, name), 1) if filled(cells)}
-    rows = list(by_number.values())
-    if not rows:
-        raise InputError(f"The first sheet of {name} is empty.", "Move the sheet with the rows to the front.")
-    index = header_index(rows[:HEADER_WITHIN_ROWS], QUESTION_NAMES if wanted is None else wanted)
+    with reporting_damage(name):
+        package = Package(data, name, is_input=True)
+        parts = package.sheets(visible_only=sheet is None)
+        chosen = next((each for each in parts if sheet is None or each.strip().lower() == sheet.strip().lower()), None)
+        if chosen is None:
+            raise InputError(f"{name} has no sheet `{sheet or ''}`.", f"Its sheets are {listed(list(parts))}.")
+        found = SheetReader(package).read(parts.pop(chosen))
+    label = f"Sheet `{chosen}` of {name}"
+    try:
+        return _batch(_sheet_table(found, Worksheet(data, chosen, 0), label, template), label, template)
+    except InputError as error:
+        others = f" Or pick another sheet with --sheet: {listed(list(parts))}." if parts else ""
+        raise InputError(error.message, error.hint + others) from None
+
+
+def _sheet_table(sheet: Sheet, origin: Worksheet, label: str, template: str | None) -> Table:
+    numbers = [number for number, cells in sheet.rows.items() if filled(cells)][:HEADER_WITHIN_ROWS]
+    if not (head := [sheet.rows[number] for number in numbers]):
+        raise InputError(f"{label} is empty.", "Put the rows under a header.")
+    index = header_index(head, QUESTION_NAMES if template is None else named_columns(template))
     if index is None:
-        likeliest = max(rows[:HEADER_WITHIN_ROWS], key=filled)
-        if wanted is not None:
+        likeliest = max(head, key=filled)
+        if template is not None:
             return Table(likeliest, [])  # for the template's error to list
         raise InputError(
-            f"The first sheet of {name} has no `question` column. Its columns are {listed(likeliest)}.",
+            f"{label} has no `question` column. Its columns are {listed(likeliest)}.",
             'Name a column in the question, as in "Is {Package} maintained?".',
         )
-    header = rows[index]
-    below = {number: cells for number, cells in list(by_number.items())[index:] if cells != header}
-    unnamed = [""] * (max(map(len, rows[index:])) - len(header))
-    return Table(header + unnamed, list(below.values()), list(below), title_rows=index)
+    header, below = head[index], sheet.rows_below(numbers[index])
+    unnamed = [""] * (max(map(len, below.values()), default=0) - len(header))
+    rows = {
+        number: cells
+        for number, cells in below.items()
+        if cells != header and (filled(cells) or any(map(_is_uncalculated, cells)))
+    }
+    repeated = [number for number, cells in below.items() if cells == header]
+    origin = origin._replace(header_row=numbers[index])
+    return Table(header + unnamed, list(rows.values()), list(rows), None, index, repeated, origin)
 
 
 def _json_table(text: str, name: str, *, needs_question: bool) -> tuple[Table, list[Any]]:
@@ -176,7 +229,7 @@ def _json_cells(record: dict[str, Any], line: str) -> dict[str, str]:
 
 def _json_objects(text: str, name: str) -> Iterator[tuple[int, str, dict[str, Any]]]:
     if text.lstrip().startswith("["):
-        raise InputError(f"{name} is a JSON array, not JSON Lines.", f"{_JSON_HINT} `jq -c '.[]'` converts it.")
+        raise InputError(f"{name} is a JSON array, not JSON Lines.", f'{_JSON_HINT} `jq -c ".[]"` converts it.')
     for number, line in enumerate(text.split("\n"), 1):
         if not line.strip():
             continue

@@ -79,12 +79,12 @@ class BatchRun:
         return await ask_rows(self.rows, jobs, ask_row)
 
     def summary(self) -> Summary:
-        rows = [row for row in self._job.batch.rows if not row.empty_column]
+        rows = self._job.batch.rows
         statuses = ((row.sheet_row, self._statuses.get(row.number)) for row in rows)
         answered = {number: each for number, each in statuses if each and each.outcome is Outcome.ANSWERED}
         values = {number: each.unsourced_values for number, each in answered.items() if each.is_sourced}
         return Summary(
-            total=len(rows),
+            total=len(answered.keys() | {row.sheet_row for row in self.pending}),
             answered=len(answered),
             unsourced_rows=[number for number, each in answered.items() if not each.is_sourced],
             unsourced_values={number: count for number, count in values.items() if count},

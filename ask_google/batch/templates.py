@@ -15,22 +15,19 @@ def named_columns(template: str) -> list[str]:
 class Template:
     def __init__(self, text: str, columns: Cells, source: str) -> None:
         self._text = text
-        self._indexes = {name: _index(name, columns, source) for name in named_columns(text)}
-        if not self._indexes:
+        self.indexes = {name: _index(name, columns, source) for name in named_columns(text)}
+        if not self.indexes:
             raise InputError(
                 "With --batch, the question must name a column in braces, or every row would ask the same. "
                 f"{source} has {listed(columns)}.",
                 'Write it as "Is {Package} maintained?", or leave it out if the file holds the questions.',
             )
 
-    def empty_column(self, cells: Cells) -> str | None:
-        return next((name for name, index in self._indexes.items() if not cell_at(cells, index).strip()), None)
-
     def fill(self, cells: Cells) -> str:
         """One pass, so braces in a cell stay as they are."""
 
         def replacement(part: re.Match[str]) -> str:
-            return cell_at(cells, self._indexes[part[1].strip()]).strip() if part[1] else part[0][0]
+            return cell_at(cells, self.indexes[part[1].strip()]).strip() if part[1] else part[0][0]
 
         return _PART.sub(replacement, self._text)
 

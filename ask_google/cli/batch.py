@@ -44,6 +44,7 @@ class BatchOptions(NamedTuple):
     dry_run: bool
     limit: int | None
     yes: bool
+    sheet: str | None
 
 
 def ask_batch(pipeline: Pipeline, question: Question, options: BatchOptions, format: Format) -> int:
@@ -56,6 +57,7 @@ def ask_batch(pipeline: Pipeline, question: Question, options: BatchOptions, for
     ) as earlier:
         run = BatchRun(pipeline, question, job, earlier, options.limit)
         _note_all(messages.opening_notices(batch, earlier, run))
+        _note_all(messages.review_notices(output.review, output.path) if output else ())
         unverified = output.unverified_options if output and run.rows else []
         if unverified:
             note(messages.unverified_notice(unverified))
@@ -92,7 +94,7 @@ def _read(options: BatchOptions, settings: Settings) -> Batch:
         data += chunk
         if len(data) > MAX_BATCH_BYTES:
             raise InputError(f"{name} is larger than 20 MB.", SPLIT_HINT)
-    return read_batch(bytes(data), name, options.encoding, options.template)
+    return read_batch(bytes(data), name, options.encoding, options.template, options.sheet)
 
 
 def _note_all(lines: Iterable[str]) -> None:

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from ask_google.batch.estimates import shortfall
 from ask_google.batch.records import Outcome
+from ask_google.batch.result_rows import Review
 from ask_google.batch.results import Results
 from ask_google.batch.rows import Batch
 from ask_google.batch.run import BatchRun
@@ -19,14 +20,17 @@ _LISTED_REASONS = 5
 def opening_notices(batch: Batch, earlier: Results, run: BatchRun) -> Iterator[str]:
     if titles := batch.table.title_rows:
         yield f"{_are(titles, 'row', ' above the header')} left out."
+    if repeated := batch.table.repeated_headers:
+        yield f"{_named_rows(repeated)} {_agreeing(len(repeated), 'is', 'are')} left out, as a repeat of the header."
     skipped = defaultdict(list)
     for row in batch.rows:
-        if row.empty_column:
-            skipped[row.empty_column].append(row.sheet_row)
-    for column, numbers in skipped.items():
-        yield f"{_named_rows(numbers)} {_agreeing(len(numbers), 'is', 'are')} skipped, because `{column}` is empty."
+        if row.skip_reason:
+            skipped[row.skip_reason].append(row.sheet_row)
+    for reason, numbers in skipped.items():
+        yield f"{_named_rows(numbers)} {_agreeing(len(numbers), 'is', 'are')} skipped, because {reason}."
     if answered := sum(each.status.outcome is Outcome.ANSWERED for each in earlier.by_row.values()):
-        yield f"{answered:,} of {counted(len(batch.rows), 'row')} {_agreeing(answered, 'is', 'are')} already answered."
+        total = counted(answered + len(run.pending), "row")
+        yield f"{answered:,} of {total} {_agreeing(answered, 'is', 'are')} already answered."
     if gone := len(earlier.kept) - len(earlier.by_row):
         yield f"{_are(gone, 'earlier answer')} kept, in case a row that was changed or removed comes back."
     if run.prose:
@@ -36,6 +40,15 @@ def opening_notices(batch: Batch, earlier: Results, run: BatchRun) -> Iterator[s
             f"Warning: {counted(short.rows, 'row')} {_agreeing(short.rows, 'needs', 'need')} about {short.searches:,} "
             f"searches, and {short.budget.summary}, so the batch will likely stop early. {short.budget.hint}"
         )
+
+
+def review_notices(review: Review, path: Path) -> Iterator[str]:
+    if review.edited_cells:
+        yield f"{_are(review.edited_cells, 'value', f' that you changed in {path}')} kept."
+    if review.cleared:
+        yield f"{_are(len(review.cleared), 'row', ' that you cleared')} to be asked again."
+    if review.withheld:
+        yield f"{_are(len(review.withheld), 'row', ' that you deleted or filled in')} not asked."
 
 
 def unverified_notice(labels: list[str]) -> str:

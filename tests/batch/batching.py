@@ -3,6 +3,7 @@
 import csv
 import io
 import json
+import re
 import zipfile
 from pathlib import Path
 
@@ -13,6 +14,7 @@ from tests.fakes.gemini import extracted, grounded
 
 OUT = Path("out.jsonl")
 TABLE = Path("out.csv")
+BOOK = Path("out.xlsx")
 JOURNAL = Path("out.csv.jsonl")
 
 
@@ -53,15 +55,30 @@ def numbered(count):
 
 def workbook(*rows, edit=None):
     """A cell is a value, or a value and its number format. `edit` maps a part's name to a change of its bytes."""
-    book, saved = openpyxl.Workbook(), io.BytesIO()
+    book = openpyxl.Workbook()
     for number, row in enumerate(rows, 1):
         for index, cell in enumerate(row, 1):
             value, pattern = cell if isinstance(cell, tuple) else (cell, None)
             written = book.active.cell(number, index, value)
             written.number_format = pattern or written.number_format
-    book.save(saved)
-    with zipfile.ZipFile(saved) as archive:
-        return zipped({name: (edit or {}).get(name, bytes)(archive.read(name)) for name in archive.namelist()})
+    return zipped({name: (edit or {}).get(name, bytes)(xml) for name, xml in unzipped(saved(book)).items()})
+
+
+def saved(book):
+    book.save(data := io.BytesIO())
+    return data.getvalue()
+
+
+def unzipped(data):
+    with zipfile.ZipFile(io.BytesIO(data)) as archive:
+        return {name: archive.read(name) for name in archive.namelist()}
+
+
+def sheet_rows(path=BOOK, name=None, header_row=1):
+    """Each row's cells, by their headers."""
+    book = openpyxl.load_workbook(path)
+    header, *rows = (book[name] if name else book.worksheets[0]).iter_rows(min_row=header_row)
+    return [{title.value: cell for title, cell in zip(header, row, strict=True)} for row in rows]
 
 
 def zipped(parts):
@@ -70,3 +87,29 @@ def zipped(parts):
         for name, content in parts.items():
             archive.writestr(name, content)
     return data.getvalue()
+
+
+def _odd(*replacements, rename=str):
+    """A workbook with the question 007, and with these patterns replaced in every part."""
+    parts = unzipped(workbook(["question"], [(7, "000")]))
+    for old, new in replacements:
+        changed = {name: re.sub(old, new, xml) for name, xml in parts.items()}
+        assert changed != parts
+        parts = changed
+    return zipped({rename(name): xml for name, xml in parts.items() if rename(name)})
+
+
+ODD_WORKBOOKS = {
+    "an empty fill": lambda: _odd((rb"<fill>.*?</fill>", b"<fill/>")),
+    "Strict Open XML": lambda: _odd(
+        (rb"schemas.openxmlformats.org/(spreadsheetml|officeDocument)/2006", rb"purl.oclc.org/ooxml/\1")
+    ),
+    "no shared strings": lambda: _odd(
+        (rb'<c r="A1".*?</c>', b'<c r="A1" t="inlineStr"><is><t xml:space="preserve">question</t></is></c>'),
+        rename=lambda name: "" if "sharedStrings" in name else name,
+    ),
+    "no cell names": lambda: _odd((rb' r="A?\d"', b"")),
+    "another name for the workbook": lambda: _odd(
+        (rb"workbook\.xml", b"Book.xml"), rename=lambda name: name.replace("workbook.xml", "book.xml")
+    ),
+}

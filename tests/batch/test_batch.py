@@ -151,7 +151,6 @@ def test_the_recorded_options_tell_nothing_of_the_context_or_its_secrets(gemini)
 
 
 def test_outputs_named_for_other_formats(gemini):
-    assert "cannot write a workbook" in batch(TWO_ROWS, "-o", "out.xlsx").stderr
     assert "names the batch's input" in batch(TWO_ROWS, "-o", "./in.csv").stderr
     assert not gemini.requests
     assert "out.json gets JSON Lines" in batch(TWO_ROWS, "-o", "out.json").stderr

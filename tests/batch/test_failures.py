@@ -159,7 +159,9 @@ def test_no_answer_is_lost_when_the_file_is_replaced_in_mid_run(gemini, output, 
     assert output == OUT or column("error") == [""] * 6
 
 
-def test_a_table_that_is_replaced_in_mid_run_gets_every_answer(gemini):
+def test_a_table_that_is_replaced_in_mid_run_is_left_alone_and_no_answer_is_lost(gemini):
     gemini.will(echo, lambda request: replace_with(TABLE, b"question\n") or echo(request))
-    batch(numbered(2), "-o", TABLE, "-j", 1)
-    assert column("answer") == ["About q0.[1]", "About q1.[1]"]
+    assert "move the file away" in batch(numbered(2), "-o", TABLE, "-j", 1).stderr
+    assert TABLE.rename("mine.csv").read_bytes() == b"question\n"
+    batch(numbered(2), "-o", TABLE)
+    assert (column("answer"), len(gemini.requests)) == (["About q0.[1]", "About q1.[1]"], 2)

@@ -116,6 +116,7 @@ def test_resuming_holds_little_more_than_the_journal_in_memory(gemini):
     batch(numbered(1), "-o", TABLE)
     [line] = [each for each in JOURNAL.read_bytes().splitlines(keepends=True) if b'"q0"' in each]
     JOURNAL.write_bytes(b"".join(line.replace(b'"q0"', b'"q%d"' % number) for number in range(1000)))
+    TABLE.unlink()
     tracemalloc.start()
     try:
         assert batch(numbered(1000), "-o", TABLE).stderr.startswith("1,000 of 1,000 rows")

@@ -136,7 +136,7 @@ def test_a_template_that_does_not_fit_names_the_cause(template, text, cause):
 
 def test_a_missing_or_null_json_field_is_an_empty_cell():
     rows = read_batch(b'{"a": 0}\n{"a": null}\n{"b": 1}', "in.jsonl", template="{a}").rows
-    assert [row.empty_column for row in rows] == [None, "a", "a"]
+    assert [row.skip_reason for row in rows] == [None, "`a` is empty", "`a` is empty"]
 
 
 @pytest.mark.parametrize(

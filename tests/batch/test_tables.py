@@ -1,5 +1,7 @@
 import codecs
 import hashlib
+import re
+from datetime import UTC, date, datetime
 from pathlib import Path
 
 import pytest
@@ -19,8 +21,9 @@ def test_a_table_keeps_its_rows_columns_and_separator(gemini):
     text = 'id;Package;Answer;error\n007; rich ;=1+1;"a;\nb"\n8;;x\n1.10;typer;é;\n'
     assert batch(text, *ASK).exit_code == 1
     assert TABLE.read_bytes().startswith(
-        codecs.BOM_UTF8 + b"id;Package;Answer;error;answer_2;sources;grounding_status;warnings;error_2\r\n"
-        b'007; rich ;=1+1;"a;\nb";About rich.[1];' + SOURCE.encode() + b";grounded;;\r\n"
+        codecs.BOM_UTF8
+        + b"id;Package;Answer;error;answer_2;sources;grounding_status;warnings;error_2;asked_on;row_key\r\n"
+        b'007; rich ;=1+1;"a;\nb";About rich.[1];' + SOURCE.encode() + b";grounded;;;20"
     )
     _, skipped, failed = table(separator=";")
     assert skipped["warnings"] == "Skipped: `Package` is empty."
@@ -66,7 +69,7 @@ def test_each_field_has_a_column_and_its_sources_and_none_is_a_formula(gemini):
     batch("Package\nnode\n", *ASK, "--schema", "latest, change float, lts bool, error, a, b, c, d")
     [row] = table()
     assert list(row)[:5] == ["Package", "latest", "latest_sources", "change", "change_sources"]
-    assert list(row)[-4:] == ["sources", "grounding_status", "warnings", "error"]
+    assert list(row)[-6:] == ["sources", "grounding_status", "warnings", "error", "asked_on", "row_key"]
     expected = {"latest": "24", "latest_sources": SOURCE, "change": "-5.5", "lts": "true", "error_2": ""}
     expected |= {"error_sources": "", "a": "'=1+1", "b": "'-1+1", "c": "' @x", "d": "-5%"}
     assert {name: row[name] for name in expected} == expected
@@ -84,7 +87,6 @@ def test_a_table_written_without_derived_labels_gains_them_and_asks_nothing(gemi
     JOURNAL.write_bytes(JOURNAL.read_bytes().replace(new, old))
     assert batch("Package\nnode\n", *ASK, "--schema", "lts bool").exit_code == 0
     assert (TABLE.read_bytes(), len(gemini.requests)) == (labelled, 2)
-    assert not list(Path().glob("*edited*"))
 
 
 def test_a_long_answer_is_cut_to_fit_a_cell_and_stays_whole_in_the_journal(gemini):
@@ -140,7 +142,6 @@ def test_no_answer_is_lost_when_the_run_is_killed(gemini, is_deleted):
     assert batch(PACKAGES, *ASK).exit_code == 0
     assert column("answer") == ["About rich.[1]", "About typer.[1]"]
     assert asked(gemini) == ["rich", "typer", "typer"]
-    assert not list(Path().glob("*edited*"))
 
 
 def test_a_batch_that_stops_early_still_writes_its_table(gemini):
@@ -149,20 +150,18 @@ def test_a_batch_that_stops_early_still_writes_its_table(gemini):
     assert [error[:12] for error in column("error")] == ["", "[AUTH_ERROR]", "Not asked ye"]
 
 
-def test_a_table_saved_again_by_excel_costs_nothing_and_is_not_lost(gemini):
-    gemini.will(echo)
-    batch(PACKAGES, *ASK)
-    saved = "id;Package;answer;My note\r\n1,1;typer;About typer.[1];geprüft\r\n7;rich;;\r\n".encode("cp1252")
-    TABLE.write_bytes(saved)
-    batch(PACKAGES, *ASK)
-    assert TABLE.read_bytes() == saved
-    Path("out.edited.csv").write_text("an earlier copy")
-    result = batch(PACKAGES.replace("007", "6,mcp\n007"), *ASK)
-    assert "that version is kept as out.edited-2.csv" in result.stderr
-    assert Path("out.edited-2.csv").read_bytes() == saved
-    assert column("id") == ["6", "007", "1.10"]
-    assert column("answer") == ["About mcp.[1]", "About rich.[1]", "About typer.[1]"]
-    assert asked(gemini) == ["mcp", "rich", "typer"]
+def test_the_users_own_cells_keep_every_digit(gemini):
+    cells = [(512714.28, '#,##0 "€"'), (7, "000"), (1.1, "0.00"), (0.1234, "0%"), (date(2026, 3, 4), "mmm-yy")]
+    batch(workbook(["Package"], *([cell] for cell in cells)), *ASK, name="in.xlsx")
+    assert column("Package") == ["512714.28", "007", "1.10", "0.1234", "2026-03-04"]
+    assert asked(gemini) == ["007", "1.10", "12%", "512,714 €", "Mar-26"]
+
+
+def test_a_table_has_the_local_date_of_each_answer(gemini):
+    batch(PACKAGES, *ASK, "--limit", 1)
+    JOURNAL.write_bytes(re.sub(rb'("asked_at": ")[^"]+', rb"\g<1>2026-03-04T12:00:00Z", JOURNAL.read_bytes()))
+    batch(PACKAGES, *ASK, "--limit", 0)
+    assert column("asked_on") == [str(datetime(2026, 3, 4, 12, tzinfo=UTC).astimezone().date()), ""]
 
 
 def test_a_table_that_was_renamed_is_made_again_and_deleting_both_files_starts_again(gemini):

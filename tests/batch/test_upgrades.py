@@ -3,10 +3,24 @@
 import shutil
 from pathlib import Path
 
+import openpyxl
 import pytest
 
 from ask_google.batch import fingerprint
-from tests.batch.batching import JOURNAL, OUT, TABLE, asked, batch, column, echo, records, typed
+from tests.batch.batching import (
+    BOOK,
+    JOURNAL,
+    OUT,
+    TABLE,
+    asked,
+    batch,
+    column,
+    echo,
+    records,
+    saved,
+    sheet_rows,
+    typed,
+)
 from tests.conftest import sent_text
 
 # As version 0.1.0 left it when it was killed: an answer, a failure and a torn line.
@@ -55,7 +69,6 @@ def test_format_2_resumes_whatever_is_masked_today(gemini, monkeypatch, masks_no
     searched = [sent_text(each).split()[-1] for each in gemini.searches if "tools" in each.json]
     assert sorted(searched) == ["httpx", "mcp"]
     assert FORMAT_2.read_text(encoding="utf-8").splitlines()[1] in JOURNAL.read_text(encoding="utf-8")
-    assert not list(Path().glob("*edited*"))
     assert not masks_nothing or "Another version of ask-google began this batch" in result.stderr
     assert "changes --system" in resume_format_2(**{"--system": "Other"}).stderr
 
@@ -108,3 +121,39 @@ def test_format_1_in_a_file_named_csv_becomes_a_table(gemini):
 def test_a_newer_format_is_left_alone(gemini):
     OUT.write_text('{"id": 1, "question": "a", "grounding_status": "grounded", "format": 4}\n')
     assert "newer ask-google" in batch(FORMAT_1_INPUT, "-o", OUT).stderr
+
+
+def test_table_1_keeps_its_edits(gemini):
+    gemini.will(typed({"latest": "9"}))
+    shutil.copy(FORMAT_2, JOURNAL)
+    header, rich, *others = TABLE_1.split(b"\r\n")[:-1]
+    TABLE.write_bytes(b"\n".join([header + b",Owner", *others, rich.replace(b",14,", b",15,") + b",Ann"]))
+    assert resume_format_2().exit_code == 0
+    assert (column("Package"), column("Owner")) == (["typer", "mcp", "httpx", "rich"], ["", "", "", "Ann"])
+    assert (column("latest"), column("error")) == (["9", "9", "9", "15"], [""] * 4)
+    assert column("latest_sources")[3] == "(edited)"
+    assert sum("tools" in each.json for each in gemini.searches) == 2
+
+
+def test_an_answer_that_was_asked_without_its_cells_link_is_not_paid_for_again(gemini):
+    book = openpyxl.Workbook()
+    for text in ("question", "link", "link"):
+        book.active.append([text])
+    batch(saved(book), "-o", OUT, "--limit", 1, name="in.xlsx")
+    book.active["A2"].hyperlink, book.active["A3"].hyperlink = "https://a.example/", "https://b.example/"
+    for _ in range(2):
+        batch(saved(book), "-o", OUT, name="in.xlsx")
+    assert asked(gemini) == ["link", "link (https://b.example/)"]
+
+
+def test_json_lines_in_a_file_named_xlsx_become_a_workbook(gemini):
+    gemini.will(echo)
+    BOOK.write_text(FORMAT_1, encoding="utf-8")
+    assert "out.xlsx becomes a table" in batch(FORMAT_1_INPUT, "-o", BOOK).stderr
+    assert [row["answer"].value for row in sheet_rows()] == ["Bern.[1]", "About b.[1]", "About c.[1]"]
+    assert asked(gemini) == ["b", "c"]
+
+
+def test_a_newer_table_is_left_alone(gemini):
+    JOURNAL.write_text('{"table_sha256": null, "format": 3}\n')
+    assert "newer ask-google" in batch(FORMAT_1_INPUT, "-o", TABLE).stderr

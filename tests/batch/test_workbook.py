@@ -1,10 +1,11 @@
 from datetime import date, datetime, time, timedelta
 
+import openpyxl
 import pytest
 
 from ask_google.batch.rows import read_batch
 from ask_google.errors import InputError
-from tests.batch.batching import workbook, zipped
+from tests.batch.batching import ODD_WORKBOOKS, OUT, asked, batch, saved, workbook, zipped
 
 SHEET = "xl/worksheets/sheet1.xml"
 SHOWN = [
@@ -61,20 +62,69 @@ def test_titles_gaps_and_a_wrongly_stated_size_do_not_matter():
 
 
 def test_a_formula_gives_its_saved_value():
-    def saved(cell):
+    def cells(cell):
         edit = in_sheet(b'<c r="B2"><f>1+1</f><v/></c>', cell)
         return read_batch(workbook(["question", "B"], ["q", "=1+1"], edit=edit), "in.xlsx").table.rows[0]
 
-    assert saved(b'<c r="B2"><f>1+1</f><v>2</v></c>') == ["q", "2"]
-    assert saved(b'<c r="B2" t="str"><f>""</f><v/></c>') == ["q"]
+    assert cells(b'<c r="B2"><f>1+1</f><v>2</v></c>') == ["q", "2"]
+    assert cells(b'<c r="B2" t="str"><f>""</f><v/></c>') == ["q", ""]
+
+
+@pytest.mark.parametrize("edit", [None, in_sheet(b"<v/>", b"<v>0</v>")])
+def test_an_uncalculated_formula_matters_only_where_the_question_needs_it(edit):
+    data = workbook(["Vendor", "Spend"], ["Acme", "=1+1"], ["=A2", 5], edit=edit)
+    first, second = read_batch(data, "in.xlsx", template="{Vendor}").rows
+    assert (first.question, first.skip_reason) == ("Acme", None)
+    assert second.skip_reason.startswith("`Vendor` is a formula with no saved value")
+
+
+def test_merged_cells_errors_links_and_a_repeated_header(gemini):
+    book = openpyxl.Workbook()
+    sheet, header = book.active, ["Vendor", "Product"]
+    for row in (header, [], ["Acme", "a"], [None, "b"], [None, "c"], ["#N/A", "d"], header, ["link", "e"]):
+        sheet.append(row)
+    sheet.append(["https://b.example", "f"])
+    sheet["A8"].hyperlink, sheet["A9"].hyperlink = "https://a.example/x", "https://b.example/"
+    sheet["B2"] = "a second header row"
+    for cells in ("A1:A2", "A3:A5"):
+        sheet.merge_cells(cells)
+    result = batch(saved(book), "-o", OUT, "{Vendor} {Product}", name="in.xlsx")
+    assert asked(gemini) == ["Acme a", "Acme b", "Acme c", "https://b.example f", "link (https://a.example/x) e"]
+    assert "Row 6 is skipped, because `Vendor` is #N/A." in result.stderr
+    assert "Row 7 is left out, as a repeat of the header." in result.stderr
+
+
+def test_a_link_formula_gives_its_address():
+    edit = in_sheet(b"<f>1</f><v/>", b'<f>HYPERLINK("https://a.example/x","link")</f><v>7</v>')
+    assert questions(workbook(["question"], ["=1"], edit=edit)) == ["7 (https://a.example/x)"]
+
+
+def test_a_sheet_is_picked_by_name_and_errors_list_the_others(gemini):
+    book = openpyxl.Workbook()
+    book.active.append(["Read me"])
+    for name in ("Vendors", "Old"):
+        sheet = book.create_sheet(name)
+        sheet["A1"], sheet["A2"] = "Vendor", f"one of {name}"
+
+    def run(*options):
+        return batch(saved(book), *options, "{Vendor}", name="in.xlsx").stderr
+
+    assert "--sheet: `Vendors`, `Old`." in run()
+    assert "no sheet `New`.\nIts sheets are `Sheet`, `Vendors`, `Old`." in run("--sheet", "New")
+    assert "only for a workbook" in batch("question\na", "--sheet", "Old").stderr
+    run("--sheet", "old")
+    assert asked(gemini) == ["one of Old"]
+
+
+@pytest.mark.parametrize("kind", ODD_WORKBOOKS)
+def test_workbooks_that_other_programs_write(kind):
+    assert questions(ODD_WORKBOOKS[kind]()) == ["007"]
 
 
 FORMULA = [["question"], ["=1+1"]]
 REFUSED = {
-    "Cell A2 of in.xlsx is a formula with no saved value": lambda: workbook(*FORMULA),
-    "let it calculate": lambda: workbook(*FORMULA, edit=in_sheet(b"<v/>", b"<v>0</v>")),
     "no `question` column. Its columns are `A`, `B`.": lambda: workbook(["Title"], ["A", "B"], [1, 2]),
-    "The first sheet of in.xlsx is empty": workbook,
+    "Sheet `Sheet` of in.xlsx is empty": workbook,
     "damaged": lambda: workbook(*FORMULA)[:-100],
     "(.xls), or one with a password": lambda: b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1",
     "(.ods)": lambda: zipped({"content.xml": ""}),

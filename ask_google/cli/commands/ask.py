@@ -149,14 +149,17 @@ def ask(
     limit: Annotated[
         int | None, panel_option("Batches", "--limit", metavar="N", min=0, help="Ask only the next N rows.")
     ] = None,
+    sheet: Annotated[
+        str | None, panel_option("Batches", "--sheet", metavar="NAME", help="Read this sheet, not the first.")
+    ] = None,
     yes: Annotated[bool, panel_option("Batches", "--yes", help="Agree to the cost without being asked.")] = False,
 ) -> None:
     """Answer a question from the live web, with citations."""
     with command(as_json=as_json, verbose=verbose) as config:
         follows_up = resume or from_id is not None
         _refuse_clashes(batch, files or (), output, follows_up=follows_up, quiet=quiet, as_json=as_json)
-        if limit is not None and not batch:
-            raise InputError("--limit is only for --batch.", "Leave it out.")
+        if not batch and (limit, sheet) != (None, None):
+            raise InputError(f"{'--sheet' if limit is None else '--limit'} is only for --batch.", "Leave it out.")
         for_search = {"since": since, "sites": sites, "exclude_sites": exclude_sites, "schema": schema, "batch": batch}
         if no_search and (clashes := [name for name, value in for_search.items() if value]):
             raise OptionError("--no-search does not go with ", clashes, ".", "Leave one of them out.")
@@ -184,7 +187,8 @@ def ask(
         if batch:
             inputs = replace(inputs, no_stdin=no_stdin or batch in STDIN_NAMES, decoder=_BATCH_CONTEXT_DECODER)
             question = read_context(pipeline.intake, question, inputs, meanwhile=meanwhile)
-            options = BatchOptions(batch, output, jobs, encoding, " ".join(inputs.words) or None, dry_run, limit, yes)
+            template = " ".join(inputs.words) or None
+            options = BatchOptions(batch, output, jobs, encoding, template, dry_run, limit, yes, sheet)
             raise typer.Exit(ask_batch(pipeline, question, options, format))
         question, follows = read_question(pipeline.intake, question, inputs, meanwhile=meanwhile), None
         if follows_up:

@@ -1,0 +1,231 @@
+"""A rerun keeps what the user has done to a table, in either format."""
+
+import csv
+from pathlib import Path
+
+import openpyxl
+import pytest
+
+from tests.batch.batching import BOOK, TABLE, batch, column, echo, sheet_rows, table
+from tests.conftest import sent_text
+from tests.fakes.gemini import extracted, failure, grounded
+
+VENDORS = "id,Vendor\n007,a\n8,b\n9,c\n10,d\n"
+FIELDS = ("staff", "founded", "listed")
+
+
+def reply(request):
+    text = "It has 12.5 staff since 4 March 1999."
+    if "tools" in request.json:
+        return grounded(text)
+    return extracted({"staff": 12.5, "founded": "1999-03-04", "listed": True}, **dict.fromkeys(FIELDS, text))
+
+
+class Output:
+    """Rows as dictionaries, which are changed and then saved as a spreadsheet would save them."""
+
+    def __init__(self, path, gemini):
+        self.path, self.gemini = path, gemini
+        self.source, self.status = ("staff_sources", "error") if path == TABLE else ("staff source", "Notes")
+
+    def run(self, *options, text=VENDORS):
+        """Returns the vendors that it searched for."""
+        self.gemini.requests.clear()
+        schema = "staff float, founded date, listed bool"
+        self.result = batch(text, "-o", self.path, "--schema", schema, "-j", 1, *options, "{Vendor}")
+        return [sent_text(each) for each in self.gemini.searches if "tools" in each.json]
+
+    def rows(self):
+        if self.path == TABLE:
+            return table()
+        return [{name: Linked.of(cell) for name, cell in row.items()} for row in sheet_rows()]
+
+    def column(self, name):
+        return [str(row[name]) for row in self.rows()]
+
+    def save(self, rows, title="Answers"):
+        names = list(dict.fromkeys(name for row in rows for name in row))
+        grid = [names, *([row.get(name, "") for name in names] for row in rows)]
+        if self.path == TABLE:
+            with TABLE.open("w", encoding="utf-8", newline="") as file:
+                return csv.writer(file).writerows(grid)
+        book = openpyxl.load_workbook(BOOK)
+        book.remove(book.worksheets[0])
+        sheet = book.create_sheet(title, 0)
+        for number, row in enumerate(grid, 1):
+            for index, value in enumerate(row, 1):
+                sheet.cell(number, index, None if value == "" else value).hyperlink = getattr(value, "url", None)
+        return book.save(BOOK)
+
+
+class Linked(str):
+    @classmethod
+    def of(cls, cell):
+        if not cell.hyperlink:
+            return "" if cell.value is None else cell.value
+        text = cls(cell.value)
+        text.url = cell.hyperlink.target
+        return text
+
+
+@pytest.fixture(params=[TABLE, BOOK], ids=str)
+def output(request, gemini):
+    gemini.will(reply)
+    found = Output(request.param, gemini)
+    assert found.run("--limit", 2) == ["a", "b"]
+    return found
+
+
+def test_a_changed_value_stays_and_no_longer_claims_our_source(output):
+    rows = output.rows()
+    rows[0]["staff"], rows[1]["founded"], rows[2]["staff"] = 99, "", 5
+    rows[1][output.status] = "call them"
+    output.save(rows)
+    for expected in (["c"], ["d"], []):
+        assert output.run("--limit", 1) == expected
+    assert "3 values that you changed" in output.result.stderr
+    assert output.column("staff") == ["99", "12.5", "5", "12.5"]
+    assert [bool(each) for each in output.column("founded")] == [True, False, True, True]
+    assert ["nodejs.org" in each for each in output.column(output.source)] == [False, True, False, True]
+    assert output.column(output.status) == ["", "call them", "", ""]
+    assert len(list(Path().iterdir())) == 3
+
+
+def test_a_source_of_the_users_own_stays_and_an_undone_edit_regains_ours(output):
+    rows = output.rows()
+    rows[0] |= {"staff": 99, output.source: "their annual report"}
+    rows[1]["staff"] = 99
+    output.save(rows)
+    output.run("--limit", 0)
+    rows = output.rows()
+    rows[1]["staff"] = 12.5
+    output.save(rows)
+    output.run("--limit", 0)
+    assert output.column(output.source)[0] == "their annual report"
+    assert "nodejs.org" in output.column(output.source)[1]
+
+
+@pytest.mark.parametrize("clears_all", [False, True])
+def test_clearing_a_rows_answer_asks_it_again_once(output, clears_all):
+    output.run()
+    rows = output.rows()
+    rows[1] |= dict.fromkeys(list(rows[1])[2:] if clears_all else FIELDS, "")
+    output.save(rows)
+    assert output.run("--dry-run") == []
+    assert "1 row would be asked" in output.result.stdout
+    assert (output.run(), output.run()) == (["b"], [])
+    assert output.column("staff") == ["12.5"] * 4
+
+
+def test_sorting_new_columns_and_notes_survive_new_answers_and_new_rows(output):
+    rows = [{"Owner": f"of {row['Vendor']}", **row, "Remark": "=1+1"} for row in reversed(output.rows())]
+    rows[3]["Vendor"] = "a, renamed"
+    output.save([*rows, {"Owner": "A closing note"}], "Renamed")
+    assert output.run("--limit", 2, text=VENDORS.replace("007", "6,new\n007")) == ["new", "c"]
+    assert output.column("Vendor") == ["d", "c", "b", "a, renamed", "", "new"]
+    assert output.column("Owner") == ["of d", "of c", "of b", "of a", "A closing note", ""]
+    assert output.column("staff") == ["", "12.5", "12.5", "12.5", "", "12.5"]
+    assert output.column("Remark") == [*["=1+1"] * 4, "", ""]
+
+
+def test_a_row_that_is_corrected_here_and_in_the_input_is_answered_in_its_place(output):
+    output.save([row | {"Vendor": "fixed"} if row["Vendor"] == "c" else row for row in output.rows()])
+    assert output.run(text=VENDORS.replace(",c", ",fixed")) == ["fixed", "d"]
+    assert (output.column("staff"), output.column(output.status)) == (["12.5"] * 4, [""] * 4)
+
+
+def test_rows_that_were_deleted_or_filled_in_are_not_asked(output):
+    rows = output.rows()
+    output.save([rows[1], rows[2] | dict.fromkeys(FIELDS, "known")])
+    assert (output.run(), output.run()) == ([], [])
+    assert "2 rows that you deleted or filled in are not asked" in output.result.stderr
+    assert "Run it again" not in output.result.stderr
+    assert (output.column("Vendor"), output.column(output.status)) == (["b", "c"], ["", ""])
+
+
+def test_saving_an_older_view_of_the_table_costs_nothing(output):
+    rows = output.rows()
+    output.run()
+    output.save(rows)
+    assert output.run() == []
+    assert (output.column("staff"), output.column(output.status)) == (["12.5"] * 4, [""] * 4)
+
+
+def test_deleting_columns_costs_nothing(output):
+    output.save(
+        [{"id": 7 if row["id"] == "007" else row["id"], "Vendor": row["Vendor"], "staff": ""} for row in output.rows()]
+    )
+    assert output.run("--limit", 0) == []
+    assert output.column("staff") == ["12.5", "12.5", "", ""]
+
+
+def test_an_edit_in_mid_run_is_kept(output, gemini):
+    def editing(request):
+        if "tools" in request.json:
+            output.save([row | {"staff": 99} if row["Vendor"] == "a" else row for row in output.rows()])
+        return reply(request)
+
+    gemini.will(editing)
+    output.run()
+    assert output.column("staff") == ["99", "12.5", "12.5", "12.5"]
+
+
+def test_sorting_only_some_columns_is_noticed(output):
+    rows = output.rows()
+    output.save(
+        [row | {"id": other["id"], "Vendor": other["Vendor"]} for row, other in zip(rows, rows[::-1], strict=True)]
+    )
+    before = output.path.read_bytes()
+    assert (output.run(), output.path.read_bytes()) == ([], before)
+    assert "as if only some columns had been sorted" in output.result.stderr
+
+
+def test_a_table_without_our_header_is_left_alone(output):
+    output.save([{"other": "data"}])
+    before = output.path.read_bytes()
+    assert (output.run(), output.result.exit_code, output.path.read_bytes()) == ([], 2, before)
+
+
+def test_a_csv_as_a_spreadsheet_saves_it_has_no_edits(gemini):
+    gemini.will(reply)
+    output = Output(TABLE, gemini)
+    output.run("--limit", 2)
+    text = TABLE.read_text(encoding="utf-8-sig").replace(",", ";")
+    for old, new in {"12.5": "12,5", "1999-03-04": "04.03.1999", "true": "TRUE", "007": "7"}.items():
+        text = text.replace(old, new)
+    TABLE.write_bytes((text + "geprüft\n").encode("cp1252"))
+    assert output.run() == []
+    assert "Save it as CSV UTF-8" in output.result.stderr
+    TABLE.write_bytes(text.encode())
+    assert output.run() == ["c", "d"]
+    assert "you changed" not in output.result.stderr
+    rows = table(separator=";")
+    assert [row["staff"] for row in rows] == ["12,5", "12,5", "12.5", "12.5"]
+    assert all("nodejs.org" in row["founded_sources"] for row in rows)
+
+
+def test_an_edited_prose_answer_loses_its_sources_and_an_old_error_goes(gemini):
+    gemini.will(echo, failure(409), echo)
+    batch("question\na\nb\n", "-o", TABLE, "-j", 1)
+    TABLE.write_bytes(TABLE.read_bytes().replace(b"About a.[1]", b"Mine."))
+    batch("question\na\nb\n", "-o", TABLE)
+    assert (column("answer"), column("error")) == (["Mine.", "About b.[1]"], ["", ""])
+    assert [bool(each) for each in column("sources")] == [False, True]
+
+
+def test_the_evidence_sheet_follows_an_edit_and_keeps_its_notes(gemini):
+    gemini.will(reply)
+    output = Output(BOOK, gemini)
+    output.run("--limit", 1)
+    book = openpyxl.load_workbook(BOOK)
+    book["Answers"]["C2"] = 99
+    book["Evidence"]["P2"], book["Evidence"]["P3"], book["Evidence"]["F4"] = "Seen by", "Ann", "my quote"
+    book.create_sheet("Mine")["A1"] = "a note"
+    book.save(BOOK)
+    output.run("--limit", 1)
+    rows = sheet_rows(name="Evidence", header_row=2)
+    first = [rows[0][name].value for name in ("Value", "Check", "Quote", "Source 1", "Seen by")]
+    assert first == ["99", "Edited by hand", None, None, "Ann"]
+    assert (rows[0]["Source 1"].hyperlink, rows[1]["Quote"].value) == (None, "my quote")
+    assert [row["Question"].value for row in rows] == [*"aaabbb"]
+    assert openpyxl.load_workbook(BOOK)["Mine"]["A1"].value == "a note"
