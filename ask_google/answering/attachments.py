@@ -16,12 +16,26 @@ _SIGNATURES = {
     "image/webp": rb"(?s)RIFF....WEBP",
     "image/heic": rb"(?s)....ftyphe[iv][cxms]",
     "image/heif": rb"(?s)....ftypm[is]f1",
-    "application/pdf": rb"%PDF-\d",
+    "application/pdf": rb"(?:\xef\xbb\xbf)?\s*%PDF-\d",  # a web server may have put these before it
 }
+_OTHER_IMAGES = {
+    "AVIF": rb"(?s)....ftypavi[fs]",
+    "BMP": rb"(?s)BM....\0\0\0\0",
+    "ICO": rb"\0\0\x01\0[^\0]\0",
+    "JPEG XL": rb"\xff\x0a|\0\0\0\x0cJXL ",
+    "Photoshop": rb"8BPS\0",
+    "TIFF": rb"II[*+]\0|MM\0[*+]",
+}
+SIGNATURE_BYTES = 1024  # PDF readers look this far for the header
 
 
 def attachment_type(first_bytes: bytes) -> str | None:
     return next((name for name, signature in _SIGNATURES.items() if re.match(signature, first_bytes)), None)
+
+
+def refuse_other_image(first_bytes: bytes, name: str) -> None:
+    if kind := next((kind for kind, signature in _OTHER_IMAGES.items() if re.match(signature, first_bytes)), None):
+        raise InputError(f"{name} is an image of a type that Gemini does not take ({kind}).", "Save it as PNG or JPEG.")
 
 
 def too_many_bytes() -> InputError:
@@ -40,6 +54,7 @@ def read_attachments(
         if (room := room - len(data)) < 0:
             raise too_many_bytes()
         if not (mime_type := attachment_type(data)):
+            refuse_other_image(data, name)
             raise InputError(f"{name} is not a PDF, or a PNG, JPEG, GIF, WebP or HEIF image.", "Pass text as context.")
         attachments.append(Attachment(name, data, mime_type))
     return tuple(attachments)

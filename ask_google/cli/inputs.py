@@ -10,7 +10,13 @@ from dataclasses import dataclass, field
 from itertools import chain, takewhile
 from pathlib import Path
 
-from ask_google.answering.attachments import MAX_ATTACHMENT_BYTES, attachment_type, too_many_bytes
+from ask_google.answering.attachments import (
+    MAX_ATTACHMENT_BYTES,
+    SIGNATURE_BYTES,
+    attachment_type,
+    refuse_other_image,
+    too_many_bytes,
+)
 from ask_google.answering.cleaning import listed_places, too_much_context
 from ask_google.answering.intake import Intake
 from ask_google.cli.console import counted, note
@@ -22,8 +28,6 @@ from ask_google.models import MAX_CONTEXT_BYTES, Attachment, Question
 from ask_google.safety.redraws import Screen
 from ask_google.safety.scrubbing import strip_controls
 from ask_google.system.files import file_identity
-
-_SIGNATURE_BYTES = 16
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -160,9 +164,10 @@ def _matches(pattern: str) -> list[str]:
 def _add(material: _Material, chunks: Iterator[bytes], path: str | None, decoder: Decoder) -> bool:
     """Reads a file, or stdin if there is no path, and returns whether it held anything."""
     start = b""
-    while len(start) < _SIGNATURE_BYTES and (chunk := next(chunks, b"")):
+    while len(start) < SIGNATURE_BYTES and (chunk := next(chunks, b"")):
         start += chunk
     if not attachment_type(start):
+        refuse_other_image(start, strip_controls(path or "stdin"))
         return _add_text(material, chain([start], chunks), path, decoder)
     data = bytearray(start)
     while len(data) <= material.attachment_room and (chunk := next(chunks, b"")):

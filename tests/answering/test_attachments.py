@@ -8,6 +8,7 @@ from ask_google.answering.attachments import attachment_type
 from ask_google.config.settings import Settings
 from ask_google.pipeline import Pipeline
 from ask_google.render.previews import preview_object, preview_text
+from tests.conftest import cli
 from tests.fakes.gemini import grounded, ungrounded
 
 PNG = b"\x89PNG\r\n\x1a\n" + bytes(range(256))
@@ -53,6 +54,7 @@ def test_a_pdf_is_not_sent_twice_for_sources(gemini, data, requests):
     ("attachments", "words"),
     [
         ([Attachment("a.png", b"text")], "a.png is not a PDF"),
+        ([Attachment("a.tif", b"II*\0")], r"does not take \(TIFF\)"),
         ([Attachment("a", PDF + bytes(11 << 20))] * 2, "20 MB in all"),
         ([Path("missing.png")], "cannot be read"),
     ],
@@ -80,3 +82,20 @@ def test_the_likely_cost_grows_with_the_context():
 
     assert 0.04 < cost() < cost(context="word " * 100_000) < 1
     assert cost(model="gemini-unheard-of") is None
+
+
+@pytest.mark.parametrize(
+    ("data", "words"),
+    [
+        (b"\xef\xbb\xbf" + PDF, "Attaching a"),
+        (b"\r\n" * 20 + PDF, "Attaching a"),
+        (b"It begins with %PDF-1.7", "Using 1 line"),
+        (b"BMW makes cars", "Using 1 line"),
+        (b"BM6\0\0\0\0\0\0\0", "does not take (BMP)"),
+        (b"\0\0\0\x1cftypavif", "does not take (AVIF)"),
+    ],
+    ids=range(6),
+)
+def test_a_file_is_known_by_how_it_begins(gemini, data, words):
+    Path("a").write_bytes(data)
+    assert words in cli("ask", "--dry-run", "--no-stdin", "-f", "a", "q").stderr
