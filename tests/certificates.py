@@ -31,6 +31,7 @@ def issued(folder, host, *, days_left=1, follows_rfc=True):
         .add_extension(x509.SubjectKeyIdentifier.from_public_key(ca_key.public_key()), critical=False)
     )
     leaf = _builder("server", key, [host], issuer="ca", days_left=days_left)
+    leaf = leaf.add_extension(x509.ExtendedKeyUsage([x509.ExtendedKeyUsageOID.SERVER_AUTH]), False)  # for macOS
     if follows_rfc:
         identifier = x509.AuthorityKeyIdentifier.from_issuer_public_key(ca_key.public_key())
         leaf = leaf.add_extension(identifier, critical=False)

@@ -27,7 +27,7 @@ EXAMPLES = re.findall(r"```python\n(.*?)```", (ROOT / "docs/python.md").read_tex
 
 
 def python(script):
-    return subprocess.run([sys.executable, "-c", script], capture_output=True, encoding="utf-8", timeout=120)
+    return subprocess.run([sys.executable, "-Xutf8", "-c", script], capture_output=True, encoding="utf-8", timeout=120)
 
 
 def extraction(data):

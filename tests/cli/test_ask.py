@@ -185,7 +185,6 @@ def test_piped_output_is_utf8_whatever_the_code_page(gemini, env):
     assert (stdout.decode().splitlines()[0], stderr) == ("東京[1]", b"")
 
 
-@posix_only
 def test_a_reader_that_leaves_early_causes_no_traceback(gemini):
     gemini.will(grounded("word " * 100_000))
     with spawn("ask", "-m", "flash", "q") as process:
@@ -204,6 +203,7 @@ def test_ctrl_c(gemini):
     assert json.loads(cli("usage", "--json").stdout)["total"]["searches"] == 12  # it never reported its queries
 
 
+@posix_only
 @pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs /dev/full")
 def test_a_full_disk_is_an_error_without_a_traceback(gemini):
     with Path("/dev/full").open("w") as full, spawn("ask", "--json", "-m", "flash", "q", stdout=full) as process:
@@ -255,8 +255,7 @@ def test_timeout(gemini):
     assert "within 0.5 s" in result.stderr
 
 
-@posix_only
-@pytest.mark.parametrize("trouble", ["closed", "broken"])
+@pytest.mark.parametrize("trouble", [pytest.param("closed", marks=posix_only), "broken"])
 @pytest.mark.parametrize("form", ["--json", "--quiet"])
 def test_a_stderr_that_takes_nothing_leaves_the_answer_alone(gemini, trouble, form):
     reader, writer = os.pipe()

@@ -1,5 +1,6 @@
 import json
 import sqlite3
+import sys
 import time
 from contextlib import closing
 from datetime import UTC, datetime
@@ -44,6 +45,15 @@ def test_an_answer_that_was_not_kept_cannot_be_continued(gemini, env, flags, set
     assert "--from" in result.stderr
     ask("--from", kept["id"], "more")
     assert questions_sent(gemini) == ["kept", "more"]
+
+
+@pytest.mark.skipif(sys.platform != "win32", reason="elsewhere, the working folder has one spelling")
+def test_a_conversation_goes_on_however_its_folder_is_spelled(gemini, monkeypatch):
+    ask("first")
+    monkeypatch.chdir(str(Path.cwd()).swapcase().replace("\\", "/"))
+    assert cli("open", "--print").stdout == "https://nodejs.org/en\n"
+    ask("-c", "second")
+    assert len(gemini.searches[-1].json["contents"]) == 3
 
 
 @posix_only

@@ -9,7 +9,6 @@ from contextlib import contextmanager
 import pytest
 
 from tests.conftest import sent_text, spawn
-from tests.fakes.gemini import grounded
 
 
 @contextmanager
@@ -42,13 +41,6 @@ def test_what_node_leaves_as_stdin_is_read_only_if_it_has_something(gemini, env,
         assert process.wait(90) == 0
         assert (b"open with nothing in it" in process.stderr.read()) is not bool(data)
     assert ("from node" in sent_text(gemini.searches[-1])) is bool(data)
-
-
-def test_a_reader_that_has_left_is_no_error(gemini):
-    gemini.will(grounded("word " * 10_000))
-    with spawn("ask", "-m", "flash", "q") as process:
-        process.stdout.close()
-        assert (process.stderr.read(), process.wait(60)) == (b"", 0)
 
 
 @pytest.mark.parametrize(("arguments", "stream"), [(["login"], "stdin"), (["research", "q"], "stderr")])
