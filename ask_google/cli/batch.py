@@ -33,6 +33,7 @@ from ask_google.pipeline import Pipeline
 from ask_google.render.markdown import dollars
 from ask_google.render.objects import error_object
 from ask_google.render.previews import preview_object
+from ask_google.system.files import file_identity
 
 
 class BatchOptions(NamedTuple):
@@ -82,7 +83,7 @@ def _output_path(options: BatchOptions) -> Path | None:
     if not options.output or options.output == "-":
         return None
     path, source = expand_home(options.output), expand_home(options.source)
-    if options.source != "-" and path.exists() and source.exists() and path.samefile(source):
+    if options.source != "-" and file_identity(path) == file_identity(source):
         raise InputError(f"--output names the batch's input, {options.source}.", "Choose another --output.")
     return path
 
