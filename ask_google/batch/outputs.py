@@ -47,13 +47,13 @@ class TableWriter(Protocol):
         """Returns whether a cell changed. `records` has one for each row, and the same ones give the same bytes."""
 
 
-OpenTable = Callable[[Job, Path, bytes | None, Written], TableWriter]
+OpenTable = Callable[[Job, Path, bool, Written], TableWriter]
 
 
-def _open_workbook(job: Job, path: Path, edited: bytes | None, written: Written) -> TableWriter:
+def _open_workbook(job: Job, path: Path, is_edited: bool, written: Written) -> TableWriter:
     from ask_google.batch.result_workbook import ResultWorkbook
 
-    return ResultWorkbook(job, path, edited, written)
+    return ResultWorkbook(job, path, is_edited, written)
 
 
 _TABLE_WRITERS: dict[str, OpenTable] = {
@@ -202,8 +202,8 @@ class TableOutput(LinesOutput):
 
     def _opened_table(self) -> TableWriter:
         digest, written = self.journal.table or (None, {})
-        is_edited = _has_content(self.path) and _file_digest(self.path) != digest
-        return self._open_table(self._job, self.path, self.path.read_bytes() if is_edited else None, written)
+        is_edited = _file_digest(self.path) not in (None, digest)
+        return self._open_table(self._job, self.path, is_edited, written)
 
     def _records(self, by_row: Mapping[int, Entry]) -> Iterator[Record | None]:
         return (entry.record() if (entry := by_row.get(row.number)) else None for row in self._job.batch.rows)
@@ -225,11 +225,15 @@ class TableOutput(LinesOutput):
         super()._save()
 
     def _write_table(self, by_row: Mapping[int, Entry]) -> None:
+        present = _file_digest(self.path)
         table, earlier = self._opened_table(), self.journal.table or TableState(None, {})
         with tempfile.TemporaryFile(dir=self._journal_path.parent) as file:
             has_changed = table.write(file, self._records(by_row))
+            if _file_digest(self.path) != present:  # the user saved it meanwhile
+                self._write_table(by_row)
+                return
             digest = _digest(file) if table.merge.is_new else None
-            if has_changed and not (digest and digest == earlier.digest and _has_content(self.path)):
+            if has_changed and not (digest and digest == present):
                 self.path.touch()  # so that a new table gets the usual permissions
                 file.seek(0)
                 replace_file(self.path, file)
@@ -243,7 +247,9 @@ def _has_content(path: Path) -> bool:
     return os.path.isfile(path) and path.stat().st_size > 0  # noqa: PTH113
 
 
-def _file_digest(path: Path) -> str:
+def _file_digest(path: Path) -> str | None:
+    if not _has_content(path):
+        return None
     with path.open("rb") as file:
         return _digest(file)
 

@@ -38,7 +38,7 @@ _EDITED = "(edited)"
 
 
 class ResultTable:
-    def __init__(self, job: Job, path: Path, edited: bytes | None, written: Written) -> None:
+    def __init__(self, job: Job, path: Path, is_edited: bool, written: Written) -> None:
         self._job, table = job, job.batch.table
         self._separator = "\t" if path.suffix.lower() == ".tsv" else (table.separator or ",").replace("\t", ",")
         taken, fields = set(map(folded, table.columns)), fields_of(job)
@@ -54,17 +54,17 @@ class ResultTable:
             key=self._names["row_key"],
             order=[*chain.from_iterable(pairs.values()), *self._names.values()],
         )
-        self._rows = None if edited is None else self._read(edited, str(path))
+        self._rows = self._read(path) if is_edited else None
         found = None if self._rows is None else Sheet(self._rows)
         self.merge = ResultMerge(job, self._columns, str(path), found, written)
         self.written, self.notices = self.merge.written, list[str]()
 
-    def _read(self, data: bytes, name: str) -> dict[int, Cells]:
+    def _read(self, path: Path) -> dict[int, Cells]:
         try:
-            text = read_text(data, name, None)
+            text = read_text(path.read_bytes(), str(path), None)
         except InputError as error:
             raise InputError(error.message, "Save it as CSV UTF-8, so that your edits can be kept.") from None
-        rows, self._separator = all_rows(text, self._columns.order, name)
+        rows, self._separator = all_rows(text, self._columns.order, str(path))
         return dict(enumerate(rows, 1))
 
     def write(self, file: IO[bytes], records: Iterable[Record | None]) -> bool:

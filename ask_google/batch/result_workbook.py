@@ -37,7 +37,7 @@ _UNSOURCED_WARNING = "Fields without a source: "  # their colour says so
 
 
 class ResultWorkbook:
-    def __init__(self, job: Job, path: Path, edited: bytes | None, written: Written) -> None:
+    def __init__(self, job: Job, path: Path, is_edited: bool, written: Written) -> None:
         self._job, self._name, self._earlier = job, str(path), written
         self._allows_macros, origin = path.suffix.lower() == ".xlsm", job.batch.table.worksheet
         taken, fields = set(map(folded, job.batch.table.columns)), fields_of(job)
@@ -51,13 +51,13 @@ class ResultWorkbook:
         self.written: Written = {}
         self.notices: list[str] = []
         with reporting_damage(self._name):
-            data = edited or (origin and origin.workbook)
+            data = path.read_bytes() if is_edited else origin and origin.workbook
             self._package = Package(data, self._name) if data else Package.blank()
             self._part, found = self._package.sheets().get(origin.name if origin else _NEW_SHEET), None
-            if edited:
+            if is_edited:
                 self._part, found = self._sheet_with(key, self._part) or self._read(self._part)
         self.merge = ResultMerge(job, self._columns, self._name, found, written, origin.header_row if origin else 1)
-        if origin and not edited:
+        if origin and not is_edited:
             self.merge.places = {key: row.sheet_row for key, row in zip(self.merge.keys, job.batch.rows, strict=True)}
 
     def _read(self, part: str | None) -> tuple[str, Sheet]:

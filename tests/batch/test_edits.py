@@ -6,6 +6,7 @@ from pathlib import Path
 import openpyxl
 import pytest
 
+from ask_google.batch.result_rows import ResultMerge
 from tests.batch.batching import BOOK, TABLE, batch, column, echo, sheet_rows, table
 from tests.conftest import sent_text
 from tests.fakes.gemini import extracted, failure, grounded
@@ -168,6 +169,20 @@ def test_an_edit_in_mid_run_is_kept(output, gemini):
     gemini.will(editing)
     output.run()
     assert output.column("staff") == ["99", "12.5", "12.5", "12.5"]
+
+
+def test_an_edit_that_is_saved_while_we_write_is_kept(output, monkeypatch):
+    pending = [[row | {"staff": 99} if row["Vendor"] == "a" else row for row in output.rows()]]
+    updates = ResultMerge.updates
+
+    def saving_meanwhile(*arguments):
+        if pending:
+            output.save(pending.pop())
+        return updates(*arguments)
+
+    monkeypatch.setattr(ResultMerge, "updates", saving_meanwhile)
+    output.run(text=VENDORS + "11,e\n")
+    assert output.column("staff") == ["99", *["12.5"] * 4]
 
 
 def test_sorting_only_some_columns_is_noticed(output):
