@@ -58,10 +58,11 @@ class Attempt:
 
     def bill(self, winner: Draft | None) -> Bill:
         searches = self.draft.searches
-        if not self.draft.ended and (self.has_responded or self.is_abandoned):
+        is_unfinished = not self.draft.ended and (self.has_responded or self.is_abandoned or self.draft.may_be_billed)
+        if is_unfinished:
             # Google finishes, and bills, a request that we do not read to its end.
             searches = max(searches, winner.searches if winner else 0, 1)
-        is_unreported = searches and not self.draft.distinct_queries
+        is_unreported = is_unfinished or (searches and not self.draft.distinct_queries)
         return Bill(self.draft, searches, max(SEARCHES_PER_REQUEST - searches, 0) if is_unreported else 0)
 
 
@@ -216,7 +217,7 @@ class Attempts:
                 await self.shared.engine.answer(attempt.plan.request(self.question), draft, on_event, self.listener)
         except TimeoutError:
             if not (draft.ended and draft.has_text):
-                attempt.has_responded = True  # or may yet, and is billed either way
+                draft.may_be_billed = True
                 message = f"The reply stalled for {self._allowed_silence_s(attempt):g} s."
                 return ApiError(message, "Try again.", fault=Fault.TRANSIENT)
         except AskGoogleError as error:

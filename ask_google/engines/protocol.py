@@ -92,6 +92,7 @@ class Draft:
     most_tokens: int = 0  # the counts can fall between events
     ended: bool = False  # the engine said why it stopped
     cut_off: bool = False
+    may_be_billed: bool = False  # though it failed, perhaps before any event
 
     def write(self, text: str) -> None:
         self.length += len(text)

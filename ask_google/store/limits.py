@@ -7,7 +7,7 @@ from ask_google.config.settings import FREE_SEARCHES_PER_MONTH, Settings
 from ask_google.errors import QuotaError
 from ask_google.store.spending import Day
 
-# Google offers no cap. A request reserves this many, and counts as this many if its queries stay unknown.
+# Google offers no cap. A request reserves this many, and counts as this many unless all its queries are known.
 SEARCHES_PER_REQUEST = 12
 
 Period = Literal["daily", "monthly"]

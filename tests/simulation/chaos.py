@@ -69,9 +69,9 @@ class Chaos(Research):
         self.charges.append(charge := Charge(question, len(queries), user.process))
         text = f"Reply {len(self.charges)} to {question} ends here."
         grounding = metadata([chunk("https://a.example", "a.example")], [support(text, text, 0)], queries)
-        events = [event(""), searching(*queries), event(text[:5]), event(text[5:], "STOP", grounding)]
+        events = [event(""), *map(searching, queries[:2]), event(text[:5]), event(text[5:], "STOP", grounding)]
         if random.random() < 0.25:
-            return Reply([*events[: random.randrange(1, len(events))], CUT])
+            return Reply([*events[: random.randrange(len(events))], CUT])
         charge.answer = text
         return Reply(events)
 

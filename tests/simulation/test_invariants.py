@@ -15,12 +15,14 @@ USERS = {"jsonl": BatchUser, "csv": BatchUser, "mcp": McpUser, "openai": OpenAiU
 _AMPLE = 2000
 
 
-@pytest.mark.parametrize(("seed", "period", "limit"), [(1, "MONTHLY", 220), (2, "DAILY", _AMPLE)])
-def test_failure_never_spends_past_the_limit_or_loses_what_was_paid_for(env, home, seed, period, limit):
+@pytest.mark.parametrize(
+    ("seed", "period", "limit", "hedge_ms"), [(1, "MONTHLY", 220, 0), (2, "DAILY", _AMPLE, 0), (3, "DAILY", 400, 1)]
+)
+def test_failure_never_spends_past_the_limit_or_loses_what_was_paid_for(env, home, seed, period, limit, hedge_ms):
     random = Random(seed)
     users = [kind(name, random) for name, kind in USERS.items()]
     env(GOOGLE_API_KEY=KEY, ASK_GOOGLE_INITIAL_RETRY_DELAY_MS=1, **{f"ASK_GOOGLE_{period}_SEARCH_LIMIT": limit})
-    env(ASK_GOOGLE_HEDGE_MS=0)  # a busy machine would make it send second requests
+    env(ASK_GOOGLE_HEDGE_MS=hedge_ms)
     with Chaos(seed, users, home / "state" / "store.sqlite3") as google, ThreadPoolExecutor(len(users)) as threads:
         env(GOOGLE_GEMINI_BASE_URL=google.url)
         list(threads.map(lambda user: user.work(), users))
@@ -28,6 +30,8 @@ def test_failure_never_spends_past_the_limit_or_loses_what_was_paid_for(env, hom
     billed = sum(charge.searches for charge in google.charges)
     assert 0 < billed < limit + LARGEST_ANSWER
     assert json.loads(cli("usage", "--json").stdout)["total"]["searches"] >= billed
+    if hedge_ms:  # a second request pays twice on purpose
+        return
     for user in users:
         charges = [charge for charge in google.charges if charge.question in user.questions]
         answered = [charge for charge in charges if charge.answer]

@@ -13,8 +13,8 @@ import pytest
 from ask_google import Answer, Client, QuotaError, Search, Status
 from ask_google.store.liveness import LivenessLock
 from tests.conftest import ask_json, cli, eventually, spawn
-from tests.fakes.gemini import event, grounded, searching, without_metadata
-from tests.fakes.server import CUT, HANG, Reply
+from tests.fakes.gemini import event, failure, grounded, searching, without_metadata
+from tests.fakes.server import CUT, HANG, Reply, html_reply
 from tests.store.conftest import execute, total
 
 TWELVE_SEARCHES = grounded().after(0.2, searching(*"abcdefghijk"))
@@ -165,7 +165,7 @@ def test_a_question_that_is_cancelled_twice_is_recorded_before_the_client_closes
                 await asyncio.sleep(0)
 
     asyncio.run(cancel_twice())
-    assert total()["searches"] == 2
+    assert (total()["searches"], total()["assumed_searches"]) == (12, 10)
 
 
 def test_no_question_that_fits_is_refused_however_many_come_at_once(gemini):
@@ -184,11 +184,31 @@ def test_questions_that_each_wait_to_retry_do_not_wait_for_each_other(gemini, en
             return await asyncio.gather(*(client.ask("q", model="flash") for _ in range(2)), return_exceptions=True)
 
     assert [type(result) for result in asyncio.run(both())] == [QuotaError] * 2
-    assert total()["searches"] == 22
+    assert total()["searches"] == 24
 
 
-def test_a_request_whose_queries_stay_unknown_counts_as_twelve_but_keeps_its_estimate(gemini):
-    gemini.will(Reply([event("Part"), CUT]), grounded())
+@pytest.mark.parametrize("refusal", [failure(400), failure(429), failure(500), html_reply("<p>Sign in")])
+def test_a_refused_request_counts_as_nothing(gemini, refusal):
+    gemini.will(refusal)
+    assert cli("ask", "-m", "flash", "q").exit_code
+    assert total()["searches"] == 0
+
+
+@pytest.mark.parametrize(
+    "broken",
+    [
+        Reply([CUT]),
+        Reply([b"", CUT]),
+        Reply([]),
+        Reply([b'data: {"candi']),
+        Reply([b'data: {"error": {"code": 500}}\r\n\r\n']),
+        Reply([event("Part"), CUT]),
+        Reply([searching("the first of several"), CUT]),
+        html_reply("<p>Gateway Timeout", 504),
+    ],
+)
+def test_a_request_that_was_not_read_to_its_end_counts_as_twelve_but_keeps_its_estimate(gemini, broken):
+    gemini.will(broken, grounded())
     assert ask_json("-m", "flash", "q")["usage"]["searches"] == 2
     assert (total()["searches"], total()["assumed_searches"]) == (13, 11)
     assert "11 of these searches are assumed" in cli("usage").stdout

@@ -54,7 +54,7 @@ def _show_usage(settings: Settings, days: int, *, as_json: bool) -> None:
         lines.append(_ROW.format(row.day, *(f"{n:,}" for n in counts), f"${row.cost_usd:,.3f}{_unpriced(row)}"))
     lines.append("")
     if total.assumed_searches:
-        lines.append(f"{total.assumed_searches:,} of these searches are assumed, for requests that reported none.")
+        lines.append(f"{total.assumed_searches:,} of these searches are assumed, since Google never reported them.")
     lines += [f"{period.title()} search limit: {f'{limit:,}' if limit else 'none'}" for period, limit in limits.items()]
     show("\n".join(lines))
 

@@ -12,7 +12,7 @@ from ask_google.config.settings import KEY_PAGE, Settings
 from ask_google.engines.gemini.access import CREDENTIALS_HINT
 from ask_google.engines.protocol import SPEND_RATE_LIMIT
 from ask_google.errors import ApiError, AskGoogleError, AuthError, Fault, QuotaError
-from ask_google.system.network import network_failure
+from ask_google.system.network import network_failure, was_never_sent
 
 _NETWORK_FAILURES = (httpx2.RequestError, auth_exceptions.TransportError, ssl.SSLError)
 # What the SDK raises for a body that is not JSON, or is JSON of the wrong shape.
@@ -39,6 +39,16 @@ def translate(error: Exception, model_id: str, settings: Settings) -> AskGoogleE
 def is_broken_connection(error: BaseException | None) -> bool:
     """It was cut, or ended in the middle of an event."""
     return isinstance(error, (*_NETWORK_FAILURES, errors.UnknownApiResponseError))
+
+
+def may_be_billed(error: AskGoogleError) -> bool:
+    """Whether the request left, and was not refused."""
+    cause = error.__cause__
+    if isinstance(cause, errors.APIError):
+        return _is_mid_stream(cause) or cause.code == 504  # a gateway gave up on it, but Google may not have
+    if isinstance(cause, _NETWORK_FAILURES):
+        return not (was_never_sent(cause) or isinstance(cause, auth_exceptions.GoogleAuthError))
+    return error.fault is Fault.TRANSIENT  # a malformed reply
 
 
 def unexplained_rejection(error: AskGoogleError) -> str | None:

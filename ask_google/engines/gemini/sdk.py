@@ -21,7 +21,7 @@ from ask_google.config.settings import Settings
 from ask_google.engines.gemini.access import CREDENTIALS_HINT
 from ask_google.engines.gemini.calls import Call, answer_call
 from ask_google.engines.gemini.events import add_url_results, read_event, require_complete
-from ask_google.engines.gemini.failures import SDK_FAILURES, is_broken_connection, translate
+from ask_google.engines.gemini.failures import SDK_FAILURES, is_broken_connection, may_be_billed, translate
 from ask_google.engines.gemini.fallbacks import Fallbacks
 from ask_google.engines.protocol import Draft, Request
 from ask_google.errors import AskGoogleError, AuthError
@@ -94,7 +94,9 @@ class GeminiClient:
 
         try:
             await self._fallbacks.run(stream_once, call, draft)
+            draft.may_be_billed = True
         except AskGoogleError as error:
+            draft.may_be_billed = may_be_billed(error)
             if not _is_after_the_end(error.__cause__, draft):
                 raise
         finally:
