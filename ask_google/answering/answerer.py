@@ -206,7 +206,7 @@ class Answerer:
             return candidate
         is_rewording = None
         with suppress(TimeoutError, AskGoogleError):
-            async with asyncio.timeout(min(self._settings.router_timeout_ms / 1000, job.time_left_s / 2)):
+            async with job.clock.timeout(min(self._settings.router_timeout_ms / 1000, job.time_left_s / 2)):
                 is_rewording = await self._ask_router(job, self._engine.is_rewording)
         return with_verdict(question, candidate, is_rewording=is_rewording)
 

@@ -1,6 +1,5 @@
 """Chooses the tier for an `auto` question: locally where the case is clear, else by the router model."""
 
-import asyncio
 import time
 from collections.abc import Awaitable, Callable
 
@@ -8,6 +7,7 @@ from ask_google.answering.routing_rules import classify
 from ask_google.config.settings import Settings
 from ask_google.errors import AskGoogleError
 from ask_google.models import Question, Route, Tier
+from ask_google.system.clock import RunningClock
 
 
 def route_without_model(question: Question, settings: Settings) -> Route | None:
@@ -33,7 +33,7 @@ async def route_by_model(
     started, timeout_ms = time.monotonic(), min(settings.router_timeout_ms, deadline_ms / 2)
     tier = None
     try:
-        async with asyncio.timeout(timeout_ms / 1000):
+        async with RunningClock().timeout(timeout_ms / 1000):
             tier = await pick_tier()
         reason = f"chosen by {settings.model_id(settings.router_model)}" if tier else "unusable router output"
     except TimeoutError:

@@ -1,6 +1,5 @@
 """Polls a research run until it ends."""
 
-import asyncio
 import logging
 from asyncio import sleep
 from collections.abc import Awaitable, Callable
@@ -13,6 +12,7 @@ from typing import TypeVar
 from ask_google.engines.protocol import RunState
 from ask_google.errors import ApiError, AskGoogleError, DeadlineError, Fault
 from ask_google.models import Listener, Status
+from ask_google.system.clock import RunningClock
 
 log = logging.getLogger(__name__)
 T = TypeVar("T")
@@ -26,7 +26,7 @@ _USAGE_PAUSES_S = (1, 3)
 
 async def within(seconds: float, request: Awaitable[T]) -> T:
     try:
-        async with asyncio.timeout(seconds):
+        async with RunningClock().timeout(seconds):
             return await request
     except TimeoutError:
         raise ApiError(f"Google did not reply within {seconds:g} s.", "Try again.", fault=Fault.TRANSIENT) from None

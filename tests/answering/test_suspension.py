@@ -1,12 +1,16 @@
 """A process that is suspended while its reply arrives."""
 
+import json
 import time
+from dataclasses import replace
 
 import pytest
 
-from tests.conftest import ask_json
-from tests.fakes.gemini import extracted, grounded
-from tests.fakes.server import Reply
+from tests.conftest import KEY, ask_json, cli
+from tests.fakes.gemini import extracted, grounded, routed
+from tests.fakes.quarry import completed
+from tests.fakes.research import Research
+from tests.fakes.server import Reply, Script, Server, json_reply
 
 
 @pytest.fixture
@@ -40,3 +44,26 @@ def test_a_reply_that_arrived_meanwhile_is_read(gemini, suspend, seconds, before
 def test_so_are_the_fields(gemini, suspend):
     gemini.will(grounded(), Reply(SuspendingSteps(extracted({"lts": 24}).steps, 0, lambda: suspend(3600))))
     assert (ask_json("-m", "flash", "--schema", "lts int", "q")["data"], len(gemini.searches)) == ({"lts": 24}, 2)
+
+
+def after_an_hour(reply, suspend):
+    return replace(reply, steps=SuspendingSteps(reply.steps, 0, lambda: suspend(3600)))
+
+
+def test_so_is_the_routers_choice(gemini, suspend):
+    gemini.router = Script(after_an_hour(routed("flash-lite"), suspend))
+    assert json.loads(cli("route", "--json", "Welche Lizenz hat Qt?").stdout)["model"] == "flash-lite"
+
+
+def test_so_are_search_results(env, suspend):
+    with Server() as quarry:
+        env(QUARRY_API_KEY="quarry-key", QUARRY_BASE_URL=quarry.url)
+        quarry.will(after_an_hour(completed(), suspend))
+        assert "Title 1" in cli("search", "q").stdout
+
+
+def test_so_is_the_id_of_a_research_run(env, suspend):
+    with Research() as agent:
+        env(GOOGLE_API_KEY=KEY, GOOGLE_GEMINI_BASE_URL=agent.url)
+        agent.create = Script(after_an_hour(json_reply({"id": "v1_late"}), suspend))
+        assert json.loads(cli("research", "--yes", "--json", "q").stdout)["run_id"] == "v1_late"

@@ -15,6 +15,7 @@ from ask_google.errors import ApiError, AuthError, deadline_passed
 from ask_google.listings import Listing, Results, SearchQuery, Section
 from ask_google.models import Event, Listener, Question, Status
 from ask_google.safety.scrubbing import escape_markdown
+from ask_google.system.clock import RunningClock
 
 _FALLBACK_RESULTS = 5
 _UNRESOLVED = "unresolved Google link"
@@ -52,7 +53,7 @@ class Google:
     async def search(self, wanted: SearchQuery, listener: Listener) -> Results:
         address, scrubber = result_parameters(wanted), self._settings.scrubber
         try:
-            async with asyncio.timeout(self._settings.timeout_ms / 1000), self.session.tab(listener) as tab:
+            async with RunningClock().timeout(self._settings.timeout_ms / 1000), self.session.tab(listener) as tab:
                 found = await self._organic(tab, address, listener)
                 targets = await follow_wrappers(tab, [each.url for each in found if each.url])
         except TimeoutError:

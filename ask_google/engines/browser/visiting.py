@@ -26,7 +26,7 @@ async def visit(page: Page, parameters: dict[str, str], settings: Settings, list
     """The page once it is steady. A challenge is returned only when headless: otherwise we wait it out."""
     url = f"{settings.browser_base_url}/search?{urlencode(parameters)}"
     await page.goto(url, wait_until="domcontentloaded", timeout=0)
-    patience_s = settings.stall_ms / 1000
+    timeout_s = settings.stall_ms / 1000
     last: Reading | None = None
     since = time.monotonic()
     while True:
@@ -39,10 +39,10 @@ async def visit(page: Page, parameters: dict[str, str], settings: Settings, list
                 listener(Status(f"Google shows {reading.value}: deal with it in the browser window", notable=True))
         steady_s = time.monotonic() - since
         if isinstance(reading, AiAnswer):
-            if steady_s >= (_STEADY_WHEN_READY_S if reading.is_ready else min(_STEADY_OTHERWISE_S, patience_s)):
+            if steady_s >= (_STEADY_WHEN_READY_S if reading.is_ready else min(_STEADY_OTHERWISE_S, timeout_s)):
                 return reading
         elif reading in (Obstacle.UNKNOWN, Obstacle.INTERSTITIAL):
-            if steady_s >= patience_s:
+            if steady_s >= timeout_s:
                 assert isinstance(reading, Obstacle)
                 raise ApiError(
                     f"Google showed {reading.value}.",

@@ -1,7 +1,5 @@
 """Asks Google whether it accepts a key, through the list of models, which is free."""
 
-import asyncio
-
 import httpx2
 from google.genai import errors
 
@@ -9,6 +7,7 @@ from ask_google.config.settings import Settings
 from ask_google.engines.gemini.failures import SDK_FAILURES, translate
 from ask_google.errors import ApiError, deadline_passed
 from ask_google.system.certificates import tls_context
+from ask_google.system.clock import RunningClock
 from ask_google.system.network import http_client
 
 _LONGEST_WAIT_MS = 30_000
@@ -17,7 +16,7 @@ _LONGEST_WAIT_MS = 30_000
 async def check_key(settings: Settings) -> None:
     timeout_ms = min(settings.timeout_ms, _LONGEST_WAIT_MS)
     try:
-        async with asyncio.timeout(timeout_ms / 1000), http_client(tls_context(settings)) as http:
+        async with RunningClock().timeout(timeout_ms / 1000), http_client(tls_context(settings)) as http:
             response = await http.get(
                 f"{settings.gemini_base_url}/v1beta/models",
                 params={"pageSize": 1},

@@ -8,6 +8,7 @@ import httpx2
 from ask_google.errors import ConfigError
 from ask_google.models import REDIRECT_HOST
 from ask_google.safety.scrubbing import web_url
+from ask_google.system.clock import RunningClock
 
 REDIRECTS = f"https://{REDIRECT_HOST}/"
 _TIMEOUT_S = 3
@@ -22,7 +23,7 @@ async def real_urls(urls: Iterable[str], http: httpx2.AsyncClient, time_left_s: 
 
 async def _location(url: str, http: httpx2.AsyncClient, timeout_s: float) -> str | None:
     try:
-        async with asyncio.timeout(timeout_s):
+        async with RunningClock().timeout(timeout_s):
             response = await http.head(url)
     except (TimeoutError, ConfigError, httpx2.HTTPError, httpx2.InvalidURL, ValueError):
         return None

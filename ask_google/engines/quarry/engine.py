@@ -21,6 +21,7 @@ from ask_google.models import Listener, Status
 from ask_google.system import network
 from ask_google.system.backoff import backoff_s
 from ask_google.system.certificates import tls_context
+from ask_google.system.clock import RunningClock
 from ask_google.system.concurrency import Background
 
 T = TypeVar("T")
@@ -35,7 +36,8 @@ _HELD_BY_CURSOR = ("type", "lang", "country", "resolve_links")
 
 @dataclass
 class _Call:
-    deadline: float
+    clock: RunningClock
+    deadline: float  # on that clock
     listener: Listener
     pending_id: str | None = None  # a search that is paid for, and can still be read
 
@@ -87,10 +89,10 @@ class QuarryEngine(SearchEngine):
     @asynccontextmanager
     async def _call(self, listener: Listener) -> AsyncIterator[_Call]:
         timeout_s = self._settings.timeout_ms / 1000
-        call = _Call(time.monotonic() + timeout_s, listener)
+        call = _Call(RunningClock(), timeout_s, listener)
         try:
             try:
-                async with asyncio.timeout(timeout_s):
+                async with call.clock.timeout(timeout_s):
                     yield call
             except TimeoutError:
                 raise deadline_passed(self._settings.timeout_ms) from None
@@ -146,7 +148,7 @@ class QuarryEngine(SearchEngine):
             ),
             wait=wait_s,
             stop=tenacity.stop_after_attempt(self._settings.max_retries + 1)
-            | tenacity.stop_before_delay(call.deadline - time.monotonic()),
+            | tenacity.stop_before_delay(call.deadline - call.clock.now()),
             before_sleep=lambda state: call.listener(
                 Status(f"Retrying Quarry in {state.upcoming_sleep:.1f} s", notable=state.upcoming_sleep >= 1)
             ),
