@@ -2,7 +2,8 @@
 
 import os
 import weakref
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 from typing import Any, Self, Unpack, cast
@@ -12,10 +13,11 @@ from ask_google.answering.options import AskOptions, OptionsBesideSchema
 from ask_google.config.loader import load_config
 from ask_google.config.overrides import Overrides
 from ask_google.config.settings import Settings
-from ask_google.errors import ExtractionError
+from ask_google.errors import AskGoogleError, ExtractionError
 from ask_google.listings import Results
 from ask_google.models import Estimate, Event, Preview, Route, Run
 from ask_google.pipeline import Pipeline
+from ask_google.research.failures import advising_resume
 from ask_google.searching import SearchOptions
 from ask_google.session import Relay, Session
 from ask_google.system.concurrency import Background
@@ -143,16 +145,21 @@ class Client:
         **options: Unpack[AskOptions],
     ) -> Run:
         """Start a run without waiting for it. `on_start` gets it even if this call is cancelled meanwhile."""
+        run_ids: list[str] = []
+
+        def note_start(run: Run) -> object:
+            run_ids.append(run.id)
+            return on_start(run) if on_start else None
 
         async def start(pipeline: Pipeline, relay: Relay) -> Run:
             researcher = pipeline.researcher
             checked = await Background(partial(researcher.intake.question, question, options)).get()
             estimate = researcher.agent.estimate(max_agent=max_agent)
-            return await researcher.start(
-                checked, estimate, relay(on_start), relay(on_progress), start_again=start_again
-            )
+            started = relay(note_start, survives_cancellation=True)
+            return await researcher.start(checked, estimate, started, relay(on_progress), start_again=start_again)
 
-        return await self._session.call(start)
+        with _naming_the_run(run_ids):
+            return await self._session.call(start)
 
     async def resume_research(
         self,
@@ -163,14 +170,25 @@ class Client:
         on_progress: OnProgress = None,
     ) -> Answer:
         """Wait for a run's report; with no id, for the last run's."""
-        report = await self._session.call(
-            lambda pipeline, relay: pipeline.researcher.report(run_id, timeout, resolve_links, relay(on_progress))
-        )
+        call = self._session.call
+        if run_id is None:
+            run_id = await call(lambda pipeline, _: pipeline.researcher.last_run_id())
+        with _naming_the_run([run_id]):
+            report = await call(
+                lambda pipeline, relay: pipeline.researcher.fetch_report(
+                    run_id, timeout, resolve_links, relay(on_progress)
+                )
+            )
+        # Only now can no callback fail, after which the same call must fetch this report and not buy another.
+        await call(lambda pipeline, _: pipeline.researcher.record_delivery(run_id))
         return Answer(**vars(report))
 
     async def cancel_research(self, run_id: str, *, on_progress: OnProgress = None) -> Run:
         """Stop a run, and return it once it has ended. It may have completed first."""
-        return await self._session.call(lambda pipeline, relay: pipeline.researcher.cancel(run_id, relay(on_progress)))
+        with _naming_the_run([run_id]):
+            return await self._session.call(
+                lambda pipeline, relay: pipeline.researcher.cancel(run_id, relay(on_progress))
+            )
 
     def research_runs(self) -> list[Run]:
         """The runs that the store knows, newest first. Nothing is sent."""
@@ -224,6 +242,18 @@ async def _ask(
     from ask_google.typed_data import with_instance  # loads Pydantic
 
     return with_instance(answer, schema)
+
+
+@contextmanager
+def _naming_the_run(run_ids: Sequence[str]) -> Iterator[None]:
+    """Once there is a run, even a callback's error carries its id. The pipeline's own errors already do."""
+    try:
+        yield
+    except Exception as error:
+        if isinstance(error, AskGoogleError) or not run_ids:
+            raise
+        with advising_resume(run_ids[0]):
+            raise
 
 
 def _with_schema(options: OptionsBesideSchema, schema: type | Schema) -> AskOptions:

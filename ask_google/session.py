@@ -11,8 +11,20 @@ from ask_google.pipeline import Pipeline
 from ask_google.system.loop_thread import Callback, LoopThread
 
 T = TypeVar("T")
-# Wraps one of the caller's callbacks, so that it runs in the caller's thread or loop.
-Relay = Callable[[Callable[[Any], object] | None], Callable[[Any], None]]
+
+
+class Relay:
+    """Wraps one of the caller's callbacks, so that it runs in the caller's thread or loop."""
+
+    def __init__(self, post: Callable[[Callback], None]) -> None:
+        self._post = post
+
+    def __call__(
+        self, callback: Callable[[Any], object] | None, *, survives_cancellation: bool = False
+    ) -> Callable[[Any], None]:
+        return lambda value: self._post(Callback(partial(callback, value), survives_cancellation)) if callback else None
+
+
 PipelineCall = Callable[[Pipeline, Relay], Awaitable[T]]
 
 
@@ -42,14 +54,11 @@ class Session:
             self._thread.stop_after(self._tracked(self.close, lambda callback: None))
 
     async def _tracked(self, work: PipelineCall[T], post: Callable[[Callback], None]) -> T:
-        def relay(callback: Callable[[Any], object] | None) -> Callable[[Any], None]:
-            return lambda value: post(partial(callback, value)) if callback else None
-
         task = asyncio.current_task()
         assert task is not None
         self._calls.add(task)
         try:
-            return await work(self.pipeline, relay)
+            return await work(self.pipeline, Relay(post))
         finally:
             self._calls.remove(task)
             if self._is_closing and not self._calls:

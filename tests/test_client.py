@@ -239,6 +239,47 @@ def test_a_cancelled_call_closes_its_request_and_is_counted_before_it_returns(ge
     assert gemini.requests[0].closed.wait(20)
 
 
+def test_a_callback_that_waits_for_a_reader_who_has_left_does_not_hold_up_a_cancellation(gemini):
+    gemini.will(Reply([event("a"), event("b"), event("c"), HANG]))
+
+    async def read_one_event():
+        events = asyncio.Queue(1)
+        call = asyncio.create_task(ask_google.Client().ask("q", model="flash", on_progress=events.put))
+        await asyncio.to_thread(eventually, lambda: gemini.requests)
+        await asyncio.sleep(0.2)
+        call.cancel()
+        await asyncio.wait([call], timeout=20)
+        return call.cancelled()
+
+    assert asyncio.run(read_one_event())
+
+
+def test_a_blocking_call_in_an_async_callback_fails_and_does_not_hang(gemini):
+    async def on_progress(event):
+        client.ask_sync("q")
+
+    client = ask_google.Client(model="flash")
+    with pytest.raises(RuntimeError, match="must await"):
+        client.ask_sync("q", on_progress=on_progress)
+
+
+def test_a_client_works_after_the_main_thread_has_ended_and_closes_at_exit(gemini, env):
+    env(GOOGLE_GEMINI_BASE_URL=gemini.url.replace("127.0.0.1", "localhost"))  # which needs a DNS look-up
+    result = python(
+        """
+import atexit, threading, ask_google
+client = ask_google.Client(model="flash")
+atexit.register(client.close)
+def ask_late():
+    threading.main_thread().join()
+    print(client.ask_sync("q").text)
+threading.Thread(target=ask_late).start()
+"""
+    )
+    assert (result.stdout, result.stderr) == ("Node 24 is the current LTS.\n", "")
+    assert json.loads(cli("usage", "--json").stdout)["total"]["questions"] == 1
+
+
 class Maker(pydantic.BaseModel):
     name: str
     country: str = "unknown"

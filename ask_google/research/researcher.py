@@ -37,14 +37,11 @@ class Researcher:
     def runs(self) -> list[Run]:
         return self._tracker.call_sync(runs.newest_first)
 
-    async def report(
-        self, run_id: str | None, timeout_s: float | None, resolve_links: bool | None, listener: Listener
-    ) -> Answer:
-        """For a caller that has the report once this returns. With no id, it is the last run's."""
-        run_id = (await self._tracker.call(runs.last)).id if run_id is None else run_id
-        answer = await self.fetch_report(run_id, timeout_s, resolve_links, listener)
-        await self._tracker.close(answer.run_id or run_id)
-        return answer
+    async def last_run_id(self) -> str:
+        return (await self._tracker.call(runs.last)).id
+
+    async def record_delivery(self, run_id: str) -> None:
+        await self._tracker.close(checked_run_id(run_id))
 
     async def fetch_report(
         self, run_id: str, timeout_s: float | None, resolve_links: bool | None, listener: Listener

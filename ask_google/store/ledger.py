@@ -2,10 +2,7 @@
 
 import asyncio
 from collections import deque
-from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
-from typing import TypeVar
 
 from ask_google.config.settings import Settings
 from ask_google.models import Usage
@@ -14,8 +11,8 @@ from ask_google.store.database import EXPIRE_EVERY_S
 from ask_google.store.limits import SEARCHES_PER_REQUEST
 from ask_google.store.pending import OpenSearches
 from ask_google.store.spending import Day
+from ask_google.system.concurrency import Worker
 
-T = TypeVar("T")
 _POLL_S = 0.05
 
 
@@ -29,45 +26,42 @@ class Reservation:
 class Ledger:
     def __init__(self, settings: Settings) -> None:
         self._accounts = Accounts(settings)
-        self._thread = ThreadPoolExecutor(1)  # a locked file must not block the event loop
+        self._worker = Worker()  # a locked file must not block the event loop
         self._waiters = asyncio.Lock()  # of the questions that wait for room, the first polls
-        self._open: dict[Reservation, OpenSearches] = {}  # only that thread uses it
+        self._open: dict[Reservation, OpenSearches] = {}  # only the worker uses it
         self._ended: deque[tuple[Reservation, Day]] = deque()
         self.warnings: dict[str, None] = {}
 
     async def raise_at_limit(self) -> None:
-        if budget := await self._in_thread(lambda: self._accounts.budget(self._open_searches())):
+        if budget := await self._worker.run(lambda: self._accounts.budget(self._open_searches())):
             budget.raise_if_spent()
 
     async def reserve(self, reservation: Reservation, *, spent: int, in_flight: int) -> bool:
         """Claim searches for one more request. False if only other requests are in the way; raises at a limit."""
         more = 0 if self._waiters.locked() else SEARCHES_PER_REQUEST  # those who wait go first
         own = OpenSearches(spent, in_flight * SEARCHES_PER_REQUEST)
-        return await self._in_thread(lambda: self._reserve(reservation, own, more))
+        return await self._worker.run(lambda: self._reserve(reservation, own, more))
 
     async def wait_to_reserve(self, reservation: Reservation, *, spent: int) -> None:
         async with self._waiters:
-            while not await self._in_thread(  # noqa: ASYNC110 (it waits for other processes too)
+            while not await self._worker.run(  # noqa: ASYNC110 (it waits for other processes too)
                 lambda: self._reserve(reservation, OpenSearches(spent), SEARCHES_PER_REQUEST)
             ):
                 await asyncio.sleep(_POLL_S)
 
     async def record_usage(self, reservation: Reservation, usage: Usage, *, questions: int, assumed: int = 0) -> None:
         self._ended.append((reservation, Day.today(usage, questions, assumed)))
-        await self._in_thread(self._record_ended)
+        await self._worker.run(self._record_ended)
 
     async def keep_expiring(self) -> None:
         """For a server, which may sit idle while the history's 30 days run out."""
         while True:
             await asyncio.sleep(EXPIRE_EVERY_S + 1)
-            await self._in_thread(self._accounts.expire_history)
+            await self._worker.run(self._accounts.expire_history)
 
     async def close(self) -> None:
-        await self._in_thread(self._accounts.close)
-        self._thread.shutdown(wait=False)
-
-    async def _in_thread(self, work: Callable[[], T]) -> T:
-        return await asyncio.wrap_future(self._thread.submit(work))
+        await self._worker.run(self._accounts.close)
+        self._worker.stop()
 
     def _open_searches(self) -> OpenSearches:
         return OpenSearches(*map(sum, zip(*self._open.values(), strict=True)))

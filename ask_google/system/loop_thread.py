@@ -4,13 +4,22 @@ import asyncio
 import inspect
 import queue
 import threading
-from collections.abc import Awaitable, Callable, Coroutine
-from concurrent.futures import Future
+from collections.abc import Awaitable, Callable, Coroutine, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
-from typing import Any, Generic, TypeVar
+from functools import partial
+from typing import Any, Generic, NamedTuple, TypeVar
+
+from ask_google.system.concurrency import Background
 
 T = TypeVar("T")
-Callback = Callable[[], object]
+
+
+class Callback(NamedTuple):
+    run: Callable[[], object]
+    survives_cancellation: bool = False  # any other might wait for a reader who has left
+
+
 # Work gets a function that passes a callback to the caller, who runs it in its own thread or loop.
 Work = Callable[[Callable[[Callback], None]], Coroutine[Any, Any, T]]
 _POLL_S = 0.1  # on Windows, a wait without a timeout ignores Ctrl-C
@@ -50,7 +59,8 @@ class LoopThread:
     def __init__(self) -> None:
         # On Windows, a loop that is made in the main thread takes Ctrl-C's wake-up call from the caller's own loop.
         made = Future[asyncio.AbstractEventLoop]()
-        threading.Thread(target=_serve, args=[made], name="ask-google", daemon=True).start()
+        self._thread = threading.Thread(target=_serve, args=[made], name="ask-google", daemon=True)
+        self._thread.start()
         self._loop = made.result()
 
     async def run(self, work: Work[T]) -> T:
@@ -60,41 +70,50 @@ class LoopThread:
             with suppress(RuntimeError):  # the caller's loop has closed
                 own_loop.call_soon_threadsafe(inbox.put_nowait, callback)
 
-        async def deliver(*ignored: type[Exception]) -> None:
-            while callback := await inbox.get():
-                with suppress(*ignored):
-                    if inspect.isawaitable(result := callback()):
-                        await result
+        async def invoke(callback: Callback) -> None:
+            if inspect.isawaitable(result := callback.run()):
+                await result
 
         call = _Call(self._loop, work, post)
         try:
-            await deliver()
+            while callback := await inbox.get():
+                await invoke(callback)
         except BaseException as error:
             call.cancel()
-            if not isinstance(error, GeneratorExit):  # which allows no more waiting
-                await deliver(Exception)
+            if isinstance(error, GeneratorExit):  # which allows no more waiting
+                raise
+            while callback := await inbox.get():
+                if callback.survives_cancellation:
+                    with suppress(Exception):
+                        await invoke(callback)
             raise
         return call.result()
 
     def run_sync(self, work: Work[T]) -> T:
+        if threading.current_thread() is self._thread:  # it would wait for itself
+            raise RuntimeError("An async callback must await the client's calls, and cannot use the blocking ones.")
         inbox = queue.SimpleQueue[Callback | None]()
 
-        def deliver(*ignored: type[Exception]) -> None:
+        def callbacks() -> Iterator[Callback]:
             while not (call.is_done and inbox.empty()):
-                try:
-                    callback = inbox.get(timeout=_POLL_S)
-                except queue.Empty:
-                    continue
-                with suppress(*ignored):
-                    if callback and inspect.isawaitable(result := callback()):
-                        self.run_sync(lambda _: _awaited(result))
+                with suppress(queue.Empty):
+                    if callback := inbox.get(timeout=_POLL_S):
+                        yield callback
+
+        def invoke(callback: Callback) -> None:
+            if inspect.isawaitable(result := callback.run()):
+                self.run_sync(lambda _: _awaited(result))
 
         call = _Call(self._loop, work, inbox.put)
         try:
-            deliver()
+            for callback in callbacks():
+                invoke(callback)
         except BaseException:
             call.cancel()
-            deliver(Exception)
+            for callback in callbacks():
+                if callback.survives_cancellation:
+                    with suppress(Exception):
+                        invoke(callback)
             raise
         return call.result()
 
@@ -105,12 +124,20 @@ class LoopThread:
         )
 
 
+class _DaemonExecutor(ThreadPoolExecutor):
+    """For DNS look-ups. asyncio's own refuses work once the main thread has ended, and a stalled one delays exit."""
+
+    def submit(self, fn: Callable[..., T], /, *args: Any, **kwargs: Any) -> Future[T]:
+        return Background(partial(fn, *args, **kwargs)).start()
+
+
 def _serve(made: Future[asyncio.AbstractEventLoop]) -> None:
     try:
         loop = asyncio.new_event_loop()
     except Exception as error:
         made.set_exception(error)
     else:
+        loop.set_default_executor(_DaemonExecutor())
         made.set_result(loop)
         loop.run_forever()
         loop.close()

@@ -5,11 +5,12 @@ import json
 import signal
 import sqlite3
 import threading
+import time
 from pathlib import Path
 
 import pytest
 
-from ask_google import Client, DeadlineError
+from ask_google import AskGoogleError, Client, DeadlineError
 from ask_google.cli import reports
 from ask_google.store import database, runs
 from tests.conftest import cli, eventually, posix_only, spawn
@@ -239,3 +240,37 @@ def test_python_starts_waits_resumes_and_keeps_no_text(agent):
 
     asyncio.run(use())
     assert [word for word in (b"zebra", b"aviary", b"Neon") if word in stored_bytes()] == []
+
+
+@pytest.mark.parametrize("callback", ["on_start", "on_progress"])
+def test_a_callbacks_error_carries_the_id_and_the_same_call_then_gets_that_run(agent, callback):
+    agent.polls = Script(running(), ended())
+
+    def fail(_):
+        if callback == "on_progress":  # as late as it can be
+            eventually(lambda: sql("SELECT 1 FROM runs WHERE status = 'completed'"))
+            time.sleep(0.3)
+        raise ValueError("mine")
+
+    with pytest.raises(AskGoogleError, match="mine") as caught:
+        asyncio.run(Client().research("q", **{callback: fail}))
+    assert (caught.value.run_id, type(caught.value.__cause__)) == (RUN_ID, ValueError)
+    assert asyncio.run(Client().research("q")).run_id == RUN_ID
+    assert len(agent.creations) == 1
+
+
+def test_on_start_gets_the_run_of_a_call_that_was_cancelled(agent):
+    release, started = threading.Event(), []
+    agent.create = Script(json_reply({"id": RUN_ID}).after(release))
+
+    async def cancel_while_starting():
+        call = asyncio.create_task(Client().start_research("q", on_start=started.append))
+        await asyncio.to_thread(eventually, lambda: agent.creations)
+        call.cancel()
+        await asyncio.sleep(0)
+        release.set()
+        await asyncio.wait([call])
+        return call.cancelled()
+
+    assert asyncio.run(cancel_while_starting())
+    assert [run.id for run in started] == [RUN_ID]
