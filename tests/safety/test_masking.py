@@ -83,6 +83,8 @@ def mask(text):
         ('password = "{}"', "我的密码123"),
         ("postgres://app:{}@db/x", "密码123"),
         ("contraseña={} y", "mañana€123"),
+        ("user=bob pass={}", "ADMIN12345"),
+        ("id:bob PW:{}", "ABC-123456"),
         ("curl -b '{}' x", "sid=abc; other=1"),
     ],
 )

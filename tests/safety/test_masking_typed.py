@@ -2,6 +2,7 @@
 
 import random
 import string
+import uuid
 
 import pytest
 
@@ -49,6 +50,13 @@ def test_a_slug_is_no_token_but_a_random_tail_is(prefix):
         slug = prefix + "-".join([*chance.sample(["raises", "funding", "round", "series"], 3), "20b", "2026"])
         token = prefix + "".join(chance.choices(string.ascii_letters + string.digits + "-_", k=48))
         assert mask(f"https://a.example/{slug} {token}", typed=True) == f"https://a.example/{slug} [masked]"
+
+
+def test_words_that_a_token_holds_by_chance_do_not_make_it_a_slug():
+    chance = random.Random(0)
+    for _ in range(3000):
+        key = "sk-proj-" + "".join(chance.choices(string.ascii_letters + string.digits + "-_", k=156))
+        assert mask(f"{key} HRKU-{uuid.UUID(int=chance.getrandbits(128))}", typed=True) == "[masked] [masked]"
 
 
 @pytest.mark.parametrize("typed", [True, False])

@@ -103,7 +103,8 @@ class Mention:
         return letters != name and not is_variable
 
     def _is_token(self, value: str) -> bool:
-        if len(value) < 6 or is_name_of_secret(value) or (self.is_label and literals.is_code(value)):
+        is_error = self.is_label and self.name.lower() not in ("pass", "pw") and literals.is_code(value)
+        if len(value) < 6 or is_name_of_secret(value) or is_error:
             return False
         if " " in value:
             return len(value) >= 32 and is_random(value)

@@ -84,9 +84,9 @@ def prefixed_tokens(text: str, words: list[re.Match[str]]) -> Iterator[Span]:
 
 def _is_slug(value: str) -> bool:
     """Whether words follow what only looks like an issuer's prefix: `sk-learn-vs-xgboost-2026`."""
-    pieces = re.split(r"[_.-]+", value)[1:]
-    words = sum(3 <= len(piece) <= 20 and piece.isalpha() and piece[1:].islower() for piece in pieces)
-    return words >= 3 or (words > 0 and all(re.fullmatch(r"[^\WA-Z]{0,12}|\w[^\W\dA-Z]+", piece) for piece in pieces))
+    pieces = [piece for piece in re.split(r"[_.-]+", value)[1:] if not piece.isdigit()]
+    words = [piece for piece in pieces if len(piece) <= 20 and piece.isalpha() and piece[1:].islower()]
+    return len(words) > 1 and len("".join(words)) > len("".join(pieces)) / 2  # a long key has a few by chance
 
 
 def encoded_texts(text: str, words: list[re.Match[str]]) -> Iterator[tuple[Span, str]]:
