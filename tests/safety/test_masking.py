@@ -92,9 +92,33 @@ def test_secrets_are_masked(template, secret):
     assert mask(template.format(secret)) == (template.format("[masked]"), 1)
 
 
+@pytest.mark.parametrize("secret", ["芝麻开门", "芝麻开门123", "abc芝麻123", "افتحياسمسم", "비밀1234", "ひらけごま"])
+@pytest.mark.parametrize(
+    "template",
+    [
+        "export DB_PASSWORD={} && run",
+        "db:\n  password: {}\n  port: 1",
+        "user=bob password={} host=db",
+        "jdbc:mysql://db/x?user=a&password={}&ssl=true",
+        "<password>{}</password>",
+        "app --password {} --debug",
+        "machine a.example login bob password {}",
+        "mysql -uroot -p{} shop",
+        "curl -u bob:{} https://a.example",
+    ],
+)
+def test_context_loses_an_unquoted_password_in_a_script_without_case(template, secret):
+    assert mask(template.format(secret)) == (template.format("[masked]"), 1)
+
+
 @pytest.mark.parametrize(
     "text",
     [
+        "password: 不能为空，请重试",
+        "password: 密码不能为空",
+        "password: لا يمكن أن تكون فارغة",
+        "Password: 错误 token: 已过期 密码：不正确",
+        "mysql -p，然后呢 mysql -p 是什么",
         "sort_key=created_at_descending primary_key: True",
         "SyntaxError: Unexpected token: '}'",
         "max_tokens=1024 token = get_token() password: str",

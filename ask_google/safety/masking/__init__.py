@@ -38,7 +38,7 @@ def _secrets(source: str, typed: bool) -> Iterator[tuple[int, int, str]]:
     text = delimited(source)
     lowered = text.replace("İ", "i").lower()  # the one letter whose lower case is longer
     yield from named_secrets(source, text, lowered if text is source else source.replace("İ", "i").lower(), typed)
-    spans = [*placed_secrets(text, lowered, typed), *command_secrets(text, typed), *manifest_secrets(source)]
+    spans = [*placed_secrets(text, lowered, typed), *command_secrets(source, text, typed), *manifest_secrets(source)]
     if words := long_words(text):
         spans += prefixed_tokens(text, words)
         spans += (span for span, decoded in encoded_texts(text, words) if any(_secrets(decoded, typed)))

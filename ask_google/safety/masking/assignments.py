@@ -7,7 +7,6 @@ from ask_google.safety.masking.mentions import WORD, Mention
 from ask_google.safety.masking.names import Hint, hint_of, is_name_of_secret
 
 _LINES_IN_QUOTES = r'(?<==)"([^"]{1,8000}+)"(?=\r?\n|$)'
-_UNSPACED_VALUE = r"(?:\S{1,200}+\x1f++\S|\x1f)[\S\x1f]{0,200}+(?=\r?\n|$)"
 # As in `process.env.X || "…"` or `SecretStr("…")`.
 _BEFORE_STRING = (
     r"""[\w.\[\]()"']{1,80} (?:\|\||\?\?|\?:|or) """
@@ -31,10 +30,7 @@ def after_sign(mention: Mention, position: int, sign: str) -> list[Span]:
         if first[0] == "[" and (quoted := mention.quoted(position + 1)):
             return mention.strings(quoted) if is_unlike_words(quoted[0]) else []
         position += first[0] in "\"'" and first[1:2].isalnum()  # a quote that is never closed
-    is_env_line = sign == "=" and "\x1f" in mention.text[position : position + 40] and mention.starts_line
-    if is_env_line and not mention.typed and (unspaced := mention.at(_UNSPACED_VALUE, position)):
-        return mention.if_secret(unspaced.span())
-    return mention.extended(_bare(mention, position, sign))
+    return mention.unspaced(position, sign) or mention.extended(_bare(mention, position, sign))
 
 
 def _block(mention: Mention, position: int) -> list[Span]:

@@ -40,21 +40,26 @@ _BEFORE_PASSWORD = {
 _READS_PASSWORD = ("--password-stdin", "chpasswd", "sudo -S", "passwd --stdin", "--with-token", "secret create")
 
 
-def command_secrets(text: str, typed: bool) -> Iterator[Span]:
-    has_options = " -" in text
+def command_secrets(source: str, text: str, typed: bool) -> Iterator[Span]:
+    ascii_part = text.encode("ascii", "ignore").translate(None, b"\x1f").decode()  # quicker to search
+    has_options = " -" in ascii_part
     for commands, before in _BEFORE_PASSWORD.items():
         for command in commands.split("|") if has_options or not before.startswith(" -") or "|" in before else ():
-            if command in text:
-                yield from _literals(_arguments(text, command, before), typed, is_positional=" -" not in before)
+            if command in ascii_part:
+                for match in _arguments(text, command, before):
+                    if not typed and text[(start := literals.value_span(match)[0]) - 1] != " ":
+                        yield from literals.unspaced_value(source, text, start)
+                    yield from _literal(match, typed, is_positional=" -" not in before)
     if "|" in text and any(reader in text for reader in _READS_PASSWORD):
         reader = rf"(?= ?\|[^|\n]{{0,400}}(?:{'|'.join(_READS_PASSWORD)}))"
-        yield from _literals(re.finditer(rf"(?:echo(?: -n)?|printf) {ARGUMENT}{reader}", text), typed=False)
+        for match in re.finditer(rf"(?:echo(?: -n)?|printf) {ARGUMENT}{reader}", text):
+            yield from _literal(match, typed=False)
 
 
 def _arguments(text: str, command: str, before: str) -> Iterator[re.Match[str]]:
     # A command ends with its line, unless that is continued, or where the next one begins.
     rest = r"(?:\\\r?\n|[^\n|;&]|[|;&](?<! .)(?! ))*+"
-    search = re.compile(rf"(?:{before})(?!-){ARGUMENT}").search
+    search = re.compile(rf"(?:{before})(?!-)(?:{ARGUMENT}|(?P<unspaced>)(?=\x1f))").search
     for line in re.finditer(re.escape(command) + rest, text):
         position = line.start()
         while match := search(text, position, line.end()):
@@ -63,13 +68,11 @@ def _arguments(text: str, command: str, before: str) -> Iterator[re.Match[str]]:
                 yield match
 
 
-def _literals(matches: Iterator[re.Match[str]], typed: bool, *, is_positional: bool = False) -> Iterator[Span]:
-    for match in matches:
-        start, end = literals.value_span(match)
-        value = match.string[start:end]
-        if match["bare"] and match.string[start - 1] == " ":
-            is_word = not literals.is_unlike_words(value) or (typed and literals.is_code(value.rstrip("?.,")))
-            if is_word and (typed or is_positional or literals.is_prose(value)):
-                continue  # "why does vault login fail"
-        if literals.is_literal(value) and not is_name_of_secret(value):
-            yield start, end
+def _literal(match: re.Match[str], typed: bool, *, is_positional: bool = False) -> list[Span]:
+    start, end = literals.value_span(match)
+    value = match.string[start:end]
+    if match["bare"] and match.string[start - 1] == " ":
+        is_word = not literals.is_unlike_words(value) or (typed and literals.is_code(value.rstrip("?.,")))
+        if is_word and (typed or is_positional or literals.is_prose(value)):
+            return []  # "why does vault login fail"
+    return [(start, end)] if literals.is_literal(value) and not is_name_of_secret(value) else []

@@ -9,7 +9,8 @@ MASK = "[masked]"
 # How far a judgement looks in each direction. Only a value that is masked is read to its end, so time stays linear.
 REACH = 200
 # Scripts without case, whose words or particles may touch a literal, and their punctuation.
-_UNSPACED = "[\u0590-\u1dff\u2010-\u2015\u2e80-\ufefe\uff00-\uffef]++"
+_UNSPACED = "[\u0590-\u1dff\u2010-\u2015\u2e80-\ufefe\uff00-\uffef]"
+_UP_TO_SYNTAX = r"""[^\s"'`<&;,()，。、？！；：（）،؟]{1,200}+(?=[\s"'`<&;,)]|$)"""
 
 QUOTED = (
     r'\\++"(?P<escaped>(?:[^"\\\n]|\\[^"\\\n])*+)\\+"'
@@ -63,7 +64,15 @@ def delimited(text: str) -> str:
         return text
     for sign, plain in zip("\xa0\u202f\u3000：＝“”„«»「」", '   :="""""""', strict=True):
         text = text.replace(sign, plain)
-    return re.sub(_UNSPACED, lambda run: "\x1f" * len(run[0]), text)
+    return re.sub(f"{_UNSPACED}{_UNSPACED}*+(?: {_UNSPACED}++)*+", lambda run: "\x1f" * len(run[0]), text)
+
+
+def unspaced_value(source: str, text: str, start: int) -> list[Span]:
+    """A value in an unspaced script, unless it reads as a sentence or as the words that follow a literal."""
+    word = re.compile(_UP_TO_SYNTAX).match(source, start)
+    value = text[start : word.end()] if word else ""
+    is_sentence = value.endswith("\x1f") and (value[0] != "\x1f" or text.startswith("\x1f", start + len(value)))
+    return [word.span()] if word and "\x1f" in value and not is_sentence and is_literal(word[0]) else []
 
 
 def value_span(match: re.Match[str]) -> Span:

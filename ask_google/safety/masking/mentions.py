@@ -65,15 +65,21 @@ class Mention:
         value = self.source[span[0] : min(span[1], span[0] + REACH)]
         is_type = value[:1].isupper() and value.isalnum() and value.endswith(_TYPE_ENDINGS)
         is_sentence = self.text[self.end] == '"' and value.endswith((".", "。"))  # an error about a field of JSON
-        if (
-            is_type
-            or (is_sentence and not is_unlike_words(value[:-1]))
-            or not is_literal(value)
-            or literals.is_message(value)
-        ):
+        is_message = literals.is_message(value) or (is_sentence and not is_unlike_words(value[:-1]))
+        if is_type or is_message or not is_literal(value):
             return []
         tests = {Hint.WEAK: self.is_key, Hint.TOKEN: self._is_token, Hint.PASSWORD: self._is_password}
         return [span] if tests[self.hint](value) else []
+
+    def unspaced(self, start: int, sign: str) -> list[Span]:
+        """Never in typed text, where nothing tells such a value from the rest of the question."""
+        if self.typed or self.hint == Hint.WEAK or "\x1f" not in self.text[start : start + 40]:
+            return []
+        spans = literals.unspaced_value(self.source, self.text, start)
+        if not spans or self.text[spans[0][1] - 1] != "\x1f" or (self.hint == Hint.PASSWORD and sign == "="):
+            return spans
+        is_setting = self.hint == Hint.PASSWORD and (sign != ":" or not self.is_label or self.name == "password")
+        return self.if_secret(spans[0]) if is_setting else []  # letters alone may also be a message
 
     def trimmed(self, word: str) -> str:
         """Without the next field, or the punctuation of the text around it."""
@@ -103,8 +109,8 @@ class Mention:
         return letters != name and not is_variable
 
     def _is_token(self, value: str) -> bool:
-        is_error = self.is_label and self.name.lower() not in ("pass", "pw") and literals.is_code(value)
-        if len(value) < 6 or is_name_of_secret(value) or is_error:
+        may_be_error = self.text[self.end] != "=" and self.name.lower() not in ("pass", "pw") and self.is_label
+        if len(value) < 6 or is_name_of_secret(value) or (may_be_error and literals.is_code(value)):
             return False
         if " " in value:
             return len(value) >= 32 and is_random(value)

@@ -9,10 +9,9 @@ from ask_google.safety.masking.certainty import is_certain
 from ask_google.safety.masking.literals import REACH, Span, value_span
 from ask_google.safety.masking.mentions import Mention
 from ask_google.safety.masking.names import STEMS, hint_of
-from ask_google.safety.masking.sentences import IS, after_space
+from ask_google.safety.masking.sentences import after_space, is_in_plain_sentence
 
 _NAME_CHARACTERS = "abcdefghijklmnopqrstuvwxyz0123456789_.-ñ"
-_COMMON_WORDS = ("password", "passwords", "token", "tokens", "key", "keys", "secret", "auth")
 _SIGN = (
     r"""(?:\\*["'`]\]?|\]|\*\*)?"""
     r"(?:(?:\??: ?[\w&.\[\]|' ]{1,30}?| string| As String|\[\d*\])(?= =))?"  # a type
@@ -68,12 +67,10 @@ def _spans_of(stem: str, lowered: str) -> Iterator[Span]:
 
 def _secrets_of(mention: Mention) -> list[Span]:
     ahead = mention.text[mention.end : mention.end + 60]
-    if not ahead.strip() or (mention.name == "PASS" and ahead[0] in ": "):  # nothing, or a test runner's verdict
+    if not ahead.lstrip("\x1f").strip(" \t\r\n") or (mention.name == "PASS" and ahead[0] in ": "):  # a test's verdict
         return []
-    if ahead[0] == " " and mention.name.lower() in _COMMON_WORDS and "login" not in mention.lead:
-        word = mention.source[mention.end : mention.end + 60].split()[0].rstrip("?.,")
-        if word.isalpha() and word.islower() and len(word) < 16 and word not in (*IS, "to", "for", "string", "value"):
-            return []  # a shortcut, so that ordinary questions skip the patterns
+    if ahead[0] == " " and is_in_plain_sentence(mention):
+        return []
     if ahead.startswith((":\n", ":\r", '": {', '":{')) and (parameter := mention.at(_PARAMETER, mention.end)):
         return after_sign(mention, parameter.end(), "field")
     if sign := mention.at(_SIGN, mention.end):
@@ -83,6 +80,6 @@ def _secrets_of(mention: Mention) -> list[Span]:
     if ahead[0] == '"' and ahead[1:].lstrip().startswith("}"):
         earlier = re.compile(_VALUE_THEN_NAME).search(mention.text, max(mention.start - REACH, 0), mention.start)
         return mention.if_secret(value_span(earlier)) if earlier else []
-    if ">" in ahead and (element := mention.at(_ELEMENT, mention.end)):
+    if ">" in ahead and (element := re.compile(_ELEMENT).match(mention.source, mention.end)):
         return mention.if_secret(value_span(element)) if "<" in mention.lead and mention.lead[-1] != "/" else []
     return mention.extended(after_space(mention)) if ahead[0] in " \t\x1f" else call_argument(mention)

@@ -6,10 +6,24 @@ from ask_google.safety.masking.literals import REACH, Span, could_be_password, i
 from ask_google.safety.masking.mentions import WORD, Mention
 from ask_google.safety.masking.names import TRANSLATIONS, Hint
 
-IS = ("is", "was", "ist", "lautet", "est", "es", "é", "è", "jest", "là", "adalah", "—", "это", "هي")
-_IS = rf"(?: (?:{'|'.join(IS)})(?: ?:)? | ?[是为為は는은][:：、]? ?)"
+_VERBS = ("is", "was", "ist", "lautet", "est", "es", "é", "è", "jest", "là", "adalah", "—", "это", "هي")
+_PARTICLES = "是为為は는은"
+_IS = rf"(?: (?:{'|'.join(_VERBS)})(?: ?:)? | ?[{_PARTICLES}][:：、]? ?)"
 _WORDS = ("passphrase", "passwd", "passcode", "secret", *TRANSLATIONS)
 _GAP = rf"(?: for [^\s:]{{1,80}}(?: [^\s:]{{1,80}})?(?::|(?= is)))?(?:{_IS}| to | \| | [05789] |[ \t])[ \t]*+"
+_NEXT_WORD = rf"(?![-(<>=&|]){WORD}"
+
+
+def is_in_plain_sentence(mention: Mention) -> bool:
+    """A shortcut that spares ordinary sentences the patterns: a plain word follows a plain name."""
+    if mention.hint != Hint.WEAK and mention.name.lower() not in ("password", "token", "key", "secret"):
+        return False
+    line = mention.source[mention.end : mention.end + REACH].partition("\n")[0]
+    word = line[1:].partition(" ")[0].rstrip("?.,")
+    is_link = word in (*_VERBS, "to", "string", "value") or (word == "for" and (":" in line or " is " in line))
+    is_unspaced = mention.text.startswith("\x1f", mention.end + 1) and line[1] not in _PARTICLES
+    is_plain = is_unspaced or (word.isalpha() and word.islower() and len(word) < 16)
+    return is_plain and not is_link and "login" not in mention.lead
 
 
 def after_space(mention: Mention) -> list[Span]:
@@ -22,7 +36,9 @@ def after_space(mention: Mention) -> list[Span]:
         is_statement = (is_sql or mention.starts_line) and quoted.lastgroup != "ticks"
         is_secret = is_option or is_statement or _is_told(mention, quoted[0][:REACH].strip("\"'`"), gap[0])
         return mention.strings(quoted) if is_secret else []
-    word = mention.at(rf"(?![-(<>=&|]){WORD}", gap.end())
+    if (is_option or "login " in mention.lead) and (unspaced := mention.unspaced(gap.end(), " ")):
+        return unspaced
+    word = mention.at(_NEXT_WORD, gap.end())
     value = mention.trimmed(word[0]).rstrip("?") if word else ""
     if not value or (is_expression(value) and not is_option):
         return []

@@ -85,8 +85,9 @@ def prefixed_tokens(text: str, words: list[re.Match[str]]) -> Iterator[Span]:
 def _is_slug(value: str) -> bool:
     """Whether words follow what only looks like an issuer's prefix: `sk-learn-vs-xgboost-2026`."""
     pieces = [piece for piece in re.split(r"[_.-]+", value)[1:] if not piece.isdigit()]
-    words = [piece for piece in pieces if len(piece) <= 20 and piece.isalpha() and piece[1:].islower()]
-    return len(words) > 1 and len("".join(words)) > len("".join(pieces)) / 2  # a long key has a few by chance
+    words = [piece for piece in pieces if re.fullmatch(r"[A-Za-z][a-z]{1,19}", piece) and piece.strip("abcdef")]
+    is_mostly_words = len("".join(words)) > len("".join(pieces)) / 2  # a long key has a few by chance
+    return len(words) > 1 and (is_mostly_words or (value.islower() and max(map(len, pieces)) <= 12))
 
 
 def encoded_texts(text: str, words: list[re.Match[str]]) -> Iterator[tuple[Span, str]]:
