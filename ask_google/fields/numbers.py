@@ -4,6 +4,7 @@ import unicodedata
 from collections import defaultdict
 from fractions import Fraction
 from functools import cache, lru_cache
+from typing import Any
 
 import regex
 
@@ -49,8 +50,11 @@ def _numbers(text: str) -> list[tuple[Span, set[Fraction]]]:
     while match := _NUMERAL.search(text, end):
         start, gap, amounts = match.start(), text[end : match.start()], _amounts(match["digits"])
         end, scales = (match.end(), {}) if match["percent"] or not amounts else _scale_at(text, match.end())
+        if scales and "." in amounts and (english := _english_scales().get(text[match.end() : end].lower())):
+            scales = {".": {english}}  # 5 billion is not French, nor 5B Spanish
         readings = {amount * scale for point, amount in amounts.items() for scale in scales.get(point, ())}
-        if not (is_scaled := scales and not _may_be_unit(text[match.end() : end])):
+        is_money = regex.match(r"\p{Sc}", text[start - 1 : start])
+        if not (is_scaled := scales and (is_money or not _may_be_unit(text[match.end() : end]))):
             readings |= {*amounts.values(), *(each / 100 for each in amounts.values() if match["percent"])}
         if match["minus"]:
             readings = {-each for each in readings} if gap or not numbers else readings  # 5万-10万 is a range
@@ -94,6 +98,16 @@ def _may_be_unit(suffix: str) -> bool:
 
 
 @cache
+def _english_scales() -> dict[str, int]:
+    return {suffix.lower(): scale for suffix, scale in _suffixes([cldr.load("en"), cldr.load("en_GB")])}
+
+
+def _suffixes(locales: list[Any]) -> set[tuple[str, int]]:
+    patterns = cldr.entries(locales, "compact_decimal_formats")
+    return {(each.suffix[0], 10 ** (len(keys[-1]) - each.int_prec[0])) for keys, each in patterns}
+
+
+@cache
 def _unit_patterns() -> set[str]:
     return {pattern for _, pattern in cldr.entries([cldr.load("en")], "unit_patterns")}
 
@@ -104,11 +118,10 @@ def _scale_words() -> dict[str, set[tuple[str, int]]]:
     words, regional = defaultdict[str, set[tuple[str, int]]](set), []
     for locales in cldr.languages():
         usual, *others = (each["number_symbols"].get("latn", {}).get("decimal") for each in locales)
-        patterns = cldr.entries(locales, "compact_decimal_formats")
-        for suffix, exponent in {(each.suffix[0], len(keys[-1]) - each.int_prec[0]) for keys, each in patterns}:
+        for suffix, scale in _suffixes(locales):
             word = NormalizedText(suffix.replace("'", "")).text.strip(" .\u200c")
-            words[word].add((usual or ".", 10**exponent))
-            regional += [(word, point, 10**exponent) for point in set(others) - {None}]
+            words[word].add((usual or ".", scale))
+            regional += [(word, point, scale) for point in set(others) - {None}]
     # A region's separator yields to a language's own: 9.2 Billion is English, and not Swiss.
     taken = {(word.lower(), point) for word, meanings in words.items() for point, _ in meanings}
     for word, point, scale in regional:
