@@ -35,6 +35,7 @@ _OPENING = re.compile(rf"[(（\[](?:{_LEAD_IN}[*_:： ]{{1,5}})?\Z")
 _INTRODUCTION = re.compile(rf"(?:^|(?<=[.!?] )|(?<=。))[*_]{{0,2}}{SOURCES_WORD}[*_ ]{{0,2}}[:：][*_ ]{{0,3}}\Z", re.M)
 _AFTER_SENTENCE = re.compile(rf"[.!?。！？]{CLOSERS} ?\Z")
 _BEFORE_VALUE = re.compile(r"[:|=#$€£¥] ?\Z")
+_WORD_FOLLOWS = re.compile(r"[*_]{0,3}(?:[ %-]{0,2}|[.,](?=\d))\w")
 _SENTENCE_OVER = re.compile(r"[.*_]{0,3}(?= *$| \|| [A-Z])", re.MULTILINE)
 
 
@@ -51,6 +52,7 @@ class _Link(NamedTuple):
     label: str
     url: str
     label_span: Span | None = None
+    may_be_figure: bool = False
 
 
 def take_written_links(outline: Outline, positions: Sequence[int], real_urls: Mapping[str, str]) -> Written:
@@ -101,7 +103,19 @@ def _links(outline: Outline, listed: SourceList) -> list[_Link]:
         if all(number in urls for number in numbers):
             links += [_Link(*own.span(), "", urls[number]) for number in numbers]
     links.sort(key=lambda link: link.start)
-    return [link for link in links if outline.line_at(link.start) and not outline.is_literal(link.start)]
+    in_prose = [link for link in links if outline.line_at(link.start) and not outline.is_literal(link.start)]
+    return in_prose if urls else list(_with_figures(outline.text, in_prose))
+
+
+def _with_figures(text: str, links: list[_Link]) -> Iterator[_Link]:
+    """In `Node [24](…) is out` the number belongs to the sentence. It does not where the answer cites by number."""
+    numbered = [link for link in links if _NUMBER.fullmatch(link.label)]
+    cites_by_number = len(numbered) > 1 and not all(_WORD_FOLLOWS.match(text, link.end) for link in numbered)
+    seen = set()
+    for link in links:
+        seen.add(link.url)
+        is_unexplained = not cites_by_number and link.label.isdecimal() and len(seen) < int(link.label[:4]) < 1000
+        yield link._replace(may_be_figure=is_unexplained and not _BEFORE_VALUE.search(text, link.start - 2, link.start))
 
 
 def _groups(text: str, links: list[_Link]) -> Iterator[list[_Link]]:
@@ -144,6 +158,8 @@ def _aside(outline: Outline, group: list[_Link]) -> Span | None:
         aside = Span(start, end + text.startswith(".", end))
     elif (opening := preceded_by(_OPENING)) and text.startswith((")", "）", "]"), end):
         aside = Span(opening.start(), end + 1)
+    elif any(link.may_be_figure for link in group):
+        return None
     elif all(_NUMBER.fullmatch(link.label) for link in group) and not preceded_by(_BEFORE_VALUE):
         aside = Span(start, end)
     else:
@@ -158,6 +174,8 @@ def _unlinking(link: _Link, real_urls: Mapping[str, str]) -> list[Edit]:
         return [Edit(link.start, link.end, real_urls.get(link.url, link.url))]
     if link.label_span is None:
         return []
+    if link.may_be_figure:  # in its brackets, it reads rightly as a figure and as a citation
+        return [Edit(link.label_span.end + 1, link.end)]
     return [Edit(link.start, link.label_span.start), Edit(link.label_span.end, link.end)]
 
 
