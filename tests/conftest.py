@@ -2,6 +2,7 @@ import json
 import os
 import subprocess
 import sys
+import tempfile
 import time
 
 import pytest
@@ -37,6 +38,10 @@ def home(tmp_path, monkeypatch):
     monkeypatch.chdir(project)
     for name, value in {"HOME": home, "USERPROFILE": home, "ASK_GOOGLE_STATE_DIR": home / "state"}.items():
         monkeypatch.setenv(name, str(value))
+    # Not TMPDIR, which Chromium reads too, and where its sockets' paths would be too long.
+    (temporary := tmp_path / "temp").mkdir()
+    monkeypatch.setenv("TEMP", str(temporary))
+    monkeypatch.setattr(tempfile, "tempdir", None)
     with Server() as unused:
         for name in ("GOOGLE_GEMINI", "GOOGLE_VERTEX", "QUARRY", "ASK_GOOGLE_BROWSER"):
             monkeypatch.setenv(f"{name}_BASE_URL", unused.url)

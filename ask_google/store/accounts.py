@@ -1,14 +1,15 @@
-"""Counts, reserves and records searches, over the store, the pending file, and memory when both fail."""
+"""Counts, reserves and records searches, over the store, the pending files, and memory when all fail."""
 
 import sqlite3
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
 from datetime import date
+from functools import partial
 
 from ask_google.config.settings import Settings
 from ask_google.store.database import Database, Store, StoreError
 from ask_google.store.limits import Budget, tightest_budget
-from ask_google.store.pending import OpenSearches, Pending, Totals
+from ask_google.store.pending import OpenSearches, Pending, TemporaryPending, Totals
 from ask_google.store.spending import Day, add_day, merged_by_day, read_days
 
 
@@ -17,8 +18,10 @@ class Accounts:
 
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
-        self._store, self._pending = Store(settings), Pending(settings)
-        self._last_seen: dict[Database, Totals] = {self._pending: Totals([]), self._store: Totals([])}
+        self._store, self._pending = Store(settings), [Pending(settings)]
+        with suppress(FileNotFoundError):  # no temporary folder can be written
+            self._pending.append(TemporaryPending(settings))
+        self._last_seen: dict[Database, Totals] = {file: Totals([]) for file in (*self._pending, self._store)}
         self._unsaved: list[Day] = []
         self._failures: dict[Database, StoreError] = {}
 
@@ -29,39 +32,41 @@ class Accounts:
 
     def budget(self, own: OpenSearches) -> Budget | None:
         today = date.today()
-        # Searches move from the pending file to the store, so reading in that order misses none.
+        # Searches move from a pending file to the store, so reading in that order misses none.
         for file in self._last_seen:
             with self._noting_failure(file):
                 self._last_seen[file] = self._read(file, today.replace(day=1))
         days = [day for totals in self._last_seen.values() for day in totals.days]
         days += [*self._unsaved, Day(today.isoformat(), searches=own.spent)]
-        return tightest_budget(self._settings, days, self._last_seen[self._pending].reserved + own.reserved, today)
+        reserved = sum(totals.reserved for totals in self._last_seen.values()) + own.reserved
+        return tightest_budget(self._settings, days, reserved, today)
 
     def reserve(self, own: OpenSearches, more: int, *, needed: int) -> Budget | None:
         """Publish this process's searches, with `more` if `needed` are left. Returns the budget without `more`."""
 
-        def reserve_if_left(connection: sqlite3.Connection) -> Budget | None:
+        def reserve_if_left(file: Pending, connection: sqlite3.Connection) -> Budget | None:
             budget = self.budget(own)
             granted = 0 if budget and budget.left < needed else more
-            self._pending.write_row(connection, OpenSearches(own.spent, own.reserved + granted))
+            file.write_row(connection, OpenSearches(own.spent, own.reserved + granted))
             return budget
 
-        with self._noting_failure(self._pending):
-            return self._pending.write(reserve_if_left)
+        for file in self._pending:
+            with self._noting_failure(file):
+                return file.write(partial(reserve_if_left, file))
         return self.budget(own)
 
     def publish(self, own: OpenSearches) -> None:
-        if not (any(own) or self._pending.has_row):
-            return
-        with self._noting_failure(self._pending):
-            self._pending.write(lambda connection: self._pending.write_row(connection, own))
-            if not any(own):
-                self._pending.release_lock()
+        for file in self._pending:
+            if file.has_row:
+                with self._noting_failure(file):
+                    file.write(partial(file.write_row, searches=own))
+                    if not any(own):
+                        file.release_lock()
 
     def record(self, days: list[Day]) -> None:
         """Also tries again to save what no file would take before."""
         self._unsaved = merged_by_day([*self._unsaved, *(day for day in days if day != Day(day.day))])
-        for file in (self._store, self._pending):
+        for file in (self._store, *self._pending):
             if self._unsaved:
                 with self._noting_failure(file):
                     file.write(self._add_unsaved)
@@ -70,7 +75,7 @@ class Accounts:
 
     def take_warning(self) -> str | None:
         """About what has failed since the last call."""
-        error = self._failures.get(self._store) or self._failures.get(self._pending)
+        error = self._failures.get(self._store) or self._failures.get(self._pending[0])
         self._failures.clear()
         return error.message + (" Spending may go unrecorded." if self._unsaved else "") if error else None
 
@@ -82,8 +87,9 @@ class Accounts:
         self.record([])
         if not self._unsaved:  # otherwise the row counts in their place
             self.publish(OpenSearches())
-        self._pending.release_lock()
-        self._pending.close()
+        for file in self._pending:
+            file.release_lock()
+            file.close()
         self._store.close()
 
     def _add_unsaved(self, connection: sqlite3.Connection) -> None:

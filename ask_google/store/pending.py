@@ -4,14 +4,22 @@ They have a file of their own so that reserving waits for no fsync, and so that 
 the store is locked, read-only or damaged.
 """
 
+import hashlib
+import os
 import sqlite3
+import sys
+import tempfile
+from collections.abc import Callable
 from datetime import date
-from typing import NamedTuple
+from pathlib import Path
+from typing import NamedTuple, TypeVar
 
+from ask_google.config.settings import Settings
 from ask_google.store.database import Database, has_table
 from ask_google.store.liveness import LivenessLock, is_held
 from ask_google.store.spending import Day, read_days
 
+T = TypeVar("T")
 _SCHEMA = """
 CREATE TABLE open_searches (lock TEXT PRIMARY KEY, day TEXT, spent INTEGER, reserved INTEGER) WITHOUT ROWID;
 CREATE TABLE spending ( -- this table and the next are as in the store
@@ -80,3 +88,29 @@ class Pending(Database):
                 raise
             self.path.unlink(missing_ok=True)  # without fsync, a power cut can do this
             return super()._open(wait_ms)
+
+
+class TemporaryPending(Pending):
+    """The same in the temporary folder, for when the state folder cannot be written, as in an agent's sandbox."""
+
+    def __init__(self, settings: Settings) -> None:
+        super().__init__(settings)
+        name = hashlib.sha256(os.fsencode(self.path.absolute())).hexdigest()[:16]
+        self.path = Path(tempfile.gettempdir(), f"ask-google-{name}", self.file_name)
+
+    def read(self, query: Callable[[sqlite3.Connection], T]) -> T | None:
+        return super().read(query) if _is_own(self.path.parent) else None
+
+    def _open(self, wait_ms: int) -> sqlite3.Connection:
+        self.path.parent.mkdir(mode=0o700, exist_ok=True)
+        if not _is_own(self.path.parent):
+            raise PermissionError("another user owns its folder")
+        return super()._open(wait_ms)
+
+
+def _is_own(folder: Path) -> bool:
+    """Except on Windows, all users share the temporary folder."""
+    try:
+        return sys.platform == "win32" or folder.lstat().st_uid == os.getuid()
+    except OSError:
+        return False

@@ -1,9 +1,12 @@
 """The monthly limit, what `usage` says, and the limits while a file cannot be written."""
 
 import asyncio
+import os
 import sqlite3
+import tempfile
 from contextlib import ExitStack, closing
 from datetime import date
+from unittest.mock import Mock
 
 import pytest
 
@@ -13,7 +16,7 @@ from ask_google.store.accounts import search_budget
 from ask_google.store.limits import tightest_budget
 from ask_google.store.pending import Pending
 from ask_google.store.spending import Day
-from tests.conftest import ask_json, cli
+from tests.conftest import ask_json, cli, posix_only
 from tests.store.conftest import execute, total, usage
 
 TODAY = date(2027, 3, 15)
@@ -97,15 +100,34 @@ def test_usage_opens_with_the_month_and_its_likely_bill(spend, path, searches, l
 
 
 @troubles
-def test_commands_share_the_limit_while_the_store_cannot_be_written(gemini, spend, break_files, trouble):
+@pytest.mark.parametrize("names", [["store"], ["store", "pending"]], ids=["store", "folder"])
+def test_commands_share_the_limit_while_the_store_cannot_be_written(gemini, spend, break_files, trouble, names):
     spend(998)
-    break_files(trouble, "store")
+    break_files(trouble, *names)
     assert [cli("ask", "-m", "flash", "q").exit_code for _ in range(3)] == [0, 0, 4]
     assert total()["searches"] == 1000
 
 
+def test_commands_share_the_limit_when_the_state_folder_cannot_be_made(gemini, env, path):
+    path.touch()
+    env(ASK_GOOGLE_STATE_DIR=path / "below-a-file", ASK_GOOGLE_DAILY_SEARCH_LIMIT=2)
+    assert [cli("ask", "-m", "flash", "q").exit_code for _ in range(3)] == [0, 0, 4]
+
+
+@posix_only
+def test_another_users_temporary_folder_is_neither_read_nor_written(gemini, spend, break_files, monkeypatch):
+    break_files("full", "store", "pending")
+    ask_json("-m", "flash", "q")
+    with monkeypatch.context() as patch:
+        patch.setattr(os, "getuid", lambda: -1)
+        assert "unrecorded" in ask_json("-m", "flash", "q")["warnings"][0]
+        assert total()["searches"] == 1
+    assert total()["searches"] == 2
+
+
 @troubles
-def test_a_process_stops_at_the_limit_while_nothing_can_be_written(gemini, spend, break_files, trouble):
+def test_a_process_stops_at_the_limit_while_nothing_can_be_written(gemini, spend, break_files, trouble, monkeypatch):
+    monkeypatch.setattr(tempfile, "gettempdir", Mock(side_effect=FileNotFoundError))
     spend(998)
     break_files(trouble, "store", "pending")
     result = cli("ask", "--batch", "-", "-m", "flash", stdin="a\nb\nc\nd\n")
