@@ -12,13 +12,13 @@ from ask_google.errors import InputError
 
 
 class AskingGroup(CommandGroup):
-    """One unknown word may be a typo, which should cost nothing, so that is never a question."""
+    """One unknown word may be a typo, which should cost nothing, so that is a question only after -c."""
 
     def parse_args(self, ctx: Any, args: list[str]) -> Any:
         if args and not ctx.resilient_parsing:
             if args[0] == "help" and (len(args) == 1 or args[1] in self.list_commands(ctx)):
                 args = [*args[1:], "--help"]
-            elif _is_question(self._first_word(ctx, args)):
+            elif self._is_for_ask(ctx, args):
                 args = ["ask", *args]
         return super().parse_args(ctx, args)
 
@@ -34,16 +34,17 @@ class AskingGroup(CommandGroup):
                 hint += f' To ask that, put it in quotes: {ctx.command_path} "{question}"'
             raise InputError(error.format_message(), hint) from error
 
-    def _first_word(self, ctx: Any, args: list[str]) -> str:
-        """After any options of `ask`."""
+    def _is_for_ask(self, ctx: Any, args: list[str]) -> bool:
         if not args[0].startswith("-"):
-            return args[0]
+            return _is_question(args[0])
         if not any(args[0] in each.opts for each in self.get_params(ctx)):
             with suppress(typer.TyperException):
                 ask: Any = self.get_command(ctx, "ask")
                 values, _, _ = ask.make_parser(ctx).parse_args(list(args))
-                return str(next(iter(values.get("words") or ()), ""))
-        return ""
+                word = str(next(iter(values.get("words") or ()), ""))
+                is_follow_up = values.get("resume") and word and word not in self.list_commands(ctx)
+                return bool(is_follow_up) or _is_question(word)
+        return False
 
 
 def _is_question(word: str) -> bool:

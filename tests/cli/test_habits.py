@@ -27,14 +27,24 @@ def test_the_options_of_ask_work_before_a_quoted_question(gemini, arguments):
     assert [sent_text(request) for request in gemini.requests] == arguments[-1:]
 
 
-def test_a_follow_up_needs_no_ask(gemini):
+@pytest.mark.parametrize("question", ["and on Windows?", "shorter"])
+def test_a_follow_up_needs_no_ask(gemini, question):
     cli("-m", "flash", "latest Node LTS")
-    assert cli("-c", "and on Windows?", "-m", "flash").exit_code == 0
+    assert cli("-c", question, "-m", "flash").exit_code == 0
     assert len(gemini.searches[-1].json["contents"]) == 3
 
 
 @pytest.mark.parametrize(
-    "arguments", [["logout"], ["chat", "--json"], ["/?"], ["--json", "history"], ["-s", "be brief", "usage"], ["-c"]]
+    "arguments",
+    [
+        ["logout"],
+        ["chat", "--json"],
+        ["/?"],
+        ["--json", "history"],
+        ["-s", "be brief", "usage"],
+        ["-c"],
+        ["-c", "open"],
+    ],
 )
 def test_one_word_costs_nothing_and_is_not_offered_as_a_question(gemini, arguments):
     result = cli(*arguments)
