@@ -56,6 +56,22 @@ def test_quick_commands_load_no_heavy_library(arguments):
     assert not loaded & {"google", "mcp", "httpx2", "rich", "playwright", "genai_prices", "openpyxl"}
 
 
+@pytest.mark.parametrize(
+    ("words", "expected", "loaded"), [("ask-google hi", "history", []), ("ask-google usage --d", "--days", ["usage"])]
+)
+def test_completion_loads_only_the_command_that_was_typed(env, words, expected, loaded):
+    env(_ASK_GOOGLE_COMPLETE="complete_bash", COMP_WORDS=words, COMP_CWORD=words.count(" "))
+    result = output(sys.executable, "-v", *COMMAND[1:])
+    assert result.stdout.split() == [expected]
+    assert re.findall(r"import 'ask_google.cli.commands.(\w+)'", result.stderr) == loaded
+
+
+def test_help_lists_each_command_by_its_own_summary(env):
+    env(COLUMNS=200)
+    listed = dict(re.findall(r"│ ([a-z][\w-]+)  +(.*?) *│", cli("--help").stdout))
+    assert listed == {name: command.help.splitlines()[0] for name, command in COMMANDS.items()}
+
+
 def singles_out_an_engine(source):
     """However it then tells engines apart, code needs one's name, its package or the provider setting."""
     engines = {*ANSWER_ENGINES, *SEARCH_ENGINES}

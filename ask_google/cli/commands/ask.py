@@ -11,7 +11,6 @@ import typer
 
 from ask_google.answering.values import checked
 from ask_google.cli.answers import show_answer, show_preview, show_unextracted
-from ask_google.cli.batch import BatchOptions, ask_batch
 from ask_google.cli.console import command
 from ask_google.cli.decoding import Decoder
 from ask_google.cli.event_loop import run_and_close
@@ -185,6 +184,8 @@ def ask(
         inputs = Inputs(words=words or (), files=files or (), no_stdin=no_stdin, decoder=Decoder(encoding))
         meanwhile = None if dry_run else pipeline.engine.start_loading
         if batch:
+            from ask_google.cli.batch import BatchOptions, ask_batch  # loads filelock
+
             inputs = replace(inputs, no_stdin=no_stdin or batch in STDIN_NAMES, decoder=_BATCH_CONTEXT_DECODER)
             question = read_context(pipeline.intake, question, inputs, meanwhile=meanwhile)
             template = " ".join(inputs.words) or None
