@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
-from typing import Any, Self, Unpack, cast
+from typing import Any, Self, TypeGuard, Unpack, cast, get_origin
 
 from ask_google.answer import Answer, DataT
 from ask_google.answering.options import AskOptions, OptionsBesideSchema
@@ -237,7 +237,7 @@ async def _ask(
     except ExtractionError as error:
         error.answer = Answer(**vars(error.answer))
         raise
-    if not isinstance(schema, type):
+    if not _is_type(schema):
         return answer
     from ask_google.typed_data import with_instance  # loads Pydantic
 
@@ -256,8 +256,13 @@ def _naming_the_run(run_ids: Sequence[str]) -> Iterator[None]:
             raise
 
 
+def _is_type(schema: object) -> TypeGuard[type]:
+    """A class, or a generic such as `list[Release]`."""
+    return isinstance(schema, type) or get_origin(schema) is not None
+
+
 def _with_schema(options: OptionsBesideSchema, schema: type | Schema) -> AskOptions:
-    if isinstance(schema, type):
+    if _is_type(schema):
         from ask_google.typed_data import json_schema  # loads Pydantic
 
         schema = json_schema(schema)

@@ -9,14 +9,14 @@ from typing import Any
 from pydantic import PydanticUserError, TypeAdapter, ValidationError
 
 from ask_google.answer import Answer
-from ask_google.errors import ExtractionError, OptionError
+from ask_google.errors import ExtractionError, bad_schema
 
 
 def json_schema(model: type) -> dict[str, Any]:
     try:
         return TypeAdapter(model).json_schema()
     except PydanticUserError as error:
-        raise OptionError("", ["schema"], f" cannot be {model.__name__}.", "Use a Pydantic model.") from error
+        raise bad_schema(f"cannot be {getattr(model, '__name__', model)}", "Use a Pydantic model.") from error
 
 
 def with_instance(answer: Answer, model: type) -> Answer:

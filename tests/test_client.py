@@ -317,6 +317,12 @@ def test_a_required_field_that_was_not_found_is_named_and_the_prose_kept(gemini,
     assert "Node 24 is the current LTS.[1]" in caught.value.answer.markdown
 
 
+def test_a_list_of_models(gemini):
+    gemini.will(grounded(), extraction([{"name": "A", "country": None}]))
+    answer = ask_google.ask("q", model="flash", schema=list[Maker])
+    assert (answer.data, answer.to_dict()["data"]) == ([Maker(name="A")], [{"name": "A", "country": "unknown"}])
+
+
 def test_a_class_that_is_no_model_sends_nothing(gemini):
     with pytest.raises(ask_google.InputError, match="schema cannot be Thread"):
         ask_google.ask("q", schema=threading.Thread)
