@@ -56,7 +56,7 @@ def stdin_chunks(
     arrivals: queue.Queue[bytes | OSError] = queue.Queue(maxsize=1)
     threading.Thread(target=_read, args=[sys.stdin.buffer, arrivals], daemon=True).start()
     way_out = "Pass --no-stdin if there is nothing to read." if optional else f"End it with {END_OF_INPUT}."
-    silent_since, begun, told = time.monotonic(), False, False
+    silent_since, begun, has_warned = time.monotonic(), False, False
     while True:
         try:
             arrival = arrivals.get(timeout=_IDLE_S)
@@ -67,9 +67,9 @@ def stdin_chunks(
             if meanwhile:
                 meanwhile()
                 meanwhile = None
-            elif not told and silence_s >= _QUIET_S:
+            elif not has_warned and silence_s >= _QUIET_S:
                 note(f"Waiting for stdin. {way_out}")
-                told = True
+                has_warned = True
             continue
         if isinstance(arrival, OSError):
             raise InputError(f"stdin cannot be read: {arrival.strerror}.", way_out)

@@ -20,7 +20,7 @@ REQUEST_S = 60
 _FIRST_PAUSES_S = (1, 2, 3, 5)
 _PAUSE_S = 10
 _TRIES = 3  # for a refusal of a run that we know to exist, and for a completed run with no text
-_TELL_EVERY_S = 60
+_NOTIFY_EVERY_S = 60
 _USAGE_PAUSES_S = (1, 3)
 
 
@@ -42,7 +42,7 @@ async def until_ended(
     exists: bool,
 ) -> RunState:
     began, pauses = monotonic(), chain(_FIRST_PAUSES_S, repeat(_PAUSE_S))
-    failure, refusals, empty_polls, told_at_s = "", 0, 0, 0.0
+    failure, refusals, empty_polls, notified_at_s = "", 0, 0, 0.0
     while True:
         was_failing = bool(failure)
         try:
@@ -63,8 +63,8 @@ async def until_ended(
         if (waited_s := monotonic() - began) >= timeout_s:
             message = f"Stopped waiting after {_duration(waited_s)}.{failure and ' The last failure: '}{failure}"
             raise DeadlineError(message, "Try again.")
-        if is_notable := waited_s >= told_at_s + _TELL_EVERY_S or (bool(failure) and not was_failing):
-            told_at_s = waited_s
+        if is_notable := waited_s >= notified_at_s + _NOTIFY_EVERY_S or (bool(failure) and not was_failing):
+            notified_at_s = waited_s
         trouble = failure and f"; trying again after: {failure}"
         listener(Status(f"{activity}, {_duration(age_s + waited_s)}{trouble}", notable=is_notable))
         await sleep(min(next(pauses), timeout_s - waited_s))

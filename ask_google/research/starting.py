@@ -39,7 +39,7 @@ class Starter:
     ) -> Run:
         """`start_again` pays for a new run even if the same request has one, or may have."""
 
-        async def start_and_tell() -> Run:
+        async def start_and_notify() -> Run:
             tracked = await self._start_or_join(question, estimate, listener, start_again, file)
             run = tracked.run
             self.started[run.id] = tracked
@@ -53,7 +53,7 @@ class Starter:
         self._agent.check_input(question)
         await self._agent.prepare()
         # Once the request has left, only its reply can tell the id, so a cancellation waits for that.
-        starting = asyncio.create_task(start_and_tell())
+        starting = asyncio.create_task(start_and_notify())
         try:
             return await asyncio.shield(starting)
         except asyncio.CancelledError:

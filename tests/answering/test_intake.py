@@ -76,9 +76,9 @@ def test_a_dry_run_refuses_the_rows_that_the_run_would(gemini):
 
 def test_a_dry_run_of_the_browser_shows_its_one_query(gemini):
     ask_json("-m", "flash", "first")
-    shown = json.loads(cli("ask", "--dry-run", "--json", "--engine", "browser", "--from", 1, "second").stdout)
+    preview = json.loads(cli("ask", "--dry-run", "--json", "--engine", "browser", "--from", 1, "second").stdout)
     recap = "user: first\nmodel: Node 24 is the current LTS.\nNow answer: second"
-    assert shown == {"engine": "browser", "messages": [{"role": "user", "text": recap}]}
+    assert preview == {"engine": "browser", "messages": [{"role": "user", "text": recap}]}
 
 
 def test_the_tool_offers_only_what_the_engine_supports(env):

@@ -43,7 +43,7 @@ def test_the_rules_meet_their_targets_on_the_tuning_set():
     assert result.agreed >= 0.95
 
 
-def test_a_follow_up_is_judged_with_the_question_before_it():
+def test_a_follow_up_is_classified_with_the_question_before_it():
     question = Question(
         text="and on Windows?", earlier=(Turn("user", "How do I build the latest Rust?"), Turn("model", "…"))
     )

@@ -14,15 +14,15 @@ def from_sites(*titles):
 
 
 @pytest.mark.parametrize(
-    ("given", "sites"),
+    ("value", "sites"),
     [
         (["https://www.Python.org:443/a,b?c=1,2#d", "python.org."], ("python.org",)),
         ("docs.rs, site:mit.edu,*.bbc.co.uk,https://a.dev/x,", ("docs.rs", "mit.edu", "bbc.co.uk", "a.dev")),
         ("münchen.de", ("xn--mnchen-3ya.de",)),
     ],
 )
-def test_domains_and_pasted_urls(given, sites):
-    assert read_sites("sites", given) == sites
+def test_domains_and_pasted_urls(value, sites):
+    assert read_sites("sites", value) == sites
 
 
 @pytest.mark.parametrize(

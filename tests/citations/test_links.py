@@ -100,7 +100,7 @@ def test_images_become_links_and_html_becomes_text(text, expected):
     ],
     ids=lambda text: text[:30],
 )
-def test_what_only_looks_like_code_is_not_spared(text):
+def test_what_only_looks_like_code_is_not_exempt(text):
     assert live_parts(cited(text, [])[0]) == []
 
 

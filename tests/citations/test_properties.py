@@ -75,5 +75,5 @@ def test_code_links_and_structure_are_unchanged_and_every_marker_shows(result):
 
     answer = with_markers(result.text, result.markers)
     assert skeleton(answer) == skeleton(result.text)
-    shown = "".join(each.content for each in tokens(answer) if each.type == "text")
-    assert len(MARKER.findall(shown)) == len(result.markers)
+    rendered = "".join(each.content for each in tokens(answer) if each.type == "text")
+    assert len(MARKER.findall(rendered)) == len(result.markers)

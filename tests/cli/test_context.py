@@ -61,14 +61,14 @@ def test_secrets_are_masked_unless_asked_and_never_stored(gemini, home):
 
 
 def test_dry_run_shows_what_is_then_sent(gemini):
-    shown = json.loads(cli("ask", "--dry-run", "--json", "why?", stdin="password=hunter2").stdout)
+    preview = json.loads(cli("ask", "--dry-run", "--json", "why?", stdin="password=hunter2").stdout)
     assert "password=[masked]" in cli("ask", "--dry-run", "why?", stdin="password=hunter2").stdout
     assert gemini.requests == []
     ask_json("why?", stdin="password=hunter2")
     (request,) = gemini.requests
-    assert shown["messages"] == [{"role": "user", "text": sent_text(request)}]
-    assert shown["system_instruction"] == request.json["systemInstruction"]["parts"][0]["text"]
-    assert shown["model"] == gemini.models[0]
+    assert preview["messages"] == [{"role": "user", "text": sent_text(request)}]
+    assert preview["system_instruction"] == request.json["systemInstruction"]["parts"][0]["text"]
+    assert preview["model"] == gemini.models[0]
 
 
 def test_a_slow_producer_is_waited_for(gemini):

@@ -64,14 +64,14 @@ def test_an_answer_is_kept_when_its_folder_is_gone(gemini):
 
 def test_a_cut_off_answer_still_looks_cut_off(gemini):
     gemini.will(Reply([event("Run:\n\n```sh\nmake", "MAX_TOKENS", metadata([chunk("https://a.example", "a")]))]))
-    asked = ask("q")
+    original = ask("q")
     page = cli("history", "show").stdout
-    assert f"Status: `sources_only`.\n\n> Warning: {asked['warnings'][0]}" in page
+    assert f"Status: `sources_only`.\n\n> Warning: {original['warnings'][0]}" in page
     assert "make\n```\n\n1. [a]" in page
-    (shown,) = json.loads(cli("history", "show", "--json").stdout)
-    assert shown["cut_off"] is True
-    assert shown["warnings"] == asked["warnings"]
-    assert shown["grounding_status"] == "sources_only"
+    (stored,) = json.loads(cli("history", "show", "--json").stdout)
+    assert stored["cut_off"] is True
+    assert stored["warnings"] == original["warnings"]
+    assert stored["grounding_status"] == "sources_only"
 
 
 def test_in_a_terminal_the_question_is_as_typed_and_a_warning_comes_last(gemini, monkeypatch):

@@ -45,7 +45,7 @@ def test_each_way_to_write_a_schema(text, encoding):
 
 
 @pytest.mark.parametrize(
-    ("given", "words"),
+    ("value", "words"),
     [
         ("stars int licence", "cannot have the field 'stars int licence'"),
         ("my schema.json", "cannot have the field"),
@@ -68,9 +68,9 @@ def test_each_way_to_write_a_schema(text, encoding):
     ],
     ids=lambda value: str(value)[:30],
 )
-def test_a_bad_schema_names_its_fault(given, words):
+def test_a_bad_schema_names_its_fault(value, words):
     with pytest.raises(InputError, match=words):
-        read_schema(given)
+        read_schema(value)
 
 
 def test_null_is_allowed_at_any_depth_and_nothing_else_is_relaxed():

@@ -69,7 +69,7 @@ def text_on_screen(text, sources=(), *, width=80, hyperlinks=False, **options):
     return screen
 
 
-def answer_on_screen(shown, *, width=80, hyperlinks=False, **options):
+def answer_on_screen(result, *, width=80, hyperlinks=False, **options):
     screen = Screen(width)
-    print_answer(screen.console, shown, Scrubber(), hyperlinks=hyperlinks, **options)
+    print_answer(screen.console, result, Scrubber(), hyperlinks=hyperlinks, **options)
     return screen

@@ -52,7 +52,7 @@ def test_a_marker_in_a_table_that_is_shown_as_text_leaves_no_tag():
 
 
 @pytest.mark.parametrize(
-    ("text", "shown"),
+    ("text", "rendered"),
     [
         (f"See {REDIRECT}.", f"See {STUMP}."),
         (f"(a (see {REDIRECT}))", f"(a (see {STUMP}))"),
@@ -62,8 +62,8 @@ def test_a_marker_in_a_table_that_is_shown_as_text_leaves_no_tag():
         ("https://good.example" + "x" * 120 + "@evil.example/", "evil.example/…"),
     ],
 )
-def test_a_long_url_is_cut_and_a_short_one_is_whole(text, shown):
-    assert text_on_screen(text).lines == [shown]
+def test_a_long_url_is_cut_and_a_short_one_is_whole(text, rendered):
+    assert text_on_screen(text).lines == [rendered]
 
 
 def test_a_cut_url_and_a_label_link_to_the_whole_address():

@@ -18,11 +18,11 @@ def test_any_text_fits_loses_nothing_and_keeps_whole_pieces_whole():
             for _ in range(6)
         ]
         lines = wrap(pieces, width)
-        written, shown = "".join(piece.text for piece in pieces), "\n".join(texts(lines))
+        written, rendered = "".join(piece.text for piece in pieces), "\n".join(texts(lines))
         assert max(map(line_width, lines)) <= width
-        assert "".join(shown.split()) == "".join(written.split())
-        assert shown.count("`a b c`") == written.count("`a b c`")
-        assert " \n" not in shown + "\n"
+        assert "".join(rendered.split()) == "".join(written.split())
+        assert rendered.count("`a b c`") == written.count("`a b c`")
+        assert " \n" not in rendered + "\n"
 
 
 def test_text_goes_on_where_the_terminal_wrapped_a_wide_piece():

@@ -87,9 +87,9 @@ def test_open_and_follow_ups_work_on_it_also_after_a_second_resume(agent):
     assert research_json("--resume")["id"] == 1
     assert cli("open", "2", "--print").stdout == f"{REDIRECT}b\n"
     ask_json("-m", "flash", "-c", "and cheaper?")
-    asked, answered, _ = (turn["parts"][0]["text"] for turn in agent.searches[-1].json["contents"])
-    assert asked == "<context>\nour stack\n</context>\n\nWhich Postgres?"
-    assert "Neon scales" in answered
+    question, answer, _ = (turn["parts"][0]["text"] for turn in agent.searches[-1].json["contents"])
+    assert question == "<context>\nour stack\n</context>\n\nWhich Postgres?"
+    assert "Neon scales" in answer
 
 
 def test_a_waiting_runs_text_is_masked_and_cleared_but_its_id_stays(agent):

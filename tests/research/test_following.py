@@ -121,12 +121,12 @@ def test_a_failed_run_tells_why_and_is_billed(agent):
 @posix_only
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM])
 def test_a_signal_during_creation_waits_for_the_id(agent, stop):
-    agent.create = Script(json_reply({"id": RUN_ID}).after(told := threading.Event()))
+    agent.create = Script(json_reply({"id": RUN_ID}).after(release := threading.Event()))
     with spawn("research", "-y", "-o", "report.md", "q", text=True) as process:
         eventually(lambda: agent.creations)
         process.send_signal(stop)
         assert any("Waiting for the run's id" in line for line in process.stderr)
-        told.set()
+        release.set()
         assert RUN_ID in process.stderr.read()
     assert process.returncode == 128 + stop
     research("--resume")

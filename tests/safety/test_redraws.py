@@ -45,10 +45,10 @@ def test_the_result_and_its_limit_do_not_depend_on_how_the_text_arrives(pieces):
             screen.write(piece)
         return screen.close()
 
-    whole = without_redraws("".join(pieces))
-    assert "\r" not in whole
-    assert closed(len(whole)) == whole
-    assert closed(len(whole) - 1) is None
+    cleaned = without_redraws("".join(pieces))
+    assert "\r" not in cleaned
+    assert closed(len(cleaned)) == cleaned
+    assert closed(len(cleaned) - 1) is None
 
 
 def test_memory_does_not_grow_with_the_frames():

@@ -141,8 +141,8 @@ def test_both_forms_are_scrubbed_and_both_tell_of_missing_sources(gemini):
 def test_concurrent_calls_do_not_touch_each_other(gemini):
     gemini.will(lambda request: failure(400) if sent_text(request) == "q3" else grounded(sent_text(request)).after(0.2))
     with StdioServer(SERVE) as server:
-        asked = {server.start_call(question=f"q{n}", model="flash"): f"q{n}" for n in range(30)}
-        answers = {asked[reply["id"]]: reply["result"] for reply in (server.reply() for _ in asked)}
+        questions = {server.start_call(question=f"q{n}", model="flash"): f"q{n}" for n in range(30)}
+        answers = {questions[reply["id"]]: reply["result"] for reply in (server.reply() for _ in questions)}
     assert answers.pop("q3")["isError"]
     assert [each["structuredContent"]["answer"] for each in answers.values()] == [f"{q}[1]" for q in answers]
 

@@ -34,7 +34,7 @@ def journal_mode(path):
         return connection.execute("PRAGMA journal_mode").fetchone()[0]
 
 
-def assert_whole(gemini, release):
+def assert_intact(gemini, release):
     assert total()["searches"] == RELEASES[release][1]
     assert "$0.500 + 1 of unknown price" in cli("usage").stdout
     assert "A.[1]\n\n1. [t](https://a.example)" in cli("history", "show", 7).stdout
@@ -57,7 +57,7 @@ def test_an_old_store_opens_whole_and_leaves_wal(gemini, path, tmp_path, release
                 shutil.copy(f"{old}{suffix}", f"{path}{suffix}")
     if not was_killed:
         shutil.copy(old, path)
-    assert_whole(gemini, release)
+    assert_intact(gemini, release)
     assert journal_mode(path) != "wal"
 
 
@@ -71,7 +71,7 @@ def test_the_limit_counts_an_old_store_from_the_first_question(gemini, env, path
 @pytest.mark.parametrize("release", RELEASES)
 def test_an_old_server_that_has_the_store_open_goes_on_sharing_it(gemini, path, release):
     with old_process(path, release) as server:
-        assert_whole(gemini, release)
+        assert_intact(gemini, release)
         server.execute("INSERT INTO spending VALUES (date('now', 'localtime', '-1 day'), 1, 100, 1, 1, 1, 0)")
         server.execute("REPLACE INTO reservations VALUES (NULL, date('now', 'localtime'), 0, 4, 4242, 1e12)")
         assert cli("history", "clear").exit_code == 0

@@ -79,17 +79,17 @@ def _from_status(error: errors.APIError, model_id: str, settings: Settings) -> A
         )
 
     full_message = str(body.get("message", ""))
-    said = settings.scrubber.line(full_message, 300)
+    excerpt = settings.scrubber.line(full_message, 300)
     details = dicts_in(body.get("details"))
     reasons = {str(detail.get("reason")) for detail in details}
     if status in (401, 403) or "API_KEY_INVALID" in reasons:
-        return _refused(status, said, reasons, settings)
+        return _refused(status, excerpt, reasons, settings)
     if status in (402, 429):
-        return _exhausted(status, full_message, said, details, model_id)
+        return _exhausted(status, full_message, excerpt, details, model_id)
     if status == 404:
         is_regional = settings.provider == "vertex" and settings.vertex_location != "global"
         return ApiError(
-            f"Model {model_id} is not available: {said}",
+            f"Model {model_id} is not available: {excerpt}",
             f"It may not be served in {settings.vertex_location}: set ASK_GOOGLE_VERTEX_LOCATION=global."
             if is_regional
             else "Choose a current one with --model, ASK_GOOGLE_MODEL_FLASH or ASK_GOOGLE_MODEL_FLASH_LITE.",
@@ -97,23 +97,23 @@ def _from_status(error: errors.APIError, model_id: str, settings: Settings) -> A
             code="MODEL_NOT_FOUND",
         )
     if status == 503:
-        return ApiError(f"{model_id} is overloaded (503): {said}", "Try again soon.", fault=Fault.OVERLOADED)
+        return ApiError(f"{model_id} is overloaded (503): {excerpt}", "Try again soon.", fault=Fault.OVERLOADED)
     if is_transient:
-        return ApiError(f"Gemini failed ({status}): {said}", "Try again.", fault=Fault.TRANSIENT)
+        return ApiError(f"Gemini failed ({status}): {excerpt}", "Try again.", fault=Fault.TRANSIENT)
     if body.get("status") == "FAILED_PRECONDITION":
-        return ApiError(f"Gemini does not serve this region or account: {said}", _REGION_HINT)
-    hint = _THINKING_HINT if "thinking level" in said.lower() else "Check the model id and the size of the context."
-    return ApiError(f"Gemini rejected the request ({status}): {said}", hint)
+        return ApiError(f"Gemini does not serve this region or account: {excerpt}", _REGION_HINT)
+    hint = _THINKING_HINT if "thinking level" in excerpt.lower() else "Check the model id and the size of the context."
+    return ApiError(f"Gemini rejected the request ({status}): {excerpt}", hint)
 
 
 def dicts_in(value: object) -> list[dict[str, Any]]:
     return [item for item in value if isinstance(item, dict)] if isinstance(value, list) else []
 
 
-def _refused(status: int, said: str, reasons: set[str], settings: Settings) -> AuthError:
+def _refused(status: int, excerpt: str, reasons: set[str], settings: Settings) -> AuthError:
     if settings.provider == "vertex":
         return AuthError(
-            f"Vertex AI refused the Application Default Credentials ({status}): {said}",
+            f"Vertex AI refused the Application Default Credentials ({status}): {excerpt}",
             f"Enable Vertex AI in {settings.vertex_project}, and grant them roles/aiplatform.user.",
         )
     hint = f"Replace it with a key from {KEY_PAGE}."
@@ -121,10 +121,10 @@ def _refused(status: int, said: str, reasons: set[str], settings: Settings) -> A
         hint = "Enable the Generative Language API in that key's project."
     elif status == 403:  # a restriction or a suspended project, which a new key may not cure
         hint = f"Check the key's restrictions and its project, or replace it, at {KEY_PAGE}."
-    return AuthError(f"Google refused the key from {settings.api_key_origin} ({status}): {said}", hint)
+    return AuthError(f"Google refused the key from {settings.api_key_origin} ({status}): {excerpt}", hint)
 
 
-def _exhausted(status: int, message: str, said: str, details: list[dict[str, Any]], model_id: str) -> QuotaError:
+def _exhausted(status: int, message: str, excerpt: str, details: list[dict[str, Any]], model_id: str) -> QuotaError:
     quotas = " ".join(str(v.get("quotaId")) for detail in details for v in dicts_in(detail.get("violations")))
     delays = (re.fullmatch(r"(\d+(?:\.\d+)?)s", str(detail.get("retryDelay"))) for detail in details)
     delay = next((float(match[1]) for match in delays if match), None)
@@ -166,10 +166,10 @@ def _exhausted(status: int, message: str, said: str, details: list[dict[str, Any
         )
     if details:  # the grounding quota's has only a Help link, but so may others
         return QuotaError(
-            f"Google Search grounding seems over its quota, or the key is on the free tier, which has none: {said}",
+            f"Google Search grounding seems over its quota, or the key is on the free tier, which has none: {excerpt}",
             "Turn on billing for the key's project; if it is on, wait for the daily search quota to reset.",
             code="BILLING",
         )
     return QuotaError(
-        f"Google refused a request to {model_id} (429): {said}", "Try again soon.", fault=Fault.OVERLOADED
+        f"Google refused a request to {model_id} (429): {excerpt}", "Try again soon.", fault=Fault.OVERLOADED
     )
