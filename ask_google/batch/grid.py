@@ -11,6 +11,7 @@ from ask_google.errors import InputError
 MAX_BATCH_BYTES = 20 << 20
 MAX_CELLS = 20_000_000
 MAX_SHEET_ROWS = 1 << 20  # Excel's own limit
+MAX_SHEET_COLUMNS = 1 << 14
 HEADER_WITHIN_ROWS = 20
 SPLIT_HINT = "Split it into smaller batches."
 FORMULA_START = re.compile(r"\s*[-=+@＝＋－＠]")
@@ -18,6 +19,7 @@ _MAX_CELL_UNITS = 32_767  # Excel's limit, in UTF-16 code units
 _CUT = "… [cut to fit a cell; the rest is in the .jsonl file]"
 
 Cells = list[str]
+Ranges = Sequence[tuple[int, int, int, int]]  # left, top, right and bottom, from 1
 Value = str | int | float | bool | date | None
 
 
@@ -69,6 +71,7 @@ class Worksheet(NamedTuple):
     workbook: bytes
     name: str
     header_row: int
+    merged: Ranges
 
 
 class Table(NamedTuple):
@@ -83,7 +86,12 @@ class Table(NamedTuple):
 
 class Sheet(NamedTuple):
     rows: dict[int, Cells]  # by the number that Excel shows, without the empty ones
-    merged: Sequence[tuple[int, int, int, int]] = ()  # left, top, right and bottom, from 1
+    merged: Ranges = ()
+
+    def width_from(self, header_row: int) -> int:
+        """With the merged cells, which would hide a value, unless they span the entire sheet."""
+        merged = (right for _, _, right, bottom in self.merged if bottom >= header_row and right < MAX_SHEET_COLUMNS)
+        return max([0, *merged, *(len(cells) for number, cells in self.rows.items() if number >= header_row)])
 
     def rows_below(self, header_row: int) -> dict[int, Cells]:
         """A cell that is merged over several rows belongs to each of them."""
@@ -119,6 +127,7 @@ def linked_text(cell: str) -> str:
 
 
 def fitted(text: str) -> str:
+    text = text.replace("\ufffe", "\ufffd").replace("\uffff", "\ufffd")  # XML forbids them
     if len(text) > _MAX_CELL_UNITS // 2 and len(units := text.encode("utf-16-le", "replace")) > 2 * _MAX_CELL_UNITS:
         return units[: 2 * (_MAX_CELL_UNITS - len(_CUT))].decode("utf-16-le", "ignore") + _CUT
     return text

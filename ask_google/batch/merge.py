@@ -20,7 +20,7 @@ class Merge:
         self.rows, self.header_row, self.key_column = sheet.rows_below(header_row), header_row, key_column
         self.header = sheet.rows.get(header_row, [])
         self.indexes = {folded(name): index for index, name in reversed(list(enumerate(self.header)))}
-        self.width = max(map(len, (self.header, *self.rows.values())))
+        self.width = sheet.width_from(header_row)
         self.last_row = max(self.rows, default=header_row)
         self.added_columns: dict[int, str] = {}
         self.added_rows = 0

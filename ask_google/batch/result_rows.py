@@ -16,6 +16,7 @@ from ask_google.batch.grid import (
     Sheet,
     SheetCell,
     Value,
+    Worksheet,
     cell_at,
     filled,
     folded,
@@ -106,14 +107,22 @@ class ResultMerge(Merge):
     """Of the table that has a row for each row of the batch."""
 
     def __init__(
-        self, job: Job, columns: Columns, name: str, found: Sheet | None, written: Written, top: int = 1
+        self,
+        job: Job,
+        columns: Columns,
+        name: str,
+        found: Sheet | None,
+        written: Written,
+        origin: Worksheet | None = None,
     ) -> None:
-        """With no table `found`, one is begun with its header in row `top`."""
+        """With no table `found`, one is begun, in a copy of `origin` if there is one."""
         self._job, self._columns, table = job, columns, job.batch.table
+        top, merged = (origin.header_row, origin.merged) if origin else (1, ())
         number = top if found is None else header_row(found, columns.order)
         if number is None:
             raise InputError(f"{name} no longer has the header of its answers, so it was left alone.", REMAKE_HINT)
-        super().__init__(found or Sheet({top: table.columns}), number, columns.key, written, is_new=found is None)
+        sheet = found or Sheet({top: table.columns}, merged)
+        super().__init__(sheet, number, columns.key, written, is_new=found is None)
         self.keys = list(_row_keys(job.batch.rows))
         alike = defaultdict[str, deque[int]](deque)
         for index in range(self.width):
@@ -123,6 +132,8 @@ class ResultMerge(Merge):
         }
         if found:
             self._match_by_content(name)
+        elif origin:
+            self.places = {key: row.sheet_row for key, row in zip(self.keys, job.batch.rows, strict=True)}
         for column in () if found else columns.order:
             self.column_index(column)
 

@@ -8,7 +8,17 @@ from pathlib import Path
 from typing import IO
 
 from ask_google.batch.evidence_sheet import HEADER_ROW, EvidenceSheet, claims_of, source_cell
-from ask_google.batch.grid import MAX_SHEET_ROWS, SPLIT_HINT, Cell, Look, Sheet, SheetCell, folded, plain_text
+from ask_google.batch.grid import (
+    MAX_SHEET_COLUMNS,
+    MAX_SHEET_ROWS,
+    SPLIT_HINT,
+    Cell,
+    Look,
+    Sheet,
+    SheetCell,
+    folded,
+    plain_text,
+)
 from ask_google.batch.job import Job
 from ask_google.batch.merge import Written
 from ask_google.batch.records import Record
@@ -56,9 +66,9 @@ class ResultWorkbook:
             self._part, found = self._package.sheets().get(origin.name if origin else _NEW_SHEET), None
             if is_edited:
                 self._part, found = self._sheet_with(key, self._part) or self._read(self._part)
-        self.merge = ResultMerge(job, self._columns, self._name, found, written, origin.header_row if origin else 1)
-        if origin and not is_edited:
-            self.merge.places = {key: row.sheet_row for key, row in zip(self.merge.keys, job.batch.rows, strict=True)}
+        self.merge = ResultMerge(job, self._columns, self._name, found, written, origin)
+        if self.merge.width > MAX_SHEET_COLUMNS:
+            raise InputError(f"{path} would need more columns than a sheet holds.", "Clear the cells at the far right.")
 
     def _read(self, part: str | None) -> tuple[str, Sheet]:
         if part is None:

@@ -167,7 +167,7 @@ def _workbook_batch(data: bytes, name: str, template: str | None, sheet: str | N
         found = SheetReader(package).read(parts.pop(chosen))
     label = f"Sheet `{chosen}` of {name}"
     try:
-        return _batch(_sheet_table(found, Worksheet(data, chosen, 0), label, template), label, template)
+        return _batch(_sheet_table(found, Worksheet(data, chosen, 0, found.merged), label, template), label, template)
     except InputError as error:
         others = f" Or pick another sheet with --sheet: {listed(list(parts))}." if parts else ""
         raise InputError(error.message, error.hint + others) from None

@@ -120,6 +120,54 @@ def test_a_filter_covers_the_answers_so_that_sorting_moves_them_too(gemini, is_t
         assert sheet.tables["Vendors"].column_names == [cell.value for cell in sheet[3]]
 
 
+def test_each_filter_has_the_hidden_name_that_excel_needs_to_sort_it(gemini):
+    book = vendors()
+    book.active.title, book.active.auto_filter.ref = "Ann's", "A3:B4"
+    check(gemini, saved(book))
+    pattern = r'<definedName name="_xlnm._FilterDatabase" localSheetId="(\d)" hidden="1">(.*?)<'
+    names = re.findall(pattern, unzipped(BOOK.read_bytes())["xl/workbook.xml"].decode())
+    assert names == [("0", "'Ann''s'!$A$3:$O$4"), ("2", "'Evidence 2'!$A$2:$J$7")]
+
+
+def test_the_table_of_a_query_keeps_its_columns(gemini):
+    book = vendors()
+    book.active.add_table(Table(displayName="Vendors", ref="A3:B4", tableType="queryTable"))
+    check(gemini, saved(book))
+    assert openpyxl.load_workbook(BOOK).active.tables["Vendors"].ref == "A3:B4"
+
+
+def test_no_answer_is_hidden_under_a_merged_cell(gemini):
+    book = vendors()
+    for cells in ("A1:H1", "B4:D4"):
+        book.active.merge_cells(cells)
+    check(gemini, saved(book))
+    sheet = openpyxl.load_workbook(BOOK).active
+    assert (sheet["E3"].value, sheet["E4"].value) == ("employees", 1200)
+
+
+def test_a_sheet_with_no_room_at_its_right_is_refused_before_anything_is_asked(gemini):
+    book = vendors()
+    book.active["XFD4"] = "stray"
+    result = batch(saved(book), "-o", BOOK, "{Vendor}", name="in.xlsx")
+    assert (result.exit_code, gemini.requests, "more columns" in result.stderr) == (2, [], True)
+
+
+def test_every_part_has_a_content_type(gemini):
+    edit = {"[Content_Types].xml": lambda xml: re.sub(rb'<Default Extension="rels".*?>', b"", xml)}
+    check(gemini, workbook(["Vendor"], ["Acme"], edit=edit))
+    assert unzipped(BOOK.read_bytes())["[Content_Types].xml"].count(b'<Default Extension="rels"') == 1
+
+
+def test_a_link_is_a_valid_uri_and_stays_ours(gemini):
+    gemini.will(grounded(url="https://a.example/50%?a[1]=%41#b#c"))
+    batch("question\na\n", "-o", BOOK)
+    assert sheet_rows()[0]["answer source"].hyperlink.target == "https://a.example/50%25?a%5B1%5D=%41#b%23c"
+    openpyxl.load_workbook(BOOK).save(BOOK)
+    before = BOOK.read_bytes()
+    batch("question\na\n", "-o", BOOK)
+    assert BOOK.read_bytes() == before
+
+
 @pytest.mark.parametrize("name", ["out.xlsx", "out.xlsm"])
 def test_macros_are_kept_or_their_loss_is_named(gemini, name):
     link = b'<Relationship Id="m" Type="http://schemas.microsoft.com/office/2006/relationships/vbaProject" '
@@ -192,7 +240,7 @@ def test_past_excels_limit_on_links_the_address_is_text(gemini, monkeypatch):
     assert sources == [("nodejs.org", True), ("nodejs.org (https://nodejs.org/en)", False)]
 
 
-TEXTS = st.lists(st.sampled_from(["=", "_x000D_", "_x005F_", "_x0041_", "\x01", "<&", " ", "\n", "é", "'", "%41"]))
+TEXTS = st.lists(st.sampled_from(["_x000D_", "_x000b_", "_x005F_", "_x0041_", "%41", *"=\x01\ufffe<& \né'"]))
 
 
 @given(

@@ -5,9 +5,10 @@ from collections.abc import Mapping
 from copy import deepcopy
 from datetime import date
 from itertools import count
+from urllib.parse import quote
 
 from lxml import etree
-from openpyxl.utils.cell import get_column_letter, range_boundaries
+from openpyxl.utils.cell import absolute_coordinate, get_column_letter, quote_sheetname, range_boundaries
 from openpyxl.utils.datetime import to_excel
 
 from ask_google.batch.grid import FORMULA_START, Cell, Look, fitted, plain_text, with_address
@@ -27,7 +28,9 @@ _BEFORE_LINKS = (
     "sheetData sheetCalcPr sheetProtection protectedRanges scenarios autoFilter sortState dataConsolidate "
     "customSheetViews mergeCells phoneticPr conditionalFormatting dataValidations"
 )
-_NEEDS_ESCAPE = re.compile(r"_(?=x[0-9A-Fa-f]{4}_)|[\x00-\x08\x0b-\x1f\ufffe\uffff]")
+_NEEDS_ESCAPE = re.compile(r"_(?=x[0-9A-Fa-f]{4}_)|[\x00-\x08\x0b-\x1f]")
+_NOT_IN_URI = re.compile(r"%(?![0-9A-Fa-f]{2})|[^-\w%/:?@!$&'*+,;=~().]", re.ASCII)
+_FILTER_NAME = "_xlnm._FilterDatabase"
 _ROWS_MARK = "rows go here"
 
 
@@ -90,8 +93,9 @@ class SheetEditor:
         )
         if (link := self._links.pop(name, None)) is not None:
             link.getparent().remove(link)
-        if cell.url and len(cell.url) <= _LONGEST_LINK and len(self._links) + len(self._new_links) < _MOST_LINKS:
-            self._new_links[name], look = cell.url, look | Look.LINK
+        url = cell.url and _valid_uri(cell.url)
+        if url and len(url) <= _LONGEST_LINK and len(self._links) + len(self._new_links) < _MOST_LINKS:
+            self._new_links[name], look = url, look | Look.LINK
         elif cell.url:
             value = with_address(plain_text(value), cell.url)
         if isinstance(value, bool):
@@ -139,7 +143,8 @@ class SheetEditor:
         tables = map(self._package.tree, self._package.related(self._part, "table").values())
         for owner in (*self._root.iterfind("{*}autoFilter"), *tables):
             left, top, right, bottom = range_boundaries(owner.get("ref"))
-            if top != header_row or not right:
+            # The columns of a query's or an XML map's table are listed in another part too.
+            if top != header_row or not right or owner.get("tableType", "worksheet") != "worksheet":
                 continue
             if (columns := owner.find("{*}tableColumns")) is None:
                 right = max([right, *(index + 1 for index in names)])
@@ -154,18 +159,18 @@ class SheetEditor:
             owner.set("ref", f"{start}{bottom}")
             for inner in owner.iterfind("{*}autoFilter"):
                 inner.set("ref", f"{start}{bottom - totals}")
-            self._rename_filter_range(owner, left, top, right, bottom)
+            if columns is None:
+                self._name_filter_range(owner.get("ref"))
 
-    def _rename_filter_range(self, owner: Element, left: int, top: int, right: int, bottom: int) -> None:
-        """A sheet's filter has its range once more, as a hidden name."""
-        if owner.getparent() is not self._root:
-            return
-        ids = self._package.related(self._package.workbook_part, "worksheet")
-        parts = [ids.get(relationship_id(each)) for each in self._package.workbook.find("{*}sheets")]
-        for name in self._package.workbook.iterfind("{*}definedNames/{*}definedName[@name='_xlnm._FilterDatabase']"):
-            if name.get("localSheetId") == str(parts.index(self._part)):
-                cells = f"${get_column_letter(left)}${top}:${get_column_letter(right)}${bottom}"
-                name.text = f"{name.text.rpartition('!')[0]}!{cells}"
+    def _name_filter_range(self, cells: str) -> None:
+        """A sheet's filter has its range once more, as a hidden name. Without that, sorting can crash Excel."""
+        workbook, parts = self._package.workbook, self._package.related(self._package.workbook_part, "worksheet")
+        sheets = enumerate(workbook.iterfind("{*}sheets/{*}sheet"))
+        index, sheet = next((n, each) for n, each in sheets if parts.get(relationship_id(each)) == self._part)
+        names = ordered_child(workbook, "definedNames", "sheets functionGroups externalReferences")
+        if (name := names.find(f"*[@name='{_FILTER_NAME}'][@localSheetId='{index}']")) is None:
+            name = add_child(names, "definedName", name=_FILTER_NAME, localSheetId=index, hidden=1)
+        name.text = f"{quote_sheetname(sheet.get('name'))}!{absolute_coordinate(cells)}"
 
     def _finish(self) -> None:
         self._write_links()
@@ -194,6 +199,11 @@ class SheetEditor:
             add_child(links, "hyperlink", ref=name).set(f"{{{namespace}}}id", link_id)
         if not len(links):
             self._root.remove(links)
+
+
+def _valid_uri(url: str) -> str:
+    """A browser takes a stray %, a bracket or a second #, but a workbook's schema does not."""
+    return "#".join(_NOT_IN_URI.sub(lambda found: quote(found[0]), part) for part in url.split("#", 1))
 
 
 def _line_count(cell: Cell) -> int:

@@ -29,11 +29,11 @@ _SCHEMAS = "http://schemas.openxmlformats.org"
 _NO_RELATIONSHIPS = f'<Relationships xmlns="{_SCHEMAS}/package/2006/relationships"/>'
 _CONTENT_TYPES = "[Content_Types].xml"
 _SPREADSHEET_TYPE = "application/vnd.openxmlformats-officedocument.spreadsheetml.{}+xml"
+_RELATIONSHIPS_TYPE = "application/vnd.openxmlformats-package.relationships+xml"
 _MACRO_WORKBOOK_TYPE = "application/vnd.ms-excel.sheet.macroEnabled.main+xml"
 _BLANK_PARTS = {
     _CONTENT_TYPES: f'<Types xmlns="{_SCHEMAS}/package/2006/content-types">'
-    '<Default Extension="xml" ContentType="application/xml"/>'
-    '<Default Extension="rels" ContentType="application/vnd.openxmlformats-package.relationships+xml"/></Types>',
+    '<Default Extension="xml" ContentType="application/xml"/></Types>',
     "_rels/.rels": f'{_NO_RELATIONSHIPS[:-2]}><Relationship Id="rId1" Target="xl/workbook.xml" '
     f'Type="{_SCHEMAS}/officeDocument/2006/relationships/officeDocument"/></Relationships>',
     "xl/workbook.xml": f'<workbook xmlns="{_SCHEMAS}/spreadsheetml/2006/main" '
@@ -169,6 +169,9 @@ class Package:
         """The same content gives the same bytes."""
         kind = _MACRO_WORKBOOK_TYPE if allows_macros else _SPREADSHEET_TYPE.format("sheet.main")
         self._set_content_type(self.workbook_part, kind)
+        types = self.tree(_CONTENT_TYPES)
+        if all(each.get("Extension", "").lower() != "rels" for each in types):
+            types.insert(0, add_child(types, "Default", Extension="rels", ContentType=_RELATIONSHIPS_TYPE))
         parts = {key: (each.filename.replace("\\", "/"), None) for key, each in self._stored.items()} | self._changed
         with zipfile.ZipFile(file, "w") as archive:
             for part, content in parts.values():

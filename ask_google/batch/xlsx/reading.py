@@ -34,7 +34,7 @@ _REGIONAL_FORMATS = {22: f"{ISO_DATE} hh:mm", 32: "h:mm", 33: "h:mm:ss"} | dict.
     (14, *range(27, 32), *range(34, 37), *range(50, 59)), ISO_DATE
 )
 _LITERAL = r'"[^"]*"|\\.|\[[^\[\]]*\]'
-_ESCAPED_CHARACTER = re.compile(r"_x(00[01][0-9A-F]|005F)_")
+_ESCAPED_CHARACTER = re.compile(r"_x(00[01][0-9A-Fa-f]|005[Ff])_")
 _LINK_FORMULA = re.compile(r'HYPERLINK\(\s*"([^"]+)"\s*[,)]', re.IGNORECASE)
 _WEB_ADDRESS = re.compile("https?://", re.IGNORECASE)
 
