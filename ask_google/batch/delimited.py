@@ -2,9 +2,10 @@
 
 import csv
 import re
+import sys
 from collections.abc import Iterator
 from itertools import islice
-from typing import Any
+from typing import IO, Any
 
 from ask_google.batch.grid import (
     HEADER_WITHIN_ROWS,
@@ -94,15 +95,18 @@ def _well_quoted(text: str, delimiter: str, name: str | None = None) -> str:
         if cell["quoted"]:
             return cell["quoted"]
         if name and delimiter != "\t" and cell[0].count('"') % 2:
-            line = text.count("\n", 0, cell.start()) + 1
-            raise InputError(
-                f"A quote on line {line} of {name} is not closed at the end of its cell.",
-                'Put quotes around the whole cell, and write each quote inside it as "".',
-            )
+            raise _unclosed_quote(text.count("\n", 0, cell.start()) + 1, name)
         return '"' + cell[0].replace('"', '""') + '"'
 
     pattern = rf'(?<![^{mark}\n]) *+(?:(?P<quoted>"(?:[^"]++|"")*+") *+(?![^{mark}\n])|"[^{mark}\n]*)'
     return re.sub(pattern, fixed, text) if '"' in text else text
+
+
+def _unclosed_quote(line: int, name: str) -> InputError:
+    return InputError(
+        f"A quote on line {line} of {name} is not closed at the end of its cell.",
+        'Put quotes around the whole cell, and write each quote inside it as "".',
+    )
 
 
 def _names(cells: Cells) -> list[str]:
@@ -138,11 +142,19 @@ def _table(text: str, name: str, mark: str, head: list[Cells]) -> Table:
     return Table(header, list(rows.values()), list(rows), mark, sum(bool(filled(row)) for row in titles), repeated)
 
 
-def all_rows(text: str, columns: Cells, name: str) -> tuple[list[Cells], str]:
+def all_rows(file: IO[str], columns: Cells, name: str) -> tuple[list[Cells], str]:
     """Every row as it stands, and the separator under which the most columns are found."""
-    heads, wanted = _heads(text, ""), set(map(folded, columns))
+    heads, wanted = _heads(file.read(_HEAD_CHARS), ""), set(map(folded, columns))
     mark = max(heads, key=lambda each: max((len(wanted & set(map(folded, row))) for row in heads[each]), default=0))
-    return list(_reader(_well_quoted(text, mark, name), mark)), mark
+    file.seek(0)
+    reader, rows, line = csv.reader(file, delimiter=mark, strict=True), [], 1
+    try:
+        for cells in reader:
+            rows.append(list(map(sys.intern, cells)))  # fields often share their sources
+            line = reader.line_num + 1
+    except csv.Error:
+        raise _unclosed_quote(line, name) from None
+    return rows, mark
 
 
 def _rows(reader: Any, name: str, head: list[Cells]) -> Iterator[tuple[int, Cells]]:

@@ -27,7 +27,6 @@ from ask_google.batch.result_rows import (
     fields_of,
     free_name,
 )
-from ask_google.batch.rows import read_text
 from ask_google.errors import InputError
 from ask_google.safety.scrubbing import REDACTED, fix_surrogates
 
@@ -60,11 +59,15 @@ class ResultTable:
         self.written, self.notices = self.merge.written, list[str]()
 
     def _read(self, path: Path) -> dict[int, Cells]:
+        """Line by line, as a table is far larger than its input."""
+        with path.open("rb") as start:
+            encoding = "utf-16" if start.read(2) in (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE) else "utf-8-sig"
         try:
-            text = read_text(path.read_bytes(), str(path), None)
-        except InputError as error:
-            raise InputError(error.message, "Save it as CSV UTF-8, so that your edits can be kept.") from None
-        rows, self._separator = all_rows(text, self._columns.order, str(path))
+            with path.open(encoding=encoding) as file:
+                rows, self._separator = all_rows(file, self._columns.order, str(path))
+        except UnicodeDecodeError:
+            hint = "Save it as CSV UTF-8, so that your edits can be kept."
+            raise InputError(f"{path} is not UTF-8 text.", hint) from None
         return dict(enumerate(rows, 1))
 
     def write(self, file: IO[bytes], records: Iterable[Record | None]) -> bool:

@@ -64,7 +64,7 @@ def read_batch(
         return _workbook_batch(data, name, template, sheet)
     if sheet is not None:
         raise InputError(f"--sheet is only for a workbook, and {name} is not one.", "Leave it out.")
-    text, suffix = read_text(data, name, encoding), name.lower().rpartition(".")[2]
+    text, suffix = _read_text(data, name, encoding), name.lower().rpartition(".")[2]
     if not text.strip():
         raise _no_questions(name)
     if suffix in ("jsonl", "ndjson", "json") or re.match(r'\s*(\[\s*)?\{\s*"', text):
@@ -125,7 +125,7 @@ def _no_questions(name: str) -> InputError:
     return InputError(f"{name} has no questions.", "Put one on each line, or in the rows under the header.")
 
 
-def read_text(data: bytes, name: str, encoding: str | None) -> str:
+def _read_text(data: bytes, name: str, encoding: str | None) -> str:
     text = _decode(data, name, encoding)
     if "\0" in text:
         raise InputError(

@@ -201,7 +201,8 @@ def test_a_table_without_our_header_is_left_alone(output):
     assert (output.run(), output.result.exit_code, output.path.read_bytes()) == ([], 2, before)
 
 
-def test_a_csv_as_a_spreadsheet_saves_it_has_no_edits(gemini):
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])
+def test_a_csv_as_a_spreadsheet_saves_it_has_no_edits(gemini, encoding):
     gemini.will(reply)
     output = Output(TABLE, gemini)
     output.run("--limit", 2)
@@ -211,12 +212,20 @@ def test_a_csv_as_a_spreadsheet_saves_it_has_no_edits(gemini):
     TABLE.write_bytes((text + "geprüft\n").encode("cp1252"))
     assert output.run() == []
     assert "Save it as CSV UTF-8" in output.result.stderr
-    TABLE.write_bytes(text.encode())
+    TABLE.write_bytes(text.encode(encoding))
     assert output.run() == ["c", "d"]
     assert "you changed" not in output.result.stderr
     rows = table(separator=";")
     assert [row["staff"] for row in rows] == ["12,5", "12,5", "12.5", "12.5"]
     assert all("nodejs.org" in row["founded_sources"] for row in rows)
+
+
+def test_a_quote_that_is_left_open_in_a_csv_is_named_and_swallows_no_rows(gemini):
+    batch("question\na\nb\nc\n", "-o", TABLE, "--limit", 1)
+    TABLE.write_bytes(before := TABLE.read_bytes().replace(b"\nb,", b'\n"b,'))
+    result = batch("question\na\nb\nc\n", "-o", TABLE)
+    assert (result.exit_code, TABLE.read_bytes(), len(gemini.searches)) == (2, before, 1)
+    assert "A quote on line 3 of out.csv" in result.stderr
 
 
 def test_an_edited_prose_answer_loses_its_sources_and_an_old_error_goes(gemini):
