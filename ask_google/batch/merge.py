@@ -26,8 +26,11 @@ class Merge:
         self.added_rows = 0
         self.is_new, self._earlier = is_new, written
         self.written: Written = {}
-        keys = ((self.text(number, key_column).partition("-")[0], number) for number in reversed(self.rows))
-        self.places = {key: number for key, number in keys if key}
+        self.overwritten = {key_column}  # the columns in which any text is ours to replace
+        self.places = {key: number for number in reversed(self.rows) if (key := self.key_at(number))}
+
+    def key_at(self, number: int) -> str:
+        return self.text(number, self.key_column).partition("-")[0]
 
     def has_column(self, name: str) -> bool:
         """When the table was read."""
@@ -37,6 +40,10 @@ class Merge:
         index = self.indexes.get(folded(column))
         cell = "" if index is None else cell_at(self.rows.get(number or 0, []), index)
         return (with_address(plain_text(cell.value), cell.url) if isinstance(cell, SheetCell) else cell).strip()
+
+    def has_written(self, key: str, column: str, text: str) -> bool:
+        """In an earlier run."""
+        return _digest(column, text) in self._earlier.get(key, "")
 
     def is_deleted(self, key: str) -> bool:
         return not self.is_new and key in self._earlier and key not in self.places
@@ -62,7 +69,7 @@ class Merge:
         number, changes = self.places[key], {}
         for column, cell in wanted.items():
             present = self.text(number, column)
-            is_ours = self.record(key, column, cell, present) or column == self.key_column
+            is_ours = self.record(key, column, cell, present) or column in self.overwritten
             if column in kept or not is_ours:
                 continue
             if not is_same(cell, present) or (number not in self.rows and folded(column) in self.indexes):
@@ -108,4 +115,5 @@ def _normalized(text: str) -> str:
 
 
 def _digest(column: str, text: str) -> str:
+    text = text.upper() if text in ("true", "false") else text  # as a CSV table has them
     return f"{zlib.crc32(f'{column}:{_normalized(text)}'.encode(errors='replace')):08x}"

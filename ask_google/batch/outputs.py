@@ -85,6 +85,7 @@ class LinesOutput:
         self.journal = Journal(self._journal_path, Content([]), notify)
         self.unverified_options: list[str] = []
         self.review = Review()
+        self.row_numbers: dict[int, int] | None = None  # in a table, by `Row.sheet_row`
         for each in (path, self._journal_path):
             if os.path.exists(each) and not each.is_file():  # noqa: PTH110 (pathlib raises for a long name)
                 raise InputError(f"{each} is not a regular file.", "Name a file, or leave --output out for stdout.")
@@ -237,6 +238,8 @@ class TableOutput(LinesOutput):
                 self.path.touch()  # so that a new table gets the usual permissions
                 file.seek(0)
                 replace_file(self.path, file)
+        places = zip(self._job.batch.rows, map(table.merge.places.get, table.merge.keys), strict=True)
+        self.row_numbers = {row.sheet_row: number for row, number in places if number}
         self.journal.set_table(TableState(digest, table.written if digest else earlier.written | table.written))
         for notice in sorted(set(table.notices) - self._told):
             self._notify(notice)

@@ -3,7 +3,7 @@
 import hashlib
 import json
 from collections import Counter, defaultdict, deque
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from datetime import date, datetime
 from itertools import count, islice
@@ -20,6 +20,7 @@ from ask_google.batch.grid import (
     cell_at,
     filled,
     folded,
+    plain_text,
     with_address,
 )
 from ask_google.batch.job import Job
@@ -29,6 +30,7 @@ from ask_google.batch.rows import Row
 from ask_google.errors import InputError
 
 ALL_DATA = ""  # the field of a schema without properties, as the JSON Pointer to all of the data
+_INPUT = ""  # as a column in `Written`, all of a row's cells in the input
 NOT_ASKED = "Not asked yet."
 REMAKE_HINT = "Undo that, or move the file away to have it made again from the saved answers."
 
@@ -39,6 +41,7 @@ class Columns(NamedTuple):
     values: dict[str, str]  # by field
     sources: dict[str, str]  # by field
     status: str  # it has text wherever a row is not answered
+    date: str
     key: str
     order: Cells  # all of them
 
@@ -53,11 +56,16 @@ class RowResult(NamedTuple):
 
 
 class Review(NamedTuple):
-    """What the user has done to a table. Rows go by `Row.number`."""
+    """What the user has done to a table, or to the input since saving it."""
 
-    edited_cells: int = 0
+    # By `Row.number`:
     cleared: frozenset[int] = frozenset()
     withheld: frozenset[int] = frozenset()  # not answered, and deleted or filled in by hand
+    # By the number in the table:
+    edited: Sequence[int] = ()  # once for each value
+    mismatched: Sequence[int] = ()  # the question or id is not the input's
+    orphaned: Sequence[int] = ()  # the input no longer has the question
+    outdated: Sequence[int] = ()  # other cells have changed in the input
 
 
 class RowUpdate(NamedTuple):
@@ -124,6 +132,8 @@ class ResultMerge(Merge):
         sheet = found or Sheet({top: table.columns}, merged)
         super().__init__(sheet, number, columns.key, written, is_new=found is None)
         self.keys = list(_row_keys(job.batch.rows))
+        self.former_keys: dict[str, str] = {}  # by the key of a row that was found by its content
+        self.overwritten.add(columns.date)
         alike = defaultdict[str, deque[int]](deque)
         for index in range(self.width):
             alike[folded(cell_at(self.header, index))].append(index)
@@ -147,31 +157,48 @@ class ResultMerge(Merge):
                 f"{name} has lost the columns that tell its rows apart, so it was left alone.", REMAKE_HINT
             )
         keys = defaultdict[tuple[str, ...], dict[str, None]](dict)
-        for key, cells in zip(self.keys, batch.table.rows, strict=True):
+        inputs = dict(zip(self.keys, batch.table.rows, strict=True))
+        for key, cells in inputs.items():
             for form in (str, exact_text):
                 keys[tuple(_loose(form(cell_at(cells, index))) for index in batch.key_columns)][key] = None
-        unplaced = {
-            content: deque(each for each in alike if each not in self.places) for content, alike in keys.items()
-        }
-        known, misplaced = set(self.keys), []
-        for number, cells in self.rows.items():
-            content = tuple(_loose(cell_at(cells, self.input_indexes[index])) for index in batch.key_columns)
-            key = self.text(number, self.key_column).partition("-")[0]
+        unplaced = {content: left for content, alike in keys.items() if (left := self._unplaced(alike))}
+        misplaced = []
+        for number in self.rows:
+            content = tuple(_loose(self._input_cell(number, index)) for index in batch.key_columns)
+            key = self.key_at(number)
             if content not in keys:
                 continue
             if key in keys[content]:
                 self.places[key] = number  # rather than a copy of it that the user made into another row
-            elif key in known:
+            elif key in inputs:
                 misplaced.append((key, number))
-            elif unplaced[content] and not (
-                key and any(self.text(number, each) for each in self._columns.values.values())
-            ):
-                self.adopt(unplaced[content].popleft(), number, key)
+            elif (free := unplaced.get(content)) and (not key or self._can_take(number, inputs[free[0]])):
+                self.former_keys[free[0]] = key
+                self.adopt(free.popleft(), number, key)
         if len(numbers := [number for key, number in misplaced if self.places[key] == number]) > 1:
             raise InputError(
                 f"Row {numbers[0]} of {name} has another row's answers, as if only some columns had been sorted.",
                 REMAKE_HINT,
             )
+
+    def _unplaced(self, keys: Iterable[str]) -> deque[str]:
+        return deque(each for each in keys if each not in self.places)
+
+    def _input_cell(self, number: int, index: int) -> str:
+        """The table's copy of a cell of the input."""
+        return cell_at(self.rows[number], self.input_indexes[index])
+
+    def _can_take(self, number: int, cells: Cells) -> bool:
+        """Whether a row that had another question now has exactly this one, and no value that the user typed."""
+        values = ((column, self.text(number, column)) for column in self._columns.values.values())
+        return all(not text or self.has_written(self.key_at(number), column, text) for column, text in values) and all(
+            folded(exact_text(self._input_cell(number, index))) == folded(exact_text(cell_at(cells, index)))
+            for index in self._job.batch.key_columns
+        )
+
+    def _differs(self, number: int, cells: Cells, indexes: Iterable[int]) -> bool:
+        pairs = ((self._input_cell(number, i), cell_at(cells, i)) for i in indexes if i in self.input_indexes)
+        return any(here != there and _spellings(here).isdisjoint(_spellings(there)) for here, there in pairs)
 
     def results(self, records: Iterable[Record | None]) -> Iterator[RowResult]:
         for row, key, found in zip(self._job.batch.rows, self.keys, records, strict=True):
@@ -183,22 +210,32 @@ class ResultMerge(Merge):
                 for field, column in self._columns.values.items()
                 if ((text := self.text(number, column)) or (has_answer and self.has_column(column)))
                 and not is_same(Cell(values[field]), text)
+                and not self.former_keys.get(key)  # its values answer the former question
             }
             yield RowResult(row, key, record, values, edits, has_answer)
 
     def review(self, records: Iterable[Record | None]) -> Review:
-        edited, cleared, withheld = 0, set(), set()
-        for result in self.results(records):
+        batch, cleared, withheld = self._job.batch, set(), set()
+        edited, mismatched, outdated = list[int](), [], []
+        for result, cells in zip(self.results(records), batch.table.rows, strict=True):
             if result.row.skip_reason:
                 continue
+            if number := self.places.get(key := result.key, 0):
+                is_changed = self.key_at(number) and not self.has_written(self.key_at(number), _INPUT, _joined(cells))
+                if self._differs(number, cells, batch.key_columns):
+                    mismatched.append(number)
+                elif is_changed and self._differs(number, cells, self.input_indexes):
+                    outdated.append(number)
             if self._is_cleared(result):
                 cleared.add(result.row.number)
                 continue
-            edited += len(result.edits)
+            edited += [number] * len(result.edits)
             is_done = result.record and "error" not in result.record
-            if not is_done and (self.is_deleted(result.key) or len(result.edits) == len(result.values)):
+            if not is_done and (self.is_deleted(key) or len(result.edits) == len(result.values)):
                 withheld.add(result.row.number)
-        return Review(edited, frozenset(cleared), frozenset(withheld))
+        current = set(map(self.places.get, self.keys))
+        orphaned = [number for number in self.rows if number not in current and self.key_at(number)]
+        return Review(frozenset(cleared), frozenset(withheld), edited, mismatched, orphaned, outdated)
 
     def updates(
         self, records: Iterable[Record | None], cells_of: Callable[[RowResult], Mapping[str, Cell]]
@@ -213,10 +250,12 @@ class ResultMerge(Merge):
             number, wanted = self.places[key], {self.key_column: Cell(_stamped(key, result.record)), **cells_of(result)}
             for column, cell in cells_of(result._replace(edits={})).items() if result.edits else ():
                 self.record(key, column, cell, "")  # Batch table 1 has no record of what it wrote
+            self.record(key, _INPUT, Cell(_joined(cells)), "")
             kept = {self._columns.values[field] for field in result.edits}
             if result.has_answer:  # what the user has emptied stays empty, and a column that was deleted stays away
                 needed = (*self._columns.values.values(), self.key_column)
                 kept |= {column for column in wanted if column not in needed and not self.text(number, column)}
+                kept.add(self._columns.date)
             yield RowUpdate(result, number, copied, self.changes(key, wanted, kept))
 
     def _has_held(self, key: str, record: Record) -> bool:
@@ -260,6 +299,14 @@ def _stamped(key: str, record: Record) -> str:
         return key
     answer = json.dumps([record.get(name) for name in ("asked_at", "text", "data")])
     return f"{key}-{hashlib.sha256(answer.encode()).hexdigest()[:6]}"
+
+
+def _joined(cells: Cells) -> str:
+    return "\t".join(map(exact_text, cells))
+
+
+def _spellings(cell: str) -> set[str]:
+    return {_loose(each) for each in (cell, exact_text(cell), plain_text(SheetCell.of(cell).value))}
 
 
 def _loose(text: str) -> str:

@@ -50,6 +50,7 @@ class ResultTable:
             values={field: names[0] for field, names in pairs.items()},
             sources={field: names[1] for field, names in pairs.items() if len(names) > 1},
             status=self._names["error"],
+            date=self._names["asked_on"],
             key=self._names["row_key"],
             order=[*chain.from_iterable(pairs.values()), *self._names.values()],
         )

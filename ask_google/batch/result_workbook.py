@@ -53,11 +53,11 @@ class ResultWorkbook:
         taken, fields = set(map(folded, job.batch.table.columns)), fields_of(job)
         if len(job.batch.rows) * len(fields) + HEADER_ROW > MAX_SHEET_ROWS:
             raise InputError(f"{path} would need more rows of evidence than a sheet holds.", SPLIT_HINT)
-        self._date, notes, key = (free_name(name, taken, " ") for name in ("Asked on", "Notes", "Row key"))
+        date_column, notes, key = (free_name(name, taken, " ") for name in ("Asked on", "Notes", "Row key"))
         values = {field: free_name(field or "data", taken, " ") for field in fields}
         sources = {field: free_name(f"{name} source", taken, " ") for field, name in values.items()}
         pairs = [name for field in fields for name in (values[field], sources[field])]
-        self._columns = Columns(values, sources, notes, key, [*pairs, self._date, notes, key])
+        self._columns = Columns(values, sources, notes, date_column, key, [*pairs, date_column, notes, key])
         self.written: Written = {}
         self.notices: list[str] = []
         with reporting_damage(self._name):
@@ -92,7 +92,7 @@ class ResultWorkbook:
                     editor.set_cells(update.number, cells, neighbour)
                     has_changed = True
                 evidence.add(update.result, update.number)
-            evidence.finish(set(merge.keys))
+            evidence.finish({*merge.keys, *merge.former_keys.values()})
             editor.add_columns(merge, self._widths, neighbour)
             self.written = merge.written | evidence.merge.written
             self._drop_what_cannot_stay()
@@ -137,7 +137,7 @@ class ResultWorkbook:
             wanted = properties[field] if isinstance(properties.get(field), dict) else {}
             is_short = wanted.get("type") in ("integer", "number", "boolean") or wanted.get("format") == "date"
             widths[name] = _PROSE_WIDTH if self._job.schema is None else _NUMBER_WIDTH if is_short else _TEXT_WIDTH
-        return widths | {self._date: _NUMBER_WIDTH, self._columns.status: _NOTES_WIDTH}
+        return widths | {self._columns.date: _NUMBER_WIDTH, self._columns.status: _NOTES_WIDTH}
 
     def _scrubbed(self, text: str) -> str:
         return self._job.scrubber.secrets.sub(REDACTED, fix_surrogates(text))
@@ -167,7 +167,7 @@ class ResultWorkbook:
             width = self._widths[self._columns.values[field]] if isinstance(value, str) else 0
             cells[self._columns.values[field]] = Cell(value, look=alert, wrap_at=width)
             cells[self._columns.sources[field]] = source._replace(look=alert | Look.LEFT)
-        cells[self._date] = Cell(asked_on(result.record), look=Look.LEFT)
+        cells[self._columns.date] = Cell(asked_on(result.record), look=Look.LEFT)
         return cells | {self._columns.status: Cell(_notes(result), wrap_at=_NOTES_WIDTH)}
 
 

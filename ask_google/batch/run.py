@@ -1,7 +1,7 @@
 """One run of a batch: the rows that it asks, and where every row stands afterwards."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from typing import NamedTuple
 
 from ask_google.batch.fingerprint import can_reuse_prose
@@ -25,6 +25,7 @@ class Summary(NamedTuple):
     answered: int
     unsourced_rows: list[int]
     unsourced_values: dict[int, int]  # by row, in the rows that do have a source
+    failures: dict[str, list[int]]  # in this run, by reason
 
 
 class BatchRun:
@@ -40,7 +41,7 @@ class BatchRun:
             and can_reuse_prose(entry.record(), job.options)
         }
         self.counts: Counter[str] = Counter()  # answered, failed and masked, in this run
-        self.failures: dict[str, list[int]] = defaultdict(list)  # the sheet rows of each reason
+        self._failures: dict[str, list[int]] = defaultdict(list)  # the sheet rows of each reason
         self._statuses = {number: entry.status for number, entry in earlier.by_row.items()}
 
     def questions(self) -> Iterator[tuple[Row, Question | InputError]]:
@@ -78,16 +79,21 @@ class BatchRun:
 
         return await ask_rows(self.rows, jobs, ask_row)
 
-    def summary(self) -> Summary:
+    def summary(self, row_numbers: Mapping[int, int] | None = None) -> Summary:
+        """`row_numbers` are those of a table, by the input's. The rows that were deleted from it are not named."""
         rows = self._job.batch.rows
+        numbers = {row.sheet_row: row.sheet_row for row in rows} if row_numbers is None else row_numbers
         statuses = ((row.sheet_row, self._statuses.get(row.number)) for row in rows)
         answered = {number: each for number, each in statuses if each and each.outcome is Outcome.ANSWERED}
-        values = {number: each.unsourced_values for number, each in answered.items() if each.is_sourced}
+        listed = {numbers[number]: each for number, each in answered.items() if number in numbers}
+        values = {number: each.unsourced_values for number, each in listed.items() if each.is_sourced}
+        failures = {reason: [numbers[n] for n in failed if n in numbers] for reason, failed in self._failures.items()}
         return Summary(
             total=len(answered.keys() | {row.sheet_row for row in self.pending}),
             answered=len(answered),
-            unsourced_rows=[number for number, each in answered.items() if not each.is_sourced],
+            unsourced_rows=[number for number, each in listed.items() if not each.is_sourced],
             unsourced_values={number: count for number, count in values.items() if count},
+            failures={reason: failed for reason, failed in failures.items() if failed},
         )
 
     def _count(self, row: Row, result: Result) -> None:
@@ -97,4 +103,4 @@ class BatchRun:
         self.counts.update(failed=1)
         # With no cause, the message is a validator's, which differs for each row and is written for programmers.
         is_misfit = isinstance(result, ExtractionError) and result.__cause__ is None
-        self.failures[_UNREADABLE_FIELDS if is_misfit else result.message].append(row.sheet_row)
+        self._failures[_UNREADABLE_FIELDS if is_misfit else result.message].append(row.sheet_row)

@@ -143,14 +143,13 @@ def _execute(run: BatchRun, output: LinesOutput | None, jobs: int) -> AskGoogleE
             _note_all(messages.link_lines(await resolve_links(run.pipeline, output.journal, jobs)))
         return await _ask(run, output, jobs)
 
-    path = output.path if output else None
     try:
         with output.writing() if output else nullcontext():
             stop = run_and_close(run.pipeline, work) if run.rows or resolves_links else None
     except (KeyboardInterrupt, SystemExit):
-        _note_all(messages.summary_lines(run, path))
+        _note_all(messages.summary_lines(run, output))
         raise
-    _note_all(messages.summary_lines(run, path))
+    _note_all(messages.summary_lines(run, output))
     return stop
 
 

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 
 from ask_google.batch.estimates import shortfall
+from ask_google.batch.outputs import LinesOutput
 from ask_google.batch.records import Outcome
 from ask_google.batch.result_rows import Review
 from ask_google.batch.results import Results
@@ -43,12 +44,24 @@ def opening_notices(batch: Batch, earlier: Results, run: BatchRun) -> Iterator[s
 
 
 def review_notices(review: Review, path: Path) -> Iterator[str]:
-    if review.edited_cells:
-        yield f"{_are(review.edited_cells, 'value', f' that you changed in {path}')} kept."
+    if rows := review.edited:
+        yield f"{_are(len(rows), 'value', f' that you changed in {path}')} kept: {_named_rows(set(rows)).lower()}."
     if review.cleared:
         yield f"{_are(len(review.cleared), 'row', ' that you cleared')} to be asked again."
     if review.withheld:
         yield f"{_are(len(review.withheld), 'row', ' that you deleted or filled in')} not asked."
+    if rows := review.mismatched:
+        yield (
+            f"Warning: In {_named_rows(rows).lower()} of {path}, the cells that make the question differ from the "
+            "input's, and the answers are for the input's. To ask the new question, change the input too."
+        )
+    if rows := review.orphaned:
+        yield (
+            f"Warning: The input no longer asks what {_named_rows(rows).lower()} of {path} did, so any answers there "
+            "are out of date. A changed question gets a new row at the end."
+        )
+    if rows := review.outdated:
+        yield f"Warning: The input has changed for {_named_rows(rows).lower()} of {path}. That is not copied."
 
 
 def unverified_notice(labels: list[str]) -> str:
@@ -78,8 +91,9 @@ def link_lines(counts: Counter[str]) -> Iterator[str]:
         yield f"{counted(counts['unresolved'], 'link')} could not be replaced. Google's links expire in about 30 days."
 
 
-def summary_lines(run: BatchRun, path: Path | None) -> Iterator[str]:
-    counts, spent, summary = run.counts, run.pipeline.spent, run.summary()
+def summary_lines(run: BatchRun, output: LinesOutput | None) -> Iterator[str]:
+    counts, spent, path = run.counts, run.pipeline.spent, output and output.path
+    summary = run.summary(output.row_numbers if output else None)
     if counts["masked"]:
         yield f"Masked secrets in {counted(counts['masked'], 'question')}; each has a warning."
     yield (
@@ -89,7 +103,7 @@ def summary_lines(run: BatchRun, path: Path | None) -> Iterator[str]:
     )
     if path:
         yield f"{path} has answers for {summary.answered:,} of {counted(summary.total, 'row')}."
-    yield from failure_lines(run.failures, "failed")
+    yield from failure_lines(summary.failures, "failed")
     if rows := summary.unsourced_rows:
         yield f"{_have(len(rows), 'answer')} no source: {_named_rows(rows).lower()}."
     if values := summary.unsourced_values:

@@ -1,13 +1,14 @@
 """A rerun keeps what the user has done to a table, in either format."""
 
 import csv
+import re
 from pathlib import Path
 
 import openpyxl
 import pytest
 
 from ask_google.batch.result_rows import ResultMerge
-from tests.batch.batching import BOOK, TABLE, batch, column, echo, sheet_rows, table
+from tests.batch.batching import BOOK, TABLE, batch, column, echo, sheet_rows, table, typed
 from tests.conftest import sent_text
 from tests.fakes.gemini import extracted, failure, grounded
 
@@ -84,7 +85,7 @@ def test_a_changed_value_stays_and_no_longer_claims_our_source(output):
     output.save(rows)
     for expected in (["c"], ["d"], []):
         assert output.run("--limit", 1) == expected
-    assert "3 values that you changed" in output.result.stderr
+    assert f"3 values that you changed in {output.path} are kept: rows 2, 3 and 4." in output.result.stderr
     assert output.column("staff") == ["99", "12.5", "5", "12.5"]
     assert [bool(each) for each in output.column("founded")] == [True, False, True, True]
     assert ["nodejs.org" in each for each in output.column(output.source)] == [False, True, False, True]
@@ -133,6 +134,65 @@ def test_a_row_that_is_corrected_here_and_in_the_input_is_answered_in_its_place(
     output.save([row | {"Vendor": "fixed"} if row["Vendor"] == "c" else row for row in output.rows()])
     assert output.run(text=VENDORS.replace(",c", ",fixed")) == ["fixed", "d"]
     assert (output.column("staff"), output.column(output.status)) == (["12.5"] * 4, [""] * 4)
+
+
+@pytest.mark.parametrize("limits", [[9], [0, 9]])
+def test_an_answered_row_that_is_corrected_in_both_files_loses_its_old_answer(output, gemini, limits):
+    output.save([row | {"Vendor": "fixed"} if row["Vendor"] == "a" else row for row in output.rows()])
+    gemini.will(typed({"staff": 3, "founded": None, "listed": False}, "It has 3."))
+    for limit in limits:
+        output.run("--limit", limit, text=VENDORS.replace(",a", ",fixed"))
+        assert not re.search("Warning|you changed", output.result.stderr)
+        assert output.column("staff")[0] == ("3" if limit else "")
+    assert output.column("Vendor") == ["fixed", "b", "c", "d"]
+    assert (output.column("staff"), output.column("founded")[0]) == (["3", "12.5", "3", "3"], "")
+    if output.path == BOOK:
+        assert {row["Question"].value for row in sheet_rows(BOOK, "Evidence", 2)} == {None, "fixed", *"bcd"}
+
+
+@pytest.mark.parametrize(
+    ("here", "there", "warning"),
+    [
+        ({"Vendor": "other"}, "007,a", "In row 5 of"),
+        ({"id": "8", "Vendor": "b"}, "007,a", "In row 5 of"),
+        ({}, "007,other", "no longer asks what row 5 of"),
+        ({}, "7.0,a", "no longer asks what row 5 of"),
+        ({}, "", "no longer asks what row 5 of"),
+        ({"Vendor": "other", "staff": 99}, "007,other", "no longer asks what row 5 of"),
+    ],
+)
+def test_an_answer_to_another_question_than_its_row_shows_is_named_in_every_run(output, here, there, warning):
+    first, *others = output.rows()
+    output.save([*others, first | here])
+    for _ in range(2):
+        output.run(text=VENDORS.replace("007,a", there))
+        assert output.result.stderr.count("Warning") == output.result.stderr.count(warning) == 1
+    assert output.column("staff")[3] == str(here.get("staff", 12.5))
+
+
+def test_a_change_to_the_input_that_is_not_copied_is_named_once(output):
+    text = "id,Vendor,Spend\n007,a,1\n8,b,2\n9,c,3\n"
+    output.run(text=text)
+    output.save([row | {"Spend": spend} for row, spend in zip(output.rows(), (1, 20, 30), strict=True)])
+    for count in (1, 0):
+        output.run(text=text.replace(",1", ",10").replace(",2", ",20"))
+        assert output.result.stderr.count("Warning") == output.result.stderr.count("changed for row 2 of") == count
+
+
+def test_the_summary_numbers_rows_as_the_table_does(output, gemini):
+    output.save(output.rows()[::-1])
+    gemini.will(failure(409), grounded(), extracted({"staff": 1, "founded": None, "listed": None}))
+    output.run()
+    assert "Row 3 failed" in output.result.stderr
+    assert "1 value has no source: row 2." in output.result.stderr
+
+
+def test_a_row_that_is_asked_again_gets_its_new_date(output):
+    column = "asked_on" if output.path == TABLE else "Asked on"
+    first, second, *others = (row | {column: "1/2/2020"} for row in output.rows())
+    output.save([first | dict.fromkeys(FIELDS, ""), second, *others])
+    output.run("--limit", 1)
+    assert [each == "1/2/2020" for each in output.column(column)[:2]] == [False, True]
 
 
 def test_rows_that_were_deleted_or_filled_in_are_not_asked(output):

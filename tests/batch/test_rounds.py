@@ -45,10 +45,10 @@ def test_the_summary_speaks_of_the_spreadsheet(gemini):
     assert lines[1].startswith("2 answered, 3 failed, 1 left · 2 searches")
     assert lines[2:] == [
         "out.csv has answers for 2 of 6 rows.",
-        "Rows 5 and 9 failed: Gemini rejected the request (409): It failed.",
-        "Row 8 failed: The answer is kept, but it did not fit the fields of --schema.",
-        "1 answer has no source: row 7.",
-        "1 other value has no source: row 4.",
+        "Rows 3 and 6 failed: Gemini rejected the request (409): It failed.",
+        "Row 5 failed: The answer is kept, but it did not fit the fields of --schema.",
+        "1 answer has no source: row 4.",
+        "1 other value has no source: row 2.",
         "Run it again to continue: it asks only the 4 rows that are not answered.",
     ]
 
