@@ -208,6 +208,17 @@ def test_values_keep_their_types_in_a_workbook_that_libreoffice_saved(gemini):
     assert [row["founded"].value for row in sheet_rows()] == [datetime(1999, 3, 4)] * 2
 
 
+def test_a_false_that_libreoffice_saved_as_a_formula_is_no_edit(gemini):
+    gemini.will(typed({"listed": False}))
+    for limit in (1, 1, 0):
+        result = batch("question\na\nb\n", "-o", BOOK, "--schema", "listed bool", "--limit", limit)
+        assert "you changed" not in result.stderr
+        parts = unzipped(BOOK.read_bytes())
+        parts[SHEET] = re.sub(rb't="b"(.*?)>', rb't="n"\1><f>FALSE()</f>', parts[SHEET])
+        BOOK.write_bytes(zipped(parts))
+    assert [row["listed source"].value for row in sheet_rows()] == ["nodejs.org"] * 2
+
+
 def test_each_item_of_a_list_has_its_evidence(gemini):
     gemini.will(grounded("It is in Bern."), extracted({"sites": ["Bern", "Rome"]}, **{"sites/0": "It is in Bern."}))
     Path("s.json").write_text('{"type": "object", "properties": {"sites": {"type": "array"}}}')

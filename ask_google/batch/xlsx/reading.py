@@ -72,7 +72,9 @@ def epoch_of(package: Package) -> datetime:
 class SheetReader:
     def __init__(self, package: Package) -> None:
         self._package, self._name = package, package.name
-        self._epoch, self._is_uncalculated = epoch_of(package), package.flag("calcPr", "fullCalcOnLoad")
+        self._epoch = epoch_of(package)
+        # In an output we set the flag ourselves, and LibreOffice saves each FALSE as a formula that gives 0.
+        self._is_uncalculated = package.is_input and package.flag("calcPr", "fullCalcOnLoad")
 
     def read(self, part: str) -> Sheet:
         rows: dict[int, Cells] = {}
