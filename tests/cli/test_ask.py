@@ -218,7 +218,8 @@ def test_reported_searches_are_recorded_when_the_process_is_told_to_stop(gemini,
         eventually(lambda: gemini.searches and time.monotonic() > gemini.searches[0].time + 1)
         process.send_signal(getattr(signal, name))
         assert process.wait(20) == 128 + getattr(signal, name)
-    assert json.loads(cli("usage", "--json").stdout)["total"]["searches"] == 2
+    total = json.loads(cli("usage", "--json").stdout)["total"]
+    assert (total["searches"], total["assumed_searches"]) == (12, 10)
 
 
 def test_a_quoted_question_needs_no_command(gemini):

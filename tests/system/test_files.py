@@ -1,6 +1,7 @@
 import os
 import stat
 import sys
+import tempfile
 import time
 from pathlib import Path
 
@@ -8,7 +9,7 @@ import pytest
 
 from ask_google.install.catalog import clients
 from ask_google.system.files import replace_file
-from tests.conftest import KEY, cli, sent_text
+from tests.conftest import KEY, ask_json, cli, sent_text
 
 windows_only = pytest.mark.skipif(sys.platform != "win32", reason="other systems allow it")
 PAID_OUTPUTS = [("research", "--yes", "q", "-o"), ("ask", "--batch", "in.txt", "-o")]
@@ -42,6 +43,7 @@ def test_a_name_that_cannot_be_written_is_refused_before_paying(gemini, command,
 @pytest.mark.parametrize("command", [(*PAID_OUTPUTS[0], "r.md"), (*PAID_OUTPUTS[1], "r.csv"), ("install", "cursor")])
 def test_an_unwritable_folder_is_tried_once(gemini, monkeypatch, command):
     tried, real_open = [], os.open
+    tempfile.gettempdir()  # which makes a trial file the first time
 
     def refuse_creation(path, flags, *arguments, **options):
         if not flags & os.O_CREAT or "state" in Path(path).parts:
@@ -89,3 +91,11 @@ def test_a_read_only_file_is_named_as_that():
     with pytest.raises(PermissionError, match="read-only"):
         replace_file(Path("in.txt"), [b"new"])
     assert names() == ["in.txt"]
+
+
+def test_a_question_needs_no_temporary_folder(gemini, monkeypatch):
+    def none_usable():
+        raise FileNotFoundError(2, "No usable temporary directory found")
+
+    monkeypatch.setattr(tempfile, "gettempdir", none_usable)
+    assert ask_json("-m", "flash", "q")["warnings"] == []
