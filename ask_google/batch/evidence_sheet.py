@@ -4,7 +4,7 @@ import zlib
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from ask_google.batch.grid import Cell, Look, Sheet, Value, cell_at, folded
+from ask_google.batch.grid import Cell, Formatting, Sheet, Value, cell_at, folded
 from ask_google.batch.merge import Merge, Written, is_same
 from ask_google.batch.records import Record
 from ask_google.batch.result_rows import RowResult, asked_at, asked_on, field_of, header_row
@@ -113,17 +113,17 @@ class EvidenceSheet:
             self.has_changed = True
 
     def _cells(self, claim: Claim, record: Record, row_number: int) -> dict[str, Cell]:
-        alert = Look.ALERT if claim.is_unsourced else Look.PLAIN
+        alert = Formatting.ALERT if claim.is_unsourced else Formatting.PLAIN
         inner = claim.pointer.split("/")[2 if claim.field else 1 :]
         field = " ".join([claim.field, *(str(int(each) + 1) if each.isdecimal() else each for each in inner)]).strip()
         cells = {
-            "Row": Cell(row_number, look=Look.LEFT),
+            "Row": Cell(row_number, formatting=Formatting.LEFT),
             "Question": Cell(record["question"], wrap_at=_WIDTHS["Question"]),
             "Field": Cell(field),
-            "Value": Cell(claim.value, look=alert | Look.LEFT, wrap_at=self._widths["Value"]),
-            "Check": Cell(claim.check, look=alert),
+            "Value": Cell(claim.value, formatting=alert | Formatting.LEFT, wrap_at=self._widths["Value"]),
+            "Check": Cell(claim.check, formatting=alert),
             "Quote": Cell(claim.quote, wrap_at=_WIDTHS["Quote"]),
-            "Asked on": Cell(asked_on(record), look=Look.LEFT),
+            "Asked on": Cell(asked_on(record), formatting=Formatting.LEFT),
         }
         for place, source in enumerate(claim.sources, 1):
             cells[f"Source {place}"] = source_cell(source, "" if "data" in record else f"[{source.n}] ")

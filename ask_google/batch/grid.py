@@ -32,9 +32,9 @@ class SheetCell(str):
     exact: str  # with every digit
     url: str | None
 
-    def __new__(cls, shown: str, value: Value, exact: str | None = None, url: str | None = None) -> Self:
-        cell = super().__new__(cls, shown)
-        cell.value, cell.exact, cell.url = value, shown if exact is None else exact, url
+    def __new__(cls, displayed: str, value: Value, exact: str | None = None, url: str | None = None) -> Self:
+        cell = super().__new__(cls, displayed)
+        cell.value, cell.exact, cell.url = value, displayed if exact is None else exact, url
         return cell
 
     @classmethod
@@ -46,7 +46,7 @@ class SheetCell(str):
         return cls(cell, cls.of(cell).value, cls.of(cell).exact, url)
 
 
-class Look(enum.Flag):
+class Formatting(enum.Flag):
     PLAIN = 0
     HEADER = enum.auto()
     WRAPPED = enum.auto()
@@ -63,7 +63,7 @@ class Cell(NamedTuple):
 
     value: Value = None
     url: str | None = None
-    look: Look = Look.PLAIN
+    formatting: Formatting = Formatting.PLAIN
     wrap_at: int = 0  # its column's width, if its text wraps
 
 

@@ -13,7 +13,7 @@ from ask_google.batch.grid import (
     MAX_SHEET_ROWS,
     SPLIT_HINT,
     Cell,
-    Look,
+    Formatting,
     Sheet,
     SheetCell,
     folded,
@@ -104,7 +104,9 @@ class ResultWorkbook:
 
     def _new_sheet(self, styles: Styles) -> SheetEditor:
         editor, table = SheetEditor.added(self._package, styles, _NEW_SHEET, 1), self._job.batch.table
-        names = {index: Cell(self._scrubbed(name), look=Look.HEADER) for index, name in enumerate(table.columns)}
+        names = {
+            index: Cell(self._scrubbed(name), formatting=Formatting.HEADER) for index, name in enumerate(table.columns)
+        }
         editor.set_cells(1, names, -1)
         for index, name in enumerate(table.columns):
             longest = max(len(cells[index]) for cells in (table.columns, *table.rows[:200]) if index < len(cells))
@@ -159,15 +161,15 @@ class ResultWorkbook:
         for field, value in result.values.items():
             own = [each for each in claims if each.field == field]
             sources = list(dict.fromkeys(source for each in own for source in each.sources))
-            alert = Look.ALERT if any(each.is_unsourced for each in own) else Look.PLAIN
+            alert = Formatting.ALERT if any(each.is_unsourced for each in own) else Formatting.PLAIN
             if sources:
                 source = source_cell(sources[0], after=f" +{len(sources) - 1}" if sources[1:] else "")
             else:
                 source = Cell("edited by hand" if field in result.edits else (own and own[0].check.lower()) or None)
             width = self._widths[self._columns.values[field]] if isinstance(value, str) else 0
-            cells[self._columns.values[field]] = Cell(value, look=alert, wrap_at=width)
-            cells[self._columns.sources[field]] = source._replace(look=alert | Look.LEFT)
-        cells[self._columns.date] = Cell(asked_on(result.record), look=Look.LEFT)
+            cells[self._columns.values[field]] = Cell(value, formatting=alert, wrap_at=width)
+            cells[self._columns.sources[field]] = source._replace(formatting=alert | Formatting.LEFT)
+        cells[self._columns.date] = Cell(asked_on(result.record), formatting=Formatting.LEFT)
         return cells | {self._columns.status: Cell(_notes(result), wrap_at=_NOTES_WIDTH)}
 
 

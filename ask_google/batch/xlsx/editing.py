@@ -11,7 +11,7 @@ from lxml import etree
 from openpyxl.utils.cell import absolute_coordinate, get_column_letter, quote_sheetname, range_boundaries
 from openpyxl.utils.datetime import to_excel
 
-from ask_google.batch.grid import FORMULA_START, Cell, Look, fitted, plain_text, with_address
+from ask_google.batch.grid import FORMULA_START, Cell, Formatting, fitted, plain_text, with_address
 from ask_google.batch.merge import Merge
 from ask_google.batch.xlsx.package import Element, Package, add_child, ordered_child, relationship_id
 from ask_google.batch.xlsx.reading import epoch_of, indexed_cells, stream_rows
@@ -72,8 +72,8 @@ class SheetEditor:
         for index, cell in cells.items():
             own = present[index].get("s") if index in present else None
             present[index] = element = etree.SubElement(row, f"{{{namespace}}}c")
-            look = self._fill(element, f"{get_column_letter(index + 1)}{number}", cell)
-            element.set("s", str(self._styles.derived(neighbour, None if own == "0" else own, look)))
+            formatting = self._fill(element, f"{get_column_letter(index + 1)}{number}", cell)
+            element.set("s", str(self._styles.derived(neighbour, None if own == "0" else own, formatting)))
         # LibreOffice fits a row to its text only when that is typed.
         height = min(max(map(_line_count, cells.values()), default=1) * _LINE_POINTS, _TALLEST_ROW)
         if height > float(row.get("ht") or _LINE_POINTS) and row.get("customHeight") not in ("1", "true"):
@@ -85,26 +85,26 @@ class SheetEditor:
         self._rows[number] = etree.tostring(row, encoding="UTF-8")
         self._width = max(self._width, max(present, default=0) + 1)
 
-    def _fill(self, element: Element, name: str, cell: Cell) -> Look:
-        value, look, tag = (
+    def _fill(self, element: Element, name: str, cell: Cell) -> Formatting:
+        value, formatting, tag = (
             cell.value,
-            cell.look | (Look.WRAPPED if cell.wrap_at else Look.PLAIN),
+            cell.formatting | (Formatting.WRAPPED if cell.wrap_at else Formatting.PLAIN),
             element.tag.removesuffix("c"),
         )
         if (link := self._links.pop(name, None)) is not None:
             link.getparent().remove(link)
         url = cell.url and _valid_uri(cell.url)
         if url and len(url) <= _LONGEST_LINK and len(self._links) + len(self._new_links) < _MOST_LINKS:
-            self._new_links[name], look = url, look | Look.LINK
+            self._new_links[name], formatting = url, formatting | Formatting.LINK
         elif cell.url:
             value = with_address(plain_text(value), cell.url)
         if isinstance(value, bool):
             element.set("t", "b")
             etree.SubElement(element, f"{tag}v").text = str(int(value))
-            return look | Look.BOOLEAN
+            return formatting | Formatting.BOOLEAN
         if isinstance(value, date) and value.year > self._epoch.year + 1:  # Excel has no earlier dates
             etree.SubElement(element, f"{tag}v").text = plain_text(to_excel(value, self._epoch))
-            return look | Look.DATE
+            return formatting | Formatting.DATE
         if isinstance(value, float) or (isinstance(value, int) and abs(value) < _MOST_EXACT_NUMBER):
             etree.SubElement(element, f"{tag}v").text = repr(value)
         elif text := fitted(plain_text(value)):
@@ -114,8 +114,8 @@ class SheetEditor:
             if text != text.strip():
                 inline.set("{http://www.w3.org/XML/1998/namespace}space", "preserve")
             if FORMULA_START.match(text):  # or it would become one when someone edits the cell
-                return look | Look.QUOTED
-        return look
+                return formatting | Formatting.QUOTED
+        return formatting
 
     def set_column_width(self, index: int, width: int) -> None:
         """0 hides it."""
@@ -131,7 +131,7 @@ class SheetEditor:
 
     def add_columns(self, merge: Merge, widths: Mapping[str, int], styled_like: int) -> None:
         """Writes the headers that the merge has added, and with that the sheet is complete."""
-        headers = {index: Cell(name, look=Look.HEADER) for index, name in merge.added_columns.items()}
+        headers = {index: Cell(name, formatting=Formatting.HEADER) for index, name in merge.added_columns.items()}
         self.set_cells(merge.header_row, headers, styled_like)
         for index, name in merge.added_columns.items():
             self.set_column_width(index, 0 if name == merge.key_column else max(widths[name], len(name) + 5))

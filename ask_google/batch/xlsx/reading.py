@@ -161,10 +161,10 @@ def _text(item: Element) -> str:
 
 def _number(value: float, pattern: str) -> SheetCell:
     plain = plain_text(value)  # as in the formula bar: a cell would cut a bar code to 4.00638E+12
-    shown = plain if pattern.lower() in ("general", "@") else str(format_value(value, pattern)).strip()
+    displayed = plain if pattern.lower() in ("general", "@") else str(format_value(value, pattern)).strip()
     # 007 and 1.10 say more than their numbers do, and 512,714 € says less.
-    has_every_digit = re.sub(r"\D", "", plain).strip("0") in re.sub(r"\D", "", shown)
-    return SheetCell(shown, value, shown if has_every_digit and "#,#" not in pattern else plain)
+    has_every_digit = re.sub(r"\D", "", plain).strip("0") in re.sub(r"\D", "", displayed)
+    return SheetCell(displayed, value, displayed if has_every_digit and "#,#" not in pattern else plain)
 
 
 def _date(value: Any, pattern: str) -> SheetCell:
@@ -172,8 +172,8 @@ def _date(value: Any, pattern: str) -> SheetCell:
     # xlfmt knows no eras, and would drop the dots of dd.mm.yyyy.
     escaped = re.sub(rf"({_LITERAL})|\.(?!0)", lambda part: part[1] or r"\.", pattern)
     number = value / timedelta(days=1) if isinstance(value, timedelta) else value
-    shown = str(format_value(number, ISO_DATE if re.search("[beg]", letters) else escaped)).strip()
+    displayed = str(format_value(number, ISO_DATE if re.search("[beg]", letters) else escaped)).strip()
     if not isinstance(value, datetime):
-        return SheetCell(shown, shown)
+        return SheetCell(displayed, displayed)
     value, needed = (value.date(), "dy") if value.time() == time.min else (value, "dyh")
-    return SheetCell(shown, value, shown if set(needed) <= set(letters) else plain_text(value))
+    return SheetCell(displayed, value, displayed if set(needed) <= set(letters) else plain_text(value))

@@ -6,7 +6,7 @@ from functools import cache
 from lxml import etree
 from openpyxl.styles.numbers import is_date_format
 
-from ask_google.batch.grid import Look
+from ask_google.batch.grid import Formatting
 from ask_google.batch.xlsx.package import Element, Package, add_child, local_name, ordered_child
 from ask_google.batch.xlsx.reading import BOOLEAN, ISO_DATE, number_formats
 
@@ -30,42 +30,42 @@ class Styles:
         self._root = package.tree(part)
         self.derived = cache(self._derived)
 
-    def _derived(self, neighbour: str | None, own: str | None, look: Look) -> int:
+    def _derived(self, neighbour: str | None, own: str | None, formatting: Formatting) -> int:
         """`own` is the style that the cell has. The user may have given it a number format or a colour."""
         beside = self._item("cellXfs", neighbour)
         style = deepcopy(self._item("cellXfs", own or neighbour))
         present = dict(enumerate(number_formats(self._root))).get(int(own or -1), "")
-        if Look.BOOLEAN in look:
+        if Formatting.BOOLEAN in formatting:
             style.set("numFmtId", self._number_format(BOOLEAN))
-        elif not own or present == BOOLEAN or is_date_format(present) != (Look.DATE in look):
-            style.set("numFmtId", self._number_format(ISO_DATE) if Look.DATE in look else "0")
-        if Look.ALERT in look:
+        elif not own or present == BOOLEAN or is_date_format(present) != (Formatting.DATE in formatting):
+            style.set("numFmtId", self._number_format(ISO_DATE) if Formatting.DATE in formatting else "0")
+        if Formatting.ALERT in formatting:
             fill = self._parsed("fill", f'<patternFill patternType="solid"><fgColor rgb="{_AMBER}"/></patternFill>')
             style.set("fillId", str(self._index("fills", fill)))
         elif _AMBER.encode() in etree.tostring(self._item("fills", style.get("fillId"))):
             style.set("fillId", beside.get("fillId", "0") if own else "0")
-        style.set("fontId", str(self._index("fonts", self._font(beside, look))))
-        style.set("quotePrefix", str(int(Look.QUOTED in look)))
+        style.set("fontId", str(self._index("fonts", self._font(beside, formatting))))
+        style.set("quotePrefix", str(int(Formatting.QUOTED in formatting)))
         style.attrib.update(dict.fromkeys(("applyNumberFormat", "applyFont", "applyFill", "applyAlignment"), "1"))
         alignment = ordered_child(style, "alignment", "")
-        if not own and Look.HEADER not in look:
+        if not own and Formatting.HEADER not in formatting:
             alignment.attrib.update({"horizontal": "general", "indent": "0", "wrapText": "0"})
-        if Look.LEFT in look:  # the indent parts it from a number at its left
+        if Formatting.LEFT in formatting:  # the indent parts it from a number at its left
             alignment.attrib.update({"horizontal": "left", "indent": "1"})
-        if Look.WRAPPED in look:
+        if Formatting.WRAPPED in formatting:
             alignment.set("wrapText", "1")
         if not neighbour:
             alignment.set("vertical", "top")
         return self._index("cellXfs", style)
 
-    def _font(self, style: Element, look: Look) -> Element:
+    def _font(self, style: Element, formatting: Formatting) -> Element:
         font = deepcopy(self._item("fonts", style.get("fontId")))
-        if Look.LINK in look or font.find("{*}u") is not None:  # the neighbour may be a link itself
+        if Formatting.LINK in formatting or font.find("{*}u") is not None:  # the neighbour may be a link itself
             font[:] = [each for each in font if local_name(each) not in ("u", "color")]
-        if Look.LINK in look:
+        if Formatting.LINK in formatting:
             ordered_child(font, "u", "b i strike condense extend outline shadow")
             ordered_child(font, "color", "u vertAlign sz").set("rgb", _BLUE)
-        if Look.HEADER in look and not int(style.get("fontId") or 0):
+        if Formatting.HEADER in formatting and not int(style.get("fontId") or 0):
             ordered_child(font, "b", "")
         return font
 
