@@ -96,11 +96,7 @@ class TemporaryPending(Pending):
     def __init__(self, settings: Settings) -> None:
         super().__init__(settings)
         name = hashlib.sha256(os.fsencode(self.path.absolute())).hexdigest()[:16]
-        try:
-            folder = tempfile.gettempdir()
-        except FileNotFoundError:  # none can be written, so opening has to fail like any other file's
-            folder = os.devnull
-        self.path = Path(folder, f"ask-google-{name}", self.file_name)
+        self.path = Path(tempfile.gettempdir(), f"ask-google-{name}", self.file_name)
 
     def read(self, query: Callable[[sqlite3.Connection], T]) -> T | None:
         return super().read(query) if _is_own(self.path.parent) else None
