@@ -9,6 +9,7 @@ from typing import Any, Literal, Self
 MAX_CONTEXT_BYTES = 1 << 20
 _LONG_CHARS = 20_000
 REDIRECT_HOST = "vertexaisearch.cloud.google.com"  # of the links that Google gives for its sources
+REDIRECTS = f"https://{REDIRECT_HOST}/"
 
 Tier = Literal["flash", "flash-lite"]
 ThinkingLevel = Literal["minimal", "low", "medium", "high", "xhigh"]

@@ -5,21 +5,19 @@ from collections import Counter
 
 from ask_google.batch.journal import Journal
 from ask_google.batch.records import json_line
-from ask_google.models import REDIRECT_HOST
+from ask_google.models import REDIRECTS
 from ask_google.pipeline import Pipeline
-
-_REDIRECT = f"https://{REDIRECT_HOST}/"
 
 
 async def resolve_links(pipeline: Pipeline, journal: Journal, jobs: int) -> Counter[str]:
     """Counts the links that are `replaced`, and those `unresolved`. Sources keep their numbers."""
     counts: Counter[str] = Counter()
-    waiting = (entry for entry in journal.entries if _REDIRECT.encode() in entry.line)
+    waiting = (entry for entry in journal.entries if REDIRECTS.encode() in entry.line)
 
     async def work() -> None:
         for entry in waiting:
             record = entry.record()
-            sources = [each for each in record.get("sources", ()) if (each["url"] or "").startswith(_REDIRECT)]
+            sources = [each for each in record.get("sources", ()) if (each["url"] or "").startswith(REDIRECTS)]
             real_urls = await pipeline.real_urls(each["url"] for each in sources)
             for source in sources:
                 url = pipeline.settings.scrubber.url(real_urls.get(source["url"], ""))

@@ -9,10 +9,10 @@ from ask_google.citations.leaks import removals
 from ask_google.citations.outline import Outline, Span
 from ask_google.citations.source_lists import LABEL, SOURCES_WORD, SourceList, closing_list
 from ask_google.engines.protocol import Page
-from ask_google.models import REDIRECT_HOST
+from ask_google.models import REDIRECTS
 from ask_google.safety.edits import Edit, edited
 
-REDIRECT_PREFIX = f"https://{REDIRECT_HOST}/grounding-api-redirect/"
+REDIRECT_PREFIX = f"{REDIRECTS}grounding-api-redirect/"
 _REDIRECT = rf"{re.escape(REDIRECT_PREFIX)}(?:[A-Za-z0-9_=%+/-]|[.?&](?=[a-z0-9]))++"
 _LINK = re.compile(
     rf"""(?:(?<!\S)!)?\[{LABEL}\]\( ?<?(?P<url>{_REDIRECT})>?(?: "[^"\n]{{0,300}}")? ?\)"""

@@ -3,16 +3,16 @@
 import re
 from collections.abc import Callable, Mapping
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, get_args
 from urllib.parse import urlsplit
 
 from ask_google.config.paths import expand_home
 from ask_google.engines.registry import ANSWER_ENGINES
-from ask_google.models import Tier
+from ask_google.models import ThinkingLevel, Tier
 
-TIERS: tuple[Tier, ...] = ("flash", "flash-lite")
+TIERS: tuple[Tier, ...] = get_args(Tier)
 MODEL_NAMES = ("auto", *TIERS)
-THINKING_LEVELS = ("minimal", "low", "medium", "high", "xhigh")
+THINKING_LEVELS: tuple[ThinkingLevel, ...] = get_args(ThinkingLevel)
 ENGINES = tuple(ANSWER_ENGINES)
 SEARCH_TYPES = ("web", "news", "videos", "images", "shopping", "places")
 

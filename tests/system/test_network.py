@@ -5,7 +5,7 @@ import socket
 
 import pytest
 
-from ask_google.engines.gemini.redirects import REDIRECT_HOST
+from ask_google.models import REDIRECT_HOST
 from tests.certificates import self_signed
 from tests.conftest import KEY, ask_json, cli
 from tests.fakes.gemini import chunk, event, grounded, metadata, support

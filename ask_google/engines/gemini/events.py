@@ -7,10 +7,9 @@ from typing import Any
 from google.genai import types
 
 from ask_google.engines.gemini.failures import dicts_in
-from ask_google.engines.gemini.redirects import REDIRECTS
 from ask_google.engines.protocol import Draft, Page, Support, Tokens
 from ask_google.errors import ApiError, Fault
-from ask_google.models import Suggestion
+from ask_google.models import REDIRECTS, Suggestion
 
 _CHIP = re.compile(r'<a class="chip" href="([^"<>]*)"[^<>]*>([^<]*)</a>')
 _CUT_OFF = ("MAX_TOKENS", "CONTINUATION")

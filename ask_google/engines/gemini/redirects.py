@@ -6,11 +6,10 @@ from collections.abc import Iterable
 import httpx2
 
 from ask_google.errors import ConfigError
-from ask_google.models import REDIRECT_HOST
+from ask_google.models import REDIRECTS
 from ask_google.safety.scrubbing import web_url
 from ask_google.system.clock import RunningClock
 
-REDIRECTS = f"https://{REDIRECT_HOST}/"
 _TIMEOUT_S = 3
 _MOST_LINKS = 100
 
