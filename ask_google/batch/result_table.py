@@ -28,7 +28,6 @@ from ask_google.batch.result_rows import (
     free_name,
 )
 from ask_google.errors import InputError
-from ask_google.safety.scrubbing import REDACTED, fix_surrogates
 
 _NUMBER = re.compile(r"[-+]?[$€£¥]?\d[\d.,]*(?:[eE][-+]?\d+)? ?[%€]?")
 # Narrower, for the user's own cells: "@angular/core" and "+44 20 7946 0000" can call nothing.
@@ -73,7 +72,7 @@ class ResultTable:
 
     def write(self, file: IO[bytes], records: Iterable[Record | None]) -> bool:
         def write_line(line: str) -> None:
-            file.write(self._job.scrubber.secrets.sub(REDACTED, fix_surrogates(line)).encode())
+            file.write(self._job.scrubber.without_keys(line).encode())
 
         file.write(codecs.BOM_UTF8)  # without it, Excel takes UTF-8 for the local code page
         writer = csv.writer(SimpleNamespace(write=write_line), delimiter=self._separator)

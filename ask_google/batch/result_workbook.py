@@ -39,7 +39,6 @@ from ask_google.batch.xlsx.package import Package, ordered_child, reporting_dama
 from ask_google.batch.xlsx.reading import SheetReader
 from ask_google.batch.xlsx.styles import Styles
 from ask_google.errors import InputError
-from ask_google.safety.scrubbing import REDACTED, fix_surrogates
 
 _NEW_SHEET, _EVIDENCE = "Answers", "Evidence"
 _PROSE_WIDTH, _NOTES_WIDTH, _TEXT_WIDTH, _NUMBER_WIDTH = 70, 40, 22, 12
@@ -142,7 +141,7 @@ class ResultWorkbook:
         return widths | {self._columns.date: _NUMBER_WIDTH, self._columns.status: _NOTES_WIDTH}
 
     def _scrubbed(self, text: str) -> str:
-        return self._job.scrubber.secrets.sub(REDACTED, fix_surrogates(text))
+        return self._job.scrubber.without_keys(text)
 
     def _input_cell(self, text: str) -> Cell:
         """A number only if it reads the same as one, which 007 and 1.10 do not."""

@@ -82,6 +82,10 @@ class Scrubber:
     def text(self, text: str) -> str:
         return self.text_keeping(fix_surrogates(text), [])[0]
 
+    def without_keys(self, text: str) -> str:
+        """For a user's own data, whose controls and tags have to stay."""
+        return self.secrets.sub(REDACTED, fix_surrogates(text))
+
     def text_keeping(self, text: str, positions: Sequence[int]) -> tuple[str, Sequence[int]]:
         """Scrub text that has no surrogates, and move each position along with its character."""
         # Controls go first: removing one can bring the halves of a key or a tag together.
