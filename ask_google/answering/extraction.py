@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from ask_google.fields.evidence import find_evidence, leaves
 from ask_google.fields.validation import add_omitted_fields, choices_by_pointer, validation_error
 from ask_google.models import Answer, Question
-from ask_google.safety.scrubbing import Scrubber
+from ask_google.safety.scrubbing import Scrubber, first_few
 
 _MAX_LISTED = 20
 
@@ -62,5 +62,4 @@ def with_fields(answer: Answer, extracted: Extracted, question: Question, scrubb
 
 
 def _listed(pointers: list[str], scrubber: Scrubber) -> str:
-    rest = f" and {len(pointers) - _MAX_LISTED} more" if len(pointers) > _MAX_LISTED else ""
-    return scrubber.line(", ".join(pointers[:_MAX_LISTED]) + rest, 1200)
+    return scrubber.line(first_few(pointers, _MAX_LISTED), 1200)

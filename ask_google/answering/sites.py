@@ -8,6 +8,7 @@ from ask_google.answering.values import checked
 from ask_google.config.value_types import ValueType
 from ask_google.errors import OptionError
 from ask_google.models import REDIRECT_HOST, Question, Source
+from ask_google.safety.scrubbing import first_few
 
 _MOST_SITES = 50
 _MOST_NAMED = 10
@@ -74,5 +75,4 @@ def domain_of(source: Source) -> tuple[str, bool]:
 
 
 def _named(sources: Sequence[Source]) -> str:
-    named = ", ".join(f"{each.n} ({domain_of(each)[0] or 'unknown site'})" for each in sources[:_MOST_NAMED])
-    return named + (f" and {len(sources) - _MOST_NAMED} more" if len(sources) > _MOST_NAMED else "")
+    return first_few([f"{each.n} ({domain_of(each)[0] or 'unknown site'})" for each in sources], _MOST_NAMED)

@@ -6,7 +6,7 @@ from urllib.parse import urlsplit
 
 from ask_google.citations.outline import Outline
 from ask_google.models import REDIRECT_HOST, Source
-from ask_google.safety.scrubbing import URL, shorten, web_url
+from ask_google.safety.scrubbing import URL, first_few, shorten, web_url
 
 _OWN_NUMBER = re.compile(r"\[(?:\^|cite: ?)?[1-9]\d{0,2}(?:[,.–-] ?\d{1,3}){0,20}\]")
 _CITE_TAG = re.compile(r"\[cite:\s?\w[^\[\]\n]{0,80}\]")
@@ -63,6 +63,4 @@ def _comparable(url: str) -> str:
 
 
 def _some(items: list[str]) -> str:
-    distinct = list(dict.fromkeys(items))
-    rest = len(distinct) - _MOST_NAMED
-    return " ".join(distinct[:_MOST_NAMED]) + (f" and {rest} more" if rest > 0 else "")
+    return first_few(list(dict.fromkeys(items)), _MOST_NAMED, " ")

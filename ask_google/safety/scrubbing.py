@@ -113,5 +113,9 @@ class Scrubber:
         return [self.json(item) for item in value] if isinstance(value, list) else value
 
 
+def first_few(items: Sequence[str], most: int, separator: str = ", ") -> str:
+    return separator.join(items[:most]) + (f" and {len(items) - most} more" if len(items) > most else "")
+
+
 def shorten(text: str, limit: int) -> str:
     return text if len(text) <= limit else text[: limit - 1].rstrip() + "…"
