@@ -84,7 +84,8 @@ def choice(reply: str, name: str) -> str:
 
 
 def chosen_tier(reply: str) -> Tier | None:
-    return next((tier for tier in TIERS if tier == choice(reply, "model")), None)
+    chosen = choice(reply, "model")
+    return next((tier for tier in TIERS if tier == chosen), None)
 
 
 def preview(request: Request, settings: Settings) -> Preview:
