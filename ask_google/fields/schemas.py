@@ -36,7 +36,7 @@ def read_schema(source: str | Path | Mapping[str, Any]) -> Schema:
         raise bad_schema(f"is not valid JSON in UTF-8: {error}", "Correct it, or use the short form.") from error
 
 
-@lru_cache(maxsize=1)  # every row of a batch brings the same one
+@lru_cache(maxsize=1)  # a server's client brings the same one with each call
 def _parse(text: str) -> Schema:
     if not any(line.lstrip().startswith(("{", "[")) for line in text.splitlines()):
         return _from_short_form(text.strip())
