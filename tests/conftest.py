@@ -4,6 +4,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from pathlib import Path
 
 import pytest
 from hypothesis import HealthCheck, settings
@@ -90,6 +91,11 @@ def eventually(condition, timeout_s=20):
         assert time.monotonic() < give_up, "the condition never held"
         time.sleep(0.01)
     return value
+
+
+def stored_bytes():
+    """All that is in the state folder. Not for polling: a journal comes and goes with every write."""
+    return b"".join(path.read_bytes() for path in Path(os.environ["ASK_GOOGLE_STATE_DIR"]).iterdir())
 
 
 def sent_text(request):

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.conftest import KEY, ask_json, cli, sent_text, spawn
+from tests.conftest import KEY, ask_json, cli, sent_text, spawn, stored_bytes
 
 
 def sent_context(gemini):
@@ -51,13 +51,13 @@ def test_a_masked_line_is_counted_within_its_file(gemini):
     assert "Masked 2 secrets: line 2 of a.log, line 1 of b.log." in result.stderr
 
 
-def test_secrets_are_masked_unless_asked_and_never_stored(gemini, home):
+def test_secrets_are_masked_unless_asked_and_never_stored(gemini):
     log = f"key {KEY}\nDB_PASSWORD=hunter2"
     assert "Masked 2 secrets: line 1 of the context, DB_PASSWORD." in cli("ask", "why?", stdin=log).stderr
     assert sent_context(gemini) == "key [masked]\nDB_PASSWORD=[masked]"
     assert "as context, unmasked. Removed 1 secret." in cli("ask", "--no-mask", "why?", stdin=log).stderr
     assert sent_context(gemini) == "key [redacted]\nDB_PASSWORD=hunter2"
-    assert not any(b"hunter2" in path.read_bytes() for path in (home / "state").iterdir())
+    assert b"hunter2" not in stored_bytes()
 
 
 def test_dry_run_shows_what_is_then_sent(gemini):

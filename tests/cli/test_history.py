@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from ask_google.cli.formats import Format
-from tests.conftest import ask_json, cli, posix_only
+from tests.conftest import ask_json, cli, posix_only, stored_bytes
 from tests.fakes.gemini import chunk, event, grounded, metadata
 from tests.fakes.server import Reply
 
@@ -121,12 +121,12 @@ def test_a_search_before_clear_deletes_nothing(gemini):
     assert cli("history", "clear").stderr == "Deleted 1 answer.\n"
 
 
-def test_deleting_the_middle_erases_it_and_joins_the_rest(gemini, home):
+def test_deleting_the_middle_erases_it_and_joins_the_rest(gemini):
     ask("first")
     ask("-c", "private-question", stdin="private-log")
     ask("-c", "third")
     assert cli("history", "delete", 2).stderr == "Deleted answer 2. What followed it is still there: 3.\n"
-    assert not any(b"private-" in each.read_bytes() for each in (home / "state").iterdir())
+    assert b"private-" not in stored_bytes()
     ask("-c", "fourth")
     assert questions_sent(gemini) == ["first", "third", "fourth"]
 

@@ -2,7 +2,7 @@ import base64
 import json
 from pathlib import Path
 
-from tests.conftest import ask_json, cli
+from tests.conftest import ask_json, cli, stored_bytes
 
 PNG = b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR private-pixels"
 PDF = b"%PDF-1.7\r1%\r2%\n\xff\0"
@@ -26,7 +26,7 @@ def test_the_history_keeps_only_the_name_and_a_follow_up_says_so(gemini, home):
     (home / "error.png").write_bytes(PNG)
     ask_json("-f", home / "error.png", "why?")
     assert json.loads(cli("history", "show", "--json").stdout)[0]["attachments"] == ["error.png"]
-    assert not any(b"private-pixels" in each.read_bytes() for each in (home / "state").iterdir())
+    assert b"private-pixels" not in stored_bytes()
     assert "error.png is no longer attached" in cli("ask", "-c", "more").stderr
     assert sent_files(gemini.searches[-1]) == {}
     assert b"error.png" in gemini.searches[-1].body

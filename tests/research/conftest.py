@@ -56,7 +56,3 @@ def spending():
 def sql(statement, *values):
     with closing(sqlite3.connect(load_config().require().state_folder / "store.sqlite3")) as connection, connection:
         return connection.execute(statement, values).fetchall()
-
-
-def stored_bytes():
-    return b"".join(path.read_bytes() for path in load_config().require().state_folder.iterdir())

@@ -7,12 +7,12 @@ from pathlib import Path
 import pytest
 
 from ask_google.engines.gemini.engine import GeminiEngine
-from tests.conftest import KEY, ask_json, cli, needs_shared_data
+from tests.conftest import KEY, ask_json, cli, needs_shared_data, stored_bytes
 from tests.fakes.gemini import REDIRECT
 from tests.fakes.research import RECORDINGS, REPORT, RUN_ID, USAGE, ended, output
 from tests.fakes.server import Script, json_reply
 from tests.generated import ROOT
-from tests.research.conftest import research, research_json, spending, sql, stored_bytes
+from tests.research.conftest import research, research_json, spending, sql
 
 
 def test_a_report_is_an_answer_with_the_fields_of_ask(agent):

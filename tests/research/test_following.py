@@ -13,10 +13,10 @@ import pytest
 from ask_google import AskGoogleError, Client, DeadlineError
 from ask_google.cli import reports
 from ask_google.store import database, runs
-from tests.conftest import cli, eventually, posix_only, spawn
+from tests.conftest import cli, eventually, posix_only, spawn, stored_bytes
 from tests.fakes.research import RUN_ID, ended, output, refused, running
 from tests.fakes.server import CUT, Reply, Script, html_reply, json_reply
-from tests.research.conftest import days, research, research_json, spending, sql, stored_bytes
+from tests.research.conftest import days, research, research_json, spending, sql
 
 
 def test_polls_slow_down_ride_out_failures_and_tell_the_time(agent, pauses):

@@ -13,7 +13,7 @@ from ask_google.config.loader import load_config
 from ask_google.engines.gemini.pricing import priced
 from ask_google.engines.protocol import Tokens
 from ask_google.pipeline import Pipeline
-from tests.conftest import ask_json, cli, eventually, posix_only
+from tests.conftest import ask_json, cli, eventually, posix_only, stored_bytes
 from tests.fakes.gemini import grounded
 from tests.store.conftest import VERSION_1, execute
 
@@ -57,7 +57,7 @@ def test_history_is_optional_expires_and_can_be_cleared(gemini, env, path):
     assert questions() == ["private-question"]
     cli("history", "clear")
     assert questions() == []
-    assert not any(b"private-question" in each.read_bytes() for each in path.parent.iterdir())
+    assert b"private-question" not in stored_bytes()
     assert json.loads(cli("usage", "--json").stdout)["total"]["searches"] == 5
 
 
@@ -112,16 +112,12 @@ def test_cached_tokens_cost_less(gemini):
     assert cost(cached=90_000) < cost(cached=0) / 2
 
 
-def on_disk(path, text):
-    return any(text.encode() in each.read_bytes() for each in path.parent.iterdir())
-
-
 def test_expired_text_leaves_the_disk_while_another_process_has_the_store_open(gemini, path):
     ask_json("-m", "flash", "private-question")
     with closing(sqlite3.connect(path)) as server:
         server.executescript("UPDATE exchanges SET asked_at = 0")
         assert questions() == []
-        assert not on_disk(path, "private-question")
+        assert b"private-question" not in stored_bytes()
 
 
 def test_clearing_a_wal_file_is_an_error_while_a_reader_keeps_the_text_and_is_finished_later(gemini, path):
@@ -135,7 +131,7 @@ def test_clearing_a_wal_file_is_an_error_while_a_reader_keeps_the_text_and_is_fi
         assert "still on the disk" in result.stderr
         reader.execute("COMMIT")
         assert questions() == []
-        assert not on_disk(path, "private-question")
+        assert b"private-question" not in stored_bytes()
 
 
 def test_a_follow_up_stays_in_its_folder(gemini, monkeypatch, home):
@@ -152,14 +148,19 @@ def test_an_idle_server_erases_text_when_it_expires(gemini, path, monkeypatch):
     monkeypatch.setattr("ask_google.store.ledger.EXPIRE_EVERY_S", 0)
     ask_json("-m", "flash", "private-question")
 
+    def has_no_exchanges():
+        with closing(sqlite3.connect(path, timeout=20)) as connection:  # a read waits for the commit to end
+            return not connection.execute("SELECT 1 FROM exchanges").fetchall()
+
     async def idle():
         async with Pipeline(load_config().require()) as pipeline:
             await pipeline.warm_up()
             await pipeline.ask("q", {"model": "flash"})
             execute(path, "UPDATE exchanges SET asked_at = 0")
-            await asyncio.to_thread(eventually, lambda: not on_disk(path, "private-question"))
+            await asyncio.to_thread(eventually, has_no_exchanges)
+            assert b"private-question" not in stored_bytes()
 
-    assert on_disk(path, "private-question")
+    assert b"private-question" in stored_bytes()
     asyncio.run(idle())
 
 

@@ -9,9 +9,9 @@ from contextlib import closing
 import pytest
 
 from ask_google.store.schema import MIGRATIONS
-from tests.conftest import ask_json, cli
+from tests.conftest import ask_json, cli, stored_bytes
 from tests.store.conftest import VERSION_1, total
-from tests.store.test_database import on_disk, turns
+from tests.store.test_database import turns
 
 VERSION_2 = f"""{VERSION_1} {MIGRATIONS[1]};
 INSERT INTO reservations VALUES (1, date('now', 'localtime'), 0, 80, 4242, 0);
@@ -75,6 +75,6 @@ def test_an_old_server_that_has_the_store_open_goes_on_sharing_it(gemini, path, 
         server.execute("INSERT INTO spending VALUES (date('now', 'localtime', '-1 day'), 1, 100, 1, 1, 1, 0)")
         server.execute("REPLACE INTO reservations VALUES (NULL, date('now', 'localtime'), 0, 4, 4242, 1e12)")
         assert cli("history", "clear").exit_code == 0
-        assert not on_disk(path, "More?")
+        assert b"More?" not in stored_bytes()
     assert total()["searches"] == RELEASES[release][1] + 1 + 100 + 4
     assert journal_mode(path) != "wal"
