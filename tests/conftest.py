@@ -1,5 +1,6 @@
 import json
 import os
+import signal
 import subprocess
 import sys
 import tempfile
@@ -25,6 +26,14 @@ settings.register_profile(
     "seeded", derandomize=True, database=None, deadline=None, max_examples=300, suppress_health_check=list(HealthCheck)
 )
 settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True, scope="session")
+def children_get_signals():
+    """`nohup` and `&` ignore these signals, which a child would inherit. A handler is not inherited."""
+    for name in ("SIGINT", "SIGHUP") if os.name == "posix" else ():
+        if signal.getsignal(number := getattr(signal, name)) == signal.SIG_IGN:
+            signal.signal(number, lambda *_: None)
 
 
 @pytest.fixture(autouse=True)
