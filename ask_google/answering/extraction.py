@@ -5,6 +5,7 @@ import math
 from dataclasses import replace
 from typing import Any, NamedTuple
 
+from ask_google.citations.outline import Outline
 from ask_google.fields.evidence import find_evidence, leaves
 from ask_google.fields.validation import add_omitted_fields, choices_by_pointer, validation_error
 from ask_google.models import Answer, Question
@@ -50,7 +51,8 @@ def read_extraction(reply: str, question: Question, scrubber: Scrubber) -> Extra
 def with_fields(answer: Answer, extracted: Extracted, question: Question, scrubber: Scrubber) -> Answer:
     assert question.schema is not None
     choices = choices_by_pointer(extracted.data, question.schema)
-    evidence = find_evidence(extracted.data, extracted.quotes, answer.text, answer.citations, choices)
+    is_literal = Outline(answer.text).is_literal
+    evidence = find_evidence(extracted.data, extracted.quotes, answer.text, answer.citations, choices, is_literal)
     warnings, notes = answer.warnings, answer.diagnostics.notes
     if unsourced := [pointer for pointer, each in evidence.items() if not each.sources]:
         warnings += (f"Fields without a source: {_listed(unsourced, scrubber)}.",)

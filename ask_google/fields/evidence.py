@@ -10,7 +10,7 @@ import regex
 
 from ask_google.fields.dates import find_date
 from ask_google.fields.numbers import find_number
-from ask_google.fields.text import NormalizedText, Span
+from ask_google.fields.text import MARKUP, IsLiteral, NormalizedText, Span, everywhere
 from ask_google.models import Citation, Evidence
 
 _SENTENCE_END = regex.compile(r"(?<=[.!?]) |(?<=\p{Sentence_Terminal})(?<![.!?])|\n")
@@ -36,28 +36,45 @@ def find_evidence(
     text: str,
     citations: Sequence[Citation],
     choices: Mapping[str, Sequence[object]],
+    is_literal: IsLiteral,
 ) -> dict[str, Evidence]:
-    """`quotes` and `choices` are by JSON Pointer. A value with choices is the model's pick among them."""
+    """`quotes` and `choices` are by JSON Pointer. A value with choices is the model's pick among them.
+
+    `is_literal` tells where the text has code or a formula.
+    """
     answer, evidence = NormalizedText(text), {}
 
+    def is_in_code(position: int) -> bool:
+        return text[position] != "`" and is_literal(position)
+
     @cache
-    def occurrences(quoted: str) -> list[tuple[int, NormalizedText]]:
-        spans = (answer.original_span(*span) for span in answer.find(quoted))
-        return [(start, NormalizedText(text[start:end])) for start, end in spans]
+    def occurrences(quoted: str, kept: IsLiteral | None) -> list[tuple[int, NormalizedText]]:
+        spans = (answer.span_with_markup(*span) for span in answer.find(quoted))
+        return [(start, NormalizedText(text[start:end], kept and _from(start, kept))) for start, end in spans]
+
+    def readings(quoted: str, value: object, options: Sequence[object]) -> list[tuple[int, NormalizedText]]:
+        """Copied text may leave out the Markdown around code, but no character of the code, and it adds none."""
+        if not isinstance(value, str) or value in options:
+            return occurrences(quoted, None)
+        return occurrences(quoted, is_in_code) + (occurrences(quoted, everywhere) if MARKUP.search(value) else [])
 
     for pointer, value in leaves(data):
         # One quote may stand for a whole list or object.
         paths = [pointer.rsplit("/", depth)[0] for depth in range(pointer.count("/") + 1)]
         quoted = next((quotes[each] for path in paths for each in (path, f"/data{path}") if each in quotes), "")
-        candidates = []
-        for start, quote in occurrences(quoted):
-            for span, derived in _support(value, quote, choices.get(pointer, ())):
+        candidates, options = [], choices.get(pointer, ())
+        for start, quote in readings(quoted, value, options):
+            for span, derived in _support(value, quote, options):
                 first, last = quote.original_span(*_sentences_around(span, quote.text))
                 sources = _sources(text, start + first, start + last, citations)
                 candidates.append(Evidence(quote.original, sources, derived))
             candidates.append(Evidence(quote.original, ()))
         evidence[pointer] = max(candidates, key=_strength, default=Evidence(None, ()))
     return evidence
+
+
+def _from(start: int, is_literal: IsLiteral) -> IsLiteral:
+    return lambda position: is_literal(start + position)
 
 
 def _strength(evidence: Evidence) -> tuple[bool, bool]:

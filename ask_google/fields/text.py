@@ -1,17 +1,18 @@
 """Finds one text in another, apart from case, spacing, Unicode form and Markdown."""
 
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from itertools import islice
 
 import regex
 
 Span = tuple[int, int]
+IsLiteral = Callable[[int], bool]  # of a position
 
 # A model that quotes often drops emphasis and links. Between digits nothing is dropped: 2*3 is not 23.
-_MARKUP = r"\]\([^\s()]*\)|(?<!\d)[*`\\\[\]]|[*`\\\[\]](?!\d)|(?<!\p{Alnum})_|_(?!\p{Alnum})|\p{Cf}"
+MARKUP = regex.compile(r"\]\([^\s()]*\)|(?<!\d)[*`\[\]]|[*`\[\]](?!\d)|\\(?!\p{Alnum})|(?<!\p{Alnum})_|_(?!\p{Alnum})")
 # The last part is any character outside ASCII with its accents, except a power or a fraction: 10² is not 102.
-_REWRITTEN = regex.compile(rf"({_MARKUP})|(?!(?<=\d)\p{{No}})(?=[^\0-\x7f]|.\p{{M}})\X")
+_REWRITTEN = regex.compile(rf"({MARKUP.pattern})|(\p{{Cf}})|(?!(?<=\d)\p{{No}})(?=[^\0-\x7f]|.\p{{M}})\X")
 _STRAIGHT = str.maketrans("‘’“”‐‒–—−", "''\"\"-----")
 # Where a word, number or version goes on. Scripts without case attach particles to a word, or have no spaces.
 _INSIDE_WORD = regex.compile(
@@ -21,29 +22,38 @@ _INSIDE_WORD = regex.compile(
 _MAX_OCCURRENCES = 20
 
 
-class NormalizedText:
-    """A text in NFKC without its Markdown, which knows where each character came from."""
+def everywhere(position: int) -> bool:
+    return True
 
-    def __init__(self, original: str) -> None:
+
+class NormalizedText:
+    """A text in NFKC without its Markdown, which knows where each character came from.
+
+    With `is_literal`, it keeps the Markdown characters at those positions, and `find` keeps all of the wanted text's.
+    """
+
+    def __init__(self, original: str, is_literal: IsLiteral | None = None) -> None:
         parts: list[str] = []
         starts: list[int] = []
         ends: list[int] = []
         done = 0
         for match in (*_REWRITTEN.finditer(original), None):
             start, end = match.span() if match else (len(original), len(original))
-            replacement = unicodedata.normalize("NFKC", match[0]) if match and not match[1] else ""
+            is_dropped = not match or match[2] or (match[1] and not (is_literal and is_literal(start)))
+            replacement = "" if is_dropped else unicodedata.normalize("NFKC", original[start:end])
             parts += original[done:start], replacement
             starts += [*range(done, start), *[start] * len(replacement)]
             ends += [*range(done + 1, start + 1), *[end] * len(replacement)]
             done = end
         self.original, self._starts, self._ends = original, starts, ends
+        self._in_wanted = everywhere if is_literal else None
         self.text = "".join(parts).translate(_STRAIGHT)
         self._key = "".join(self.text.split()).casefold()
         self._positions = [at for at, each in enumerate(self.text) if not each.isspace() for _ in each.casefold()]
 
     def find(self, wanted: str) -> Iterator[Span]:
         """Each occurrence in `text` that is no part of a longer word or number."""
-        return islice(self._occurrences(NormalizedText(wanted)._key), _MAX_OCCURRENCES)
+        return islice(self._occurrences(NormalizedText(wanted, self._in_wanted)._key), _MAX_OCCURRENCES)
 
     def _occurrences(self, key: str) -> Iterator[Span]:
         at = -1
@@ -54,3 +64,9 @@ class NormalizedText:
 
     def original_span(self, start: int, end: int) -> Span:
         return self._starts[start], self._ends[end - 1]
+
+    def span_with_markup(self, start: int, end: int) -> Span:
+        """The original span, and the Markdown characters that touch it."""
+        before = self._ends[start - 1] if start else 0
+        after = self._starts[end] if end < len(self.text) else len(self.original)
+        return min(before, self._starts[start]), max(after, self._ends[end - 1])

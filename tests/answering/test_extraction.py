@@ -7,7 +7,7 @@ from ask_google.render.markdown import answer_markdown
 from ask_google.render.objects import answer_object
 from tests.conftest import KEY, sent_text
 from tests.engines.test_gemini import instruction
-from tests.fakes.gemini import chunk, event, extracted, failure, metadata, support, ungrounded
+from tests.fakes.gemini import chunk, event, extracted, failure, grounded, metadata, support, ungrounded
 from tests.fakes.server import HANG, Reply
 
 SCHEMA = "version, released: ISO date, lts bool, codename"
@@ -97,3 +97,10 @@ def test_the_browser_refuses_each_by_name(env):
     env(ASK_GOOGLE_ENGINE="browser")
     with pytest.raises(InputError, match="cannot honour sites, schema"):
         ask("q", schema="a", sites="a.org")
+
+
+@pytest.mark.parametrize(("command", "sources"), [("ls *.py", (1,)), ("ls .py", ()), ("ls *.py*", ())])
+def test_every_character_of_a_command_counts(gemini, command, sources):
+    text = "Run `ls *.py` there."
+    gemini.will(grounded(text), extracted({"command": command}, command=text))
+    assert ask("q", model="flash", schema="command").evidence["/command"].sources == sources

@@ -1,7 +1,14 @@
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
+from ask_google.citations.outline import Outline
 from ask_google.fields.evidence import find_evidence
 from ask_google.models import Citation, Evidence
+
+
+def nowhere(position):
+    return False
 
 
 def evidence_for(value, sentence, quote=None, choices=()):
@@ -10,7 +17,7 @@ def evidence_for(value, sentence, quote=None, choices=()):
     end = len(text) - len("After it.")
     citations = [Citation(0, 11, (1,)), Citation(11, end - 1, (2,)), Citation(end - 1, len(text), (3,))]
     quotes = {"/a": sentence if quote is None else quote}
-    return find_evidence({"a": value}, quotes, text, citations, {"/a": choices})["/a"]
+    return find_evidence({"a": value}, quotes, text, citations, {"/a": choices}, Outline(text).is_literal)["/a"]
 
 
 @pytest.mark.parametrize(
@@ -39,6 +46,13 @@ def evidence_for(value, sentence, quote=None, choices=()):
         ("Dr. Lisa Su", "The CEO is Dr. Lisa Su."),
         ("3.14.0rc1", "Version 3.14.0rc1 is out."),
         ("東京", "首都は東京です。"),
+        ("rm /x/*", "Run `rm /x/*`"),
+        ("run ls *.py", "Then **run** `ls *.py` there."),
+        ("`ls`", "Run `ls`"),
+        ("24 LTS", "**Version:** **24** LTS"),
+        ("pkg[extra]", "Install pkg[extra]"),
+        (r"C:\Users\_me", r"It is in C:\Users\_me now."),
+        ("List<String>", r"It returns List\<String> here."),
     ],
 )
 def test_a_value_in_its_quote_has_that_quotes_sources(value, sentence):
@@ -107,6 +121,12 @@ def test_a_value_in_another_form_is_derived(value, sentence):
         ("Apache-2.0", "It is under GPL-2.0."),
         ("Robert Smith", "The CEO is Jane Smith."),
         ("Java", "It is in JavaScript."),
+        ("rm -rf /tmp/x/*", "Run `rm -rf /tmp/x/` to clean."),
+        ("ls .py", "Run `ls *.py` now."),
+        ("grep '<w>'", r"Use `grep '\<w\>'`."),
+        ("init.py", "Edit `__init__.py` first."),
+        ("pkg[extra]", "Install pkg extra."),
+        ("C:Users", r"It is in C:\Users now."),
         ("C", "It is in C++ and C#."),
         ("Мир", "Это мировой рынок."),
         ("भारत", "यह भारतीय है।"),
@@ -171,7 +191,7 @@ def test_of_a_long_quote_only_the_values_sentence_counts(value, sentence):
 
 def test_nested_values_escaped_names_and_nulls():
     data = {"a/b": [{"n": "x"}, {"n": "y"}], "none": None}
-    evidence = find_evidence(data, {"/a~1b": "Use x and y."}, "Use x and y.", [Citation(0, 12, (1,))], {})
+    evidence = find_evidence(data, {"/a~1b": "Use x and y."}, "Use x and y.", [Citation(0, 12, (1,))], {}, nowhere)
     assert evidence == dict.fromkeys(["/a~1b/0/n", "/a~1b/1/n"], Evidence("Use x and y.", (1,)))
 
 
@@ -188,7 +208,7 @@ def test_a_quote_is_found_without_its_typography_or_links(sentence, quote):
 
 def test_a_sentence_may_begin_in_lower_case():
     text = "Yarn is at 4.5. npm is at 11.2."
-    assert find_evidence({"a": "11.2"}, {"/a": text}, text, [Citation(0, 15, (1,))], {})["/a"].sources == ()
+    assert find_evidence({"a": "11.2"}, {"/a": text}, text, [Citation(0, 15, (1,))], {}, nowhere)["/a"].sources == ()
 
 
 @pytest.mark.parametrize(
@@ -206,3 +226,14 @@ def test_a_sentence_may_begin_in_lower_case():
 def test_a_choice_is_derived_unless_the_quote_names_only_another(value, sentence, is_sourced):
     evidence = evidence_for(value, sentence, choices=["supported", "not_supported", "refuted", 2, 3, None])
     assert evidence == Evidence(sentence, (2,) if is_sourced else (), derived=is_sourced)
+
+
+CODE = st.text("ab1*_[]()\\/.", max_size=8).map("x{}y".format)
+
+
+@given(CODE, CODE, st.sampled_from(["Run `{}` now.", "Run **`{}`** now.", "Run:\n\n```\n{}\n```\n\nSo."]))
+def test_code_has_sources_only_as_it_is_written(written, other, sentence):
+    assert evidence_for(written, sentence.format(written)).sources == (2,)
+    for value in {other, *(written[:at] + written[at + 1 :] for at in range(1, len(written) - 1))} - {written}:
+        assert evidence_for(value, sentence.format(written)).sources == ()
+        assert evidence_for(written, sentence.format(value)).sources == ()
