@@ -5,6 +5,7 @@ import math
 from dataclasses import replace
 from typing import Any, NamedTuple
 
+from ask_google.citations.links import without_escapes
 from ask_google.citations.outline import Outline
 from ask_google.fields.evidence import find_evidence, leaves
 from ask_google.fields.validation import add_omitted_fields, choices_by_pointer, validation_error
@@ -24,7 +25,7 @@ def extraction_question(question: Question, prose: str, fault: str) -> Question:
     return Question(
         text=question.topic,
         model="flash-lite",
-        context=prose.replace("\\<", "<"),  # a value must not copy our escapes
+        context=without_escapes(prose),
         instruction=fault and f"Your last reply was not usable. {fault}",
         schema=question.schema,
         task="extract",

@@ -20,6 +20,7 @@ _SUSPECT = re.compile(
 _PLAIN_LABEL = re.compile(
     r"!\[(?P<label>[^\[\]`\\<\n]*+)\](?:(?P<web>\(\s*<?https?://)|\[(?P<name>[^\[\]\\\n]*+)\]|(?!\[))", re.I
 )
+_ESCAPE = re.compile(r"\\\\|(?P<ours>\\(?=<|!\[)|(?<=\])\\(?=[(:]))")
 LINE_BREAK_TAG = re.compile(r"<br ?/?>", re.IGNORECASE)  # harmless, and the only way to break a line in a table cell
 
 
@@ -35,6 +36,14 @@ def as_text(outline: Outline, positions: Sequence[int]) -> tuple[Outline, Sequen
         text, positions = edited(outline.text, edits, positions)
         outline = Outline(text)
     return outline, positions
+
+
+def without_escapes(text: str) -> str:
+    """Undoes the backslashes of `as_text`, for a model that copies values out. Those in code and formulas stay."""
+    if "\\" not in text:
+        return text
+    outline = Outline(text)
+    return _ESCAPE.sub(lambda found: "" if found["ours"] and not outline.is_literal(found.start()) else found[0], text)
 
 
 def _suspects(outline: Outline) -> Iterator[re.Match[str]]:

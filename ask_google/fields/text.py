@@ -10,7 +10,9 @@ Span = tuple[int, int]
 IsLiteral = Callable[[int], bool]  # of a position
 
 # A model that quotes often drops emphasis and links. Between digits nothing is dropped: 2*3 is not 23.
-MARKUP = regex.compile(r"\]\([^\s()]*\)|(?<!\d)[*`\[\]]|[*`\[\]](?!\d)|\\(?!\p{Alnum})|(?<!\p{Alnum})_|_(?!\p{Alnum})")
+MARKUP = regex.compile(
+    r"\]\(https?://[^\s()]*\)|(?<!\d)[*`\[\]]|[*`\[\]](?!\d)|\\(?!\p{Alnum})|(?<!\p{Alnum})_|_(?!\p{Alnum})"
+)
 # The last part is any character outside ASCII with its accents, except a power or a fraction: 10² is not 102.
 _REWRITTEN = regex.compile(rf"({MARKUP.pattern})|(\p{{Cf}})|(?!(?<=\d)\p{{No}})(?=[^\0-\x7f]|.\p{{M}})\X")
 _STRAIGHT = str.maketrans("‘’“”‐‒–—−", "''\"\"-----")

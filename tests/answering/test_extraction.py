@@ -104,3 +104,19 @@ def test_every_character_of_a_command_counts(gemini, command, sources):
     text = "Run `ls *.py` there."
     gemini.will(grounded(text), extracted({"command": command}, command=text))
     assert ask("q", model="flash", schema="command").evidence["/command"].sources == sources
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "It returns List<String> here.",
+        "Call handlers[i](event) there.",
+        r"Use `grep '\<word\>'` for List<String> here.",
+        "So:\n\n```vim\n:%s/\\<a\\>/b/\n```",
+        r"It is $\left\<a\right\>$ here.",
+    ],
+)
+def test_values_are_copied_from_the_text_as_the_model_wrote_it(gemini, text):
+    gemini.will(grounded(text), extracted({"it": None}))
+    ask("q", model="flash", schema="it")
+    assert sent_text(gemini.requests[1]) == f"<context>\n{text}\n</context>\n\nq"

@@ -200,6 +200,7 @@ def test_nested_values_escaped_names_and_nulls():
     [
         ("It’s “Krypton” now.", 'It\'s "Krypton" now.'),
         ("Use _Krypton_ or [x](https://a.example).", "Use Krypton or x."),
+        (r"Krypton calls it[i]\(event).", "Krypton calls it[i](event)."),
     ],
 )
 def test_a_quote_is_found_without_its_typography_or_links(sentence, quote):

@@ -9,6 +9,7 @@ from pydantic_core import from_json
 
 from ask_google.answering.options import AskOptions
 from ask_google.answering.values import refuse_unsupported
+from ask_google.citations.links import without_escapes
 from ask_google.errors import AskGoogleError, ExtractionError, InputError
 from ask_google.fields.validation import remove_forbidden_nulls, validation_error
 from ask_google.models import Answer
@@ -90,7 +91,7 @@ class Completer:
         options = options | {
             "without_search": "json",
             "system": _lines(chat.system, _FORMAT_ANSWER),
-            "context": answer.text.replace("\\<", "<"),  # a value must not copy our escapes
+            "context": without_escapes(answer.text),
             "attachments": None,
         }
         time_left_ms = pipeline.settings.timeout_ms - answer.diagnostics.duration_ms
