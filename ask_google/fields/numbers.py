@@ -9,10 +9,10 @@ from typing import Any
 import regex
 
 from ask_google.fields import cldr
-from ask_google.fields.text import NormalizedText, Span
+from ask_google.fields.text import MINUS, NormalizedText, Span
 
 _NUMERAL = regex.compile(
-    r"(?P<minus>(?<![\d%\p{Cased}\p{M}-])-(?:\p{Sc} ?)?)?(?P<percent>[%٪] ?)?"
+    rf"(?P<minus>{MINUS})?(?P<percent>[%٪] ?)?"
     r"(?P<digits>\d{1,3}(?:[ '،]\d{3}(?!\d))++(?:[.,٫]\d++)?|(?:(?<!\S)\.)?\d++(?:[.,٫٬]\d++)*+)(?P<percent> ?[%٪])?"
 )
 _SEPARATORS = str.maketrans("٫٬،'", ".   ")

@@ -16,9 +16,11 @@ MARKUP = regex.compile(
 # The last part is any character outside ASCII with its accents, except a power or a fraction: 10² is not 102.
 _REWRITTEN = regex.compile(rf"({MARKUP.pattern})|(\p{{Cf}})|(?!(?<=\d)\p{{No}})(?=[^\0-\x7f]|.\p{{M}})\X")
 _STRAIGHT = str.maketrans("‘’“”‐‒–—−", "''\"\"-----")
+MINUS = r"(?<![\d%\p{Cased}\p{M}-])-(?:\p{Sc} ?)?"  # a sign, and not the dash of GPT-5 or 10-20
 # Where a word, number or version goes on. Scripts without case attach particles to a word, or have no spaces.
 _INSIDE_WORD = regex.compile(
     r"(?=\p{M})|(?<=\p{Cased}\p{M}?)[\p{Cased}#]|(?<=\p{Cased})\+\+|(?<=\d)[.,]?\d|(?<=\d[.,])\d"
+    rf"|(?<={MINUS})\p{{Sc}}?\d|(?<=(?<![\d.,])\d{{1,3}} ?) ?(?<= )\d{{3}}(?!\d)"  # within -5 or 20 000
     r"|(?<=\d\.\d{1,9})(?:[-.]?[a-z]+\.?\d|-?(?:alpha|beta|dev|nightly|pre|preview|rc)\b)"
 )
 _MAX_OCCURRENCES = 20
