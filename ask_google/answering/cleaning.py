@@ -12,13 +12,6 @@ from ask_google.safety.redraws import without_redraws
 from ask_google.safety.scrubbing import REDACTED, Scrubber, strip_controls, tidy
 
 _LONGEST_TYPED = 4000  # characters; a longer text has a log or a file pasted into it
-_MOST_PLACES_LISTED = 5
-
-
-def listed_places(places: Sequence[str]) -> str:
-    """For a notice about what was masked."""
-    more = len(places) - _MOST_PLACES_LISTED
-    return ", ".join(places[:_MOST_PLACES_LISTED]) + (f" and {more:,} more" if more > 0 else "")
 
 
 def too_much_context() -> InputError:

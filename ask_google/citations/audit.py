@@ -11,7 +11,6 @@ from ask_google.safety.scrubbing import URL, first_few, shorten, web_url
 _OWN_NUMBER = re.compile(r"\[(?:\^|cite: ?)?[1-9]\d{0,2}(?:[,.–-] ?\d{1,3}){0,20}\]")
 _CITE_TAG = re.compile(r"\[cite:\s?\w[^\[\]\n]{0,80}\]")
 OWN_NUMBERS_WARNING = "Numbers written by the model, not citations:"
-_MOST_NAMED = 5
 _LONGEST_HOST = 253
 
 
@@ -63,4 +62,4 @@ def _comparable(url: str) -> str:
 
 
 def _some(items: list[str]) -> str:
-    return first_few(list(dict.fromkeys(items)), _MOST_NAMED, " ")
+    return first_few(list(dict.fromkeys(items)), separator=" ")

@@ -17,7 +17,7 @@ from ask_google.answering.attachments import (
     refuse_other_image,
     too_many_bytes,
 )
-from ask_google.answering.cleaning import listed_places, too_much_context
+from ask_google.answering.cleaning import too_much_context
 from ask_google.answering.intake import Intake
 from ask_google.cli.console import counted, note
 from ask_google.cli.decoding import Decoder
@@ -26,7 +26,7 @@ from ask_google.config.paths import expand_home
 from ask_google.errors import InputError
 from ask_google.models import MAX_CONTEXT_BYTES, Attachment, Question
 from ask_google.safety.redraws import Screen
-from ask_google.safety.scrubbing import strip_controls
+from ask_google.safety.scrubbing import first_few, strip_controls
 from ask_google.system.files import file_identity
 
 
@@ -205,7 +205,7 @@ def _notice(question: Question, material: _Material, *, names_way_out: bool) -> 
         yield f"Left out {counted(material.redraws, 'redrawn frame')}."
     if question.masked:
         secrets = counted(question.masked, "secret")
-        listed = re.sub(r"line (\d+) of the context", material.line_in_file, listed_places(question.masked_places))
+        listed = re.sub(r"line (\d+) of the context", material.line_in_file, first_few(question.masked_places))
         yield f"Masked {secrets}: {listed}." if question.mask else f"Removed {secrets}."
     if names := [each.name for each in question.attachments]:
         listed = " and ".join(names) if len(names) <= 2 else counted(len(names), "file")

@@ -4,11 +4,10 @@ import re
 from collections.abc import Iterable
 from datetime import date
 
-from ask_google.answering.cleaning import listed_places
 from ask_google.citations.outline import with_closed_fence
 from ask_google.models import Answer, Source, Usage
 from ask_google.render.find_again import FIND_AGAIN, expiry_notice, find_again_urls
-from ask_google.safety.scrubbing import escape_markdown
+from ask_google.safety.scrubbing import escape_markdown, first_few
 
 # A warning can quote the web. These would begin an image, a link's address or a tag.
 _LIVE_SYNTAX = re.compile(r"[\\<]|(?<=\])\(|(?<=!)\[")
@@ -33,7 +32,7 @@ def _escaped(match: re.Match[str]) -> str:
 def masking_notice(answer: Answer) -> list[str]:
     """For an interface that has no stderr to say it on."""
     secrets = "1 secret was" if answer.masked == 1 else f"{answer.masked:,} secrets were"
-    places = f": {listed_places(answer.masked_places)}" if answer.masked_places else ""
+    places = f": {first_few(answer.masked_places)}" if answer.masked_places else ""
     return [f"{secrets} masked before sending{places}."] if answer.masked else []
 
 

@@ -113,8 +113,8 @@ class Scrubber:
         return [self.json(item) for item in value] if isinstance(value, list) else value
 
 
-def first_few(items: Sequence[str], most: int, separator: str = ", ") -> str:
-    return separator.join(items[:most]) + (f" and {len(items) - most} more" if len(items) > most else "")
+def first_few(items: Sequence[str], most: int = 5, separator: str = ", ") -> str:
+    return separator.join(items[:most]) + (f" and {len(items) - most:,} more" if len(items) > most else "")
 
 
 def shorten(text: str, limit: int) -> str:

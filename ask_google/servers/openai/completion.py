@@ -7,12 +7,11 @@ from collections.abc import Iterator, Sequence
 from itertools import accumulate
 from typing import Any
 
-from ask_google.answering.cleaning import listed_places
 from ask_google.errors import AskGoogleError, ExtractionError
 from ask_google.models import Answer
 from ask_google.render import markdown
 from ask_google.render.objects import answer_object, error_object
-from ask_google.safety.scrubbing import Scrubber
+from ask_google.safety.scrubbing import Scrubber, first_few
 
 _CHUNK_CHARS = 1000
 # A 401 would tell the client that its own token is wrong, so our upstream key's trouble is a 502.
@@ -96,7 +95,7 @@ def tool_call(answer: Answer, model: str, name: str, arguments: str, *, with_tex
 
 def refusal(answer: Answer, model: str, missing: Sequence[str], *, is_tool_call: bool) -> Completion:
     text = (
-        f"No value was found for what the schema requires: {listed_places(missing)}. "
+        f"No value was found for what the schema requires: {first_few(missing)}. "
         "Let such a field be null to get the others."
     )
     # A client that wanted JSON would parse any content. One that wanted a call may keep nothing else.
