@@ -1,6 +1,6 @@
 """The one pipeline from a question to an answer. Every interface calls it: the CLI, the servers and `Client`."""
 
-from collections.abc import Iterable
+from collections.abc import Sequence
 from functools import cached_property, partial
 from typing import Self
 
@@ -8,6 +8,7 @@ from ask_google.answering.answerer import Answerer
 from ask_google.answering.intake import Intake
 from ask_google.answering.options import AskOptions
 from ask_google.answering.planning import first_request
+from ask_google.answering.redirects import real_urls
 from ask_google.answering.routing import route_without_model
 from ask_google.answering.values import checked, refuse_unsupported
 from ask_google.config.settings import Settings
@@ -74,9 +75,9 @@ class Pipeline:
         """Reads the fields from the answer of an ExtractionError, with no new search."""
         return await self._answerer.extract(question, answer, listener)
 
-    async def real_urls(self, urls: Iterable[str]) -> dict[str, str]:
-        """Where each of Google's redirect links leads, as far as that can still be found. No model is asked."""
-        return await self.engine.real_urls(urls, self.settings.timeout_ms / 1000)
+    async def real_urls(self, urls: Sequence[str]) -> dict[str, str]:
+        """Where each of Google's redirect links leads. No model is asked."""
+        return await real_urls(urls, self.engine, self.settings.scrubber)
 
     def preview(self, question: Question) -> Preview:
         """The first request that `answer` would send. Nothing is sent."""

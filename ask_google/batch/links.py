@@ -18,9 +18,9 @@ async def resolve_links(pipeline: Pipeline, journal: Journal, jobs: int) -> Coun
         for entry in waiting:
             record = entry.record()
             sources = [each for each in record.get("sources", ()) if (each["url"] or "").startswith(REDIRECTS)]
-            real_urls = await pipeline.real_urls(each["url"] for each in sources)
+            real_urls = await pipeline.real_urls([each["url"] for each in sources])
             for source in sources:
-                url = pipeline.settings.scrubber.url(real_urls.get(source["url"], ""))
+                url = real_urls.get(source["url"])
                 source["url"] = url or source["url"]
                 counts["replaced" if url else "unresolved"] += 1
             entry.line = json_line(record)

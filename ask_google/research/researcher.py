@@ -1,11 +1,12 @@
 """What the interfaces do with research runs: start one, wait for its report, or cancel it."""
 
 import time
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Awaitable, Callable
 from dataclasses import replace
 from functools import partial
 
 from ask_google.answering.intake import Intake
+from ask_google.answering.redirects import real_urls
 from ask_google.answering.values import TIMEOUT, checked
 from ask_google.config.settings import Settings
 from ask_google.engines.protocol import RUN_ID, Engine, ResearchAgent, RunState
@@ -21,7 +22,6 @@ from ask_google.system.concurrency import Background
 
 _TIMEOUT_MS = 65 * 60_000  # Google ends a run after 60 minutes, but some stay in progress for days
 _CANCEL_TIMEOUT_S = 60
-_RESOLVING_S = 30
 
 
 class Researcher:
@@ -55,12 +55,12 @@ class Researcher:
                 # A completed run's text may yet turn up.
                 code = "RUN_EMPTY" if state.status == "completed" else "RUN_ENDED"
                 raise ApiError(f"There is no report: {ending(state)}", "", code=code)
-            run, real_urls = tracked.run, {}
+            run, real = tracked.run, {}
             draft = await Background(partial(read_draft, state, run, usage)).get()
             if self._settings.resolve_links if resolve_links is None else resolve_links:
-                real_urls = await self.real_urls([page.url for page in draft.pages])
+                real = await real_urls([page.url for page in draft.pages], self._engine, self._settings.scrubber)
             question = tracked.question or echoed_question(state, run, self._settings)
-            finish = partial(report_answer, question, draft, run, usage, real_urls, tracked.warnings, self._settings)
+            finish = partial(report_answer, question, draft, run, usage, real, tracked.warnings, self._settings)
             return await Background(finish).get()
 
     async def cancel(self, run_id: str, listener: Listener) -> Run:
@@ -68,13 +68,6 @@ class Researcher:
         with advising_resume(tracked.run.id, exists=tracked.exists):
             await self._wait(tracked, self._cancel_and_poll, "Cancelling", _CANCEL_TIMEOUT_S, listener)
         return tracked.run
-
-    async def real_urls(self, urls: Sequence[str]) -> dict[str, str]:
-        """Where each redirect link leads, scrubbed. A report can have more links than the engine takes at once."""
-        real: dict[str, str] = {}
-        while found := await self._engine.real_urls([url for url in urls if url not in real], _RESOLVING_S):
-            real |= found
-        return {url: scrubbed for url in real if (scrubbed := self._settings.scrubber.url(real[url]))}
 
     async def _find(self, run_id: str) -> TrackedRun:
         run_id = checked_run_id(run_id)
