@@ -1,7 +1,7 @@
 """Sets cells and adds columns in a worksheet, and leaves the rest of its XML as it is."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from copy import deepcopy
 from datetime import date
 from itertools import count
@@ -13,7 +13,16 @@ from openpyxl.utils.datetime import to_excel
 
 from ask_google.batch.grid import FORMULA_START, Cell, Formatting, fitted, plain_text, with_address
 from ask_google.batch.merge import Merge
-from ask_google.batch.xlsx.package import Element, Package, add_child, ordered_child, relationship_id
+from ask_google.batch.xlsx.package import (
+    Element,
+    Package,
+    add_child,
+    ordered_child,
+    relationship_id,
+    relationships_part,
+    serialized,
+    serialized_child,
+)
 from ask_google.batch.xlsx.reading import epoch_of, indexed_cells, stream_rows
 from ask_google.batch.xlsx.styles import Styles
 
@@ -31,13 +40,12 @@ _BEFORE_LINKS = (
 _NEEDS_ESCAPE = re.compile(r"_(?=x[0-9A-Fa-f]{4}_)|[\x00-\x08\x0b-\x1f]")
 _NOT_IN_URI = re.compile(r"%(?![0-9A-Fa-f]{2})|[^-\w%/:?@!$&'*+,;=~().]", re.ASCII)
 _FILTER_NAME = "_xlnm._FilterDatabase"
-_ROWS_MARK = "rows go here"
 
 
 class SheetEditor:
     def __init__(self, package: Package, styles: Styles, part: str, root: Element | None = None) -> None:
         self._package, self._styles, self._part, self._epoch = package, styles, part, epoch_of(package)
-        self._rows: dict[int, bytes] = {}  # parsed XML takes ten times the memory
+        self._rows: dict[int, bytes] = {}
         for number, element in stream_rows(package, part) if root is None else [(0, root)]:
             if number:
                 element.set("r", str(number))
@@ -173,32 +181,32 @@ class SheetEditor:
         name.text = f"{quote_sheetname(sheet.get('name'))}!{absolute_coordinate(cells)}"
 
     def _finish(self) -> None:
-        self._write_links()
         for dimension in self._root.iterfind("{*}dimension"):
             width = max(self._width, range_boundaries(dimension.get("ref"))[2] or 1)
             dimension.set("ref", f"A1:{get_column_letter(width)}{max(self._rows, default=1)}")
-        self._root.find("{*}sheetData").append(etree.Comment(_ROWS_MARK))
-        xml = etree.tostring(self._root, encoding="UTF-8", xml_declaration=True, standalone=True)
-        start, _, end = xml.partition(f"<!--{_ROWS_MARK}-->".encode())
-        # On its own, each row declared the worksheet's namespaces again.
-        declared = (f' xmlns{f":{prefix}" if prefix else ""}="{uri}"' for prefix, uri in self._root.nsmap.items())
-        repeated = re.compile("|".join(map(re.escape, declared)).encode())
-        rows = (self._rows.pop(number).partition(b">") for number in sorted(self._rows))
-        self._package.put(self._part, b"".join([start, *(repeated.sub(b"", a) + b + c for a, b, c in rows), end]))
+        children = {self._root.find("{*}sheetData"): (self._rows.pop(number) for number in sorted(self._rows))}
+        self._package.put(self._part, serialized(self._root, {**children, **self._finish_links()}))
 
-    def _write_links(self) -> None:
+    def _finish_links(self) -> dict[Element, Iterator[bytes]]:
+        """Writes their addresses, and returns the elements that the worksheet needs for them."""
         links, namespace = ordered_child(self._root, "hyperlinks", _BEFORE_LINKS), self._package.relationship_namespace
         relationships = self._package.relationships(self._part)
         unused = self._package.related(self._part, "hyperlink").keys() - set(map(relationship_id, links))
         relationships[:] = [each for each in relationships if each.get("Id") not in unused]
+        if not self._new_links:
+            if not len(links):
+                self._root.remove(links)
+            return {}
         taken = {each.get("Id") for each in relationships}
-        free_ids = (f"rId{number}" for number in count(1) if f"rId{number}" not in taken)
-        for (name, url), link_id in zip(self._new_links.items(), free_ids, strict=False):
-            kind = f"{namespace}/hyperlink"
-            add_child(relationships, "Relationship", Id=link_id, Type=kind, Target=url, TargetMode="External")
-            add_child(links, "hyperlink", ref=name).set(f"{{{namespace}}}id", link_id)
-        if not len(links):
-            self._root.remove(links)
+        ids = dict(zip(self._new_links, (f"rId{n}" for n in count(1) if f"rId{n}" not in taken), strict=False))
+        kind = f"{namespace}/hyperlink"
+        addresses = (
+            serialized_child(relationships, "Relationship", Id=ids[name], Type=kind, Target=url, TargetMode="External")
+            for name, url in self._new_links.items()
+        )
+        self._package.put(relationships_part(self._part), serialized(relationships, {relationships: addresses}))
+        attributes = ({"ref": name, f"{{{namespace}}}id": link_id} for name, link_id in ids.items())
+        return {links: (serialized_child(links, "hyperlink", **each) for each in attributes)}
 
 
 def _valid_uri(url: str) -> str:

@@ -5,8 +5,9 @@ openpyxl would drop shapes, slicers and every formula's saved value from a copy,
 
 import io
 import posixpath
+import re
 import zipfile
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from itertools import count
 from typing import IO, Any
@@ -31,6 +32,7 @@ _CONTENT_TYPES = "[Content_Types].xml"
 _SPREADSHEET_TYPE = "application/vnd.openxmlformats-officedocument.spreadsheetml.{}+xml"
 _RELATIONSHIPS_TYPE = "application/vnd.openxmlformats-package.relationships+xml"
 _MACRO_WORKBOOK_TYPE = "application/vnd.ms-excel.sheet.macroEnabled.main+xml"
+_CHILDREN_MARK = "children go here"
 _BLANK_PARTS = {
     _CONTENT_TYPES: f'<Types xmlns="{_SCHEMAS}/package/2006/content-types">'
     '<Default Extension="xml" ContentType="application/xml"/></Types>',
@@ -74,12 +76,40 @@ def relationship_id(element: Element) -> str:
     return next((value for key, value in element.items() if key.endswith("}id")), "")
 
 
+def relationships_part(part: str) -> str:
+    folder, name = posixpath.split(part)
+    return posixpath.join(folder, "_rels", f"{name}.rels")
+
+
+def serialized(root: Element, children: Mapping[Element, Iterable[bytes]]) -> Iterator[bytes]:
+    """A part, with more children for some elements, in their order. As a tree they would take ten times the memory."""
+    for parent in children:
+        parent.append(etree.Comment(_CHILDREN_MARK))
+    xml = etree.tostring(root, encoding="UTF-8", xml_declaration=True, standalone=True)
+    start, *rest = xml.split(f"<!--{_CHILDREN_MARK}-->".encode())
+    # On its own, each child declared the root's namespaces again.
+    declared = (f' xmlns{f":{prefix}" if prefix else ""}="{uri}"' for prefix, uri in root.nsmap.items())
+    repeated = re.compile("|".join(map(re.escape, declared)).encode())
+    yield start
+    for elements, after in zip(children.values(), rest, strict=True):
+        for tag, bracket, content in (each.partition(b">") for each in elements):
+            yield repeated.sub(b"", tag) + bracket + content
+        yield after
+
+
+def serialized_child(parent: Element, tag: str, /, **attributes: str) -> bytes:
+    """With the parent's prefixes. The parent is left as it was."""
+    xml: bytes = etree.tostring(child := add_child(parent, tag, **attributes), encoding="UTF-8")
+    parent.remove(child)
+    return xml
+
+
 class Package:
     def __init__(self, data: bytes, name: str, *, is_input: bool = False) -> None:
         self.name, self.is_input = name, is_input  # an output is larger than an input may be
         self._archive = zipfile.ZipFile(io.BytesIO(data))
         self._stored = {_part_key(each.filename): each for each in self._archive.infolist() if not each.is_dir()}
-        self._changed: dict[str, tuple[str, Element | bytes]] = {}
+        self._changed: dict[str, tuple[str, Element | Iterator[bytes]]] = {}
         # zipfile never gives more of a part than its stated size.
         if is_input and sum(each.file_size for each in self._stored.values()) > _MAX_UNPACKED_BYTES:
             raise InputError(f"{name} unpacks to more than 100 MB.", SPLIT_HINT)
@@ -114,15 +144,14 @@ class Package:
             self.put(part, etree.parse(self.open(part), etree.XMLParser(resolve_entities=False)).getroot())
         return self._changed[_part_key(part)][1]
 
-    def put(self, part: str, content: Element | bytes) -> None:
+    def put(self, part: str, content: Element | Iterator[bytes]) -> None:
         self._changed[_part_key(part)] = part, content
 
     def flag(self, element: str, attribute: str) -> bool:
         return any(each.get(attribute) in ("1", "true") for each in self.workbook.iterfind(f"{{*}}{element}"))
 
     def relationships(self, part: str) -> Element:
-        folder, name = posixpath.split(part)
-        if (path := posixpath.join(folder, "_rels", f"{name}.rels")) not in self:
+        if (path := relationships_part(part)) not in self:
             self.put(path, etree.fromstring(_NO_RELATIONSHIPS))
         return self.tree(path)
 
@@ -176,12 +205,14 @@ class Package:
         with zipfile.ZipFile(file, "w") as archive:
             for part, content in parts.values():
                 if content is None:
-                    content = self.open(part).read()
-                elif not isinstance(content, bytes):
+                    content = [self.open(part).read()]
+                elif not isinstance(content, Iterator):
                     if part.endswith(".rels") and not len(content):
                         continue
-                    content = etree.tostring(content, encoding="UTF-8", xml_declaration=True, standalone=True)
-                archive.writestr(zipfile.ZipInfo(part), content, zipfile.ZIP_DEFLATED)
+                    content = [etree.tostring(content, encoding="UTF-8", xml_declaration=True, standalone=True)]
+                (entry := zipfile.ZipInfo(part)).compress_type = zipfile.ZIP_DEFLATED
+                with archive.open(entry, "w") as stream:
+                    stream.writelines(content)
 
     def _remove(self, part: str) -> None:
         if self._stored.pop(_part_key(part), None):
