@@ -11,7 +11,7 @@ import typer
 from typer.core import TyperArgument, TyperCommand, TyperGroup
 
 from ask_google.cli.console import command
-from ask_google.config.value_types import MODEL_NAMES
+from ask_google.config.value_types import MODEL_NAMES, TIER_ALIASES
 from ask_google.errors import InputError
 
 
@@ -86,7 +86,7 @@ def _refuse_swallowed_word(args: Sequence[str], values: dict[str, Any]) -> None:
     # By short option: its value, if that looks like the question's last word.
     suspects = {
         "-s": system if system and " " not in system else None,
-        "-m": model if model and model.isalpha() and model.lower() not in (*MODEL_NAMES, "pro") else None,
+        "-m": model if model and model.isalpha() and model.lower() not in (*MODEL_NAMES, *TIER_ALIASES) else None,
         "-f": next((each for each in values.get("files") or () if each.isalpha() and not os.path.lexists(each)), None),
     }
     for word, after in pairwise(args if len(words) > 1 else ()):

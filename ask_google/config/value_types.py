@@ -11,6 +11,7 @@ from ask_google.engines.registry import ANSWER_ENGINES
 from ask_google.models import ThinkingLevel, Tier
 
 TIERS: tuple[Tier, ...] = get_args(Tier)
+TIER_ALIASES = {"pro": "flash"}
 MODEL_NAMES = ("auto", *TIERS)
 THINKING_LEVELS: tuple[ThinkingLevel, ...] = get_args(ThinkingLevel)
 ENGINES = tuple(ANSWER_ENGINES)
@@ -90,11 +91,11 @@ def _absolute_path(text: str) -> Path:
 
 SECRET = matching(r"[!-~]+", "printable ASCII, without spaces or curly quotes")
 MODEL_ID = matching(r"(?:models/)?(\w+(?:[.-]\w+)*)", "a model id such as gemini-3.8-flash")
-MODEL_NAME = one_of(*MODEL_NAMES, pro="flash")
+MODEL_NAME = one_of(*MODEL_NAMES, **TIER_ALIASES)
 MODEL = name_or_model_id(MODEL_NAME)
 THINKING = one_of(*THINKING_LEVELS)
 ENGINE = one_of(*ENGINES)
-TIER = one_of(*TIERS, pro="flash")
+TIER = one_of(*TIERS, **TIER_ALIASES)
 AGENT_ID = MODEL_ID._replace(allowed="an agent id such as deep-research-preview-04-2026")
 PATH = ValueType("an absolute path", _absolute_path)
 SWITCH = _named(
