@@ -94,7 +94,7 @@ def spawn(*arguments, **options):
     return subprocess.Popen([*COMMAND, *map(str, arguments)], **pipes | options)
 
 
-def eventually(condition, timeout_s=20):
+def eventually(condition, timeout_s=60):
     give_up = time.monotonic() + timeout_s
     while not (value := condition()):
         assert time.monotonic() < give_up, "the condition never held"

@@ -45,7 +45,7 @@ def test_a_killed_run_resumes_and_locks_out_a_second_run_meanwhile(gemini):
     Path("in.csv").write_text(text)
     gemini.will(grounded(), Reply([HANG]), grounded())
     with spawn("ask", "-m", "flash", "--batch", "in.csv", "-j", 1, "-o", OUT) as process:
-        eventually(lambda: len(gemini.searches) == 2, 60)
+        eventually(lambda: len(gemini.searches) == 2)
         assert "Another batch" in batch(text, "-o", OUT).stderr
         process.kill()
     OUT.write_bytes(OUT.read_bytes() + b'{"id": null, "row": 2, "ques')

@@ -134,7 +134,7 @@ def test_no_answer_is_lost_when_the_run_is_killed(gemini, is_deleted):
     Path("in.csv").write_text(PACKAGES)
     gemini.will(echo, Reply([HANG]), echo)
     with spawn("ask", "-m", "flash", "--batch", "in.csv", *ASK) as process:
-        eventually(lambda: len(gemini.searches) == 2, 60)
+        eventually(lambda: len(gemini.searches) == 2)
         process.kill()
     assert column("error") == ["Not asked yet."] * 2
     if is_deleted:

@@ -107,7 +107,7 @@ def test_a_server_reuses_paces_locks_restarts_and_closes_its_browser(google, env
 
 def test_browser_setup_stays_open_until_the_window_closes(google, home):
     with spawn("browser-setup") as process:
-        eventually(lambda: google.queries, 60)
+        eventually(lambda: google.queries)
         with pytest.raises(subprocess.TimeoutExpired):
             process.wait(1)
         os.kill(browser_ids(home)[0], signal.SIGTERM)

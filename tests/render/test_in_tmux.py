@@ -33,7 +33,7 @@ class Pane:
         return self.tmux("capture-pane", "-p", "-J", "-S", "-", *options)
 
     def wait_for(self, *pieces):
-        eventually(lambda: all(piece in self.text() for piece in pieces), 60)
+        eventually(lambda: all(piece in self.text() for piece in pieces))
 
 
 @pytest.fixture

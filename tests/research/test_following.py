@@ -141,7 +141,7 @@ def test_after_a_kill_two_processes_resume_but_bill_and_remember_once(agent):
     agent.requests.clear()
     agent.polls = Script(ended().after(both := threading.Event()))
     processes = [spawn("research", "--resume") for _ in range(2)]
-    eventually(lambda: len(agent.poll_requests) >= 2, 60)
+    eventually(lambda: len(agent.poll_requests) >= 2)
     both.set()
     for process in processes:
         assert process.communicate() and process.returncode == 0

@@ -180,7 +180,7 @@ def test_after_a_kill_before_the_id_nothing_is_repeated_and_no_earlier_report_is
     research("-y", "cats")
     agent.create = Script(json_reply({"id": "dogs"}).after(released := threading.Event()))
     with spawn("research", "-y", "-o", "dogs.md", "dogs") as process:
-        eventually(lambda: len(agent.creations) == 2, 60)
+        eventually(lambda: len(agent.creations) == 2)
         process.kill()
     released.set()
     ((destination,),) = sql("SELECT destination FROM runs WHERE id IS NULL")

@@ -83,7 +83,7 @@ def test_a_reservation_holds_others_up_until_their_deadline_and_counts_as_spent_
     env(ASK_GOOGLE_DAILY_SEARCH_LIMIT=4)
     gemini.will(Reply([HANG]))
     with spawn("ask", "-m", "gemini-helium", "q") as process:
-        eventually(lambda: gemini.searches, 60)
+        eventually(lambda: gemini.searches)
         env(ASK_GOOGLE_TIMEOUT_MS=3000)
         waited = cli("ask", "-m", "flash", "q")
         assert waited.exit_code == 5

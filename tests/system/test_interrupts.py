@@ -46,7 +46,7 @@ def test_an_interrupt_ends_the_request_and_sends_no_other(gemini, env, home, cal
     script = SCRIPT.format(call=call, name=name)
     with subprocess.Popen([sys.executable, "-c", script], stdin=subprocess.DEVNULL, cwd=home) as process:
         try:
-            eventually(lambda: gemini.searches, 60)
+            eventually(lambda: gemini.searches)
             (home / "now").touch()
             assert process.wait(30) == status
         finally:
