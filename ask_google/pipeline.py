@@ -77,7 +77,7 @@ class Pipeline:
 
     async def real_urls(self, urls: Sequence[str]) -> dict[str, str]:
         """Where each of Google's redirect links leads. No model is asked."""
-        return await real_urls(urls, self.engine, self.settings.scrubber)
+        return await real_urls(urls, self.engine, self.settings.scrubber, self.settings.timeout_ms / 1000)
 
     def preview(self, question: Question) -> Preview:
         """The first request that `answer` would send. Nothing is sent."""

@@ -1,7 +1,7 @@
 """What the interfaces do with research runs: start one, wait for its report, or cancel it."""
 
 import time
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import replace
 from functools import partial
 
@@ -22,6 +22,7 @@ from ask_google.system.concurrency import Background
 
 _TIMEOUT_MS = 65 * 60_000  # Google ends a run after 60 minutes, but some stay in progress for days
 _CANCEL_TIMEOUT_S = 60
+_RESOLVING_S = 30
 
 
 class Researcher:
@@ -58,7 +59,7 @@ class Researcher:
             run, real = tracked.run, {}
             draft = await Background(partial(read_draft, state, run, usage)).get()
             if self._settings.resolve_links if resolve_links is None else resolve_links:
-                real = await real_urls([page.url for page in draft.pages], self._engine, self._settings.scrubber)
+                real = await self.real_urls([page.url for page in draft.pages])
             question = tracked.question or echoed_question(state, run, self._settings)
             finish = partial(report_answer, question, draft, run, usage, real, tracked.warnings, self._settings)
             return await Background(finish).get()
@@ -68,6 +69,9 @@ class Researcher:
         with advising_resume(tracked.run.id, exists=tracked.exists):
             await self._wait(tracked, self._cancel_and_poll, "Cancelling", _CANCEL_TIMEOUT_S, listener)
         return tracked.run
+
+    async def real_urls(self, urls: Sequence[str]) -> dict[str, str]:
+        return await real_urls(urls, self._engine, self._settings.scrubber, _RESOLVING_S)
 
     async def _find(self, run_id: str) -> TrackedRun:
         run_id = checked_run_id(run_id)

@@ -9,6 +9,7 @@ import pytest
 from typer.testing import CliRunner
 
 from ask_google.engines.gemini.engine import GeminiEngine
+from ask_google.models import REDIRECTS
 from tests.batch.batching import JOURNAL, OUT, TABLE, asked, batch, column, echo, numbered, records, table, typed
 from tests.conftest import cli, sent_text
 from tests.fakes.gemini import REDIRECT, extracted, failure, grounded, ungrounded
@@ -124,3 +125,17 @@ def test_resuming_holds_little_more_than_the_journal_in_memory(gemini):
     finally:
         tracemalloc.stop()
     assert peak < 1.5 * JOURNAL.stat().st_size
+
+
+def test_replacing_links_keeps_to_the_users_timeout(gemini, env, monkeypatch):
+    async def real_urls(engine, urls, time_left_s):
+        timeouts.append(time_left_s)
+        return {}
+
+    timeouts = []
+    gemini.will(grounded(url=f"{REDIRECTS}a"))
+    batch(numbered(1), "-o", OUT)
+    env(ASK_GOOGLE_TIMEOUT_MS=1500)
+    monkeypatch.setattr(GeminiEngine, "real_urls", real_urls)
+    batch(numbered(1), "-o", OUT, "--resolve-links")
+    assert timeouts == [1.5]

@@ -223,7 +223,7 @@ def _resume(pipeline: Pipeline, typed_id: str | None, delivery: Delivery) -> int
 def _replace_links(settings: Settings, saved: SavedReport) -> int:
     pipeline = Pipeline(settings)
     links = redirect_links(saved.read())
-    real_urls = run_and_close(pipeline, lambda: pipeline.real_urls(links)) if links else {}
+    real_urls = run_and_close(pipeline, lambda: pipeline.researcher.real_urls(links)) if links else {}
     saved.edit(lambda text: with_real_links(text, real_urls))  # read anew, for an edit may have come meanwhile
     reports.note_replaced_links(saved.path, len(real_urls), len(links) - len(real_urls))
     return int(len(real_urls) < len(links))
