@@ -20,7 +20,8 @@ _SUSPECT = re.compile(
 _PLAIN_LABEL = re.compile(
     r"!\[(?P<label>[^\[\]`\\<\n]*+)\](?:(?P<web>\(\s*<?https?://)|\[(?P<name>[^\[\]\\\n]*+)\]|(?!\[))", re.I
 )
-_ESCAPE = re.compile(r"\\\\|(?P<ours>\\(?=<|!\[)|(?<=\])\\(?=[(:]))")
+OUR_ESCAPE = r"\\(?:<|!(?=\[))|(?<=\])\\[(:]"  # what `as_text` writes
+_ESCAPE = re.compile(rf"\\\\|(?P<ours>{OUR_ESCAPE})")
 LINE_BREAK_TAG = re.compile(r"<br ?/?>", re.IGNORECASE)  # harmless, and the only way to break a line in a table cell
 
 
@@ -43,7 +44,11 @@ def without_escapes(text: str) -> str:
     if "\\" not in text:
         return text
     outline = Outline(text)
-    return _ESCAPE.sub(lambda found: "" if found["ours"] and not outline.is_literal(found.start()) else found[0], text)
+
+    def unescaped(found: re.Match[str]) -> str:
+        return found[0][1:] if found["ours"] and not outline.is_literal(found.start()) else found[0]
+
+    return _ESCAPE.sub(unescaped, text)
 
 
 def _suspects(outline: Outline) -> Iterator[re.Match[str]]:

@@ -6,12 +6,12 @@ from functools import lru_cache
 from markdown_it.rules_inline import StateInline
 
 from ask_google.citations.formulas import formula_end
+from ask_google.citations.links import OUR_ESCAPE
 
 _WORD_WITH_BACKSLASH = re.compile(r"(?<!\S)[^\s\\]*+\\\S*+(?: [A-Z(][^\s\\]*+\\\S*+)*+")  # with `Program Files\`
-_OUR_ESCAPE = r"\\(?:<|!(?=\[))|(?<=\])\\[(:]"  # what `as_text` writes
 _SYNTAX = r"[*_`$\[\]#~>|]"
-_NO_ESCAPE = re.compile(rf"\b[A-Za-z]:\\|(?!{_OUR_ESCAPE})\\(?!{_SYNTAX})")
-_BACKSLASH = re.compile(rf"(?P<ours>{_OUR_ESCAPE})|(?P<in_word>(?<=[^\W_]|[.%~>}}]))?\\(?P<escaped>{_SYNTAX})")
+_NO_ESCAPE = re.compile(rf"\b[A-Za-z]:\\|(?!{OUR_ESCAPE})\\(?!{_SYNTAX})")
+_BACKSLASH = re.compile(rf"(?P<ours>{OUR_ESCAPE})|(?P<in_word>(?<=[^\W_]|[.%~>}}]))?\\(?P<escaped>{_SYNTAX})")
 _PUNCTUATION = re.compile(r"(?!\*\*(?!\*))[!-/:-@\[-`{-~]")  # but not the end of `**C:\Temp\**`
 
 
