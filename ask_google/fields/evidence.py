@@ -48,9 +48,12 @@ def find_evidence(
         return text[position] != "`" and is_literal(position)
 
     @cache
+    def spans(quoted: str) -> list[Span]:
+        return [answer.span_with_markup(*span) for span in answer.find(quoted)]
+
+    @cache
     def occurrences(quoted: str, kept: IsLiteral | None) -> list[tuple[int, NormalizedText]]:
-        spans = (answer.span_with_markup(*span) for span in answer.find(quoted))
-        return [(start, NormalizedText(text[start:end], kept and _from(start, kept))) for start, end in spans]
+        return [(start, NormalizedText(text[start:end], kept and _from(start, kept))) for start, end in spans(quoted)]
 
     def readings(quoted: str, value: object, options: Sequence[object]) -> list[tuple[int, NormalizedText]]:
         """Copied text may leave out the Markdown around code, but no character of the code, and it adds none."""
