@@ -6,12 +6,12 @@ from typing import NamedTuple
 
 from ask_google.batch.grid import Cell, Formatting, Sheet, Value, cell_at, folded
 from ask_google.batch.merge import Merge, Written, is_same
-from ask_google.batch.records import Record
+from ask_google.batch.records import Record, citations_of, sources_of
 from ask_google.batch.result_rows import RowResult, asked_at, asked_on, field_of, header_row
 from ask_google.batch.xlsx.editing import SheetEditor
 from ask_google.fields.evidence import leaves
 from ask_google.models import Source
-from ask_google.render.find_again import FIND_AGAIN, expiry_notice, find_again_url
+from ask_google.render.find_again import FIND_AGAIN, expiry_notice, find_again_url, passages_by_source
 from ask_google.safety.scrubbing import shorten
 
 HEADER_ROW = 2
@@ -38,7 +38,7 @@ def claims_of(result: RowResult) -> Iterator[Claim]:
     record = result.record
     if not record or "error" in record:
         return
-    sources = {each["n"]: Source(each["n"], each["title"], each["url"]) for each in record.get("sources") or ()}
+    sources = {each.n: each for each in sources_of(record)}
     if "data" not in record:
         check = _PROSE_CHECKS.get(record["grounding_status"], "Not tied to its sources") if sources else "No source"
         found = [Claim("answer", "", record["answer"], check, None, tuple(sources.values()), not sources)]
@@ -125,16 +125,11 @@ class EvidenceSheet:
             "Quote": Cell(claim.quote, wrap_at=_WIDTHS["Quote"]),
             "Asked on": Cell(asked_on(record), formatting=Formatting.LEFT),
         }
+        passages = passages_by_source(record["text"], citations_of(record)) if claim.sources and not claim.quote else {}
         for place, source in enumerate(claim.sources, 1):
             cells[f"Source {place}"] = source_cell(source, "" if "data" in record else f"[{source.n}] ")
-            if url := find_again_url(source, claim.quote or _passage(source, record)):
+            if url := find_again_url(source, claim.quote or passages.get(source.n, str(record["question"]))):
                 cells[f"Find again {place}"] = Cell(FIND_AGAIN, url)
                 if moment := asked_at(record):
                     self._first_redirect = min(moment.timestamp(), self._first_redirect or float("inf"))
         return cells
-
-
-def _passage(source: Source, record: Record) -> str:
-    citations = (each for each in record["citations"] if source.n in each["sources"])
-    best = min(citations, key=lambda each: len(each["sources"]), default=None)
-    return str(record["text"][best["start"] : best["end"]] if best else record["question"])

@@ -96,14 +96,22 @@ def row_record(row: Row, result: Result, options: Fingerprint, scrubber: Scrubbe
     return {"id": row_id, "row": row.number, **record, "question": question, "format": FORMAT, "options": options}
 
 
+def sources_of(record: Record) -> tuple[Source, ...]:
+    return tuple(Source(each["n"], each["title"], each["url"]) for each in record.get("sources") or ())
+
+
+def citations_of(record: Record) -> tuple[Citation, ...]:
+    return tuple(Citation(each["start"], each["end"], tuple(each["sources"])) for each in record["citations"])
+
+
 def prose_answer(record: Record) -> Answer:
     """As much of a stored answer as an extraction reads or adds to."""
     diagnostics = record["diagnostics"]
     router = Route(**diagnostics["router"]) if "router" in diagnostics else None
     return Answer(
         text=record["text"],
-        sources=tuple(Source(each["n"], each["title"], each["url"]) for each in record["sources"]),
-        citations=tuple(Citation(each["start"], each["end"], tuple(each["sources"])) for each in record["citations"]),
+        sources=sources_of(record),
+        citations=citations_of(record),
         warnings=tuple(record["warnings"]),
         usage=Usage(**record["usage"]),
         diagnostics=Diagnostics(**diagnostics | {"router": router, "notes": tuple(diagnostics.get("notes", ()))}),

@@ -2,11 +2,12 @@
 
 import re
 import unicodedata
+from collections.abc import Iterable
 from datetime import date, timedelta
 from urllib.parse import urlencode, urlsplit
 
 from ask_google.answering.sites import domain_of
-from ask_google.models import REDIRECT_HOST, Answer, Source
+from ask_google.models import REDIRECT_HOST, Answer, Citation, Source
 from ask_google.safety.scrubbing import URL
 
 FIND_AGAIN = "find again"
@@ -30,12 +31,18 @@ def find_again_url(source: Source, passage: str) -> str | None:
     return SEARCH_URL + urlencode({"q": " ".join(terms)}, safe=":")
 
 
-def find_again_urls(answer: Answer) -> dict[int, str]:
-    """By source number. The passage is the first that the source shares with the fewest others."""
+def passages_by_source(text: str, citations: Iterable[Citation]) -> dict[int, str]:
+    """By source number, the first passage that the source shares with the fewest others."""
     passages: dict[int, str] = {}
-    for citation in sorted(answer.citations, key=lambda each: len(each.sources)):
+    for citation in sorted(citations, key=lambda each: len(each.sources)):
         for number in citation.sources:
-            passages.setdefault(number, answer.text[citation.start : citation.end])
+            passages.setdefault(number, text[citation.start : citation.end])
+    return passages
+
+
+def find_again_urls(answer: Answer) -> dict[int, str]:
+    """By source number."""
+    passages = passages_by_source(answer.text, answer.citations)
     urls = {each.n: find_again_url(each, passages.get(each.n, answer.question)) for each in answer.sources}
     return {number: url for number, url in urls.items() if url}
 
