@@ -5,14 +5,13 @@ import json
 from collections import Counter
 from collections.abc import Callable, Container, Iterable, Iterator, Mapping
 from contextlib import suppress
-from itertools import count
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from ask_google.batch.merge import Written
 from ask_google.batch.records import FORMAT, Entry, Outcome, is_record, json_line
 from ask_google.errors import InputError
-from ask_google.system.files import replace_file
+from ask_google.system.files import replace_file, unused_path
 
 TABLE_FORMAT = 2
 _TABLE_FIELD = "table_sha256"
@@ -82,7 +81,7 @@ class Journal:
         try:
             found = read_journal(self._path, self.entries)
         except ForeignFileError:
-            aside = self._path.rename(unused_name(self._path, "replaced"))
+            aside = self._path.rename(unused_path(self._path, ".replaced"))
             self._notify(f"{self._path} was replaced while the batch ran. That version is now {aside}.")
             found = Content([])
         unmatched, missing = Counter(map(_identity, found.entries)), []
@@ -130,12 +129,6 @@ def read_journal(path: Path, known: Iterable[Entry] = ()) -> Content:
 def _check_format(value: Mapping[str, Any], newest: int, path: Path) -> None:
     if value.get("format", 1) not in range(1, newest + 1):
         raise InputError(f"{path} was written by a newer ask-google.", "Upgrade, or choose another --output.")
-
-
-def unused_name(path: Path, label: str) -> Path:
-    """Such as `out.label.csv`, and then `out.label-2.csv`."""
-    names = (path.with_stem(f"{path.stem}.{label}{f'-{number}' if number > 1 else ''}") for number in count(1))
-    return next(name for name in names if not name.exists())
 
 
 def _identity(entry: Entry) -> tuple[str, int | None, Outcome]:

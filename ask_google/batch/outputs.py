@@ -12,14 +12,14 @@ import filelock
 
 from ask_google.batch.fingerprint import differences
 from ask_google.batch.job import Job
-from ask_google.batch.journal import Content, ForeignFileError, Journal, TableState, read_journal, unused_name
+from ask_google.batch.journal import Content, ForeignFileError, Journal, TableState, read_journal
 from ask_google.batch.merge import Written
 from ask_google.batch.records import Entry, Outcome, Record
 from ask_google.batch.result_rows import ResultMerge, Review
 from ask_google.batch.result_table import ResultTable
 from ask_google.batch.results import Matcher, Results
 from ask_google.errors import InputError
-from ask_google.system.files import check_replaceable, replace_file
+from ask_google.system.files import check_replaceable, replace_file, unused_path
 
 _DOCUMENT_SUFFIXES = (
     ".xls",
@@ -210,7 +210,7 @@ class TableOutput(LinesOutput):
         return (entry.record() if (entry := by_row.get(row.number)) else None for row in self._job.batch.rows)
 
     def _adding_hint(self) -> str:
-        larger = unused_name(self.path, "more")
+        larger = unused_path(self.path, ".more")
         return (
             f'To add a field to the finished table, use it as the input: --batch "{self.path}" -o "{larger}", '
             "with only the new field in --schema. "

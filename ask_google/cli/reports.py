@@ -13,7 +13,8 @@ from ask_google.models import Answer, Run
 from ask_google.render.markdown import answer_markdown, summary_line
 from ask_google.render.objects import answer_object, to_json, utc_time
 from ask_google.research.records import Records
-from ask_google.research.report_files import ReportFile, unused_name
+from ask_google.research.report_files import ReportFile
+from ask_google.system.files import unused_path
 
 
 class Delivery(NamedTuple):
@@ -36,7 +37,7 @@ def deliver(run_id: str, report: Answer, delivery: Delivery) -> int:
         show_answer(report, format, history_id=history_id)
     if not is_written:
         flags = " --resolve-links" if delivery.options.get("resolve_links") else ""
-        note(f"To save this report: ask-google research --resume {run_id}{flags} -o {unused_name()}")
+        note(f"To save this report: ask-google research --resume {run_id}{flags} -o {unused_path(Path('report.md'))}")
     if file and not is_written:
         return 1
     records.record_delivery(run_id, file)

@@ -5,7 +5,6 @@ import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from itertools import count
 from pathlib import Path
 
 from ask_google.config.paths import expand_home
@@ -71,11 +70,6 @@ def existing_report(name: str) -> SavedReport | None:
     with _failing_as(f"{name} cannot be read"):
         path = _checked_path(name)
         return SavedReport(path) if _version(path) else None
-
-
-def unused_name() -> str:
-    names = (f"report-{number}.md" if number > 1 else "report.md" for number in count(1))
-    return next(name for name in names if not Path(name).exists())
 
 
 def _checked_path(name: str) -> Path:

@@ -9,6 +9,7 @@ import sys
 import time
 from collections.abc import Hashable, Iterable
 from contextlib import suppress
+from itertools import count
 from pathlib import Path
 from typing import BinaryIO
 
@@ -41,6 +42,12 @@ def check_replaceable(path: Path) -> None:
     file = _create_beside(path.resolve())
     file.close()
     Path(file.name).unlink()
+
+
+def unused_path(path: Path, label: str = "") -> Path:
+    """With the label `.more`, `out.more.csv` and then `out.more-2.csv`."""
+    names = (path.with_stem(f"{path.stem}{label}{f'-{number}' if number > 1 else ''}") for number in count(1))
+    return next(name for name in names if not name.exists())
 
 
 def file_identity(path: Path) -> Hashable:
