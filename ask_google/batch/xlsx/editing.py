@@ -4,7 +4,6 @@ import re
 from collections.abc import Iterator, Mapping
 from copy import deepcopy
 from datetime import date
-from itertools import count
 from urllib.parse import quote
 
 from lxml import etree
@@ -17,6 +16,7 @@ from ask_google.batch.xlsx.package import (
     Element,
     Package,
     add_child,
+    free_ids,
     ordered_child,
     relationship_id,
     relationships_part,
@@ -197,8 +197,7 @@ class SheetEditor:
             if not len(links):
                 self._root.remove(links)
             return {}
-        taken = {each.get("Id") for each in relationships}
-        ids = dict(zip(self._new_links, (f"rId{n}" for n in count(1) if f"rId{n}" not in taken), strict=False))
+        ids = dict(zip(self._new_links, free_ids(relationships), strict=False))
         kind = f"{namespace}/hyperlink"
         addresses = (
             serialized_child(relationships, "Relationship", Id=ids[name], Type=kind, Target=url, TargetMode="External")

@@ -76,6 +76,11 @@ def relationship_id(element: Element) -> str:
     return next((value for key, value in element.items() if key.endswith("}id")), "")
 
 
+def free_ids(relationships: Element) -> Iterator[str]:
+    taken = {each.get("Id") for each in relationships}
+    return (f"rId{n}" for n in count(1) if f"rId{n}" not in taken)
+
+
 def relationships_part(part: str) -> str:
     folder, name = posixpath.split(part)
     return posixpath.join(folder, "_rels", f"{name}.rels")
@@ -179,8 +184,7 @@ class Package:
         # Some readers look for the usual names, and follow no relationship.
         names = (f"worksheets/sheet{n}.xml" for n in count(1)) if kind == "worksheet" else [f"{kind}.xml"]
         target = next(name for name in names if posixpath.join(folder, name) not in self)
-        taken = {each.get("Id") for each in links}
-        link_id = next(f"rId{n}" for n in count(1) if f"rId{n}" not in taken)
+        link_id = next(free_ids(links))
         add_child(links, "Relationship", Id=link_id, Type=f"{self.relationship_namespace}/{kind}", Target=target)
         self.put(part := posixpath.join(folder, target), root)
         self._set_content_type(part, _SPREADSHEET_TYPE.format(kind))
