@@ -4,8 +4,8 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from ask_google.answer import Answer
-    from ask_google.client import Client, ask
+    from ask_google.client.answer import Answer
+    from ask_google.client.client import Client, ask
     from ask_google.errors import (
         ApiError,
         AskGoogleError,
@@ -73,7 +73,7 @@ if not TYPE_CHECKING:  # or a type checker would take any mistyped name
 
     def __getattr__(name: str) -> object:
         """Each public name loads on first use, so that the command line starts quickly."""
-        for module in ("answer", "errors", "models", "listings", "client") if name in __all__ else ():
+        for module in ("client.answer", "errors", "models", "listings", "client.client") if name in __all__ else ():
             if value := getattr(import_module(f"{__name__}.{module}"), name, None):
                 return value
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

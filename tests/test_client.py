@@ -45,7 +45,7 @@ def test_the_manuals_examples_run(gemini, script):
 
 def test_every_public_name_loads_without_a_heavy_library():
     loaded = python("import sys; from ask_google import *; print(*sys.modules)").stdout.split()
-    assert "ask_google.client" in loaded
+    assert "ask_google.client.client" in loaded
     assert not {"google.genai", "mcp", "typer", "rich", "httpx2"} & set(loaded)
 
 

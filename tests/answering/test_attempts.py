@@ -5,7 +5,7 @@ import json
 
 import pytest
 
-from ask_google.client import Client
+from ask_google.client.client import Client
 from ask_google.models import Status
 from tests.conftest import KEY, ask_json, cli
 from tests.fakes.gemini import event, failure, grounded, over_quota

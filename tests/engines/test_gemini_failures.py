@@ -6,7 +6,7 @@ from types import SimpleNamespace
 import pytest
 
 from ask_google import ask
-from ask_google.client import Client
+from ask_google.client.client import Client
 from ask_google.errors import AskGoogleError, QuotaError
 from tests.fakes.gemini import failure, grounded, over_quota, over_spend_rate
 from tests.fakes.server import Reply, html_reply, json_reply

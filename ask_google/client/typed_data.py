@@ -8,7 +8,7 @@ from typing import Any
 
 from pydantic import PydanticUserError, TypeAdapter, ValidationError
 
-from ask_google.answer import Answer
+from ask_google.client.answer import Answer
 from ask_google.errors import ExtractionError, bad_schema
 
 

@@ -8,8 +8,9 @@ from functools import partial
 from pathlib import Path
 from typing import Any, Self, TypeGuard, Unpack, cast, get_origin
 
-from ask_google.answer import Answer, DataT
 from ask_google.answering.options import AskOptions, OptionsBesideSchema
+from ask_google.client.answer import Answer, DataT
+from ask_google.client.session import Relay, Session
 from ask_google.config.loader import load_config
 from ask_google.config.overrides import Overrides
 from ask_google.config.settings import Settings
@@ -19,7 +20,6 @@ from ask_google.models import Estimate, Event, Preview, Route, Run
 from ask_google.pipeline import Pipeline
 from ask_google.research.failures import advising_resume
 from ask_google.searching import SearchOptions
-from ask_google.session import Relay, Session
 from ask_google.system.concurrency import Background
 
 OnProgress = Callable[[Event], object] | None  # plain or async
@@ -239,7 +239,7 @@ async def _ask(
         raise
     if not _is_type(schema):
         return answer
-    from ask_google.typed_data import with_instance  # loads Pydantic
+    from ask_google.client.typed_data import with_instance  # loads Pydantic
 
     return with_instance(answer, schema)
 
@@ -263,7 +263,7 @@ def _is_type(schema: object) -> TypeGuard[type]:
 
 def _with_schema(options: OptionsBesideSchema, schema: type | Schema) -> AskOptions:
     if _is_type(schema):
-        from ask_google.typed_data import json_schema  # loads Pydantic
+        from ask_google.client.typed_data import json_schema  # loads Pydantic
 
         schema = json_schema(schema)
     return cast(AskOptions, {**options, "schema": schema})
