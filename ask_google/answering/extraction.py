@@ -6,9 +6,9 @@ from dataclasses import replace
 from typing import Any, NamedTuple
 
 from ask_google.citations.links import without_escapes
-from ask_google.citations.outline import Outline
 from ask_google.fields.evidence import find_evidence, leaves
 from ask_google.fields.validation import add_omitted_fields, choices_by_pointer, validation_error
+from ask_google.markdown.outline import Outline
 from ask_google.models import Answer, Question
 from ask_google.safety.scrubbing import Scrubber, first_few
 

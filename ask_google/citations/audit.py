@@ -4,7 +4,7 @@ import re
 from collections.abc import Collection, Sequence
 from urllib.parse import urlsplit
 
-from ask_google.citations.outline import Outline
+from ask_google.markdown.outline import Outline
 from ask_google.models import REDIRECT_HOST, Source
 from ask_google.safety.scrubbing import URL, first_few, shorten, web_url
 

@@ -10,10 +10,10 @@ from ask_google.citations.audit import audit
 from ask_google.citations.leaks import leaked_markers, removals
 from ask_google.citations.links import as_text
 from ask_google.citations.markers import place_markers
-from ask_google.citations.outline import Outline
 from ask_google.citations.spans import locate
 from ask_google.citations.written import REDIRECT_PREFIX, take_written_links
 from ask_google.engines.protocol import Page, Support
+from ask_google.markdown.outline import Outline
 from ask_google.models import Citation, Marker, Source
 from ask_google.safety.edits import edited
 from ask_google.safety.scrubbing import Scrubber

@@ -3,7 +3,7 @@
 import re
 from bisect import bisect_left, bisect_right
 
-from ask_google.citations.outline import Outline, Span
+from ask_google.markdown.outline import Outline, Span
 
 CLOSERS = r"""[)"'”’»」』）*_]{0,4}"""
 _SENTENCE_END = re.compile(

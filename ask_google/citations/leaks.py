@@ -3,7 +3,7 @@
 import re
 from collections.abc import Collection, Iterator
 
-from ask_google.citations.outline import Outline, Span
+from ask_google.markdown.outline import Outline, Span
 from ask_google.safety.edits import Edit
 
 _QUOTED = r"""(?:"(?:\\.|[^"\\\n])*+"?|'(?:\\.|'(?=\w)|[^'\\\n])*+'?)"""

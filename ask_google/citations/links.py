@@ -3,8 +3,8 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from ask_google.citations.outline import Block, Outline
-from ask_google.citations.tables import PIPE
+from ask_google.markdown.outline import Block, Outline
+from ask_google.markdown.tables import PIPE
 from ask_google.safety.edits import Edit, edited
 
 _SUSPECT = re.compile(

@@ -4,8 +4,8 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable
 
-from ask_google.citations.outline import Block, Line, Outline
 from ask_google.citations.words import splits_word
+from ask_google.markdown.outline import Block, Line, Outline
 from ask_google.models import Citation, Marker, with_markers
 
 _CLOSING_EMPHASIS = re.compile(r"(?<=[*_~])[*_~/]|(?<=\S)[*_~]+(?!\w)")  # it closes before a marker, never after

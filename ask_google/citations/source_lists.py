@@ -3,8 +3,8 @@
 import re
 from typing import NamedTuple
 
-from ask_google.citations.outline import Outline
 from ask_google.citations.words import UNSPACED
+from ask_google.markdown.outline import Outline
 from ask_google.models import REDIRECT_HOST
 
 SOURCES_WORD = (

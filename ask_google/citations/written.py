@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 from ask_google.citations.claims import CLOSERS, Claims
 from ask_google.citations.leaks import removals
-from ask_google.citations.outline import Outline, Span
 from ask_google.citations.source_lists import LABEL, SOURCES_WORD, SourceList, closing_list
 from ask_google.engines.protocol import Page
+from ask_google.markdown.outline import Outline, Span
 from ask_google.models import REDIRECTS
 from ask_google.safety.edits import Edit, edited
 

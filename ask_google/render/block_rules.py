@@ -6,8 +6,8 @@ from markdown_it.rules_block import StateBlock
 from markdown_it.rules_block.table import getLine
 from markdown_it.token import Token
 
-from ask_google.citations.formulas import formula_end, formula_openers
-from ask_google.citations.tables import table_rows
+from ask_google.markdown.formulas import formula_end, formula_openers
+from ask_google.markdown.tables import table_rows
 
 _NARROWEST_COLUMN = 6
 _CODE_OR_ESCAPED_TAG = re.compile(r"`[^`]*`|\\(<)")

@@ -5,8 +5,8 @@ from functools import lru_cache
 
 from markdown_it.rules_inline import StateInline
 
-from ask_google.citations.formulas import formula_end
 from ask_google.citations.links import OUR_ESCAPE
+from ask_google.markdown.formulas import formula_end
 
 _WORD_WITH_BACKSLASH = re.compile(r"(?<!\S)[^\s\\]*+\\\S*+(?: [A-Z(][^\s\\]*+\\\S*+)*+")  # with `Program Files\`
 _SYNTAX = r"[*_`$\[\]#~>|]"

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 from datetime import date
 
-from ask_google.citations.outline import with_closed_fence
+from ask_google.markdown.outline import with_closed_fence
 from ask_google.models import Answer, Source, Usage
 from ask_google.render.find_again import FIND_AGAIN, expiry_notice, find_again_urls
 from ask_google.safety.scrubbing import escape_markdown, first_few

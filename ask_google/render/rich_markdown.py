@@ -7,9 +7,9 @@ from markdown_it import MarkdownIt
 from rich.console import Console, ConsoleOptions, RenderResult
 from rich.segment import Segment, SegmentLines
 
-from ask_google.citations.emphasis import cautious_emphasis
-from ask_google.citations.fences import FENCE_INTERRUPTS, lenient_fence
-from ask_google.citations.tables import TABLE_INTERRUPTS
+from ask_google.markdown.emphasis import cautious_emphasis
+from ask_google.markdown.fences import FENCE_INTERRUPTS, lenient_fence
+from ask_google.markdown.tables import TABLE_INTERRUPTS
 from ask_google.models import Source
 from ask_google.render.block_layout import BlockLayout
 from ask_google.render.block_rules import displayed_formula, lossless_table, verbatim

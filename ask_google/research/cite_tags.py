@@ -8,10 +8,10 @@ from dataclasses import dataclass
 
 from ask_google.citations.claims import Claims
 from ask_google.citations.leaks import leaked_markers, removals
-from ask_google.citations.outline import Outline, Span
 from ask_google.citations.source_lists import SourceList, closing_list
 from ask_google.citations.spans import character_offsets
 from ask_google.engines.protocol import Page, Support
+from ask_google.markdown.outline import Outline, Span
 from ask_google.safety.edits import Edit, edited
 from ask_google.safety.scrubbing import Scrubber, fix_surrogates
 

@@ -6,8 +6,8 @@ from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
 from ask_google.citations.citing import cite
-from ask_google.citations.emphasis import cjk_emphasis
 from ask_google.engines.protocol import Page, Support
+from ask_google.markdown.emphasis import cjk_emphasis
 from ask_google.models import with_markers
 from ask_google.safety.scrubbing import Scrubber
 

@@ -2,8 +2,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from ask_google.citations.outline import Outline
 from ask_google.fields.evidence import find_evidence
+from ask_google.markdown.outline import Outline
 from ask_google.models import Citation, Evidence
 
 

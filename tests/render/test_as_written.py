@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from ask_google.engines.protocol import Page, Support
 from ask_google.render.markdown import answer_markdown
 from tests.citations.test_citing import cited
-from tests.citations.test_formulas import FORMULAS
+from tests.markdown.test_formulas import FORMULAS
 from tests.render.screens import answer, answer_on_screen, text_on_screen
 
 LITERALS = [

@@ -8,11 +8,11 @@ from typing import Annotated, Any
 import typer
 
 from ask_google.citations.links import as_text
-from ask_google.citations.outline import Outline, with_closed_fence
 from ask_google.cli.console import command, counted, current_scrubber, note, one_line, show, show_json
 from ask_google.cli.formats import Format
 from ask_google.cli.options import AsJson, Plain, examples
 from ask_google.cli.parsing import Command, CommandGroup
+from ask_google.markdown.outline import Outline, with_closed_fence
 from ask_google.render import markdown
 from ask_google.render.objects import utc_time
 from ask_google.safety.scrubbing import escape_markdown

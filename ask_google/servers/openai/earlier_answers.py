@@ -3,7 +3,7 @@
 import re
 
 from ask_google.citations.audit import OWN_NUMBERS_WARNING
-from ask_google.citations.outline import Outline
+from ask_google.markdown.outline import Outline
 
 # With the spaces that keep a marker from joining its neighbours.
 _MARKER = re.compile(r"(?:(?<=[\]\\*_~]) )?\\?\[([1-9]\d{0,3}(?:,[1-9]\d{0,3})*)\\?\](?: (?=[(\[]))?")

@@ -8,8 +8,8 @@ from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 from rich.console import Console
 
-from ask_google.citations.outline import Outline
 from ask_google.engines.protocol import Support
+from ask_google.markdown.outline import Outline
 from ask_google.render.rich_markdown import WebMarkdown
 from ask_google.safety.scrubbing import Scrubber
 from tests.citations.test_citing import cited

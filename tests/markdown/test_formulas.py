@@ -1,7 +1,7 @@
 import pytest
 
-from ask_google.citations.outline import Outline
 from ask_google.engines.protocol import Support
+from ask_google.markdown.outline import Outline
 from tests.citations.test_citing import cited
 
 FORMULAS = [

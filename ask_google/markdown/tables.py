@@ -10,7 +10,7 @@ from itertools import pairwise
 from markdown_it.rules_block import StateBlock
 from markdown_it.rules_block.table import MAX_AUTOCOMPLETED_CELLS, getLine
 
-from ask_google.citations.formulas import formula_end
+from ask_google.markdown.formulas import formula_end
 
 PIPE = re.compile(r"(?<!\\)\|")
 TABLE_INTERRUPTS = ["paragraph", "reference"]  # the blocks that a table may end, as for the parser's own rule

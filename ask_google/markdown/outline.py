@@ -14,10 +14,10 @@ from markdown_it.rules_block import StateBlock
 from markdown_it.rules_inline import StateInline
 from markdown_it.token import Token
 
-from ask_google.citations.emphasis import cjk_emphasis
-from ask_google.citations.fences import FENCE_INTERRUPTS, lenient_fence
-from ask_google.citations.formulas import formula_end, formula_openers
-from ask_google.citations.tables import TABLE_INTERRUPTS, table_rows
+from ask_google.markdown.emphasis import cjk_emphasis
+from ask_google.markdown.fences import FENCE_INTERRUPTS, lenient_fence
+from ask_google.markdown.formulas import formula_end, formula_openers
+from ask_google.markdown.tables import TABLE_INTERRUPTS, table_rows
 from ask_google.safety.edits import Edit, edited
 from ask_google.safety.scrubbing import URL
 
