@@ -8,7 +8,7 @@ from dataclasses import replace
 from ask_google.answering.follow_ups import with_earlier_sources
 from ask_google.answering.policy import Candidate, SourceQuality
 from ask_google.answering.sites import on_site, site_warnings
-from ask_google.citations.citing import Cited, cite
+from ask_google.citations.cited_text import Cited, cite
 from ask_google.engines.protocol import Draft
 from ask_google.models import Answer, Diagnostics, GroundingStatus, Question, Suggestion, Usage
 from ask_google.safety.scrubbing import Scrubber

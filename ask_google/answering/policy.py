@@ -4,7 +4,7 @@ import enum
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
-from ask_google.citations.citing import Cited
+from ask_google.citations.cited_text import Cited
 from ask_google.engines.protocol import SPEND_RATE_LIMIT, Draft, Request, Target
 from ask_google.errors import AskGoogleError, AuthError, Fault
 from ask_google.models import Question

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
-from ask_google.citations.citing import cite
+from ask_google.citations.cited_text import cite
 from ask_google.engines.protocol import Page, Support
 from ask_google.markdown.emphasis import cjk_emphasis
 from ask_google.models import with_markers

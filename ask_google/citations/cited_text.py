@@ -7,11 +7,11 @@ from types import MappingProxyType
 from urllib.parse import urlsplit
 
 from ask_google.citations.audit import audit
+from ask_google.citations.inline_citations import REDIRECT_PREFIX, take_written_links
 from ask_google.citations.leaks import leaked_markers, removals
 from ask_google.citations.links import as_text
 from ask_google.citations.markers import place_markers
 from ask_google.citations.spans import locate
-from ask_google.citations.written import REDIRECT_PREFIX, take_written_links
 from ask_google.engines.protocol import Page, Support
 from ask_google.markdown.outline import Outline
 from ask_google.models import Citation, Marker, Source
