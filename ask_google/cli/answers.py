@@ -34,7 +34,12 @@ def show_unextracted(error: ExtractionError, format: Format, *, history_id: int 
 
 
 def _show_with_rich(answer: Answer, format: Format, open_command: str | None) -> None:
-    from ask_google.render.terminal import make_console, print_answer, print_footer, shows_hyperlinks  # loads Rich
+    from ask_google.render.terminal.answers import (  # loads Rich
+        make_console,
+        print_answer,
+        print_footer,
+        shows_hyperlinks,
+    )
 
     hyperlinks = shows_hyperlinks()
     if format is Format.TERMINAL:

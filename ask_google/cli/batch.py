@@ -185,7 +185,7 @@ def _progress_bar(total: int) -> Iterator[tuple[Callable[[bytes], None], Callabl
         return
     from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeRemainingColumn
 
-    from ask_google.render.terminal import make_console
+    from ask_google.render.terminal.answers import make_console
 
     def write_above_bar(line: bytes) -> None:
         console.print(line.decode(), soft_wrap=True, end="")

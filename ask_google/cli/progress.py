@@ -19,8 +19,8 @@ def progress(*, show_words: bool = False, on_stderr: bool = False) -> Iterator[L
     if not (sys.stderr if on_stderr else sys.stdout).isatty():
         yield tell_of_delays
         return
-    from ask_google.render.live import live_view
-    from ask_google.render.terminal import make_console
+    from ask_google.render.terminal.answers import make_console
+    from ask_google.render.terminal.live import live_view
 
     with live_view(make_console(stderr=on_stderr), current_scrubber(), show_words=show_words) as listener:
         yield listener

@@ -66,8 +66,8 @@ def brief_object(value: Any, *, pictures: bool, name: str = "") -> Any:
 def print_listings(console: "Console", results: Results, *, hyperlinks: bool) -> None:
     from rich.segment import Segment
 
-    from ask_google.render.footer import title_style
-    from ask_google.render.wrapping import BOLD, DIM, PLAIN, Line, Piece, print_lines, wrap
+    from ask_google.render.terminal.footer import title_style
+    from ask_google.render.terminal.wrapping import BOLD, DIM, PLAIN, Line, Piece, print_lines, wrap
 
     lines: list[Line] = []
     for section in results.sections:

@@ -10,7 +10,7 @@ from rich.console import Console
 
 from ask_google.engines.protocol import Support
 from ask_google.markdown.outline import Outline
-from ask_google.render.rich_markdown import WebMarkdown
+from ask_google.render.terminal.rich_markdown import WebMarkdown
 from ask_google.safety.scrubbing import Scrubber
 from tests.citations.test_citing import cited
 

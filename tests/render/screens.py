@@ -7,7 +7,7 @@ from rich.console import Console
 from rich.text import Text
 
 from ask_google.models import Answer, Diagnostics, Usage
-from ask_google.render.terminal import print_answer, print_cited
+from ask_google.render.terminal.answers import print_answer, print_cited
 from ask_google.safety.scrubbing import Scrubber
 
 REDIRECT = "https://vertexaisearch.cloud.google.com/grounding-api-redirect/" + "x" * 150

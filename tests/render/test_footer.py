@@ -2,7 +2,7 @@ import pytest
 
 from ask_google.models import Source, Suggestion
 from ask_google.render.markdown import answer_markdown
-from ask_google.render.terminal import print_footer
+from ask_google.render.terminal.answers import print_footer
 from tests.render.screens import REDIRECT, Screen, answer, answer_on_screen, text_on_screen
 
 SEARCH_URL = "https://www.google.com/search?q=node+lts"

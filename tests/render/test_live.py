@@ -5,7 +5,7 @@ import pytest
 
 from ask_google.cli.progress import progress
 from ask_google.models import Search, Status, Words
-from ask_google.render.live import live_view
+from ask_google.render.terminal.live import live_view
 from ask_google.safety.scrubbing import Scrubber
 from tests.render.screens import Screen
 

@@ -2,7 +2,7 @@ import re
 
 import pytest
 
-from ask_google.render.terminal import shows_hyperlinks
+from ask_google.render.terminal.answers import shows_hyperlinks
 from tests.render.screens import text_on_screen
 
 

@@ -1,6 +1,6 @@
 import random
 
-from ask_google.render.wrapping import Piece, line_width, wrap
+from ask_google.render.terminal.wrapping import Piece, line_width, wrap
 
 
 def texts(lines):

@@ -108,7 +108,7 @@ def _show_exchange(exchange: Exchange, format: Format) -> None:
     if format is Format.MARKDOWN:
         show(f"{_exchange_markdown(exchange)}\n\n{markdown.source_list(exchange.sources)}".rstrip())
         return
-    from ask_google.render.terminal import make_console, print_cited, shows_hyperlinks  # loads Rich
+    from ask_google.render.terminal.answers import make_console, print_cited, shows_hyperlinks  # loads Rich
 
     print_cited(
         make_console(),

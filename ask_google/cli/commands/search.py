@@ -108,6 +108,6 @@ def _show(found: Results | Account, format: Format) -> None:
     elif format is Format.MARKDOWN:
         show(listings_markdown(found))
     else:
-        from ask_google.render.terminal import make_console, shows_hyperlinks
+        from ask_google.render.terminal.answers import make_console, shows_hyperlinks
 
         print_listings(make_console(), found, hyperlinks=shows_hyperlinks())

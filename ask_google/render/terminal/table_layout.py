@@ -7,7 +7,7 @@ from itertools import zip_longest
 from rich.cells import cell_len
 from rich.segment import Segment
 
-from ask_google.render.wrapping import BOLD, DIM, Line, Piece, line_width, wrap
+from ask_google.render.terminal.wrapping import BOLD, DIM, Line, Piece, line_width, wrap
 from ask_google.safety.scrubbing import shorten
 
 Row = list[list[Piece]]

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from rich.style import Style
 
-from ask_google.render.wrapping import Piece
+from ask_google.render.terminal.wrapping import Piece
 from ask_google.safety.scrubbing import URL, shorten, web_url
 
 LONGEST_URL = 120  # an ordinary page's address fits, and Google's redirects do not

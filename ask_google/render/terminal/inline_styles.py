@@ -7,9 +7,9 @@ from rich.style import Style
 
 from ask_google.citations.links import LINE_BREAK_TAG
 from ask_google.models import Source
-from ask_google.render.marker_tags import TAGGED_MARKER
-from ask_google.render.short_urls import url_piece, with_short_urls
-from ask_google.render.wrapping import DIM, PLAIN, Piece
+from ask_google.render.terminal.marker_tags import TAGGED_MARKER
+from ask_google.render.terminal.short_urls import url_piece, with_short_urls
+from ask_google.render.terminal.wrapping import DIM, PLAIN, Piece
 from ask_google.safety.scrubbing import Scrubber
 
 CODE = Style(color="cyan")

@@ -11,8 +11,8 @@ from rich.spinner import Spinner
 from rich.text import Text
 
 from ask_google.models import Event, Listener, Search, Status
-from ask_google.render.terminal import print_unfinished
-from ask_google.render.wrapping import DIM, Piece, wrap
+from ask_google.render.terminal.answers import print_unfinished
+from ask_google.render.terminal.wrapping import DIM, Piece, wrap
 from ask_google.safety.scrubbing import Scrubber
 
 _FRAMES_PER_SECOND = 8
@@ -50,7 +50,7 @@ class _View:
     def __rich_console__(self, console: Console, options: ConsoleOptions) -> RenderResult:
         status = wrap([Piece(self._status)], console.width - _STATUS_MARGIN)[-_STATUS_LINES:]
         if (text := self.text) and (height := console.height - 1 - len(status)) > 0:
-            from ask_google.render.rich_markdown import WebMarkdown
+            from ask_google.render.terminal.rich_markdown import WebMarkdown
 
             tail = self._scrubber.text(_tail(text, height, console.width))
             markdown = WebMarkdown(tail, self._scrubber, hyperlinks=False, width=console.width)

@@ -11,12 +11,12 @@ from ask_google.markdown.emphasis import cautious_emphasis
 from ask_google.markdown.fences import FENCE_INTERRUPTS, lenient_fence
 from ask_google.markdown.tables import TABLE_INTERRUPTS
 from ask_google.models import Source
-from ask_google.render.block_layout import BlockLayout
-from ask_google.render.block_rules import displayed_formula, lossless_table, verbatim
-from ask_google.render.inline_rules import backslash, formula
-from ask_google.render.inline_styles import InlineStyler
-from ask_google.render.marker_tags import with_unescaped_markers
-from ask_google.render.wrapping import Line, line_width
+from ask_google.render.terminal.block_layout import BlockLayout
+from ask_google.render.terminal.block_rules import displayed_formula, lossless_table, verbatim
+from ask_google.render.terminal.inline_rules import backslash, formula
+from ask_google.render.terminal.inline_styles import InlineStyler
+from ask_google.render.terminal.marker_tags import with_unescaped_markers
+from ask_google.render.terminal.wrapping import Line, line_width
 from ask_google.safety.scrubbing import Scrubber
 
 _DEEPEST = 18

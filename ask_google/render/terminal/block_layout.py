@@ -12,10 +12,10 @@ from rich.style import Style
 from rich.syntax import Syntax
 from rich.text import Text
 
-from ask_google.render.inline_styles import CODE, InlineStyler
-from ask_google.render.marker_tags import TAG
-from ask_google.render.table_layout import Row, table_lines
-from ask_google.render.wrapping import BOLD, DIM, PLAIN, Line, wrap
+from ask_google.render.terminal.inline_styles import CODE, InlineStyler
+from ask_google.render.terminal.marker_tags import TAG
+from ask_google.render.terminal.table_layout import Row, table_lines
+from ask_google.render.terminal.wrapping import BOLD, DIM, PLAIN, Line, wrap
 
 _HEADINGS = {"h1": Style(bold=True, underline=True), "h2": Style(bold=True, color="magenta", underline=True)}
 _LOWER_HEADING = Style(bold=True, color="magenta")

@@ -7,8 +7,8 @@ from rich.cells import cell_len, set_cell_size
 from rich.style import Style
 
 from ask_google.models import Answer, Source
-from ask_google.render.short_urls import with_short_urls
-from ask_google.render.wrapping import DIM, Line, Piece, wrap
+from ask_google.render.terminal.short_urls import with_short_urls
+from ask_google.render.terminal.wrapping import DIM, Line, Piece, wrap
 
 WARNING = Style(color="yellow")
 _LONGEST_WARNING_URL = 60  # a warning can name five

@@ -6,10 +6,10 @@ from collections.abc import Iterable, Sequence
 from rich.console import Console
 
 from ask_google.models import Answer, Source
-from ask_google.render.footer import WARNING, queries_lines, sources_lines, warnings_lines
 from ask_google.render.markdown import summary_line
-from ask_google.render.marker_tags import tagged_answer, tagged_by_comparing
-from ask_google.render.wrapping import BOLD, DIM, Line, Piece, print_lines, wrap
+from ask_google.render.terminal.footer import WARNING, queries_lines, sources_lines, warnings_lines
+from ask_google.render.terminal.marker_tags import tagged_answer, tagged_by_comparing
+from ask_google.render.terminal.wrapping import BOLD, DIM, Line, Piece, print_lines, wrap
 from ask_google.safety.scrubbing import Scrubber
 
 _LINKING_TERMINALS = ("iterm", "wezterm", "vscode", "ghostty", "hyper", "kitty", "alacritty", "foot", "warp")
@@ -91,7 +91,7 @@ def print_unfinished(console: Console, text: str, scrubber: Scrubber) -> None:
 def _text_lines(
     console: Console, text: str, sources: Iterable[Source], scrubber: Scrubber, *, hyperlinks: bool
 ) -> list[Line]:
-    from ask_google.render.rich_markdown import WebMarkdown
+    from ask_google.render.terminal.rich_markdown import WebMarkdown
 
     return WebMarkdown(text, scrubber, hyperlinks=hyperlinks, width=console.width, sources=sources).lines(console)
 

@@ -1,0 +1,1 @@
+"""Lays an answer out for a terminal, with Rich. Start with answers.py."""
