@@ -19,8 +19,8 @@ from ask_google.listings import Account, Results
 from ask_google.models import Answer, Listener, Preview, Question, Route, Usage, ignore_progress
 from ask_google.research.researcher import Researcher
 from ask_google.searching import SEARCH_ID, SearchOptions, search_query
-from ask_google.store.accounts import search_budget
-from ask_google.store.limits import Budget
+from ask_google.store.budget.limits import Budget
+from ask_google.store.budget.search_counter import search_budget
 from ask_google.system.concurrency import Background
 
 _LONG_INPUT_CHARS = 20_000

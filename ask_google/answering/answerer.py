@@ -19,7 +19,7 @@ from ask_google.config.settings import Settings
 from ask_google.engines.protocol import Draft, Engine, Target
 from ask_google.errors import AskGoogleError, ExtractionError, deadline_passed
 from ask_google.models import Answer, Diagnostics, Listener, Question, Route, Status, Usage, ignore_progress
-from ask_google.store.ledger import Ledger, Reservation
+from ask_google.store.budget.reservations import Ledger, Reservation
 from ask_google.system.clock import RunningClock
 from ask_google.system.concurrency import Background, cancel_all
 

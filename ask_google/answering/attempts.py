@@ -13,8 +13,8 @@ from ask_google.config.settings import Settings
 from ask_google.engines.protocol import Draft, Engine
 from ask_google.errors import ApiError, AskGoogleError, Fault, QuotaError
 from ask_google.models import Listener, Question, Search, Status, Words
-from ask_google.store.ledger import Ledger, Reservation
-from ask_google.store.limits import SEARCHES_PER_REQUEST
+from ask_google.store.budget.limits import SEARCHES_PER_REQUEST
+from ask_google.store.budget.reservations import Ledger, Reservation
 from ask_google.system.backoff import backoff_s
 from ask_google.system.clock import RunningClock
 from ask_google.system.concurrency import cancel_all

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from ask_google.batch.run import BatchRun
 from ask_google.errors import InputError
-from ask_google.store.limits import Budget
+from ask_google.store.budget.limits import Budget
 
 _SAMPLE_ROWS = 50  # pricing every row of a large batch would take seconds
 _CONSENT_ABOVE_USD = 1

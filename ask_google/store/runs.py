@@ -13,9 +13,9 @@ from typing import Any
 from ask_google.config.settings import Settings
 from ask_google.errors import InputError
 from ask_google.models import Estimate, Run, RunStatus, Usage
-from ask_google.store.accounts import reserving
+from ask_google.store.budget.daily_usage import Day, add_assumed, add_day
+from ask_google.store.budget.search_counter import reserving
 from ask_google.store.database import Store, transaction
-from ask_google.store.spending import Day, add_assumed, add_day
 
 STARTING_S = 120  # the longest that Google may take to give an id
 _SAME_RUN_S = 86_400  # after that, the same question is a new one

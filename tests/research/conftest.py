@@ -8,8 +8,8 @@ import pytest
 
 from ask_google.config.loader import load_config
 from ask_google.research import polling
-from ask_google.store.accounts import days_since
-from ask_google.store.spending import total_of
+from ask_google.store.budget.daily_usage import total_of
+from ask_google.store.budget.search_counter import days_since
 from tests.conftest import KEY, cli
 from tests.fakes.research import Research
 

@@ -11,7 +11,7 @@ from datetime import date
 import pytest
 
 from ask_google import Answer, Client, QuotaError, Search, Status
-from ask_google.store.liveness import LivenessLock
+from ask_google.store.budget.liveness import LivenessLock
 from tests.conftest import ask_json, cli, eventually, spawn
 from tests.fakes.gemini import event, failure, grounded, searching, without_metadata
 from tests.fakes.server import CUT, HANG, Reply, html_reply
@@ -113,7 +113,7 @@ def test_twenty_processes_at_once_lose_nothing():
 import asyncio
 from ask_google.config.loader import load_config
 from ask_google.models import Usage
-from ask_google.store.ledger import Ledger, Reservation
+from ask_google.store.budget.reservations import Ledger, Reservation
 async def main():
     ledger = Ledger(load_config().require())
     print(flush=True), input()

@@ -12,10 +12,10 @@ import pytest
 
 from ask_google import Client, QuotaError
 from ask_google.config.loader import load_config
-from ask_google.store.accounts import search_budget
-from ask_google.store.limits import tightest_budget
-from ask_google.store.pending import Pending
-from ask_google.store.spending import Day
+from ask_google.store.budget.daily_usage import Day
+from ask_google.store.budget.limits import tightest_budget
+from ask_google.store.budget.pending import Pending
+from ask_google.store.budget.search_counter import search_budget
 from tests.conftest import ask_json, cli, posix_only
 from tests.store.conftest import execute, total, usage
 

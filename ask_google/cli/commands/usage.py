@@ -9,9 +9,9 @@ from ask_google.cli.console import command, show, show_json
 from ask_google.cli.options import AsJson, examples
 from ask_google.cli.parsing import Command
 from ask_google.config.settings import FREE_SEARCHES_PER_MONTH, USD_PER_SEARCH, Settings
-from ask_google.store.accounts import days_since
-from ask_google.store.limits import monthly_limit
-from ask_google.store.spending import Day, total_of
+from ask_google.store.budget.daily_usage import Day, total_of
+from ask_google.store.budget.limits import monthly_limit
+from ask_google.store.budget.search_counter import days_since
 
 app = typer.Typer(add_completion=False)
 EXAMPLES = examples("ask-google usage", "ask-google usage --days 365 --json")

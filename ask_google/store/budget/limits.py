@@ -5,7 +5,7 @@ from typing import Literal, NamedTuple
 
 from ask_google.config.settings import FREE_SEARCHES_PER_MONTH, Settings
 from ask_google.errors import QuotaError
-from ask_google.store.spending import Day
+from ask_google.store.budget.daily_usage import Day
 
 # Google offers no cap. A request reserves this many, and counts as this many unless all its queries are known.
 SEARCHES_PER_REQUEST = 12

@@ -6,11 +6,11 @@ from dataclasses import dataclass, field
 
 from ask_google.config.settings import Settings
 from ask_google.models import Usage
-from ask_google.store.accounts import Accounts
+from ask_google.store.budget.daily_usage import Day
+from ask_google.store.budget.limits import SEARCHES_PER_REQUEST
+from ask_google.store.budget.pending import OpenSearches
+from ask_google.store.budget.search_counter import Accounts
 from ask_google.store.database import EXPIRE_EVERY_S
-from ask_google.store.limits import SEARCHES_PER_REQUEST
-from ask_google.store.pending import OpenSearches
-from ask_google.store.spending import Day
 from ask_google.system.concurrency import Worker
 
 _POLL_S = 0.05

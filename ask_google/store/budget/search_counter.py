@@ -7,10 +7,10 @@ from datetime import date
 from functools import partial
 
 from ask_google.config.settings import Settings
+from ask_google.store.budget.daily_usage import Day, add_day, merged_by_day, read_days
+from ask_google.store.budget.limits import Budget, tightest_budget
+from ask_google.store.budget.pending import OpenSearches, Pending, TemporaryPending, Totals
 from ask_google.store.database import Database, Store, StoreError
-from ask_google.store.limits import Budget, tightest_budget
-from ask_google.store.pending import OpenSearches, Pending, TemporaryPending, Totals
-from ask_google.store.spending import Day, add_day, merged_by_day, read_days
 
 
 class Accounts:

@@ -15,9 +15,9 @@ from pathlib import Path
 from typing import NamedTuple, TypeVar
 
 from ask_google.config.settings import Settings
+from ask_google.store.budget.daily_usage import Day, read_days
+from ask_google.store.budget.liveness import LivenessLock, is_held
 from ask_google.store.database import Database, has_table
-from ask_google.store.liveness import LivenessLock, is_held
-from ask_google.store.spending import Day, read_days
 
 T = TypeVar("T")
 _SCHEMA = """
