@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 from ask_google.batch.fingerprint import Fingerprint
-from ask_google.batch.rows import Batch
+from ask_google.batch.input.rows import Batch
 from ask_google.safety.scrubbing import Scrubber
 
 

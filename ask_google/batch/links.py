@@ -3,8 +3,8 @@
 import asyncio
 from collections import Counter
 
-from ask_google.batch.journal import Journal
-from ask_google.batch.records import json_line
+from ask_google.batch.output.journal import Journal
+from ask_google.batch.output.json_records import json_line
 from ask_google.models import REDIRECTS
 from ask_google.pipeline import Pipeline
 

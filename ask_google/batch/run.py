@@ -5,11 +5,11 @@ from collections.abc import Callable, Iterator, Mapping
 from typing import NamedTuple
 
 from ask_google.batch.fingerprint import can_reuse_prose
+from ask_google.batch.input.rows import Row
 from ask_google.batch.job import Job
-from ask_google.batch.journal import Journal
-from ask_google.batch.records import Entry, Outcome, Result, prose_answer, row_record, was_masked
-from ask_google.batch.results import Results
-from ask_google.batch.rows import Row
+from ask_google.batch.output.journal import Journal
+from ask_google.batch.output.json_records import Entry, Outcome, Result, prose_answer, row_record, was_masked
+from ask_google.batch.output.matching import Results
 from ask_google.batch.workers import RowAsker, ask_rows
 from ask_google.errors import AskGoogleError, ExtractionError, InputError
 from ask_google.models import Answer, Question

@@ -4,8 +4,8 @@ import asyncio
 from collections import Counter
 from collections.abc import Awaitable, Callable, Iterable
 
-from ask_google.batch.records import Result
-from ask_google.batch.rows import Row
+from ask_google.batch.input.rows import Row
+from ask_google.batch.output.json_records import Result
 from ask_google.errors import (
     ApiError,
     AskGoogleError,

@@ -10,12 +10,12 @@ from typing import NamedTuple
 from ask_google.batch.estimates import likely_cost, needs_consent
 from ask_google.batch.fingerprint import fingerprint
 from ask_google.batch.grid import MAX_BATCH_BYTES, SPLIT_HINT
+from ask_google.batch.input.rows import Batch, read_batch
 from ask_google.batch.job import Job
 from ask_google.batch.links import resolve_links
-from ask_google.batch.outputs import LinesOutput, output_for
-from ask_google.batch.records import Entry
-from ask_google.batch.results import Matcher
-from ask_google.batch.rows import Batch, read_batch
+from ask_google.batch.output.destinations import LinesOutput, output_for
+from ask_google.batch.output.json_records import Entry
+from ask_google.batch.output.matching import Matcher
 from ask_google.batch.run import BatchRun
 from ask_google.cli import batch_messages as messages
 from ask_google.cli.answers import show_preview

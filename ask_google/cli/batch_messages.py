@@ -5,11 +5,11 @@ from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 
 from ask_google.batch.estimates import shortfall
-from ask_google.batch.outputs import LinesOutput
-from ask_google.batch.records import Outcome
-from ask_google.batch.result_rows import Review
-from ask_google.batch.results import Results
-from ask_google.batch.rows import Batch
+from ask_google.batch.input.rows import Batch
+from ask_google.batch.output.destinations import LinesOutput
+from ask_google.batch.output.json_records import Outcome
+from ask_google.batch.output.matching import Results
+from ask_google.batch.output.saved_table import Review
 from ask_google.batch.run import BatchRun
 from ask_google.cli.console import counted
 from ask_google.render.markdown import dollars

@@ -7,7 +7,7 @@ from pathlib import Path
 import openpyxl
 import pytest
 
-from ask_google.batch.result_rows import ResultMerge
+from ask_google.batch.output.saved_table import ResultMerge
 from tests.batch.batching import BOOK, TABLE, batch, column, echo, sheet_rows, table, typed
 from tests.conftest import sent_text
 from tests.fakes.gemini import extracted, failure, grounded

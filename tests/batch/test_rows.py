@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from ask_google.batch.rows import read_batch
+from ask_google.batch.input.rows import read_batch
 from ask_google.errors import InputError
 from tests.batch.batching import workbook
 

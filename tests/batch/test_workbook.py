@@ -3,7 +3,7 @@ from datetime import date, datetime, time, timedelta
 import openpyxl
 import pytest
 
-from ask_google.batch.rows import read_batch
+from ask_google.batch.input.rows import read_batch
 from ask_google.errors import InputError
 from tests.batch.batching import ODD_WORKBOOKS, OUT, asked, batch, saved, workbook, zipped
 

@@ -14,7 +14,7 @@ from openpyxl.styles import Font
 from openpyxl.worksheet.table import Table
 
 from ask_google.batch.grid import Cell, Sheet
-from ask_google.batch.merge import Merge, is_same
+from ask_google.batch.output.merge import Merge, is_same
 from ask_google.batch.xlsx import editing
 from ask_google.batch.xlsx.package import Package
 from ask_google.batch.xlsx.reading import SheetReader

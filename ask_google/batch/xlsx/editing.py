@@ -11,7 +11,7 @@ from openpyxl.utils.cell import absolute_coordinate, get_column_letter, quote_sh
 from openpyxl.utils.datetime import to_excel
 
 from ask_google.batch.grid import FORMULA_START, Cell, Formatting, fitted, plain_text, with_address
-from ask_google.batch.merge import Merge
+from ask_google.batch.output.merge import Merge
 from ask_google.batch.xlsx.package import (
     Element,
     Package,

@@ -12,12 +12,12 @@ import filelock
 
 from ask_google.batch.fingerprint import differences
 from ask_google.batch.job import Job
-from ask_google.batch.journal import Content, ForeignFileError, Journal, TableState, read_journal
-from ask_google.batch.merge import Written
-from ask_google.batch.records import Entry, Outcome, Record
-from ask_google.batch.result_rows import ResultMerge, Review
-from ask_google.batch.result_table import ResultTable
-from ask_google.batch.results import Matcher, Results
+from ask_google.batch.output.csv_writer import ResultTable
+from ask_google.batch.output.journal import Content, ForeignFileError, Journal, TableState, read_journal
+from ask_google.batch.output.json_records import Entry, Outcome, Record
+from ask_google.batch.output.matching import Matcher, Results
+from ask_google.batch.output.merge import Written
+from ask_google.batch.output.saved_table import ResultMerge, Review
 from ask_google.errors import InputError
 from ask_google.system.files import check_replaceable, replace_file, unused_path
 
@@ -51,7 +51,7 @@ OpenTable = Callable[[Job, Path, bool, Written], TableWriter]
 
 
 def _open_workbook(job: Job, path: Path, is_edited: bool, written: Written) -> TableWriter:
-    from ask_google.batch.result_workbook import ResultWorkbook
+    from ask_google.batch.output.workbook_writer import ResultWorkbook
 
     return ResultWorkbook(job, path, is_edited, written)
 

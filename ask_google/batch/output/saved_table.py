@@ -23,10 +23,10 @@ from ask_google.batch.grid import (
     plain_text,
     with_address,
 )
+from ask_google.batch.input.rows import Row
 from ask_google.batch.job import Job
-from ask_google.batch.merge import Merge, Written, is_same
-from ask_google.batch.records import Record, row_key
-from ask_google.batch.rows import Row
+from ask_google.batch.output.json_records import Record, row_key
+from ask_google.batch.output.merge import Merge, Written, is_same
 from ask_google.errors import InputError
 
 ALL_DATA = ""  # the field of a schema without properties, as the JSON Pointer to all of the data

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from ask_google.batch.grid import Cell, Formatting, Sheet, Value, cell_at, folded
-from ask_google.batch.merge import Merge, Written, is_same
-from ask_google.batch.records import Record, citations_of, sources_of
-from ask_google.batch.result_rows import RowResult, asked_at, asked_on, field_of, header_row
+from ask_google.batch.output.json_records import Record, citations_of, sources_of
+from ask_google.batch.output.merge import Merge, Written, is_same
+from ask_google.batch.output.saved_table import RowResult, asked_at, asked_on, field_of, header_row
 from ask_google.batch.xlsx.editing import SheetEditor
 from ask_google.fields.evidence import leaves
 from ask_google.models import Source

@@ -6,7 +6,7 @@ import sys
 from typing import Any, NamedTuple
 
 from ask_google.batch.fingerprint import Fingerprint
-from ask_google.batch.rows import Row
+from ask_google.batch.input.rows import Row
 from ask_google.errors import AskGoogleError, ExtractionError
 from ask_google.models import Answer, Citation, Diagnostics, Route, Source, Usage
 from ask_google.render.objects import answer_object, error_object, to_json

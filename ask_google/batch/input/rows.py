@@ -7,7 +7,6 @@ from typing import Any, NamedTuple
 
 import webencodings
 
-from ask_google.batch.delimited import QUESTION_NAMES, question_table, table_with
 from ask_google.batch.grid import (
     HEADER_WITHIN_ROWS,
     MAX_CELLS,
@@ -24,7 +23,8 @@ from ask_google.batch.grid import (
     listed,
     too_many_cells,
 )
-from ask_google.batch.templates import Template, named_columns
+from ask_google.batch.input.delimited import QUESTION_NAMES, question_table, table_with
+from ask_google.batch.input.templates import Template, named_columns
 from ask_google.errors import InputError
 from ask_google.safety.scrubbing import tidy
 from ask_google.system.encodings import encoding_named

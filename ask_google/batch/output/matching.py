@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from itertools import product
 from typing import NamedTuple
 
-from ask_google.batch.records import Entry, Outcome, row_key
-from ask_google.batch.rows import Row
+from ask_google.batch.input.rows import Row
+from ask_google.batch.output.json_records import Entry, Outcome, row_key
 from ask_google.safety.scrubbing import Scrubber
 
 

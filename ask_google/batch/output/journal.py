@@ -8,8 +8,8 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from ask_google.batch.merge import Written
-from ask_google.batch.records import FORMAT, Entry, Outcome, is_record, json_line
+from ask_google.batch.output.json_records import FORMAT, Entry, Outcome, is_record, json_line
+from ask_google.batch.output.merge import Written
 from ask_google.errors import InputError
 from ask_google.system.files import replace_file, unused_path
 

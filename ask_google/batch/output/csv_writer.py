@@ -10,12 +10,12 @@ from pathlib import Path
 from types import SimpleNamespace
 from typing import IO
 
-from ask_google.batch.delimited import all_rows
 from ask_google.batch.grid import FORMULA_START, Cell, Cells, Sheet, Value, fitted, folded, plain_text, put_cell
+from ask_google.batch.input.delimited import all_rows
 from ask_google.batch.job import Job
-from ask_google.batch.merge import Written
-from ask_google.batch.records import Record
-from ask_google.batch.result_rows import (
+from ask_google.batch.output.json_records import Record
+from ask_google.batch.output.merge import Written
+from ask_google.batch.output.saved_table import (
     NOT_ASKED,
     Columns,
     ResultMerge,

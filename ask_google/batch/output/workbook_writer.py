@@ -7,7 +7,6 @@ from functools import cached_property
 from pathlib import Path
 from typing import IO
 
-from ask_google.batch.evidence_sheet import HEADER_ROW, EvidenceSheet, claims_of, source_cell
 from ask_google.batch.grid import (
     MAX_SHEET_COLUMNS,
     MAX_SHEET_ROWS,
@@ -19,10 +18,12 @@ from ask_google.batch.grid import (
     folded,
     plain_text,
 )
+from ask_google.batch.input.rows import IS_EMPTY
 from ask_google.batch.job import Job
-from ask_google.batch.merge import Written
-from ask_google.batch.records import Record
-from ask_google.batch.result_rows import (
+from ask_google.batch.output.evidence_sheet import HEADER_ROW, EvidenceSheet, claims_of, source_cell
+from ask_google.batch.output.json_records import Record
+from ask_google.batch.output.merge import Written
+from ask_google.batch.output.saved_table import (
     NOT_ASKED,
     REMAKE_HINT,
     Columns,
@@ -33,7 +34,6 @@ from ask_google.batch.result_rows import (
     free_name,
     header_row,
 )
-from ask_google.batch.rows import IS_EMPTY
 from ask_google.batch.xlsx.editing import SheetEditor
 from ask_google.batch.xlsx.package import Package, ordered_child, reporting_damage
 from ask_google.batch.xlsx.reading import SheetReader
