@@ -16,7 +16,6 @@ if TYPE_CHECKING:
         InputError,
         QuotaError,
     )
-    from ask_google.listings import Results
     from ask_google.models import (
         Attachment,
         Citation,
@@ -33,6 +32,7 @@ if TYPE_CHECKING:
         Usage,
         Words,
     )
+    from ask_google.models.listings import Results
 
 __version__ = "0.3.0"
 __all__ = [
@@ -73,7 +73,9 @@ if not TYPE_CHECKING:  # or a type checker would take any mistyped name
 
     def __getattr__(name: str) -> object:
         """Each public name loads on first use, so that the command line starts quickly."""
-        for module in ("client.answer", "errors", "models", "listings", "client.client") if name in __all__ else ():
+        for module in (
+            ("client.answer", "errors", "models", "models.listings", "client.client") if name in __all__ else ()
+        ):
             if value := getattr(import_module(f"{__name__}.{module}"), name, None):
                 return value
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

@@ -15,10 +15,10 @@ from ask_google.config.settings import Settings
 from ask_google.engines.loading import SEARCH_ENGINE, Engines
 from ask_google.engines.protocol import SearchEngine
 from ask_google.errors import InputError
-from ask_google.listings import Account, Results
 from ask_google.models import Answer, Listener, Preview, Question, Route, Usage, ignore_progress
+from ask_google.models.listings import Account, Results
 from ask_google.research.researcher import Researcher
-from ask_google.searching import SEARCH_ID, SearchOptions, search_query
+from ask_google.searching.queries import SEARCH_ID, SearchOptions, search_query
 from ask_google.store.budget.limits import Budget
 from ask_google.store.budget.search_counter import search_budget
 from ask_google.system.concurrency import Background

@@ -15,11 +15,11 @@ from ask_google.config.loader import load_config
 from ask_google.config.overrides import Overrides
 from ask_google.config.settings import Settings
 from ask_google.errors import AskGoogleError, ExtractionError
-from ask_google.listings import Results
 from ask_google.models import Estimate, Event, Preview, Route, Run
+from ask_google.models.listings import Results
 from ask_google.pipeline import Pipeline
 from ask_google.research.failures import advising_resume
-from ask_google.searching import SearchOptions
+from ask_google.searching.queries import SearchOptions
 from ask_google.system.concurrency import Background
 
 OnProgress = Callable[[Event], object] | None  # plain or async

@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 from ask_google.config.value_types import matching
 from ask_google.errors import ApiError, AskGoogleError
-from ask_google.listings import Account, Results, SearchQuery
 from ask_google.models import Estimate, Listener, Preview, Question, RunStatus, Suggestion, Tier, Usage
+from ask_google.models.listings import Account, Results, SearchQuery
 from ask_google.safety.scrubbing import fix_surrogates
 
 MAX_REPLY_CHARS = 2_000_000

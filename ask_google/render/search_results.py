@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING, Any
 
-from ask_google.listings import Results
+from ask_google.models.listings import Results
 from ask_google.render.markdown import link
 from ask_google.safety.scrubbing import escape_markdown, shorten
 

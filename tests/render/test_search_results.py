@@ -1,4 +1,4 @@
-from ask_google.listings import Listing, Results, Section
+from ask_google.models.listings import Listing, Results, Section
 from ask_google.render.search_results import print_listings
 from tests.render.screens import REDIRECT, Screen
 

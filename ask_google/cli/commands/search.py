@@ -13,11 +13,11 @@ from ask_google.cli.progress import progress
 from ask_google.config.settings import Settings
 from ask_google.config.value_types import SEARCH_TYPES
 from ask_google.errors import InputError
-from ask_google.listings import Account, Results
 from ask_google.models import Listener
+from ask_google.models.listings import Account, Results
 from ask_google.pipeline import Pipeline
 from ask_google.render.search_results import listings_markdown, print_listings
-from ask_google.searching import SearchOptions
+from ask_google.searching.queries import SearchOptions
 
 app = typer.Typer(add_completion=False)
 EXAMPLES = examples(

@@ -1,8 +1,8 @@
 """The parameters of the Google pages that we open."""
 
 from ask_google.engines.browser import selectors
-from ask_google.listings import SearchQuery
 from ask_google.models import Question
+from ask_google.models.listings import SearchQuery
 from ask_google.safety.scrubbing import shorten
 
 _RECAP_TURNS = 6

@@ -7,8 +7,8 @@ from ask_google.config.settings import Settings
 from ask_google.engines.browser.addresses import ai_mode_parameters
 from ask_google.engines.browser.discovery import find_browser
 from ask_google.engines.protocol import Capabilities, Draft, Engine, Request, SearchEngine
-from ask_google.listings import Results, SearchQuery
 from ask_google.models import Listener, Message, Preview, Usage
+from ask_google.models.listings import Results, SearchQuery
 from ask_google.system.concurrency import Background
 
 if TYPE_CHECKING:

@@ -8,7 +8,7 @@ from bs4 import BeautifulSoup, Tag
 from ask_google.engines.browser import selectors
 from ask_google.engines.browser.ai_mode import AiAnswer, read_ai_answer, text_of
 from ask_google.engines.browser.wrapped_links import unwrap
-from ask_google.listings import Listing
+from ask_google.models.listings import Listing
 
 
 class Obstacle(enum.Enum):

@@ -12,8 +12,8 @@ from ask_google.engines.browser.session import Session
 from ask_google.engines.browser.visiting import follow_wrappers, visit
 from ask_google.engines.protocol import Draft, Page, Support
 from ask_google.errors import ApiError, AuthError, deadline_passed
-from ask_google.listings import Listing, Results, SearchQuery, Section
 from ask_google.models import Event, Listener, Question, Status
+from ask_google.models.listings import Listing, Results, SearchQuery, Section
 from ask_google.safety.scrubbing import escape_markdown
 from ask_google.system.clock import RunningClock
 

@@ -16,8 +16,8 @@ from ask_google.config.settings import Settings
 from ask_google.engines.protocol import Capabilities, SearchEngine
 from ask_google.engines.quarry.replies import malformed, read_account, read_error, read_results
 from ask_google.errors import AskGoogleError, AuthError, Fault, deadline_passed
-from ask_google.listings import Account, Results, SearchQuery
 from ask_google.models import Listener, Status
+from ask_google.models.listings import Account, Results, SearchQuery
 from ask_google.system import network
 from ask_google.system.backoff import backoff_s
 from ask_google.system.certificates import tls_context

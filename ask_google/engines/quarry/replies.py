@@ -8,7 +8,7 @@ from pydantic.alias_generators import to_camel
 
 from ask_google.config.settings import Settings
 from ask_google.errors import ApiError, AskGoogleError, AuthError, Fault, InputError, QuotaError
-from ask_google.listings import Listing, Results, Section
+from ask_google.models.listings import Listing, Results, Section
 from ask_google.safety.scrubbing import web_url
 
 _DEFAULT_POLL_MS = 1000

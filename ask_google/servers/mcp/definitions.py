@@ -11,7 +11,7 @@ from ask_google.config.settings import Settings
 from ask_google.config.value_types import MODEL_NAMES
 from ask_google.engines.loading import Engines
 from ask_google.models import GroundingStatus
-from ask_google.searching import CHOICES
+from ask_google.searching.queries import CHOICES
 
 Json = dict[str, Any]
 

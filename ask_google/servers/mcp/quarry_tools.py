@@ -5,11 +5,11 @@ from dataclasses import replace
 from typing import Any, cast
 
 from ask_google.errors import InputError, OptionError
-from ask_google.listings import Results
 from ask_google.models import Listener
+from ask_google.models.listings import Results
 from ask_google.pipeline import Pipeline
 from ask_google.render.search_results import brief_object, closing_lines, listings_markdown
-from ask_google.searching import CHOICES, SearchOptions
+from ask_google.searching.queries import CHOICES, SearchOptions
 from ask_google.servers.mcp.definitions import to_camel
 from ask_google.servers.mcp.tools import NOTICE, Result, switch_argument, text_argument, untrusted
 

@@ -8,7 +8,7 @@ from ask_google.config.settings import Settings
 from ask_google.config.value_types import SEARCH_TYPES, matching, one_of
 from ask_google.engines.protocol import Capabilities
 from ask_google.errors import InputError
-from ask_google.listings import SearchQuery
+from ask_google.models.listings import SearchQuery
 
 # The first of each is the default.
 CHOICES = {
