@@ -16,7 +16,7 @@ import logging
 from collections.abc import Callable, Sequence
 from typing import Any, ClassVar
 
-from ask_google.models import Answer
+from ask_google.models import CitedAnswer
 
 EXIT_NO_SOURCES = 6
 EXIT_INTERRUPTED = 130
@@ -76,7 +76,7 @@ class ApiError(AskGoogleError):
 class ExtractionError(ApiError):
     """The question was answered, but its fields could not be read from the answer."""
 
-    def __init__(self, cause: str, answer: Answer) -> None:
+    def __init__(self, cause: str, answer: CitedAnswer) -> None:
         super().__init__(
             f"The answer could not be put into the schema: {cause}",
             "Its text is kept. Try again, or simplify the schema.",

@@ -15,7 +15,7 @@ from ask_google.config.settings import Settings
 from ask_google.engines.loading import SEARCH_ENGINE, Engines
 from ask_google.engines.protocol import SearchEngine
 from ask_google.errors import InputError
-from ask_google.models import Answer, Listener, Preview, Question, Route, Usage, ignore_progress
+from ask_google.models import CitedAnswer, Listener, Preview, Question, Route, Usage, ignore_progress
 from ask_google.models.listings import Account, Results
 from ask_google.research.researcher import Researcher
 from ask_google.searching.queries import SEARCH_ID, SearchOptions, search_query
@@ -65,13 +65,15 @@ class Pipeline:
         is_long = options.get("earlier") or sum(len(each or "") for each in texts) > _LONG_INPUT_CHARS
         return await Background(read).get() if is_long else read()
 
-    async def ask(self, text: str, options: AskOptions, listener: Listener = ignore_progress) -> Answer:
+    async def ask(self, text: str, options: AskOptions, listener: Listener = ignore_progress) -> CitedAnswer:
         return await self.answer(await self.read_question(text, options), listener)
 
-    async def answer(self, question: Question, listener: Listener = ignore_progress) -> Answer:
+    async def answer(self, question: Question, listener: Listener = ignore_progress) -> CitedAnswer:
         return await self._answerer.answer(question, listener)
 
-    async def extract(self, question: Question, answer: Answer, listener: Listener = ignore_progress) -> Answer:
+    async def extract(
+        self, question: Question, answer: CitedAnswer, listener: Listener = ignore_progress
+    ) -> CitedAnswer:
         """Reads the fields from the answer of an ExtractionError, with no new search."""
         return await self._answerer.extract(question, answer, listener)
 

@@ -1,1 +1,1 @@
-"""From what a caller asked to an Answer."""
+"""From what a caller asked to a CitedAnswer."""

@@ -1,4 +1,4 @@
-"""Takes a checked question through routing and its attempts to an Answer, and records what that cost."""
+"""Takes a checked question through routing and its attempts to a CitedAnswer, and records what that cost."""
 
 import asyncio
 import time
@@ -18,7 +18,7 @@ from ask_google.answering.throttles import Cooldowns, HedgeBudget
 from ask_google.config.settings import Settings
 from ask_google.engines.protocol import Draft, Engine, Target
 from ask_google.errors import AskGoogleError, ExtractionError, deadline_passed
-from ask_google.models import Answer, Diagnostics, Listener, Question, Route, Status, Usage, ignore_progress
+from ask_google.models import CitedAnswer, Diagnostics, Listener, Question, Route, Status, Usage, ignore_progress
 from ask_google.store.budget.reservations import Ledger, Reservation
 from ask_google.system.clock import RunningClock
 from ask_google.system.concurrency import Background, cancel_all
@@ -51,7 +51,7 @@ class _Job:
         return self.deadline - self.clock.now()
 
 
-def _raise_extraction_error(reason: str, cause: AskGoogleError | None, answer: Answer) -> NoReturn:
+def _raise_extraction_error(reason: str, cause: AskGoogleError | None, answer: CitedAnswer) -> NoReturn:
     raise ExtractionError(reason, answer) from cause
 
 
@@ -89,7 +89,7 @@ class Answerer:
         warnings = [each for draft in job.router_drafts for each in draft.warnings]  # no answer will carry them
         return replace(route, reason=self._settings.scrubber.line(". ".join([route.reason, *warnings])))
 
-    async def answer(self, question: Question, listener: Listener) -> Answer:
+    async def answer(self, question: Question, listener: Listener) -> CitedAnswer:
         job = _Job(question, listener, Reservation())
         extracted = None
         try:
@@ -101,7 +101,7 @@ class Answerer:
         answer = self._assemble(job, candidate, usage)
         return extracted(answer) if extracted else answer
 
-    async def extract(self, question: Question, answer: Answer, listener: Listener) -> Answer:
+    async def extract(self, question: Question, answer: CitedAnswer, listener: Listener) -> CitedAnswer:
         job = _Job(question, listener, Reservation(), is_new=False)
         await self._engine.prepare()
         try:
@@ -142,7 +142,7 @@ class Answerer:
         )
         return job.rounds[-1]
 
-    async def _extract(self, job: _Job, prose: str) -> Callable[[Answer], Answer]:
+    async def _extract(self, job: _Job, prose: str) -> Callable[[CitedAnswer], CitedAnswer]:
         """What adds the fields to the answer, or raises ExtractionError with it. The search is never repeated."""
         from ask_google.answering.extraction import extraction_question, read_extraction, with_fields  # jsonschema
 
@@ -162,7 +162,7 @@ class Answerer:
             return partial(_raise_extraction_error, error.message, error)
         return partial(_raise_extraction_error, fault, None)
 
-    def _assemble(self, job: _Job, candidate: Candidate, usage: Usage) -> Answer:
+    def _assemble(self, job: _Job, candidate: Candidate, usage: Usage) -> CitedAnswer:
         made, capabilities = job.rounds[0].made, self._engine.capabilities
         plan = next(attempt.plan for attempt in made if attempt.draft is candidate.draft)
         diagnostics = Diagnostics(

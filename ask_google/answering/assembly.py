@@ -1,4 +1,4 @@
-"""Makes a complete draft an Answer: cited, scrubbed, and honest about its grounding."""
+"""Makes a complete draft a CitedAnswer: cited, scrubbed, and honest about its grounding."""
 
 import json
 import time
@@ -10,7 +10,7 @@ from ask_google.answering.policy import Candidate, SourceQuality
 from ask_google.answering.sites import on_site, site_warnings
 from ask_google.citations.cited_text import Cited, cite
 from ask_google.engines.protocol import Draft
-from ask_google.models import Answer, Diagnostics, GroundingStatus, Question, Suggestion, Usage
+from ask_google.models import CitedAnswer, Diagnostics, GroundingStatus, Question, Suggestion, Usage
 from ask_google.safety.scrubbing import Scrubber
 
 _STATUS_WARNINGS: dict[GroundingStatus, str] = {
@@ -42,7 +42,7 @@ def assemble(
     diagnostics: Diagnostics,
     warnings: list[str],
     scrubber: Scrubber,
-) -> Answer:
+) -> CitedAnswer:
     draft, cited, status = candidate.draft, candidate.cited, _status(candidate)
     is_rewording = candidate.is_rewording or (question.task == "chat" and not cited.sources)
     reworded = question.earlier_answer if is_rewording else None
@@ -64,7 +64,7 @@ def assemble(
     if question.task != "search" and not reworded:  # nobody expects sources of it
         notices = [*draft.warnings, *warnings]
     route = diagnostics.router
-    answer = Answer(
+    answer = CitedAnswer(
         question=scrubber.text(question.text),
         text=cited.text,
         markers=cited.markers,

@@ -6,7 +6,7 @@ from itertools import chain
 from typing import Any
 
 from ask_google.errors import InputError
-from ask_google.models import MAX_CONTEXT_BYTES, Answer, Turn
+from ask_google.models import MAX_CONTEXT_BYTES, CitedAnswer, Turn
 from ask_google.safety.masking import MASK, mask_secrets
 from ask_google.safety.redraws import without_redraws
 from ask_google.safety.scrubbing import REDACTED, Scrubber, strip_controls, tidy
@@ -18,8 +18,8 @@ def too_much_context() -> InputError:
     return InputError("The context is larger than 1 MB.", "Send the part that matters, for example with `tail -n 200`.")
 
 
-def _as_turns(earlier: Turn | Answer) -> list[Turn]:
-    if isinstance(earlier, Answer):
+def _as_turns(earlier: Turn | CitedAnswer) -> list[Turn]:
+    if isinstance(earlier, CitedAnswer):
         return [Turn("user", earlier.question), Turn("model", earlier.text, answer=earlier)]
     if not isinstance(earlier, Turn):
         raise InputError(f"An earlier turn cannot be a {type(earlier).__name__}.", "Give an Answer or a Turn.")
@@ -50,7 +50,7 @@ class Cleaner:
             raise too_much_context()
         return self.without_secrets(text, "an earlier context" if is_earlier else "the context")
 
-    def turns(self, turns: Sequence[Turn | Answer]) -> tuple[Turn, ...]:
+    def turns(self, turns: Sequence[Turn | CitedAnswer]) -> tuple[Turn, ...]:
         cleaned = []
         for turn in chain.from_iterable(map(_as_turns, turns)):
             if turn.role not in ("user", "model"):

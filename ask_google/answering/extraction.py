@@ -9,7 +9,7 @@ from ask_google.citations.links import without_escapes
 from ask_google.fields.evidence import find_evidence, leaves
 from ask_google.fields.validation import add_omitted_fields, choices_by_pointer, validation_error
 from ask_google.markdown.outline import Outline
-from ask_google.models import Answer, Question
+from ask_google.models import CitedAnswer, Question
 from ask_google.safety.scrubbing import Scrubber, first_few
 
 _MAX_LISTED = 20
@@ -49,7 +49,7 @@ def read_extraction(reply: str, question: Question, scrubber: Scrubber) -> Extra
     return fault or Extracted(data, quotes)
 
 
-def with_fields(answer: Answer, extracted: Extracted, question: Question, scrubber: Scrubber) -> Answer:
+def with_fields(answer: CitedAnswer, extracted: Extracted, question: Question, scrubber: Scrubber) -> CitedAnswer:
     assert question.schema is not None
     choices = choices_by_pointer(extracted.data, question.schema)
     is_literal = Outline(answer.text).is_literal

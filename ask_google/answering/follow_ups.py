@@ -5,7 +5,7 @@ from dataclasses import replace
 from ask_google.answering.policy import Candidate
 from ask_google.config.settings import Settings
 from ask_google.engines.protocol import Engine
-from ask_google.models import Answer, Question
+from ask_google.models import CitedAnswer, Question
 
 _NOTE = "reworded, with the earlier answer's sources"
 
@@ -25,7 +25,7 @@ def with_verdict(question: Question, candidate: Candidate, *, is_rewording: bool
     return candidate._replace(is_rewording=bool(is_rewording), may_ask_again=may_ask_again)
 
 
-def with_earlier_sources(answer: Answer, earlier: Answer) -> Answer:
+def with_earlier_sources(answer: CitedAnswer, earlier: CitedAnswer) -> CitedAnswer:
     """The markers stay behind: nothing has checked which of the new sentences a source backs."""
     return replace(
         answer,

@@ -17,7 +17,7 @@ from ask_google.answering.sites import read_sites
 from ask_google.answering.values import SINCE, TIMEOUT, checked
 from ask_google.config.value_types import MODEL, THINKING, ValueType, one_of
 from ask_google.fields.schemas import read_schema
-from ask_google.models import Answer, Attachment, Question, ThinkingLevel, Turn
+from ask_google.models import Attachment, CitedAnswer, Question, ThinkingLevel, Turn
 
 DIGEST_PREFIX = "sha256:"
 Reader = Callable[[str, Any, Cleaner], Any]  # takes the option's name and value; None means that it was left out
@@ -82,7 +82,7 @@ class OptionsBesideSchema(TypedDict, total=False):
     attachments: Annotated[
         Sequence[Attachment | Path | str] | None, Option("attachments", "images and PDFs", _attachments, _files_digest)
     ]
-    earlier: Annotated[Sequence[Turn | Answer] | None, Option("earlier", "--continue", _cleaned(Cleaner.turns))]
+    earlier: Annotated[Sequence[Turn | CitedAnswer] | None, Option("earlier", "--continue", _cleaned(Cleaner.turns))]
     system: Annotated[
         str | None, Option("instruction", "--system or ASK_GOOGLE_INSTRUCTIONS", _cleaned(Cleaner.instruction))
     ]

@@ -8,11 +8,11 @@ from ask_google.batch.fingerprint import can_reuse_prose
 from ask_google.batch.input.rows import Row
 from ask_google.batch.job import Job
 from ask_google.batch.output.journal import Journal
-from ask_google.batch.output.json_records import Entry, Outcome, Result, prose_answer, row_record, was_masked
-from ask_google.batch.output.matching import Results
+from ask_google.batch.output.json_records import JournalEntry, Outcome, Result, prose_answer, row_record, was_masked
+from ask_google.batch.output.matching import MatchedResults
 from ask_google.batch.workers import RowAsker, ask_rows
 from ask_google.errors import AskGoogleError, ExtractionError, InputError
-from ask_google.models import Answer, Question
+from ask_google.models import CitedAnswer, Question
 from ask_google.pipeline import Pipeline
 
 _UNREADABLE_FIELDS = "The answer is kept, but it did not fit the fields of --schema."
@@ -29,7 +29,9 @@ class Summary(NamedTuple):
 
 
 class BatchRun:
-    def __init__(self, pipeline: Pipeline, question: Question, job: Job, earlier: Results, limit: int | None) -> None:
+    def __init__(
+        self, pipeline: Pipeline, question: Question, job: Job, earlier: MatchedResults, limit: int | None
+    ) -> None:
         self.pipeline, self.question, self._job = pipeline, question, job
         self.pending = earlier.pending
         self.rows = earlier.pending[:limit]
@@ -56,7 +58,7 @@ class BatchRun:
         self,
         jobs: int,
         journal: Journal | None,
-        on_result: Callable[[Entry], None],
+        on_result: Callable[[JournalEntry], None],
         on_wait: Callable[[AskGoogleError], None],
     ) -> AskGoogleError | None:
         """Returns the error that stopped it early, if one did."""
@@ -65,8 +67,8 @@ class BatchRun:
         async def ask_row(row: Row) -> Result:
             prose = self.prose[row.number].record() if row.number in self.prose else None
 
-            def save(result: Result) -> Entry:
-                entry = Entry(row_record(row, result, self._job.options, self._job.scrubber, prose))
+            def save(result: Result) -> JournalEntry:
+                entry = JournalEntry(row_record(row, result, self._job.options, self._job.scrubber, prose))
                 if journal:
                     journal.append(entry)
                 self._statuses[row.number] = entry.status
@@ -97,7 +99,7 @@ class BatchRun:
         )
 
     def _count(self, row: Row, result: Result) -> None:
-        if isinstance(result, Answer):
+        if isinstance(result, CitedAnswer):
             self.counts.update(answered=1, masked=int(was_masked(row, result)))
             return
         self.counts.update(failed=1)

@@ -16,7 +16,7 @@ from ask_google.errors import (
     QuotaError,
     as_known_error,
 )
-from ask_google.models import Answer, Question
+from ask_google.models import CitedAnswer, Question
 from ask_google.pipeline import Pipeline
 
 _MOST_FAILURES_IN_A_ROW = 10
@@ -39,7 +39,7 @@ async def ask_rows(rows: Iterable[Row], jobs: int, ask: Callable[[Row], Awaitabl
     async def work(row: Row) -> None:
         nonlocal running, fatal
         result = await ask(row)
-        if isinstance(result, Answer):
+        if isinstance(result, CitedAnswer):
             failures.clear()
         elif isinstance(cause := _cause(result), AuthError | QuotaError | ConfigError):
             fatal = fatal or cause
@@ -63,7 +63,9 @@ class RowAsker:
         self._pipeline, self._options, self._on_wait = pipeline, options, on_wait
         self._sleeping = 0
 
-    async def answer(self, row: Row, prose: Answer | None, checkpoint: Callable[[ExtractionError], object]) -> Result:
+    async def answer(
+        self, row: Row, prose: CitedAnswer | None, checkpoint: Callable[[ExtractionError], object]
+    ) -> Result:
         """With `prose`, only the fields are read from it. `checkpoint` gets what was paid for before a wait."""
         waited_s = 0.0
         while isinstance(result := await self._attempt(row, prose), AskGoogleError):
@@ -81,7 +83,7 @@ class RowAsker:
             self._sleeping -= 1
         return result
 
-    async def _attempt(self, row: Row, prose: Answer | None) -> Result:
+    async def _attempt(self, row: Row, prose: CitedAnswer | None) -> Result:
         try:
             question = self._pipeline.intake.add_text(self._options, row.question)
             return await (self._pipeline.extract(question, prose) if prose else self._pipeline.answer(question))

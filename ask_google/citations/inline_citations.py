@@ -8,7 +8,7 @@ from ask_google.citations.claims import CLOSERS, Claims
 from ask_google.citations.leaks import removals
 from ask_google.citations.source_lists import LABEL, SOURCES_WORD, SourceList, closing_list
 from ask_google.engines.protocol import Page
-from ask_google.markdown.outline import Outline, Span
+from ask_google.markdown.outline import Outline, Region
 from ask_google.models import REDIRECTS
 from ask_google.safety.edits import Edit, edited
 
@@ -43,7 +43,7 @@ class Written(NamedTuple):
     outline: Outline
     positions: Sequence[int]
     pages: list[Page]
-    claims: list[tuple[Span, str]]  # each with the URL of a page
+    claims: list[tuple[Region, str]]  # each with the URL of a page
 
 
 class _Link(NamedTuple):
@@ -51,7 +51,7 @@ class _Link(NamedTuple):
     end: int
     label: str
     url: str
-    label_span: Span | None = None
+    label_span: Region | None = None
     may_be_figure: bool = False
 
 
@@ -64,14 +64,14 @@ def take_written_links(outline: Outline, positions: Sequence[int], real_urls: Ma
     links = [link for link in _links(outline, listed) if not listed.start <= link.start < listed.end]
 
     edits, asides = [Edit(listed.start, listed.end)], []
-    cited: list[tuple[Span, str]] = []  # the label that stays, or an empty span where the link was
+    cited: list[tuple[Region, str]] = []  # the label that stays, or an empty span where the link was
     for group in _groups(outline.text, links):
         if aside := _aside(outline, group):
             asides.append(aside)
-            cited += [(Span(aside.start, aside.start), link.url) for link in group]
+            cited += [(Region(aside.start, aside.start), link.url) for link in group]
         else:
             edits += [edit for link in group for edit in _unlinking(link, real_urls)]
-            cited += [(Span(link.start, link.end), link.url) for link in group]
+            cited += [(Region(link.start, link.end), link.url) for link in group]
     edges = [edge for span, _ in cited for edge in span]
     text, moved = edited(outline.text, sorted([*edits, *removals(outline, asides)]), [*edges, *positions])
 
@@ -92,7 +92,7 @@ def take_written_links(outline: Outline, positions: Sequence[int], real_urls: Ma
 def _links(outline: Outline, listed: SourceList) -> list[_Link]:
     """Links in prose, and the model's own numbers where its closing list says what they stand for."""
     links = [
-        _Link(*link.span(), link["label"], link["url"], Span(*link.span("label")))
+        _Link(*link.span(), link["label"], link["url"], Region(*link.span("label")))
         if link["url"]
         else _Link(*link.span(), link["bare"], link["bare"])
         for link in _LINK.finditer(outline.text)
@@ -142,7 +142,7 @@ def _is_name(label: str) -> bool:
     return any(pattern.fullmatch(_plain(label)) for pattern in (_DOMAIN, _NUMBER, _POINTER))
 
 
-def _aside(outline: Outline, group: list[_Link]) -> Span | None:
+def _aside(outline: Outline, group: list[_Link]) -> Region | None:
     """What to remove, if the sentence reads the same without these links."""
     text, start, end = outline.text, group[0].start, group[-1].end
 
@@ -151,17 +151,17 @@ def _aside(outline: Outline, group: list[_Link]) -> Span | None:
 
     over = _SENTENCE_OVER.match(text, end)
     if over and (introduction := preceded_by(_INTRODUCTION)):
-        aside = Span(introduction.start(), over.end())
+        aside = Region(introduction.start(), over.end())
     elif not _is_name(group[0].label):
         return None
     elif over and preceded_by(_AFTER_SENTENCE):
-        aside = Span(start, end + text.startswith(".", end))
+        aside = Region(start, end + text.startswith(".", end))
     elif (opening := preceded_by(_OPENING)) and text.startswith((")", "）", "]"), end):
-        aside = Span(opening.start(), end + 1)
+        aside = Region(opening.start(), end + 1)
     elif any(link.may_be_figure for link in group):
         return None
     elif all(_NUMBER.fullmatch(link.label) for link in group) and not preceded_by(_BEFORE_VALUE):
-        aside = Span(start, end)
+        aside = Region(start, end)
     else:
         return None
     line = outline.line_at(start)

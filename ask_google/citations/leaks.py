@@ -3,7 +3,7 @@
 import re
 from collections.abc import Collection, Iterator
 
-from ask_google.markdown.outline import Outline, Span
+from ask_google.markdown.outline import Outline, Region
 from ask_google.safety.edits import Edit
 
 _QUOTED = r"""(?:"(?:\\.|[^"\\\n])*+"?|'(?:\\.|'(?=\w)|[^'\\\n])*+'?)"""
@@ -21,7 +21,7 @@ _LEAK = re.compile(
 _ENDS_PHRASE = re.compile(r"[\s.,;:!?)\]|。、，]|[*_]{1,3}(?!\w)|\Z")
 
 
-def leaked_markers(outline: Outline, claim_ends: Collection[int] = ()) -> Iterator[Span]:
+def leaked_markers(outline: Outline, claim_ends: Collection[int] = ()) -> Iterator[Region]:
     """A dotted `[1.1.2]` may be a version, so it counts only right after a cited claim or another marker."""
     text, last_end = outline.text, -1
     for leak in _LEAK.finditer(text.replace("\u00a0", " ")):
@@ -34,16 +34,16 @@ def leaked_markers(outline: Outline, claim_ends: Collection[int] = ()) -> Iterat
             if not (follows or trails_sentence) or _opens_line(outline, leak.start()):
                 continue
         last_end = leak.end()
-        yield Span(*leak.span())
+        yield Region(*leak.span())
 
 
-def removals(outline: Outline, spans: list[Span]) -> list[Edit]:
+def removals(outline: Outline, spans: list[Region]) -> list[Edit]:
     """Edits that take out sorted spans with the space before them, unless words would then run together."""
     text = outline.text
-    runs: list[Span] = []
+    runs: list[Region] = []
     for span in spans:
         if runs and _before_spaces(text, span.start) <= runs[-1].end:
-            span = Span(runs.pop().start, span.end)
+            span = Region(runs.pop().start, span.end)
         runs.append(span)
     edits = []
     for start, end in runs:

@@ -29,7 +29,7 @@ _LINK = re.compile(
 _MOST_TITLE_WORDS = 5
 
 
-class Entry(NamedTuple):
+class SourceListEntry(NamedTuple):
     number: int | None
     label: str
     url: str
@@ -38,7 +38,7 @@ class Entry(NamedTuple):
 class SourceList(NamedTuple):
     start: int
     end: int
-    entries: list[Entry]
+    entries: list[SourceListEntry]
     has_remarks: bool = False  # a row says something of its own, which would be lost with the list
 
 
@@ -85,7 +85,8 @@ def _rows_under(text: str, heading: re.Match[str]) -> SourceList | None:
             continue  # such as an attached file; it is in the list if a link follows
         has_remarks = most_words > _MOST_TITLE_WORDS
         entries += [
-            Entry(int(number) if number else None, link["label"] or "", link["url"] or link["bare"]) for link in links
+            SourceListEntry(int(number) if number else None, link["label"] or "", link["url"] or link["bare"])
+            for link in links
         ]
         end = row.end()
     start = len(text[: heading.start()].rstrip())

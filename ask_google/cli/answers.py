@@ -5,7 +5,7 @@ import io
 from ask_google.cli.console import current_scrubber, error_json, note_error, note_text, show, show_json
 from ask_google.cli.formats import Format
 from ask_google.errors import ExtractionError
-from ask_google.models import Answer, Preview
+from ask_google.models import CitedAnswer, Preview
 from ask_google.render.markdown import answer_markdown
 from ask_google.render.objects import answer_object, to_json
 from ask_google.render.previews import preview_object, preview_text
@@ -15,7 +15,7 @@ def show_preview(preview: Preview, format: Format) -> None:
     show(to_json(preview_object(preview)) if format is Format.JSON else preview_text(preview))
 
 
-def show_answer(answer: Answer, format: Format, *, history_id: int | None) -> None:
+def show_answer(answer: CitedAnswer, format: Format, *, history_id: int | None) -> None:
     if format is Format.JSON:
         show_json({"id": history_id} | answer_object(answer))
     elif format is Format.MARKDOWN:
@@ -33,7 +33,7 @@ def show_unextracted(error: ExtractionError, format: Format, *, history_id: int 
     note_error(error)
 
 
-def _show_with_rich(answer: Answer, format: Format, open_command: str | None) -> None:
+def _show_with_rich(answer: CitedAnswer, format: Format, open_command: str | None) -> None:
     from ask_google.render.terminal.answers import (  # loads Rich
         make_console,
         print_answer,

@@ -14,7 +14,7 @@ from ask_google.batch.input.rows import Batch, read_batch
 from ask_google.batch.job import Job
 from ask_google.batch.links import resolve_links
 from ask_google.batch.output.destinations import LinesOutput, output_for
-from ask_google.batch.output.json_records import Entry
+from ask_google.batch.output.json_records import JournalEntry
 from ask_google.batch.output.matching import Matcher
 from ask_google.batch.run import BatchRun
 from ask_google.cli import batch_messages as messages
@@ -161,7 +161,7 @@ async def _ask(run: BatchRun, output: LinesOutput | None, jobs: int) -> AskGoogl
 
     with _progress_bar(len(run.rows)) as (print_line, advance):
 
-        def on_result(entry: Entry) -> None:
+        def on_result(entry: JournalEntry) -> None:
             nonlocal has_warned
             if not output:
                 print_line(entry.line)

@@ -8,7 +8,7 @@ from ask_google.batch.estimates import shortfall
 from ask_google.batch.input.rows import Batch
 from ask_google.batch.output.destinations import LinesOutput
 from ask_google.batch.output.json_records import Outcome
-from ask_google.batch.output.matching import Results
+from ask_google.batch.output.matching import MatchedResults
 from ask_google.batch.output.saved_table import Review
 from ask_google.batch.run import BatchRun
 from ask_google.cli.console import counted
@@ -18,7 +18,7 @@ _LISTED_ROWS = 10
 _LISTED_REASONS = 5
 
 
-def opening_notices(batch: Batch, earlier: Results, run: BatchRun) -> Iterator[str]:
+def opening_notices(batch: Batch, earlier: MatchedResults, run: BatchRun) -> Iterator[str]:
     if titles := batch.table.title_rows:
         yield f"{_are(titles, 'row', ' above the header')} left out."
     if repeated := batch.table.repeated_headers:

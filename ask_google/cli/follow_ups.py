@@ -1,7 +1,7 @@
 """The history as a command that asks uses it: read before a follow-up, and written after an answer."""
 
 from ask_google.cli.console import counted, note, one_line
-from ask_google.models import Answer, Question
+from ask_google.models import CitedAnswer, Question
 from ask_google.pipeline import Pipeline
 from ask_google.store.database import StoreError
 from ask_google.store.history import History, as_turns
@@ -23,7 +23,7 @@ def add_conversation(pipeline: Pipeline, question: Question, from_id: int | None
     return pipeline.intake.add_options(question, {"earlier": earlier}), last_id
 
 
-def remember(pipeline: Pipeline, question: Question, answer: Answer, *, follows: int | None) -> int | None:
+def remember(pipeline: Pipeline, question: Question, answer: CitedAnswer, *, follows: int | None) -> int | None:
     """Make this the folder's last answer, and return its id, or None if it is not in the history."""
     try:
         with History(pipeline.settings) as history:

@@ -9,7 +9,7 @@ from ask_google.cli.answers import show_answer
 from ask_google.cli.console import counted, note, one_line, show, show_json
 from ask_google.cli.formats import Format
 from ask_google.errors import InputError
-from ask_google.models import Answer, Run
+from ask_google.models import CitedAnswer, Run
 from ask_google.render.markdown import answer_markdown, summary_line
 from ask_google.render.objects import answer_object, to_json, utc_time
 from ask_google.research.records import Records
@@ -27,7 +27,7 @@ class Delivery(NamedTuple):
     options: AskOptions
 
 
-def deliver(run_id: str, report: Answer, delivery: Delivery) -> int:
+def deliver(run_id: str, report: CitedAnswer, delivery: Delivery) -> int:
     """Writes the report to its file, or else prints it. Returns the exit code."""
     records, format = delivery.records, delivery.format
     file = delivery.file or records.pending_file(run_id)
@@ -44,7 +44,7 @@ def deliver(run_id: str, report: Answer, delivery: Delivery) -> int:
     return 0
 
 
-def _write(file: ReportFile, report: Answer, history_id: int | None) -> bool:
+def _write(file: ReportFile, report: CitedAnswer, history_id: int | None) -> bool:
     try:
         file.write(to_json({"id": history_id} | answer_object(report)) if file.as_json else answer_markdown(report))
     except InputError as error:

@@ -20,7 +20,7 @@ else:
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
-class Answer(models.Answer, Generic[DataT]):
+class Answer(models.CitedAnswer, Generic[DataT]):
     data: DataT = cast(Any, None)  # noqa: RUF009
 
     @property

@@ -10,7 +10,7 @@ from typing import Any, Self, TypeGuard, Unpack, cast, get_origin
 
 from ask_google.answering.options import AskOptions, OptionsBesideSchema
 from ask_google.client.answer import Answer, DataT
-from ask_google.client.session import Relay, Session
+from ask_google.client.session import ClientSession, Relay
 from ask_google.config.loader import load_config
 from ask_google.config.overrides import Overrides
 from ask_google.config.settings import Settings
@@ -35,7 +35,7 @@ class Client:
         if settings and overrides:
             raise TypeError("Client() takes settings or keywords, not both")
         self.settings = settings or load_config().require(**overrides)
-        self._sessions: dict[int, Session] = {}  # by process id
+        self._sessions: dict[int, ClientSession] = {}  # by process id
 
     def __reduce__(self) -> tuple[type[Self], tuple[Settings]]:
         return type(self), (self.settings,)
@@ -204,9 +204,9 @@ class Client:
         return researcher.agent.preview(checked, self.estimate_research(max_agent=max_agent).agent)
 
     @property
-    def _session(self) -> Session:
+    def _session(self) -> ClientSession:
         if (pid := os.getpid()) not in self._sessions:
-            session = Session(self.settings)
+            session = ClientSession(self.settings)
             weakref.finalize(self, session.end).atexit = False
             self._sessions.setdefault(pid, session)  # another thread may have been first
         return self._sessions[pid]

@@ -28,7 +28,7 @@ class Relay:
 PipelineCall = Callable[[Pipeline, Relay], Awaitable[T]]
 
 
-class Session:
+class ClientSession:
     def __init__(self, settings: Settings) -> None:
         self.pipeline = Pipeline(settings)
         self._pid = os.getpid()

@@ -11,14 +11,14 @@ from typing import Any
 from ask_google.system.programs import app_settings_folder, executable_name
 
 SERVER_NAME = "ask-google"
-Entry = dict[str, Any]
+ServerEntry = dict[str, Any]
 Section = tuple[str, ...]  # the keys that lead to a table of servers
 
 
 @dataclass(frozen=True)
 class McpClient:
     files: list[Path]  # all that it may read, the one that wins first
-    entry: Entry
+    entry: ServerEntry
     sections: tuple[Section, ...] = (("mcpServers",),)  # the one that wins first; a new entry goes in the last
     environment_field: str = "env"
     allows_comments: bool = True
@@ -40,7 +40,7 @@ def server_command() -> list[str]:
 def clients() -> dict[str, McpClient]:
     home = Path.home()
     program, *arguments = server_command()
-    entry: Entry = {"command": program, "args": arguments}
+    entry: ServerEntry = {"command": program, "args": arguments}
     # These clients give up at 60 s; with a shorter deadline the agent gets our error and its remedy.
     with_deadline = entry | {"env": {"ASK_GOOGLE_TIMEOUT_MS": "55000"}}
     opencode_folder = _folder("XDG_CONFIG_HOME", home / ".config") / "opencode"

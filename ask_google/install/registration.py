@@ -12,7 +12,7 @@ import webencodings
 
 from ask_google.errors import ConfigError
 from ask_google.install import json_editing, toml_editing
-from ask_google.install.catalog import SERVER_NAME, Entry, McpClient, Section
+from ask_google.install.catalog import SERVER_NAME, McpClient, Section, ServerEntry
 from ask_google.system.files import replace_file
 
 
@@ -79,9 +79,9 @@ class _ServersFile:
         for name in section:
             servers = _as_object(servers.get(name, {}))
         _as_object(_as_object(servers.get(SERVER_NAME, {})).get(client.environment_field) or {})
-        self.entry: Entry | None = servers.get(SERVER_NAME)
+        self.entry: ServerEntry | None = servers.get(SERVER_NAME)
 
-    def save(self, entry: Entry | None) -> None:
+    def save(self, entry: ServerEntry | None) -> None:
         path, text = (*self._section, SERVER_NAME), self._text
         if entry is None:
             text = self._editor.drop(text, path)

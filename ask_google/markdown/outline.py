@@ -26,7 +26,7 @@ _NOT_INDENT = re.compile(r"[^>\t]")
 _WINDOWS_PATH = re.compile(r"\\\w|\b[A-Za-z]:\\")
 
 
-class Span(NamedTuple):
+class Region(NamedTuple):
     start: int
     end: int
 
@@ -41,9 +41,9 @@ class Block:
     indent: str | None = None  # what a new line after closed code starts with, to stay in its list or quote
     row_start: int | None = None  # where a table cell's row starts
     in_header: bool = False
-    lines: list[Span] = field(default_factory=list)
-    atoms: list[Span] | None = None
-    code_spans: list[Span] | None = None  # filled along with the atoms
+    lines: list[Region] = field(default_factory=list)
+    atoms: list[Region] | None = None
+    code_spans: list[Region] | None = None  # filled along with the atoms
 
 
 class Line(NamedTuple):
@@ -114,13 +114,13 @@ class Outline:
         line = self.line_before(position + 1)
         return line if line and position < line.end else None
 
-    def atoms(self, block: Block) -> list[Span]:
+    def atoms(self, block: Block) -> list[Region]:
         """The stretches that must stay unbroken: code, links, entities, escapes and bare URLs."""
         if block.atoms is None:
             source = self._source(block)
             constructs = list(self._inline_constructs(source))
             block.code_spans = [
-                Span(block.start + start, block.start + end)
+                Region(block.start + start, block.start + end)
                 for start, end in constructs
                 if source[start] == "`" and end <= len(source)
             ]
@@ -128,11 +128,11 @@ class Outline:
             spans = sorted([*constructs, *urls])
             block.atoms = []
             for start, end in spans:
-                atom = Span(block.start + start, min(block.start + end, block.end))
+                atom = Region(block.start + start, min(block.start + end, block.end))
                 if not block.atoms or atom.start >= block.atoms[-1].end:
                     block.atoms.append(atom)
                 elif atom.end > block.atoms[-1].end:
-                    block.atoms[-1] = Span(block.atoms[-1].start, atom.end)
+                    block.atoms[-1] = Region(block.atoms[-1].start, atom.end)
         return block.atoms
 
     def is_code(self, position: int) -> bool:
@@ -142,10 +142,10 @@ class Outline:
         """Whether this is in code or a formula, where every character counts."""
         return self.formula_around(position) is not None or self.is_code(position)
 
-    def formula_around(self, position: int) -> Span | None:
+    def formula_around(self, position: int) -> Region | None:
         return _around(self._formulas, position)
 
-    def atom_around(self, block: Block, position: int) -> Span | None:
+    def atom_around(self, block: Block, position: int) -> Region | None:
         return _around(self.atoms(block), position)
 
     def formatting(self, source: str) -> list[str]:
@@ -163,7 +163,7 @@ class Outline:
         return _around(block.code_spans, position) is not None
 
     @cached_property
-    def _formulas(self) -> list[Span]:
+    def _formulas(self) -> list[Region]:
         """Found apart from the blocks, since a formula's line such as `- b` starts a list."""
         formulas, done = [], 0
         for start in formula_openers(self.text):
@@ -172,7 +172,7 @@ class Outline:
             block = line.block
             end = formula_end(self.text, start, len(self.text) if block.row_start is None else line.end)
             if end and not self._is_code_in(block, start) and (end <= block.end or not self.is_code(end - 1)):
-                formulas.append(Span(start, done := end))
+                formulas.append(Region(start, done := end))
         return formulas
 
     def _source(self, block: Block) -> str:
@@ -210,7 +210,7 @@ class Outline:
             elif token.type == "inline":
                 yield from _lines_of_block(list(self._prose(token, token.map[0])))
 
-    def _prose(self, token: Token, first_row: int) -> Iterator[Span]:
+    def _prose(self, token: Token, first_row: int) -> Iterator[Region]:
         contents = token.content.split("\n")
         last_row = first_row + len(contents) - 1
         for row, content in enumerate(contents, first_row):
@@ -220,7 +220,7 @@ class Outline:
                 breaks_line = (
                     content.endswith("\\") and row < last_row and not _WINDOWS_PATH.search(content.split()[-1])
                 )
-                yield Span(start, start + len(content) - breaks_line)
+                yield Region(start, start + len(content) - breaks_line)
 
     def _table(self, rows: list[list[str]], first_row: int) -> Iterator[Line]:
         for row, cells in enumerate(rows, first_row):
@@ -231,7 +231,7 @@ class Outline:
             row_start = at - self.text.endswith("|", 0, at)
             for cell in cells[: len(rows[1])]:
                 start = at + len(cell) - len(cell.lstrip())
-                yield from _lines_of_block([Span(start, start + len(cell.strip()))], row_start, row == first_row)
+                yield from _lines_of_block([Region(start, start + len(cell.strip()))], row_start, row == first_row)
                 at += len(cell) + 1
 
     def _code(self, token: Token, first_row: int, end_row: int) -> Block:
@@ -260,7 +260,7 @@ def with_closed_fence(text: str) -> str:
     return f"{text}\n{outline.missing_fence}" if outline.missing_fence else text
 
 
-def _lines_of_block(spans: list[Span], row_start: int | None = None, in_header: bool = False) -> Iterator[Line]:
+def _lines_of_block(spans: list[Region], row_start: int | None = None, in_header: bool = False) -> Iterator[Line]:
     if spans := [span for span in spans if span.start < span.end]:
         block = Block(spans[0].start, spans[-1].end, row_start=row_start, in_header=in_header, lines=spans)
         yield from (Line(*span, block) for span in spans)
@@ -272,6 +272,6 @@ def _label_constructs(state: StateInline, at: int) -> Iterator[tuple[int, int]]:
         yield at, (at := state.cache[at])
 
 
-def _around(spans: list[Span], position: int) -> Span | None:
+def _around(spans: list[Region], position: int) -> Region | None:
     count = bisect_left(spans, (position,))
     return spans[count - 1] if count and position < spans[count - 1].end else None

@@ -83,7 +83,7 @@ class Diagnostics:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Answer:
+class CitedAnswer:
     question: str = ""
     text: str
     markers: tuple[Marker, ...] = ()

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from datetime import date, timedelta
 from typing import Any, Literal
 
-from ask_google.models.answers import Answer
+from ask_google.models.answers import CitedAnswer
 
 MAX_CONTEXT_BYTES = 1 << 20
 _LONG_CHARS = 20_000
@@ -28,7 +28,7 @@ class Turn:
     text: str
     context: str = ""
     attachments: tuple[str, ...] = ()  # the names of files that went with it, and are not sent again
-    answer: Answer | None = field(default=None, repr=False)  # that a model turn was, for its sources
+    answer: CitedAnswer | None = field(default=None, repr=False)  # that a model turn was, for its sources
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -70,7 +70,7 @@ class Question:
         return has_pdf or pasted + len(self.context) + len(self.instruction) + earlier > _LONG_CHARS
 
     @property
-    def earlier_answer(self) -> Answer | None:
+    def earlier_answer(self) -> CitedAnswer | None:
         """The one that this question follows up, if the caller still has it."""
         return self.earlier[-1].answer if self.earlier else None
 

@@ -7,7 +7,7 @@ from datetime import date, timedelta
 from urllib.parse import urlencode, urlsplit
 
 from ask_google.answering.sites import domain_of
-from ask_google.models import REDIRECT_HOST, Answer, Citation, Source
+from ask_google.models import REDIRECT_HOST, Citation, CitedAnswer, Source
 from ask_google.safety.scrubbing import URL
 
 FIND_AGAIN = "find again"
@@ -40,7 +40,7 @@ def passages_by_source(text: str, citations: Iterable[Citation]) -> dict[int, st
     return passages
 
 
-def find_again_urls(answer: Answer) -> dict[int, str]:
+def find_again_urls(answer: CitedAnswer) -> dict[int, str]:
     """By source number."""
     passages = passages_by_source(answer.text, answer.citations)
     urls = {each.n: find_again_url(each, passages.get(each.n, answer.question)) for each in answer.sources}

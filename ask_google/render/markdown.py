@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from datetime import date
 
 from ask_google.markdown.outline import with_closed_fence
-from ask_google.models import Answer, Source, Usage
+from ask_google.models import CitedAnswer, Source, Usage
 from ask_google.render.find_again import FIND_AGAIN, expiry_notice, find_again_urls
 from ask_google.safety.scrubbing import escape_markdown, first_few
 
@@ -29,7 +29,7 @@ def _escaped(match: re.Match[str]) -> str:
     return f"\\{match[0]}"
 
 
-def masking_notice(answer: Answer) -> list[str]:
+def masking_notice(answer: CitedAnswer) -> list[str]:
     """For an interface that has no stderr to say it on."""
     secrets = "1 secret was" if answer.masked == 1 else f"{answer.masked:,} secrets were"
     places = f": {first_few(answer.masked_places)}" if answer.masked_places else ""
@@ -40,14 +40,14 @@ def source_list(sources: Iterable[Source]) -> str:
     return "\n".join(f"{source.n}. {link(source.title, source.url)}" for source in sources)
 
 
-def _report_source_list(report: Answer) -> str:
+def _report_source_list(report: CitedAnswer) -> str:
     """A report is kept for longer than Google's links last."""
     searches = {number: f" · {link(FIND_AGAIN, url)}" for number, url in find_again_urls(report).items()}
     lines = "\n".join(source_list([source]) + searches.get(source.n, "") for source in report.sources)
     return f"{expiry_notice(report.asked_at)}\n\n{lines}" if searches else lines
 
 
-def body(answer: Answer) -> str:
+def body(answer: CitedAnswer) -> str:
     """The cited text, its sources and its queries."""
     sections = [with_closed_fence(answer.cited_text.rstrip())]
     if answer.sources:
@@ -64,7 +64,7 @@ def dollars(cost_usd: float | None) -> str:
     return f"~${cost_usd:.2f}" if cost_usd >= 1 else f"~${cost_usd:.{3 if cost_usd >= 0.001 else 4}f}"
 
 
-def summary_line(answer: Answer, *, dated: bool = False) -> str:
+def summary_line(answer: CitedAnswer, *, dated: bool = False) -> str:
     details, usage = answer.diagnostics, answer.usage
     parts = ["model=" + "→".join(dict.fromkeys([details.requested_model, details.model]))]
     if (route := details.router) and route.decided_by != "disabled":
@@ -81,6 +81,6 @@ def summary_line(answer: Answer, *, dated: bool = False) -> str:
     return " · ".join([*parts, *details.notes])
 
 
-def answer_markdown(answer: Answer) -> str:
+def answer_markdown(answer: CitedAnswer) -> str:
     opening = f"**Question:** {escape_markdown(' '.join(answer.question.split()))}\n\n" if answer.run_id else ""
     return f"{opening}{warning_lines(answer.warnings)}{body(answer)}\n\n{summary_line(answer, dated=True)}"

@@ -5,7 +5,7 @@ import time
 from typing import Any
 
 from ask_google.errors import AskGoogleError
-from ask_google.models import Answer
+from ask_google.models import CitedAnswer
 from ask_google.render.find_again import find_again_urls
 from ask_google.safety.scrubbing import Scrubber
 
@@ -20,7 +20,7 @@ def utc_time(timestamp: float) -> str:
     return time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(timestamp))
 
 
-def answer_object(answer: Answer) -> dict[str, Any]:
+def answer_object(answer: CitedAnswer) -> dict[str, Any]:
     diagnostics = dict(vars(answer.diagnostics))
     if route := diagnostics.pop("router"):
         diagnostics["router"] = vars(route)

@@ -11,7 +11,7 @@ from ask_google.citations.leaks import leaked_markers, removals
 from ask_google.citations.source_lists import SourceList, closing_list
 from ask_google.citations.spans import character_offsets
 from ask_google.engines.protocol import Page, Support
-from ask_google.markdown.outline import Outline, Span
+from ask_google.markdown.outline import Outline, Region
 from ask_google.safety.edits import Edit, edited
 from ask_google.safety.scrubbing import Scrubber, fix_surrogates
 
@@ -58,7 +58,7 @@ def read_report(text: str, annotations: Sequence[Annotation] = ()) -> Report:
     edits = sorted([*removals(outline, markers), Edit(listed.start, listed.end)])
     text, positions = edited(text, edits, [marker.start for marker in markers])
     finder = Claims(Outline(text))
-    claims: dict[Span, list[int]] = defaultdict(list)
+    claims: dict[Region, list[int]] = defaultdict(list)
     for position, pages in zip(positions, cited_pages, strict=True):
         if (claim := finder.before(position)) and pages:
             claims[claim] += [indexes[page] for page in pages]
@@ -72,17 +72,17 @@ def _numbers(marker: str) -> list[int]:
 
 
 def _by_marker(
-    markers: list[Span], offsets: Sequence[int], annotations: Sequence[Annotation]
-) -> dict[Span, list[Page]]:
+    markers: list[Region], offsets: Sequence[int], annotations: Sequence[Annotation]
+) -> dict[Region, list[Page]]:
     starts = [marker.start for marker in markers]
-    pages: dict[Span, list[Page]] = defaultdict(list)
+    pages: dict[Region, list[Page]] = defaultdict(list)
     for offset, annotation in zip(offsets, annotations, strict=True):
         if (count := bisect_right(starts, offset)) and offset < markers[count - 1].end:
             pages[markers[count - 1]].append(annotation.page)
     return pages
 
 
-def _supports(text: str, claims: dict[Span, list[int]]) -> tuple[Support, ...]:
+def _supports(text: str, claims: dict[Region, list[int]]) -> tuple[Support, ...]:
     supports, characters, byte_count = [], 0, 0
     for (start, end), pages in sorted(claims.items()):
         byte_count += len(text[characters:start].encode())

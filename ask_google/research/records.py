@@ -7,7 +7,7 @@ from pathlib import Path
 
 from ask_google.answering.intake import Intake
 from ask_google.config.settings import Settings
-from ask_google.models import Answer, Question
+from ask_google.models import CitedAnswer, Question
 from ask_google.research.report_files import ReportFile, SavedReport, existing_report
 from ask_google.research.researcher import checked_run_id
 from ask_google.store.database import StoreError
@@ -63,7 +63,7 @@ class Records:
                     return None
         return saved
 
-    def remember(self, run_id: str, report: Answer) -> tuple[Answer, int | None]:
+    def remember(self, run_id: str, report: CitedAnswer) -> tuple[CitedAnswer, int | None]:
         """Returns the report with the question as it was kept, and its id in the history."""
         if question := self.questions().get(run_id):
             report = replace(report, question=self._settings.scrubber.text(question))

@@ -1,4 +1,4 @@
-"""Makes an ended research run an Answer, through the same citing and assembly as any other."""
+"""Makes an ended research run a CitedAnswer, through the same citing and assembly as any other."""
 
 from collections.abc import Mapping
 from dataclasses import replace
@@ -6,7 +6,7 @@ from dataclasses import replace
 from ask_google.answering.assembly import assemble, to_candidate
 from ask_google.config.settings import Settings
 from ask_google.engines.protocol import MAX_REPLY_CHARS, Draft, ResearchAgent, RunState, reply_too_long
-from ask_google.models import REDIRECT_HOST, Answer, Diagnostics, Question, Run, Usage
+from ask_google.models import REDIRECT_HOST, CitedAnswer, Diagnostics, Question, Run, Usage
 from ask_google.research.cite_tags import Annotation, read_report
 from ask_google.safety.masking import mask_secrets
 
@@ -58,7 +58,7 @@ def report_answer(
     real_urls: Mapping[str, str],
     warnings: list[str],
     settings: Settings,
-) -> Answer:
+) -> CitedAnswer:
     agent = settings.scrubber.line(run.agent, 80)
     diagnostics = Diagnostics(
         requested_model=agent,

@@ -11,7 +11,7 @@ from ask_google.answering.values import TIMEOUT, checked
 from ask_google.config.settings import Settings
 from ask_google.engines.protocol import RUN_ID, Engine, ResearchAgent, RunState
 from ask_google.errors import ApiError, AskGoogleError, InputError
-from ask_google.models import Answer, Listener, Run, Usage
+from ask_google.models import CitedAnswer, Listener, Run, Usage
 from ask_google.research.failures import advising_resume
 from ask_google.research.polling import REQUEST_S, until_ended, with_late_usage, within
 from ask_google.research.reports import echoed_question, ending, read_draft, report_answer, run_usage
@@ -46,7 +46,7 @@ class Researcher:
 
     async def fetch_report(
         self, run_id: str, timeout_s: float | None, resolve_links: bool | None, listener: Listener
-    ) -> Answer:
+    ) -> CitedAnswer:
         """The run stays open, so that the same request joins it, until the caller has delivered the report."""
         timeout_s = (checked("timeout", timeout_s, TIMEOUT) or _TIMEOUT_MS) / 1000
         tracked = await self._find(run_id)

@@ -15,7 +15,7 @@ from ask_google.config.paths import expand_home
 from ask_google.config.settings import Settings
 from ask_google.config.tracking import repository_of
 from ask_google.errors import InputError
-from ask_google.models import MAX_CONTEXT_BYTES, Answer, GroundingStatus, Question, Source, Turn
+from ask_google.models import MAX_CONTEXT_BYTES, CitedAnswer, GroundingStatus, Question, Source, Turn
 from ask_google.store.database import HISTORY_DAYS, Store, transaction
 
 _LARGEST_ID = 2**63 - 1
@@ -23,7 +23,7 @@ _LISTING_HINT = f"`ask-google history` lists those of the last {HISTORY_DAYS} da
 
 
 @dataclass(frozen=True)
-class Entry:
+class HistoryEntry:
     id: int
     follows: int | None
     asked_at: float
@@ -31,7 +31,7 @@ class Entry:
 
 
 @dataclass(frozen=True)
-class Exchange(Entry):
+class Exchange(HistoryEntry):
     text: str
     cited_text: str
     sources: tuple[Source, ...]
@@ -54,7 +54,7 @@ class History:
     def __exit__(self, *exception: object) -> None:
         self._store.close()
 
-    def remember(self, question: Question, answer: Answer, *, follows: int | None) -> int:
+    def remember(self, question: Question, answer: CitedAnswer, *, follows: int | None) -> int:
         """Keep an exchange as the current folder's latest, and return its id."""
         row = {
             "follows": follows,
@@ -92,18 +92,18 @@ class History:
             f"Pick one with --from ID; {_LISTING_HINT}",
         )
 
-    def containing(self, text: str, limit: int) -> list[Entry]:
+    def containing(self, text: str, limit: int) -> list[HistoryEntry]:
         """The newest entries with all these words in the question or the answer, in any order and case."""
         words = _folded(text).split()
         query = "SELECT id, follows, asked_at, question, text FROM exchanges ORDER BY id DESC"
         with self._store.connection() as connection, closing(connection.execute(query)) as rows:
-            found = (Entry(*row[:-1]) for row in rows if _has_all("\n".join(row[-2:]), words))
+            found = (HistoryEntry(*row[:-1]) for row in rows if _has_all("\n".join(row[-2:]), words))
             return list(islice(found, min(limit, _LARGEST_ID)))
 
-    def recent(self, limit: int) -> list[Entry]:
+    def recent(self, limit: int) -> list[HistoryEntry]:
         with self._store.connection() as connection:
             query = "SELECT id, follows, asked_at, question FROM exchanges ORDER BY id DESC LIMIT ?"
-            return [Entry(*row) for row in connection.execute(query, [min(limit, _LARGEST_ID)])]
+            return [HistoryEntry(*row) for row in connection.execute(query, [min(limit, _LARGEST_ID)])]
 
     def conversation(self, last_id: int | None) -> list[Exchange]:
         """The exchanges that lead up to this one, or to the latest of all, oldest first."""
@@ -190,7 +190,7 @@ def as_turns(exchanges: list[Exchange]) -> tuple[Turn, ...]:
         if turns and size > MAX_CONTEXT_BYTES:
             break
         status = exchange.grounding_status or ("sources_only" if exchange.sources else "not_searched")
-        answer = Answer(
+        answer = CitedAnswer(
             text=exchange.text, sources=exchange.sources, grounding_status=status, warnings=exchange.warnings
         )
         turns.append(Turn("model", exchange.text, answer=answer))

@@ -4,7 +4,7 @@ import json
 import time
 from typing import Any
 
-from ask_google.models import Answer, Attachment, Question
+from ask_google.models import Attachment, CitedAnswer, Question
 from ask_google.store import runs
 from ask_google.store.database import transaction
 from ask_google.store.history import History, make_latest
@@ -50,7 +50,7 @@ class RunHistory(History):
         with self._store.connection() as connection:
             return {run_id: json.loads(destination) for run_id, destination in connection.execute(query)}
 
-    def remember_once(self, run_id: str, fallback: Question, answer: Answer) -> int | None:
+    def remember_once(self, run_id: str, fallback: Question, answer: CitedAnswer) -> int | None:
         """Make the report this folder's last answer. Returns its id, or None if the run is private."""
         with self._store.connection() as connection, transaction(connection):
             query = "SELECT is_private, exchange_id FROM runs WHERE id = ?"

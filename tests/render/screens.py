@@ -6,7 +6,7 @@ from dataclasses import replace
 from rich.console import Console
 from rich.text import Text
 
-from ask_google.models import Answer, Diagnostics, Usage
+from ask_google.models import CitedAnswer, Diagnostics, Usage
 from ask_google.render.terminal.answers import print_answer, print_cited
 from ask_google.safety.scrubbing import Scrubber
 
@@ -46,7 +46,7 @@ class Screen:
 
 
 def answer(text="Text.", **fields):
-    bare = Answer(
+    bare = CitedAnswer(
         question="q",
         text=text,
         markers=(),

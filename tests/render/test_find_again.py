@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from ask_google.models import Answer, Citation, Source
+from ask_google.models import Citation, CitedAnswer, Source
 from ask_google.render.find_again import expiry_notice, find_again_url, find_again_urls
 from tests.fakes.gemini import REDIRECT
 
@@ -57,7 +57,7 @@ def test_only_a_redirect_gets_one_and_a_title_that_is_no_site_is_searched_for():
 def test_each_source_gets_its_own_passage_or_else_the_question():
     sources = tuple(Source(n, "arxiv.org", f"{REDIRECT}{n}") for n in (1, 2, 3))
     citations = (Citation(0, 4, (1, 2)), Citation(5, 9, (2,)))
-    urls = find_again_urls(Answer(question="pets", text="cats dogs", sources=sources, citations=citations))
+    urls = find_again_urls(CitedAnswer(question="pets", text="cats dogs", sources=sources, citations=citations))
     assert [query(url).split()[1] for url in urls.values()] == ["cats", "dogs", "pets"]
 
 

@@ -1,7 +1,7 @@
 import json
 from dataclasses import replace
 
-from ask_google.models import Answer, Citation, Source
+from ask_google.models import Citation, CitedAnswer, Source
 from ask_google.render.markdown import answer_markdown
 from ask_google.render.objects import answer_object, to_json
 from ask_google.render.saved_links import redirect_links, with_real_links
@@ -9,7 +9,9 @@ from tests.fakes.gemini import REDIRECT
 
 REAL = {f"{REDIRECT}a": "https://a.example/Cat_(pet)", f"{REDIRECT}a-b_c==": "https://b.example/?x=1&y=2"}
 SOURCES = tuple(Source(n, f"site{n}.example", url) for n, url in enumerate(REAL, 1))
-REPORT = Answer(question="Pets?", text="Cats purr.", sources=SOURCES, citations=(Citation(0, 10, (1, 2)),), run_id="r")
+REPORT = CitedAnswer(
+    question="Pets?", text="Cats purr.", sources=SOURCES, citations=(Citation(0, 10, (1, 2)),), run_id="r"
+)
 
 
 def test_the_result_is_the_report_as_it_would_have_been_written():

@@ -14,8 +14,8 @@ from ask_google.batch.fingerprint import differences
 from ask_google.batch.job import Job
 from ask_google.batch.output.csv_writer import ResultTable
 from ask_google.batch.output.journal import Content, ForeignFileError, Journal, TableState, read_journal
-from ask_google.batch.output.json_records import Entry, Outcome, Record
-from ask_google.batch.output.matching import Matcher, Results
+from ask_google.batch.output.json_records import JournalEntry, Outcome, Record
+from ask_google.batch.output.matching import MatchedResults, Matcher
 from ask_google.batch.output.merge import Written
 from ask_google.batch.output.saved_table import ResultMerge, Review
 from ask_google.errors import InputError
@@ -91,7 +91,7 @@ class LinesOutput:
                 raise InputError(f"{each} is not a regular file.", "Name a file, or leave --output out for stdout.")
 
     @contextmanager
-    def opened(self, *, read_only: bool) -> Iterator[Results]:
+    def opened(self, *, read_only: bool) -> Iterator[MatchedResults]:
         """What is there already. Nothing changes until `writing`."""
         with self._reporting("read" if read_only else "written"), nullcontext() if read_only else self._locked():
             self.journal = Journal(self._journal_path, self._read(), self._notify)
@@ -113,7 +113,7 @@ class LinesOutput:
     def _read(self) -> Content:
         return read_journal(self._journal_path)
 
-    def _earlier_results(self) -> Results:
+    def _earlier_results(self) -> MatchedResults:
         return self._matcher.results(self.journal.entries)
 
     def _compare_options(self) -> None:
@@ -137,7 +137,7 @@ class LinesOutput:
         self.journal.compact(results.kept)
         self._write_table(results.by_row)
 
-    def _write_table(self, by_row: Mapping[int, Entry]) -> None:
+    def _write_table(self, by_row: Mapping[int, JournalEntry]) -> None:
         """The journal is all that there is to write."""
 
     @contextmanager
@@ -191,7 +191,7 @@ class TableOutput(LinesOutput):
                 "Choose another --output. To resume a batch that has moved, bring both of its files.",
             ) from None
 
-    def _earlier_results(self) -> Results:
+    def _earlier_results(self) -> MatchedResults:
         results, table = super()._earlier_results(), self._opened_table()
         if table.merge.is_new:
             return results
@@ -206,7 +206,7 @@ class TableOutput(LinesOutput):
         is_edited = _file_digest(self.path) not in (None, digest)
         return self._open_table(self._job, self.path, is_edited, written)
 
-    def _records(self, by_row: Mapping[int, Entry]) -> Iterator[Record | None]:
+    def _records(self, by_row: Mapping[int, JournalEntry]) -> Iterator[Record | None]:
         return (entry.record() if (entry := by_row.get(row.number)) else None for row in self._job.batch.rows)
 
     def _adding_hint(self) -> str:
@@ -225,7 +225,7 @@ class TableOutput(LinesOutput):
             )
         super()._save()
 
-    def _write_table(self, by_row: Mapping[int, Entry]) -> None:
+    def _write_table(self, by_row: Mapping[int, JournalEntry]) -> None:
         present = _file_digest(self.path)
         table, earlier = self._opened_table(), self.journal.table or TableState(None, {})
         with tempfile.TemporaryFile(dir=self._journal_path.parent) as file:

@@ -8,7 +8,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from ask_google.batch.output.json_records import FORMAT, Entry, Outcome, is_record, json_line
+from ask_google.batch.output.json_records import FORMAT, JournalEntry, Outcome, is_record, json_line
 from ask_google.batch.output.merge import Written
 from ask_google.errors import InputError
 from ask_google.system.files import replace_file, unused_path
@@ -26,7 +26,7 @@ class TableState(NamedTuple):
 
 
 class Content(NamedTuple):
-    entries: list[Entry]
+    entries: list[JournalEntry]
     table: TableState | None = None
     size: int | None = None  # None if no line can be appended to the file as it stands
 
@@ -43,7 +43,7 @@ class Journal:
         self.entries, self.table, self._size = content
         self.has_changed = False
 
-    def append(self, entry: Entry) -> None:
+    def append(self, entry: JournalEntry) -> None:
         try:
             self._append_line(entry.line)
         finally:  # if the disk is full, a later write may still succeed
@@ -55,11 +55,11 @@ class Journal:
             self.table = table
             self.write()
 
-    def forget(self, entries: Container[Entry]) -> None:
+    def forget(self, entries: Container[JournalEntry]) -> None:
         """The file keeps them until `compact`."""
         self.entries, self._size = [each for each in self.entries if each not in entries], None
 
-    def compact(self, kept: Mapping[Entry, int | None]) -> None:
+    def compact(self, kept: Mapping[JournalEntry, int | None]) -> None:
         """Leaves only these entries, under these row numbers."""
         moved = [entry for entry, row in kept.items() if entry.row != row]
         for entry in moved:
@@ -103,7 +103,7 @@ class Journal:
         self._size = (self._size or 0) + len(line)
 
 
-def read_journal(path: Path, known: Iterable[Entry] = ()) -> Content:
+def read_journal(path: Path, known: Iterable[JournalEntry] = ()) -> Content:
     """The line of a `known` entry is neither parsed nor stored again."""
     by_line = {entry.line: entry for entry in known}
     entries, table, size, line = [], None, 0, b"\n"
@@ -113,7 +113,7 @@ def read_journal(path: Path, known: Iterable[Entry] = ()) -> Content:
             entries.append(entry)
         elif is_record(value := _parsed(line)):
             _check_format(value, FORMAT, path)
-            entries.append(Entry(value, line if line.endswith(b"\n") else line + b"\n"))
+            entries.append(JournalEntry(value, line if line.endswith(b"\n") else line + b"\n"))
         elif isinstance(value, dict) and _TABLE_FIELD in value:
             _check_format(value, TABLE_FORMAT, path)
             table = TableState(value[_TABLE_FIELD], value.get("written", {}))
@@ -131,7 +131,7 @@ def _check_format(value: Mapping[str, Any], newest: int, path: Path) -> None:
         raise InputError(f"{path} was written by a newer ask-google.", "Upgrade, or choose another --output.")
 
 
-def _identity(entry: Entry) -> tuple[str, int | None, Outcome]:
+def _identity(entry: JournalEntry) -> tuple[str, int | None, Outcome]:
     return entry.key, entry.row, entry.status.outcome
 
 

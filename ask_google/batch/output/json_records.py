@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from ask_google.batch.fingerprint import Fingerprint
 from ask_google.batch.input.rows import Row
 from ask_google.errors import AskGoogleError, ExtractionError
-from ask_google.models import Answer, Citation, Diagnostics, Route, Source, Usage
+from ask_google.models import Citation, CitedAnswer, Diagnostics, Route, Source, Usage
 from ask_google.render.objects import answer_object, error_object, to_json
 from ask_google.safety.masking import MASK
 from ask_google.safety.scrubbing import Scrubber
@@ -17,7 +17,7 @@ FORMAT = 3
 _SET_BY_EXTRACTION = ("data", "evidence", "warnings", "usage", "diagnostics")
 
 Record = dict[str, Any]
-Result = Answer | AskGoogleError
+Result = CitedAnswer | AskGoogleError
 
 
 class Outcome(enum.Enum):
@@ -34,7 +34,7 @@ class RowStatus(NamedTuple):
     unsourced_values: int
 
 
-class Entry:
+class JournalEntry:
     """A record, held as its line, since parsed JSON takes several times the memory."""
 
     __slots__ = ("key", "line", "options_key", "row", "status")
@@ -82,10 +82,10 @@ def row_record(row: Row, result: Result, options: Fingerprint, scrubber: Scrubbe
     """`prose` is the earlier record, if only its extraction was repeated."""
     record: Record = {}
     answer = result.answer if isinstance(result, ExtractionError) else result
-    if isinstance(answer, Answer) and prose:
+    if isinstance(answer, CitedAnswer) and prose:
         record |= {name: value for name, value in prose.items() if name not in ("id", "row", "error")}
         record |= {name: value for name, value in answer_object(answer).items() if name in _SET_BY_EXTRACTION}
-    elif isinstance(answer, Answer):
+    elif isinstance(answer, CitedAnswer):
         record |= answer_object(answer) | {"is_sourced": answer.is_sourced}
         if was_masked(row, answer):
             record["warnings"] = [*answer.warnings, f"A secret was masked, so the question was: {answer.question}"]
@@ -104,11 +104,11 @@ def citations_of(record: Record) -> tuple[Citation, ...]:
     return tuple(Citation(each["start"], each["end"], tuple(each["sources"])) for each in record["citations"])
 
 
-def prose_answer(record: Record) -> Answer:
+def prose_answer(record: Record) -> CitedAnswer:
     """As much of a stored answer as an extraction reads or adds to."""
     diagnostics = record["diagnostics"]
     router = Route(**diagnostics["router"]) if "router" in diagnostics else None
-    return Answer(
+    return CitedAnswer(
         text=record["text"],
         sources=sources_of(record),
         citations=citations_of(record),
@@ -118,6 +118,6 @@ def prose_answer(record: Record) -> Answer:
     )
 
 
-def was_masked(row: Row, answer: Answer) -> bool:
+def was_masked(row: Row, answer: CitedAnswer) -> bool:
     """In the row's own question. The context's secrets are told of once, for the whole batch."""
     return answer.question.count(MASK) > row.question.count(MASK)

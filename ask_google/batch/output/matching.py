@@ -6,13 +6,13 @@ from itertools import product
 from typing import NamedTuple
 
 from ask_google.batch.input.rows import Row
-from ask_google.batch.output.json_records import Entry, Outcome, row_key
+from ask_google.batch.output.json_records import JournalEntry, Outcome, row_key
 from ask_google.safety.scrubbing import Scrubber
 
 
-class Results(NamedTuple):
-    by_row: dict[int, Entry]  # each row's best result
-    kept: dict[Entry, int | None]  # what the journal should hold, in its order, with each one's present row
+class MatchedResults(NamedTuple):
+    by_row: dict[int, JournalEntry]  # each row's best result
+    kept: dict[JournalEntry, int | None]  # what the journal should hold, in its order, with each one's present row
     pending: list[Row]  # in the order of asking
 
 
@@ -28,7 +28,7 @@ class Matcher:
             if row.question_without_links
         }
 
-    def results(self, entries: Sequence[Entry]) -> Results:
+    def results(self, entries: Sequence[JournalEntry]) -> MatchedResults:
         """A paid answer whose row has left the input stays, with no row number."""
         numbers, wanted = self._row_numbers(entries), set(self._keys.values())
         kept = {
@@ -42,10 +42,10 @@ class Matcher:
         # Failures come last, and the oldest first. Otherwise ten rows that always fail would stop every rerun.
         new = [row for number, row in self._rows.items() if number not in by_row]
         failed = [self._rows[number] for number, each in by_row.items() if each.status.outcome is not Outcome.ANSWERED]
-        return Results(by_row, kept, new + failed)
+        return MatchedResults(by_row, kept, new + failed)
 
-    def _row_numbers(self, entries: Sequence[Entry]) -> dict[Entry, int]:
-        numbers: dict[Entry, int] = {}
+    def _row_numbers(self, entries: Sequence[JournalEntry]) -> dict[JournalEntry, int]:
+        numbers: dict[JournalEntry, int] = {}
         for outcome, keys in product(Outcome, filter(None, (self._keys, self._older_keys))):
             latest_first = [
                 each for each in reversed(entries) if each.status.outcome is outcome and each not in numbers

@@ -16,7 +16,7 @@ from ask_google.markdown.outline import Outline, with_closed_fence
 from ask_google.render import markdown
 from ask_google.render.objects import utc_time
 from ask_google.safety.scrubbing import escape_markdown
-from ask_google.store.history import Entry, Exchange, History
+from ask_google.store.history import Exchange, History, HistoryEntry
 
 
 class _HistoryGroup(CommandGroup):
@@ -123,13 +123,13 @@ def _show_exchange(exchange: Exchange, format: Format) -> None:
     )
 
 
-def _entry_line(entry: Entry) -> str:
+def _entry_line(entry: HistoryEntry) -> str:
     when = time.strftime("%Y-%m-%d %H:%M", time.localtime(entry.asked_at))
     follows = f"(after {entry.follows}) " if entry.follows else ""
     return f"{entry.id:>4}  {when}  {follows}{one_line(entry.question, 100)}"
 
 
-def _entry_object(entry: Entry) -> dict[str, Any]:
+def _entry_object(entry: HistoryEntry) -> dict[str, Any]:
     return {"id": entry.id, "follows": entry.follows, "asked_at": utc_time(entry.asked_at), "question": entry.question}
 
 

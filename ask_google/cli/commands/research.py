@@ -35,7 +35,7 @@ from ask_google.cli.stdin import Stdin, stdin_kind
 from ask_google.config.settings import Settings
 from ask_google.config.value_types import ENGINE
 from ask_google.errors import InputError, OptionError
-from ask_google.models import Answer, Estimate, Event, Listener, Question, Run, Status
+from ask_google.models import CitedAnswer, Estimate, Event, Listener, Question, Run, Status
 from ask_google.pipeline import Pipeline
 from ask_google.render.objects import to_json
 from ask_google.render.saved_links import redirect_links, with_real_links
@@ -194,7 +194,7 @@ def _start(
         if isinstance(event, Status):
             note(event.message)
 
-    async def start_and_wait() -> tuple[Run, Answer | None]:
+    async def start_and_wait() -> tuple[Run, CitedAnswer | None]:
         start = pipeline.researcher.start
         run = await start(question, estimate, on_start, tell, start_again=start_again, file=delivery.file)
         return run, None if detach else await _report(pipeline, run.id, delivery)
@@ -229,7 +229,7 @@ def _replace_links(settings: Settings, saved: SavedReport) -> int:
     return int(len(real_urls) < len(links))
 
 
-async def _report(pipeline: Pipeline, run_id: str, delivery: Delivery) -> Answer:
+async def _report(pipeline: Pipeline, run_id: str, delivery: Delivery) -> CitedAnswer:
     timeout_s, resolve_links = delivery.options.get("timeout"), delivery.options.get("resolve_links")
     return await _with_progress(partial(pipeline.researcher.fetch_report, run_id, timeout_s, resolve_links), run_id)
 

@@ -30,9 +30,9 @@ class BrowserEngine(Engine, SearchEngine):
     def _load(self) -> "Google":
         executable = find_browser(self._settings)
         from ask_google.engines.browser.querying import Google
-        from ask_google.engines.browser.session import Session
+        from ask_google.engines.browser.session import BrowserSession
 
-        return Google(self._settings, Session(self._settings, executable))
+        return Google(self._settings, BrowserSession(self._settings, executable))
 
     @property
     def waiting_for(self) -> str:

@@ -8,7 +8,7 @@ from ask_google.config.settings import Settings
 from ask_google.engines.browser.addresses import RECAP_CHARS, ai_mode_parameters, result_parameters
 from ask_google.engines.browser.ai_mode import AiAnswer
 from ask_google.engines.browser.pages import CHALLENGES, Obstacle, Reading
-from ask_google.engines.browser.session import Session
+from ask_google.engines.browser.session import BrowserSession
 from ask_google.engines.browser.visiting import follow_wrappers, visit
 from ask_google.engines.protocol import Draft, Page, Support
 from ask_google.errors import ApiError, AuthError, deadline_passed
@@ -22,7 +22,7 @@ _UNRESOLVED = "unresolved Google link"
 
 
 class Google:
-    def __init__(self, settings: Settings, session: Session) -> None:
+    def __init__(self, settings: Settings, session: BrowserSession) -> None:
         self._settings = settings
         self.session = session
         self.waiting_for = ""

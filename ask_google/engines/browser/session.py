@@ -17,7 +17,7 @@ from ask_google.models import Listener, Status
 _PROFILE_WAIT_S = 10
 
 
-class Session:
+class BrowserSession:
     def __init__(self, settings: Settings, executable: Path) -> None:
         self._settings = settings
         self._executable = executable

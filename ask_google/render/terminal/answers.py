@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 
 from rich.console import Console
 
-from ask_google.models import Answer, Source
+from ask_google.models import CitedAnswer, Source
 from ask_google.render.markdown import summary_line
 from ask_google.render.terminal.footer import WARNING, queries_lines, sources_lines, warnings_lines
 from ask_google.render.terminal.marker_tags import tagged_answer, tagged_by_comparing
@@ -59,7 +59,7 @@ def print_cited(
 
 
 def print_answer(
-    console: Console, answer: Answer, scrubber: Scrubber, *, hyperlinks: bool, open_command: str | None = None
+    console: Console, answer: CitedAnswer, scrubber: Scrubber, *, hyperlinks: bool, open_command: str | None = None
 ) -> None:
     _print_apart(
         console,
@@ -68,7 +68,7 @@ def print_answer(
     )
 
 
-def print_footer(console: Console, answer: Answer, *, hyperlinks: bool, open_command: str | None = None) -> None:
+def print_footer(console: Console, answer: CitedAnswer, *, hyperlinks: bool, open_command: str | None = None) -> None:
     """All but the text, for when that goes elsewhere. A log or a pipe gets whole URLs, and no wrapping."""
     if console.is_terminal:
         print_lines(console, _closing_lines(answer, console.width, hyperlinks=hyperlinks, open_command=open_command))
@@ -96,7 +96,7 @@ def _text_lines(
     return WebMarkdown(text, scrubber, hyperlinks=hyperlinks, width=console.width, sources=sources).lines(console)
 
 
-def _closing_lines(answer: Answer, width: int, *, hyperlinks: bool, open_command: str | None) -> list[Line]:
+def _closing_lines(answer: CitedAnswer, width: int, *, hyperlinks: bool, open_command: str | None) -> list[Line]:
     return [
         *sources_lines(answer.sources, width, hyperlinks=hyperlinks, open_command=open_command),
         *queries_lines(answer, width, hyperlinks=hyperlinks),

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from rich.cells import cell_len, set_cell_size
 from rich.style import Style
 
-from ask_google.models import Answer, Source
+from ask_google.models import CitedAnswer, Source
 from ask_google.render.terminal.short_urls import with_short_urls
 from ask_google.render.terminal.wrapping import DIM, Line, Piece, wrap
 
@@ -51,7 +51,7 @@ def sources_lines(sources: Sequence[Source], width: int, *, hyperlinks: bool, op
     return flowed(lengths[max(fitting - 1, 0)])
 
 
-def queries_lines(answer: Answer, width: int, *, hyperlinks: bool) -> list[Line]:
+def queries_lines(answer: CitedAnswer, width: int, *, hyperlinks: bool) -> list[Line]:
     """None is cut or left out: Google's terms ask that its search suggestions be shown with the answer."""
     urls: dict[str, str | None] = dict.fromkeys(answer.search_queries)
     urls |= {each.query: each.url for each in answer.search_suggestions}

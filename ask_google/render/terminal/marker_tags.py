@@ -3,7 +3,7 @@
 import re
 from dataclasses import replace
 
-from ask_google.models import Answer, with_markers
+from ask_google.models import CitedAnswer, with_markers
 
 # Scrubbed text has no control character, and no entity decodes to this one. Inside the bracket it changes no Markdown.
 TAG = "\x01"
@@ -14,7 +14,7 @@ _NUMBERS = re.compile(r"\[\d+(?:,\d+)*\\?\]")
 _SPACING = re.compile(r"[\s>\\]+")  # what a marker may bring along
 
 
-def tagged_answer(answer: Answer) -> str:
+def tagged_answer(answer: CitedAnswer) -> str:
     markers = [replace(marker, text=marker.text.replace("[", f"[{TAG}")) for marker in answer.markers]
     return with_markers(answer.text, markers)
 

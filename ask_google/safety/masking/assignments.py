@@ -2,7 +2,14 @@
 
 import re
 
-from ask_google.safety.masking.literals import Span, is_expression, is_literal, is_prose, is_random, is_unlike_words
+from ask_google.safety.masking.literals import (
+    SecretSpan,
+    is_expression,
+    is_literal,
+    is_prose,
+    is_random,
+    is_unlike_words,
+)
 from ask_google.safety.masking.mentions import WORD, Mention
 from ask_google.safety.masking.names import Hint, hint_of, is_name_of_secret
 
@@ -14,7 +21,7 @@ _BEFORE_STRING = (
 )
 
 
-def after_sign(mention: Mention, position: int, sign: str) -> list[Span]:
+def after_sign(mention: Mention, position: int, sign: str) -> list[SecretSpan]:
     first = mention.text[position : position + 3]
     if not first.isalnum():
         if quoted := mention.quoted(position):
@@ -33,7 +40,7 @@ def after_sign(mention: Mention, position: int, sign: str) -> list[Span]:
     return mention.unspaced(position, sign) or mention.extended(_bare(mention, position, sign))
 
 
-def _block(mention: Mention, position: int) -> list[Span]:
+def _block(mention: Mention, position: int) -> list[SecretSpan]:
     """A YAML block: the lines that are indented as far as its first."""
     block = mention.at(r"\r?\n( ++)([^\r\n]++(?:(?:\r?\n)++\1[^\r\n]++)*+)", position)
     if not block or len(block[1]) <= len(mention.lead) - len(mention.lead.lstrip(" -")):
@@ -42,7 +49,7 @@ def _block(mention: Mention, position: int) -> list[Span]:
     return [block.span(2)] if fits(mention.rest_of_line(block.start(2))) else []
 
 
-def _bare(mention: Mention, start: int, sign: str) -> list[Span]:
+def _bare(mention: Mention, start: int, sign: str) -> list[SecretSpan]:
     if not (word := mention.at(WORD, start)):
         return []
     value = word[0]
@@ -76,7 +83,7 @@ def _is_setting(mention: Mention, value: str, end: int) -> bool:
     return mention.name.isupper() or mention.name.startswith("-") or mention.lead.endswith(("?", "&", ";", "; ", "="))
 
 
-def _phrase(mention: Mention, start: int, sign: str, *, is_tight: bool) -> list[Span] | None:
+def _phrase(mention: Mention, start: int, sign: str, *, is_tight: bool) -> list[SecretSpan] | None:
     """Several words that fill the line of a settings file. None if the value is one word."""
     line = re.split(r"\s[#;]", mention.rest_of_line(start))[0].rstrip()
     words = line.split(" ")
@@ -93,7 +100,7 @@ def _phrase(mention: Mention, start: int, sign: str, *, is_tight: bool) -> list[
     return None if is_command else [(start, start + len(line))]  # PGPASSWORD=x psql
 
 
-def _is_word_as_setting(mention: Mention, span: Span, sign: str, *, is_tight: bool) -> bool:
+def _is_word_as_setting(mention: Mention, span: SecretSpan, sign: str, *, is_tight: bool) -> bool:
     """Whether a plain word stands where a settings file would have it, and not code or a message."""
     if mention.hint < Hint.PASSWORD and not mention.name.isupper():
         return False
@@ -108,7 +115,7 @@ def _is_word_as_setting(mention: Mention, span: Span, sign: str, *, is_tight: bo
     return not lead and not mention.name.startswith(("self.", "this.")) and not is_name_of_secret(value)
 
 
-def call_argument(mention: Mention) -> list[Span]:
+def call_argument(mention: Mention) -> list[SecretSpan]:
     """The string in `define("NAME", "…")` or `setPassword("…")`."""
     comma = mention.at(r"""["'],\s{0,40}(?:default=)?""", mention.end)
     if comma and (quoted := mention.quoted(comma.end())):

@@ -2,12 +2,12 @@
 
 import re
 
-from ask_google.safety.masking.literals import Span, could_be_password, is_code, is_random, is_unlike_words
+from ask_google.safety.masking.literals import SecretSpan, could_be_password, is_code, is_random, is_unlike_words
 from ask_google.safety.masking.mentions import Mention
 from ask_google.safety.masking.names import Hint
 
 
-def is_certain(mention: Mention, span: Span) -> bool:
+def is_certain(mention: Mention, span: SecretSpan) -> bool:
     value, gap = mention.text[span[0] : span[1]], mention.source[mention.end : span[0]]
     is_quoted = mention.text[span[0] - 1] in "\"'`>"
     is_assigned = re.search(r"=|%3|\n", gap) or (gap.strip() and not mention.is_label)

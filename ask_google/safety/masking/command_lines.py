@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from ask_google.safety.masking import literals
-from ask_google.safety.masking.literals import ARGUMENT, Span
+from ask_google.safety.masking.literals import ARGUMENT, SecretSpan
 from ask_google.safety.masking.names import is_name_of_secret
 
 _USER = r"""["']?[^\s:"']{1,100}[:%](?!\d+\s|//)"""
@@ -40,7 +40,7 @@ _BEFORE_PASSWORD = {
 _READS_PASSWORD = ("--password-stdin", "chpasswd", "sudo -S", "passwd --stdin", "--with-token", "secret create")
 
 
-def command_secrets(source: str, text: str, typed: bool) -> Iterator[Span]:
+def command_secrets(source: str, text: str, typed: bool) -> Iterator[SecretSpan]:
     ascii_part = text.encode("ascii", "ignore").translate(None, b"\x1f").decode()  # quicker to search
     has_options = " -" in ascii_part
     for commands, before in _BEFORE_PASSWORD.items():
@@ -68,7 +68,7 @@ def _arguments(text: str, command: str, before: str) -> Iterator[re.Match[str]]:
                 yield match
 
 
-def _literal(match: re.Match[str], typed: bool, *, is_positional: bool = False) -> list[Span]:
+def _literal(match: re.Match[str], typed: bool, *, is_positional: bool = False) -> list[SecretSpan]:
     start, end = literals.value_span(match)
     value = match.string[start:end]
     if match["bare"] and match.string[start - 1] == " ":

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from ask_google.safety.masking.literals import ARGUMENT, QUOTED, Span, is_literal, value_span
+from ask_google.safety.masking.literals import ARGUMENT, QUOTED, SecretSpan, is_literal, value_span
 
 _KIND = r"""kind\\?["']? ?:\s{0,40}\\?["']?(\w+)"""
 _NEXT_OBJECT = r'(?m)^---|^[ -]*+apiVersion:|^ *+"apiVersion":|\{"apiVersion"'
@@ -16,7 +16,7 @@ _JSON_DATA = r'"(?:data|stringData)": ?\{((?:\s*+"[\w.-]++": ?"(?:[^"\\]|\\.)*+"
 _JSON_ENTRY = rf'"[\w.-]++": ?(?:{QUOTED})'
 
 
-def manifest_secrets(text: str) -> Iterator[Span]:
+def manifest_secrets(text: str) -> Iterator[SecretSpan]:
     for match in _entries(text):
         start, end = value_span(match)
         if is_literal(text[start:end].partition("\n")[0].rstrip()) or match.lastgroup == "block":

@@ -4,7 +4,7 @@ import re
 
 from ask_google.safety.masking.names import TRANSLATIONS
 
-Span = tuple[int, int]
+SecretSpan = tuple[int, int]
 MASK = "[masked]"
 # How far a judgement looks in each direction. Only a value that is masked is read to its end, so time stays linear.
 REACH = 200
@@ -67,7 +67,7 @@ def delimited(text: str) -> str:
     return re.sub(f"{_UNSPACED}{_UNSPACED}*+(?: {_UNSPACED}++)*+", lambda run: "\x1f" * len(run[0]), text)
 
 
-def unspaced_value(source: str, text: str, start: int) -> list[Span]:
+def unspaced_value(source: str, text: str, start: int) -> list[SecretSpan]:
     """A value in an unspaced script, unless it reads as a sentence or as the words that follow a literal."""
     word = re.compile(_UP_TO_SYNTAX).match(source, start)
     value = text[start : word.end()] if word else ""
@@ -75,7 +75,7 @@ def unspaced_value(source: str, text: str, start: int) -> list[Span]:
     return [word.span()] if word and "\x1f" in value and not is_sentence and is_literal(word[0]) else []
 
 
-def value_span(match: re.Match[str]) -> Span:
+def value_span(match: re.Match[str]) -> SecretSpan:
     """The value of a match that ends in QUOTED or ARGUMENT, without its quotes."""
     return match.span(match.lastgroup or 0)
 

@@ -5,7 +5,15 @@ from dataclasses import dataclass
 from functools import cache
 
 from ask_google.safety.masking import literals
-from ask_google.safety.masking.literals import QUOTED, REACH, Span, is_literal, is_random, is_unlike_words, value_span
+from ask_google.safety.masking.literals import (
+    QUOTED,
+    REACH,
+    SecretSpan,
+    is_literal,
+    is_random,
+    is_unlike_words,
+    value_span,
+)
 from ask_google.safety.masking.names import Hint, is_name_of_secret
 
 _TYPE_ENDINGS = ("Str", "String", "Type", "Field", "Bytes", "PrivateKey", "PublicKey", "Token", "Credentials")
@@ -48,7 +56,7 @@ class Mention:
         fenced = r'"""\s*+(?P<long>[^"]{1,4000}?)"""|`(?P<ticks>[^`\s]++)`'
         return self.at(rf"(?:[bruf@N]|\$(?='))?(?:{fenced}|{QUOTED})", position)
 
-    def strings(self, quoted: re.Match[str]) -> list[Span]:
+    def strings(self, quoted: re.Match[str]) -> list[SecretSpan]:
         """A string, and its new value if this is a change."""
         start, end = value_span(quoted)
         quote = self.text[start - 1]
@@ -60,7 +68,7 @@ class Mention:
         new = self.quoted(arrow.end()) if arrow else None
         return self.if_secret((start, end)) + (self.if_secret(value_span(new)) if new else [])
 
-    def if_secret(self, span: Span) -> list[Span]:
+    def if_secret(self, span: SecretSpan) -> list[SecretSpan]:
         """For text that is known to be no code: a string, an element's content or an option's argument."""
         value = self.source[span[0] : min(span[1], span[0] + REACH)]
         is_type = value[:1].isupper() and value.isalnum() and value.endswith(_TYPE_ENDINGS)
@@ -71,7 +79,7 @@ class Mention:
         tests = {Hint.WEAK: self.is_key, Hint.TOKEN: self._is_token, Hint.PASSWORD: self._is_password}
         return [span] if tests[self.hint](value) else []
 
-    def unspaced(self, start: int, sign: str) -> list[Span]:
+    def unspaced(self, start: int, sign: str) -> list[SecretSpan]:
         """Never in typed text, where nothing tells such a value from the rest of the question."""
         if self.typed or self.hint == Hint.WEAK or "\x1f" not in self.text[start : start + 40]:
             return []
@@ -94,7 +102,7 @@ class Mention:
             word, unopened = word[:-1], unopened - (word[-1] in ")]}")
         return word
 
-    def extended(self, spans: list[Span]) -> list[Span]:
+    def extended(self, spans: list[SecretSpan]) -> list[SecretSpan]:
         """Follow a value that was judged by its start to its end."""
         if len(spans) != 1 or spans[0][1] - spans[0][0] < REACH - 2:
             return spans

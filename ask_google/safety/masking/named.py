@@ -6,7 +6,7 @@ from functools import cache
 
 from ask_google.safety.masking.assignments import after_sign, call_argument
 from ask_google.safety.masking.certainty import is_certain
-from ask_google.safety.masking.literals import REACH, Span, value_span
+from ask_google.safety.masking.literals import REACH, SecretSpan, value_span
 from ask_google.safety.masking.mentions import Mention
 from ask_google.safety.masking.names import STEMS, hint_of
 from ask_google.safety.masking.sentences import after_space, is_in_plain_sentence
@@ -59,13 +59,13 @@ def named_secrets(source: str, text: str, lowered: str, typed: bool) -> Iterator
                 done = max(done, span[1])
 
 
-def _spans_of(stem: str, lowered: str) -> Iterator[Span]:
+def _spans_of(stem: str, lowered: str) -> Iterator[SecretSpan]:
     place = -1
     while (place := lowered.find(stem, place + 1)) >= 0:
         yield place, place + len(stem)
 
 
-def _secrets_of(mention: Mention) -> list[Span]:
+def _secrets_of(mention: Mention) -> list[SecretSpan]:
     ahead = mention.text[mention.end : mention.end + 60]
     if not ahead.lstrip("\x1f").strip(" \t\r\n") or (mention.name == "PASS" and ahead[0] in ": "):  # a test's verdict
         return []

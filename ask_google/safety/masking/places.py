@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from ask_google.safety.masking import literals
-from ask_google.safety.masking.literals import QUOTED, Span, is_literal, is_random, is_unlike_words, value_span
+from ask_google.safety.masking.literals import QUOTED, SecretSpan, is_literal, is_random, is_unlike_words, value_span
 from ask_google.safety.masking.names import is_name_of_secret
 
 _USER_THEN_PASSWORD = rf"""\(\s?(?:["'][^"'\n]{{1,100}}["']|\w{{1,40}}), ?(?:{QUOTED})\s?\)"""
@@ -56,7 +56,7 @@ _AUTHORIZATION = (
 )
 
 
-def placed_secrets(text: str, lowered: str, typed: bool) -> Iterator[Span]:
+def placed_secrets(text: str, lowered: str, typed: bool) -> Iterator[SecretSpan]:
     def is_no_word(value: str) -> bool:
         return is_unlike_words(value) and not (typed and (literals.is_code(value) or len(value) < 12))
 

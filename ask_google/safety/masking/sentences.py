@@ -2,7 +2,7 @@
 
 import re
 
-from ask_google.safety.masking.literals import REACH, Span, could_be_password, is_expression, is_prose, is_random
+from ask_google.safety.masking.literals import REACH, SecretSpan, could_be_password, is_expression, is_prose, is_random
 from ask_google.safety.masking.mentions import WORD, Mention
 from ask_google.safety.masking.names import TRANSLATIONS, Hint
 
@@ -26,7 +26,7 @@ def is_in_plain_sentence(mention: Mention) -> bool:
     return is_plain and not is_link and "login" not in mention.lead
 
 
-def after_space(mention: Mention) -> list[Span]:
+def after_space(mention: Mention) -> list[SecretSpan]:
     """An option, a directive, a table's row or a sentence."""
     if not (gap := re.compile(_GAP).match(mention.source, mention.end)):
         return []

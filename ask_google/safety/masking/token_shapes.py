@@ -4,7 +4,7 @@ import binascii
 import re
 from collections.abc import Iterator
 
-from ask_google.safety.masking.literals import Span, is_literal, is_unlike_words
+from ask_google.safety.masking.literals import SecretSpan, is_literal, is_unlike_words
 
 _KEY_FOOTER = r"-----END [A-Z0-9 ]{0,30}PRIVATE KEY[A-Z ]{0,6}-----"
 _KEY_LINE = r"[A-Za-z0-9+/=]"
@@ -50,7 +50,7 @@ _OTHER_SHAPES = {
 }
 
 
-def private_keys(text: str) -> Iterator[Span]:
+def private_keys(text: str) -> Iterator[SecretSpan]:
     if "PRIVATE KEY" in text:
         yield from (match.span() for match in re.finditer(_PRIVATE_KEY, text))
         yield from (match.span() for match in re.finditer(_HEADLESS_KEY, text) if match["footer"])
@@ -66,7 +66,7 @@ def long_words(text: str) -> list[re.Match[str]]:
     return list(re.finditer(r"[A-Za-z0-9_.+/~-]{16,}={0,2}", text))
 
 
-def prefixed_tokens(text: str, words: list[re.Match[str]]) -> Iterator[Span]:
+def prefixed_tokens(text: str, words: list[re.Match[str]]) -> Iterator[SecretSpan]:
     candidates = " ".join({word[0] for word in words if word[0].strip("0123456789abcdef-")})  # no hashes or IDs
     patterns = [pattern for gate, pattern in _OTHER_SHAPES.items() if gate in text]
     for rest, prefixes in _TOKENS.items():
@@ -90,7 +90,7 @@ def _is_slug(value: str) -> bool:
     return len(words) > 1 and (is_mostly_words or (value.islower() and max(map(len, pieces)) <= 12))
 
 
-def encoded_texts(text: str, words: list[re.Match[str]]) -> Iterator[tuple[Span, str]]:
+def encoded_texts(text: str, words: list[re.Match[str]]) -> Iterator[tuple[SecretSpan, str]]:
     """Each run of base64 that decodes to text, with that text."""
     done = 0
     for word in words:

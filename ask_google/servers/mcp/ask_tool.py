@@ -8,7 +8,7 @@ from ask_google.answering.options import AskOptions
 from ask_google.answering.values import checked
 from ask_google.config.value_types import MODEL_NAME
 from ask_google.errors import AuthError, InputError
-from ask_google.models import Answer, Diagnostics, Listener
+from ask_google.models import CitedAnswer, Diagnostics, Listener
 from ask_google.pipeline import Pipeline
 from ask_google.render import markdown
 from ask_google.servers.mcp.tools import NOTICE, Result, list_argument, switch_argument, text_argument, untrusted
@@ -42,7 +42,7 @@ class AskTool:
         footer = [markdown.summary_line(answer)] if links else answer.diagnostics.notes
         return Result("\n".join([untrusted(text), *footer]), _structured(answer, is_brief=not links))
 
-    async def _ask(self, text: str, options: AskOptions, listener: Listener) -> Answer:
+    async def _ask(self, text: str, options: AskOptions, listener: Listener) -> CitedAnswer:
         try:
             return await self._pipeline.ask(text, options, listener)
         except AuthError as error:
@@ -52,7 +52,7 @@ class AskTool:
             raise AuthError(message, f"{error.hint} Then restart this server.") from error
 
 
-def _structured(answer: Answer, *, is_brief: bool) -> dict[str, Any]:
+def _structured(answer: CitedAnswer, *, is_brief: bool) -> dict[str, Any]:
     diagnostics = {} if is_brief else _diagnostics(answer.diagnostics)
     diagnostics |= {"notes": list(answer.diagnostics.notes)} if answer.diagnostics.notes else {}
     return {

@@ -6,7 +6,7 @@ from pydantic import BaseModel, Field, ValidationError
 
 from ask_google.errors import InputError
 from ask_google.fields.schemas import Schema
-from ask_google.servers.openai.conversation import Message
+from ask_google.servers.openai.conversation import ChatMessage
 
 
 class ReplyFormat(NamedTuple):
@@ -53,7 +53,7 @@ class _ToolChoice(_Tool):
 class ChatRequest(BaseModel):
     """Other fields, such as temperature, are ignored: front ends send them unasked."""
 
-    messages: list[Message]
+    messages: list[ChatMessage]
     model: str | None = None
     stream: bool | None = None
     stream_options: _StreamOptions | None = None

@@ -12,7 +12,7 @@ from ask_google.answering.values import refuse_unsupported
 from ask_google.citations.links import without_escapes
 from ask_google.errors import AskGoogleError, ExtractionError, InputError
 from ask_google.fields.validation import remove_forbidden_nulls, validation_error
-from ask_google.models import Answer
+from ask_google.models import CitedAnswer
 from ask_google.pipeline import Pipeline
 from ask_google.render.objects import to_json
 from ask_google.servers.openai import completion
@@ -60,7 +60,7 @@ class Completer:
             return completion.tool_call(answer, name, wanted.tool_name, to_json(data), with_text=is_searched)
         return completion.json_text(answer, name, to_json(data))
 
-    async def _answer(self, chat: Conversation, wanted: ReplyFormat, model: str | None) -> Answer:
+    async def _answer(self, chat: Conversation, wanted: ReplyFormat, model: str | None) -> CitedAnswer:
         purpose = wanted.tool_description and f"The answer will be used for this: {wanted.tool_description}"
         options = AskOptions(
             system=_lines(chat.system, purpose),
@@ -72,7 +72,7 @@ class Completer:
         )
         if chat.tool_exchange and wanted.schema is not None:
             question = await self._pipeline.read_question(_lines(chat.question, _CORRECT_CALL), options)
-            return await self._pipeline.extract(question, Answer(question=question.text, text=question.context))
+            return await self._pipeline.extract(question, CitedAnswer(question=question.text, text=question.context))
         if chat.tool_exchange or model == NO_SEARCH:
             options["without_search"] = "json" if wanted.is_json else "chat"
             answer = await self._pipeline.ask(chat.question, options)
@@ -81,7 +81,7 @@ class Completer:
             return await self._search_then_format(chat, options, model)
         return await self._pipeline.ask(chat.question, options | {"model": model})
 
-    async def _search_then_format(self, chat: Conversation, options: AskOptions, model: str | None) -> Answer:
+    async def _search_then_format(self, chat: Conversation, options: AskOptions, model: str | None) -> CitedAnswer:
         """For `json_object`, whose shape only the messages describe. As with a schema, the search is not repeated."""
         pipeline = self._pipeline
         refuse_unsupported(["schema"], pipeline.engine.capabilities)
@@ -107,7 +107,7 @@ class Completer:
         raise ExtractionError("It is not a JSON object.", answer)
 
 
-def _json_data(answer: Answer, wanted: ReplyFormat) -> Any:
+def _json_data(answer: CitedAnswer, wanted: ReplyFormat) -> Any:
     """A copy of the fields. A reply that had no search is only text so far, and nothing has validated it."""
     if answer.evidence is not None:
         return deepcopy(answer.data)

@@ -8,7 +8,7 @@ from itertools import accumulate
 from typing import Any
 
 from ask_google.errors import AskGoogleError, ExtractionError
-from ask_google.models import Answer
+from ask_google.models import CitedAnswer
 from ask_google.render import markdown
 from ask_google.render.objects import answer_object, error_object
 from ask_google.safety.scrubbing import Scrubber, first_few
@@ -37,7 +37,7 @@ def plain_error(message: str, kind: str, code: str) -> dict[str, Any]:
 
 
 class Completion:
-    def __init__(self, answer: Answer, model: str, message: dict[str, Any], *, is_typed: bool = False) -> None:
+    def __init__(self, answer: CitedAnswer, model: str, message: dict[str, Any], *, is_typed: bool = False) -> None:
         self._head = {"id": f"chatcmpl-{uuid.uuid4().hex}", "created": int(time.time()), "model": model}
         self._message: dict[str, Any] = {"role": "assistant", "content": None, "annotations": []} | message
         self._extras = _details(answer) if is_typed else {}
@@ -72,20 +72,20 @@ class Completion:
             yield {"tool_calls": [call | {"index": index}]}
 
 
-def cited_text(answer: Answer, model: str) -> Completion:
+def cited_text(answer: CitedAnswer, model: str) -> Completion:
     return Completion(answer, model, _cited_message(answer))
 
 
-def plain_text(answer: Answer, model: str) -> Completion:
+def plain_text(answer: CitedAnswer, model: str) -> Completion:
     """For a program to read, as it reads a chat's title."""
     return Completion(answer, model, {"content": answer.text})
 
 
-def json_text(answer: Answer, model: str, text: str) -> Completion:
+def json_text(answer: CitedAnswer, model: str, text: str) -> Completion:
     return Completion(answer, model, {"content": text}, is_typed=True)
 
 
-def tool_call(answer: Answer, model: str, name: str, arguments: str, *, with_text: bool) -> Completion:
+def tool_call(answer: CitedAnswer, model: str, name: str, arguments: str, *, with_text: bool) -> Completion:
     """The client sends the text back with the call, so that its values can be corrected without a new search."""
     function = {"name": name, "arguments": arguments}
     call = {"id": f"call_{uuid.uuid4().hex}", "type": "function", "function": function}
@@ -93,7 +93,7 @@ def tool_call(answer: Answer, model: str, name: str, arguments: str, *, with_tex
     return Completion(answer, model, message, is_typed=True)
 
 
-def refusal(answer: Answer, model: str, missing: Sequence[str], *, is_tool_call: bool) -> Completion:
+def refusal(answer: CitedAnswer, model: str, missing: Sequence[str], *, is_tool_call: bool) -> Completion:
     text = (
         f"No value was found for what the schema requires: {first_few(missing)}. "
         "Let such a field be null to get the others."
@@ -102,16 +102,16 @@ def refusal(answer: Answer, model: str, missing: Sequence[str], *, is_tool_call:
     return Completion(answer, model, {"refusal": text, "content": text if is_tool_call else None}, is_typed=True)
 
 
-def _details(answer: Answer) -> dict[str, Any]:
+def _details(answer: CitedAnswer) -> dict[str, Any]:
     return {"ask_google": answer_object(answer)}
 
 
-def _cited_message(answer: Answer) -> dict[str, Any]:
+def _cited_message(answer: CitedAnswer) -> dict[str, Any]:
     warnings = markdown.warning_lines([*answer.warnings, *markdown.masking_notice(answer)])
     return {"content": warnings + markdown.body(answer), "annotations": list(_annotations(answer, len(warnings)))}
 
 
-def _annotations(answer: Answer, offset: int) -> Iterator[dict[str, Any]]:
+def _annotations(answer: CitedAnswer, offset: int) -> Iterator[dict[str, Any]]:
     """Each citation's span, moved past the warnings and the markers before it."""
     positions = [marker.position for marker in answer.markers]
     shifts = list(accumulate((len(marker.text) for marker in answer.markers), initial=offset))

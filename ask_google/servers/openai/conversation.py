@@ -42,7 +42,7 @@ class _ToolCall(BaseModel):
     function: _CalledFunction = _CalledFunction()
 
 
-class Message(BaseModel):
+class ChatMessage(BaseModel):
     role: Literal["system", "developer", "user", "assistant", "tool", "function"]
     content: list[_Part] = []
     refusal: str | None = None
@@ -81,7 +81,7 @@ class Conversation(NamedTuple):
     tool_rounds: int = 0
 
 
-def read_conversation(messages: Sequence[Message]) -> Conversation:
+def read_conversation(messages: Sequence[ChatMessage]) -> Conversation:
     system = "\n".join(each.text for each in messages if each.role in ("system", "developer"))
     dialogue = [each for each in messages if each.role not in ("system", "developer")]
     position = max((index for index, each in enumerate(dialogue) if each.role == "user"), default=None)
@@ -101,7 +101,7 @@ def read_conversation(messages: Sequence[Message]) -> Conversation:
     return Conversation(system, earlier, question.text, [], "\n\n".join(map(_exchange_text, exchange)), rounds)
 
 
-def _turn(message: Message) -> Turn:
+def _turn(message: ChatMessage) -> Turn:
     """Files and tool results of earlier turns are only mentioned, or each later turn would pay for them again."""
     names = ", ".join(call.function.name for call in message.tool_calls or ())
     note = f"(Called {names}; the result is left out.)" if message.tool_calls else ""
@@ -109,7 +109,7 @@ def _turn(message: Message) -> Turn:
     return Turn("user" if message.role == "user" else "model", text, attachments=tuple(message.files))
 
 
-def _exchange_text(message: Message) -> str:
+def _exchange_text(message: ChatMessage) -> str:
     if message.is_tool_result:
         return f"Tool result: {message.text}"
     calls = (f"Called {call.function.name} with {call.function.arguments}" for call in message.tool_calls or ())

@@ -2,7 +2,7 @@
 
 from ask_google.answering.values import checked
 from ask_google.config.value_types import MODEL_NAME, MODEL_NAMES, TIERS
-from ask_google.models import Answer
+from ask_google.models import CitedAnswer
 from ask_google.pipeline import Pipeline
 
 NO_SEARCH = "no-search"
@@ -29,7 +29,7 @@ class ModelNames:
     def meaning(self, name: str | None) -> str | None:
         return self._meanings.get(name or "") or checked("model", name, self._kind)
 
-    def for_reply(self, answer: Answer, meant: str | None) -> str:
+    def for_reply(self, answer: CitedAnswer, meant: str | None) -> str:
         """A client may send this back as its next model, so it has to mean the same then."""
         if meant == NO_SEARCH:
             return NO_SEARCH
