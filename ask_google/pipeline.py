@@ -13,12 +13,10 @@ from ask_google.answering.routing import route_without_model
 from ask_google.answering.values import checked, refuse_unsupported
 from ask_google.config.settings import Settings
 from ask_google.engines.loading import SEARCH_ENGINE, Engines
-from ask_google.engines.protocol import SearchEngine
 from ask_google.errors import InputError
 from ask_google.models import CitedAnswer, Listener, Preview, Question, Route, Usage, ignore_progress
-from ask_google.models.listings import Account, Results
 from ask_google.research.researcher import Researcher
-from ask_google.searching.queries import SEARCH_ID, SearchOptions, search_query
+from ask_google.searching.searcher import Searcher
 from ask_google.store.budget.limits import Budget
 from ask_google.store.budget.search_counter import search_budget
 from ask_google.system.concurrency import Background
@@ -32,9 +30,9 @@ class Pipeline:
     def __init__(self, settings: Settings) -> None:
         self.settings = settings
         self._engines = Engines(settings)
-        self.engine = self._engines.answering()
-        self.intake = Intake(settings, self.engine.capabilities)
-        self._answerer = Answerer(settings, self.engine)
+        self._engine = self._engines.answering()
+        self.intake = Intake(settings, self._engine.capabilities)
+        self._answerer = Answerer(settings, self._engine)
 
     async def __aenter__(self) -> Self:
         return self
@@ -44,9 +42,24 @@ class Pipeline:
 
     @cached_property
     def researcher(self) -> Researcher:
-        if not (agent := self.engine.research_agent()):
-            raise InputError(f"{self.engine.capabilities.name} cannot do research.", "Use the gemini engine.")
-        return Researcher(self.settings, self.engine, agent)
+        if not (agent := self._engine.research_agent()):
+            raise InputError(f"{self._engine.capabilities.name} cannot do research.", "Use the gemini engine.")
+        return Researcher(self.settings, self._engine, agent)
+
+    def searcher(self, engine_name: str | None) -> Searcher:
+        """Return what lists search results through the named engine, or through the default one."""
+        engine = self._engines.searching(checked("engine", engine_name, SEARCH_ENGINE))
+        return Searcher(self.settings, engine)
+
+    @property
+    def lacks_api_key(self) -> bool:
+        """Whether the engine needs an API key that the settings do not have."""
+        return self._engine.needs_api_key and not self.settings.api_key
+
+    @property
+    def likely_searches(self) -> int:
+        """How many searches an ordinary answer is billed for."""
+        return self._engine.likely_searches
 
     @property
     def spent(self) -> Usage:
@@ -79,36 +92,27 @@ class Pipeline:
 
     async def real_urls(self, urls: Sequence[str]) -> dict[str, str]:
         """Where each of Google's redirect links leads. No model is asked."""
-        return await real_urls(urls, self.engine, self.settings.scrubber, self.settings.timeout_ms / 1000)
+        return await real_urls(urls, self._engine, self.settings.scrubber, self.settings.timeout_ms / 1000)
 
     def preview(self, question: Question) -> Preview:
         """The first request that `answer` would send. Nothing is sent."""
-        return self.engine.preview(first_request(question, self.settings, self.engine))
+        return self._engine.preview(first_request(question, self.settings, self._engine))
 
     def likely_cost(self, question: Question) -> float | None:
         """A rough guess in US dollars, or None if the model's price is unknown."""
-        return self.engine.likely_cost(first_request(question, self.settings, self.engine))
+        return self._engine.likely_cost(first_request(question, self.settings, self._engine))
 
     def search_budget(self) -> Budget | None:
         """The search limit that has the least left, if any applies."""
-        return search_budget(self.settings) if self.engine.capabilities.is_billed else None
+        return search_budget(self.settings) if self._engine.capabilities.is_billed else None
 
     async def route(self, question: Question) -> Route:
-        refuse_unsupported(["model"], self.engine.capabilities)
+        refuse_unsupported(["model"], self._engine.capabilities)
         return route_without_model(question, self.settings) or await self._answerer.route(question)
 
-    async def search(self, text: str | None, options: SearchOptions, engine: str | None, listener: Listener) -> Results:
-        searcher = self._searcher(engine)
-        return await searcher.search(search_query(text, options, self.settings, searcher.search_capabilities), listener)
-
-    async def earlier_search(
-        self, search_id: str, engine: str | None, listener: Listener, *, thumbnails: bool = False
-    ) -> Results:
-        search_id = checked("id", search_id or " ", SEARCH_ID)
-        return await self._searcher(engine, "id").earlier_search(search_id, listener, thumbnails=thumbnails)
-
-    async def search_account(self, engine: str | None, listener: Listener) -> Account:
-        return await self._searcher(engine, "account").account(listener)
+    def start_loading(self) -> None:
+        """Begin to load the engine's libraries in a thread, because a request is going to follow."""
+        self._engine.start_loading()
 
     async def warm_up(self) -> None:
         """Load ahead of time what the first question would wait for. That question reports any failure."""
@@ -117,8 +121,3 @@ class Pipeline:
     async def aclose(self) -> None:
         await self._answerer.aclose()
         await self._engines.aclose()
-
-    def _searcher(self, engine: str | None, *needs: str) -> SearchEngine:
-        searcher = self._engines.searching(checked("engine", engine, SEARCH_ENGINE))
-        refuse_unsupported(needs, searcher.search_capabilities)
-        return searcher

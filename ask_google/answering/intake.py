@@ -35,6 +35,14 @@ class Intake:
         self._settings = settings
         self._engine = engine
 
+    def supports(self, option: str) -> bool:
+        """Return whether the engine can honour the option with this Python keyword."""
+        return option in self._engine.options
+
+    def require_support(self, option: str) -> None:
+        """Raise OptionError unless the engine can honour the option."""
+        refuse_unsupported([option], self._engine)
+
     def question(self, text: str, options: AskOptions) -> Question:
         return self.add_text(self.read_options(options), text)
 

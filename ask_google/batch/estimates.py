@@ -22,7 +22,7 @@ class Shortfall(NamedTuple):
 def shortfall(run: BatchRun) -> Shortfall | None:
     """None if the run is likely to fit the search limits."""
     rows = len(run.rows) - len(run.prose)
-    searches = rows * run.pipeline.engine.likely_searches
+    searches = rows * run.pipeline.likely_searches
     budget = run.pipeline.search_budget() if searches else None
     return Shortfall(rows, searches, budget) if budget and searches > budget.left else None
 

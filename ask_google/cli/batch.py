@@ -126,7 +126,7 @@ def _dry_run(run: BatchRun, *, as_json: bool) -> int:
 def _is_declined(run: BatchRun, *, is_unverified: bool) -> bool:
     """With no terminal to ask on, it runs."""
     if run.rows and sys.stderr.isatty():
-        run.pipeline.engine.start_loading()
+        run.pipeline.start_loading()
         if needs_consent(run, cost_usd := likely_cost(run)) or is_unverified:
             note(f"{messages.estimate_sentence(len(run.rows), cost_usd)} To try a few first, add --limit 5.")
             with suppress(InputError):

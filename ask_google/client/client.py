@@ -108,7 +108,7 @@ class Client:
     ) -> Results:
         """Google's result listings, without an answer."""
         return await self._session.call(
-            lambda pipeline, relay: pipeline.search(query, options, engine, relay(on_progress))
+            lambda pipeline, relay: pipeline.searcher(engine).search(query, options, relay(on_progress))
         )
 
     async def research(
@@ -154,7 +154,7 @@ class Client:
         async def start(pipeline: Pipeline, relay: Relay) -> Run:
             researcher = pipeline.researcher
             checked = await Background(partial(researcher.intake.question, question, options)).get()
-            estimate = researcher.agent.estimate(max_agent=max_agent)
+            estimate = researcher.estimate(max_agent=max_agent)
             started = relay(note_start, survives_cancellation=True)
             return await researcher.start(checked, estimate, started, relay(on_progress), start_again=start_again)
 
@@ -195,13 +195,13 @@ class Client:
         return self._session.pipeline.researcher.runs()
 
     def estimate_research(self, *, max_agent: bool = False) -> Estimate:
-        return self._session.pipeline.researcher.agent.estimate(max_agent=max_agent)
+        return self._session.pipeline.researcher.estimate(max_agent=max_agent)
 
     def preview_research(self, question: str, *, max_agent: bool = False, **options: Unpack[AskOptions]) -> Preview:
         """What `research` would send. Nothing is sent."""
         researcher = self._session.pipeline.researcher
         checked = researcher.intake.question(question, options)
-        return researcher.agent.preview(checked, self.estimate_research(max_agent=max_agent).agent)
+        return researcher.preview(checked, self.estimate_research(max_agent=max_agent).agent)
 
     @property
     def _session(self) -> ClientSession:

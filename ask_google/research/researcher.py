@@ -11,7 +11,7 @@ from ask_google.answering.values import TIMEOUT, checked
 from ask_google.config.settings import Settings
 from ask_google.engines.protocol import RUN_ID, Engine, ResearchAgent, RunState
 from ask_google.errors import ApiError, AskGoogleError, InputError
-from ask_google.models import CitedAnswer, Listener, Run, Usage
+from ask_google.models import CitedAnswer, Estimate, Listener, Preview, Question, Run, Usage
 from ask_google.research.failures import advising_resume
 from ask_google.research.polling import REQUEST_S, until_ended, with_late_usage, within
 from ask_google.research.reports import echoed_question, ending, read_draft, report_answer, run_usage
@@ -29,11 +29,23 @@ class Researcher:
     def __init__(self, settings: Settings, engine: Engine, agent: ResearchAgent) -> None:
         self._settings = settings
         self._engine = engine
-        self.agent = agent
+        self._agent = agent
         self.intake = Intake(settings, agent.capabilities)
         self._tracker = Tracker(settings)
         self._starter = Starter(settings, agent, self._tracker)
         self.start = self._starter.start
+
+    def estimate(self, *, max_agent: bool) -> Estimate:
+        """Return the agent that a run would use, with its likely searches and cost."""
+        return self._agent.estimate(max_agent=max_agent)
+
+    def check_input(self, question: Question) -> None:
+        """Raise if the agent cannot take the question. Nothing is sent."""
+        self._agent.check_input(question)
+
+    def preview(self, question: Question, agent: str) -> Preview:
+        """Return what starting a run would send. Nothing is sent."""
+        return self._agent.preview(question, agent)
 
     def runs(self) -> list[Run]:
         return self._tracker.call_sync(runs.newest_first)
@@ -87,7 +99,7 @@ class Researcher:
         timeout_s: float,
         listener: Listener,
     ) -> tuple[RunState, Usage]:
-        await self.agent.prepare()
+        await self._agent.prepare()
         state = await until_ended(
             partial(poll, tracked),
             listener,
@@ -100,13 +112,13 @@ class Researcher:
             raise ApiError(f"The run is neither working nor finished. {state.reason}", "", code="RUN_STUCK")
         if not tracked.run.ended_at:
             state = await with_late_usage(state, partial(self._poll, tracked))
-        usage = await Background(partial(run_usage, state, tracked.run, self.agent)).get()
+        usage = await Background(partial(run_usage, state, tracked.run, self._agent)).get()
         await self._tracker.record_end(tracked, state, usage)
         return state, usage
 
     async def _poll(self, tracked: TrackedRun) -> RunState:
         await self._tracker.save_id(tracked)
-        state = await self.agent.poll(tracked.run.id)
+        state = await self._agent.poll(tracked.run.id)
         if not tracked.exists:
             await self._tracker.adopt(tracked, state)
         return state
@@ -114,7 +126,7 @@ class Researcher:
     async def _cancel_and_poll(self, tracked: TrackedRun) -> RunState:
         """Cancelling can fail and yet work, and fails for a run that has ended, so only the poll decides."""
         try:
-            await within(REQUEST_S / 2, self.agent.cancel(tracked.run.id))
+            await within(REQUEST_S / 2, self._agent.cancel(tracked.run.id))
         except AskGoogleError as error:
             if (state := await self._poll(tracked)).status == "running":
                 raise error

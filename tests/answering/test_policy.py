@@ -17,7 +17,7 @@ OUTCOMES = [
 
 def plan_for(tier, settings, **options):
     pipeline = Pipeline(settings)
-    return first_plan(pipeline.intake.question("latest Node", options), tier, settings, pipeline.engine)
+    return first_plan(pipeline.intake.question("latest Node", options), tier, settings, pipeline._engine)
 
 
 @given(st.integers(0, 5), st.sampled_from(["auto", "flash"]), st.lists(st.sampled_from(OUTCOMES), min_size=12))

@@ -58,7 +58,7 @@ class Trial:
 
 def time_events(pipeline):
     """Progress leaves out thoughts and empty events, so this listens at the engine."""
-    engine = pipeline.engine
+    engine = pipeline._engine
     answer = engine.answer
 
     async def timed(request, draft, on_event, listener):

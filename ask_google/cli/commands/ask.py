@@ -182,7 +182,7 @@ def ask(
         )
         format = Format.choose(as_json=as_json, plain=plain, value_only=quiet or schema is not None)
         inputs = Inputs(words=words or (), files=files or (), no_stdin=no_stdin, decoder=Decoder(encoding))
-        meanwhile = None if dry_run else pipeline.engine.start_loading
+        meanwhile = None if dry_run else pipeline.start_loading
         if batch:
             from ask_google.cli.batch import BatchOptions, ask_batch  # loads filelock
 

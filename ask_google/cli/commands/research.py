@@ -147,16 +147,16 @@ def research(
         if not words and stdin_kind() in (Stdin.TERMINAL, Stdin.IDLE_SOCKET):
             raise InputError("There is no question.", "Give one, or --resume or --list for an earlier run.")
         inputs = Inputs(words=words or (), files=files or (), no_stdin=no_stdin, decoder=Decoder(encoding))
-        meanwhile = None if dry_run else pipeline.engine.start_loading
+        meanwhile = None if dry_run else pipeline.start_loading
         question = read_question(pipeline.researcher.intake, question, inputs, meanwhile=meanwhile)
-        pipeline.researcher.agent.check_input(question)
-        estimate = pipeline.researcher.agent.estimate(max_agent=max_agent)
+        pipeline.researcher.check_input(question)
+        estimate = pipeline.researcher.estimate(max_agent=max_agent)
         note(
             f"A run of {estimate.agent} takes minutes and about {estimate.searches} searches, and is likely to cost "
             f"${estimate.least_usd:g} to ${estimate.most_usd:g}."
         )
         if dry_run:
-            show_preview(pipeline.researcher.agent.preview(question, estimate.agent), format)
+            show_preview(pipeline.researcher.preview(question, estimate.agent), format)
         elif _is_agreed(pipeline, yes=yes):
             raise typer.Exit(_start(pipeline, question, estimate, delivery, detach=detach, start_again=start_again))
         else:
@@ -175,7 +175,7 @@ def _refuse_clashes(names: list[str], words: Sequence[str]) -> None:
 
 
 def _is_agreed(pipeline: Pipeline, *, yes: bool) -> bool:
-    pipeline.engine.start_loading()
+    pipeline.start_loading()
     if notice := pipeline.settings.key_notice:
         note(f"It is billed to the {notice}.")
     return yes or agrees("Start it?")

@@ -90,11 +90,11 @@ def _find(
 
     async def call(listener: Listener) -> Results | Account:
         if account:
-            return await pipeline.search_account(engine, listener)
+            return await pipeline.searcher(engine).account(listener)
         if search_id:
             thumbnails = bool(options.get("thumbnails"))
-            return await pipeline.earlier_search(search_id, engine, listener, thumbnails=thumbnails)
-        return await pipeline.search(query, options, engine, listener)
+            return await pipeline.searcher(engine).earlier_search(search_id, listener, thumbnails=thumbnails)
+        return await pipeline.searcher(engine).search(query, options, listener)
 
     with progress() as listener:
         return run_and_close(pipeline, lambda: call(listener))

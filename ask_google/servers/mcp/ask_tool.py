@@ -46,7 +46,7 @@ class AskTool:
         try:
             return await self._pipeline.ask(text, options, listener)
         except AuthError as error:
-            if self._pipeline.settings.api_key or not self._pipeline.engine.needs_api_key:
+            if not self._pipeline.lacks_api_key:
                 raise
             message = f"{error.message} MCP clients often do not pass on a key that is set in the shell."
             raise AuthError(message, f"{error.hint} Then restart this server.") from error

@@ -20,12 +20,12 @@ class QuarryTools:
 
     async def call(self, name: str, arguments: Mapping[str, Any], listener: Listener) -> Result:
         if name == "quarry_account":
-            account = await self._pipeline.search_account("quarry", listener)
+            account = await self._pipeline.searcher("quarry").account(listener)
             return Result(untrusted("\n".join(account.lines)), _structured(account.data, account.lines, pictures=False))
         if name == "quarry_get_search":
             if not (search_id := text_argument(arguments, "id")):
                 raise InputError("id is required.", "Use the id of an earlier search.")
-            results = await self._pipeline.earlier_search(search_id, "quarry", listener)
+            results = await self._pipeline.searcher("quarry").earlier_search(search_id, listener)
         else:
             results = await self._search(arguments, listener)
         summary = closing_lines(replace(results, next_cursor=None))
@@ -37,7 +37,7 @@ class QuarryTools:
         options |= {name: text_argument(arguments, to_camel(name)) for name in (*CHOICES, "cursor", "lang", "country")}
         try:
             query = text_argument(arguments, "query")
-            return await self._pipeline.search(query, cast(SearchOptions, options), "quarry", listener)
+            return await self._pipeline.searcher("quarry").search(query, cast(SearchOptions, options), listener)
         except OptionError as error:
             error.respell(to_camel)
             raise

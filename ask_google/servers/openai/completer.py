@@ -8,7 +8,6 @@ from typing import Any
 from pydantic_core import from_json
 
 from ask_google.answering.options import AskOptions
-from ask_google.answering.values import refuse_unsupported
 from ask_google.citations.links import without_escapes
 from ask_google.errors import AskGoogleError, ExtractionError, InputError
 from ask_google.fields.validation import remove_forbidden_nulls, validation_error
@@ -84,7 +83,7 @@ class Completer:
     async def _search_then_format(self, chat: Conversation, options: AskOptions, model: str | None) -> CitedAnswer:
         """For `json_object`, whose shape only the messages describe. As with a schema, the search is not repeated."""
         pipeline = self._pipeline
-        refuse_unsupported(["schema"], pipeline.engine.capabilities)
+        pipeline.intake.require_support("schema")
         answer = await pipeline.ask(
             chat.question, options | {"model": model, "system": _lines(chat.system, _PROSE_FIRST)}
         )

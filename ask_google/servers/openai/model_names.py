@@ -13,14 +13,14 @@ class ModelNames:
     """Only our own models can be named: whoever holds the token does not get to pick a costlier one."""
 
     def __init__(self, pipeline: Pipeline) -> None:
-        options, settings = pipeline.engine.capabilities.options, pipeline.settings
+        intake, settings = pipeline.intake, pipeline.settings
         self.listed = [
-            *(MODEL_NAMES if "model" in options else ["auto"]),
-            *([NO_SEARCH] * ("without_search" in options)),
+            *(MODEL_NAMES if intake.supports("model") else ["auto"]),
+            *([NO_SEARCH] * intake.supports("without_search")),
         ]
         self._kind = MODEL_NAME._replace(allowed=" or ".join(self.listed))
         self._meanings = {name: name for name in self.listed}
-        if "model" in options:
+        if intake.supports("model"):
             self._meanings |= {settings.model_id(name): name for name in (settings.model, *TIERS)}
 
     def __contains__(self, name: str) -> bool:
