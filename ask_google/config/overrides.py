@@ -34,6 +34,7 @@ class Overrides(TypedDict, total=False):
     state_dir: Path | str | None
     resolve_links: bool | None
     mcp_links: bool | None
+    mcp_research: bool | None
     gemini_base_url: str | None
     ssl_cert_file: Path | str | None
     ssl_cert_dir: Path | str | None

@@ -191,6 +191,9 @@ class Settings:
         foreign_name="RESOLVE_SOURCE_URLS",
     )
     mcp_links: bool = _setting(True, "ASK_GOOGLE_MCP_LINKS", SWITCH, "The default for the MCP tool's `links`.")
+    mcp_research: bool = _setting(
+        False, "ASK_GOOGLE_MCP_RESEARCH", SWITCH, "Let agents start research runs over MCP, at $1 to $3 each."
+    )
     gemini_base_url: str = _setting(
         "https://generativelanguage.googleapis.com", "GOOGLE_GEMINI_BASE_URL", endpoint("/v1beta"), "The Gemini API."
     )
@@ -254,7 +257,7 @@ class Settings:
         "https://www.google.com", "ASK_GOOGLE_BROWSER_BASE_URL", endpoint(), "The site that the browser opens."
     )
     server_token: str | None = _setting(
-        None, "ASK_GOOGLE_SERVER_TOKEN", SECRET, "The bearer token for serve-openai; unset is a random one."
+        None, "ASK_GOOGLE_SERVER_TOKEN", SECRET, "The bearer token of both HTTP servers; unset is a random one."
     )
 
     # For each field that the user set, which variable did it and where: "X in ~/.env".
