@@ -125,7 +125,8 @@ def test_one_client_serves_many_loops_and_blocking_calls_on_one_connection(gemin
     client = ask_google.Client(model="flash")
     answers = [asyncio.run(client.ask("q")), asyncio.run(client.ask("q")), client.ask_sync("q")]
     assert [answer.diagnostics.attempts for answer in answers] == [1, 1, 1]
-    assert (len(gemini.requests), len({request.connection for request in gemini.requests})) == (3, 1)
+    assert len(gemini.requests) == 3
+    assert len({request.connection for request in gemini.requests}) == 1
     assert json.loads(cli("usage", "--json").stdout)["total"]["questions"] == 3
 
 
@@ -196,7 +197,9 @@ if __name__ == "__main__":
 )
 def test_errors_pickle(error):
     copy = pickle.loads(pickle.dumps(error))
-    assert (type(copy), str(copy), vars(copy)) == (type(error), str(error), vars(error))
+    assert type(copy) is type(error)
+    assert str(copy) == str(error)
+    assert vars(copy) == vars(error)
 
 
 @pytest.mark.parametrize("is_blocking", [False, True])
@@ -276,7 +279,8 @@ def ask_late():
 threading.Thread(target=ask_late).start()
 """
     )
-    assert (result.stdout, result.stderr) == ("Node 24 is the current LTS.\n", "")
+    assert result.stdout == "Node 24 is the current LTS.\n"
+    assert result.stderr == ""
     assert json.loads(cli("usage", "--json").stdout)["total"]["questions"] == 1
 
 
@@ -320,7 +324,8 @@ def test_a_required_field_that_was_not_found_is_named_and_the_prose_kept(gemini,
 def test_a_list_of_models(gemini):
     gemini.will(grounded(), extraction([{"name": "A", "country": None}]))
     answer = ask_google.ask("q", model="flash", schema=list[Maker])
-    assert (answer.data, answer.to_dict()["data"]) == ([Maker(name="A")], [{"name": "A", "country": "unknown"}])
+    assert answer.data == [Maker(name="A")]
+    assert answer.to_dict()["data"] == [{"name": "A", "country": "unknown"}]
 
 
 def test_a_class_that_is_no_model_sends_nothing(gemini):
@@ -365,7 +370,8 @@ def test_without_search_takes_only_its_two_values(value):
 def test_route_agrees_with_ask_on_a_pinned_model(gemini, env, model):
     env(ASK_GOOGLE_MODEL=model)
     routed = json.loads(cli("route", "--json", "latest Node version").stdout)
-    assert (routed["model"], gemini.requests) == (model, [])
+    assert routed["model"] == model
+    assert gemini.requests == []
     assert ask_google.ask("latest Node version").diagnostics.model == model
 
 

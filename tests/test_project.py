@@ -171,7 +171,9 @@ def test_hints_quote_as_cmd_and_powershell_need():
 
 def test_the_demo_says_that_it_is_canned():
     result = output(sys.executable, "-m", "tests.fakes.demo", cwd=ROOT)
-    assert (result.returncode, "canned" in result.stderr, "PEP 680.[1,2]" in result.stdout) == (0, True, True)
+    assert result.returncode == 0
+    assert "canned" in result.stderr
+    assert "PEP 680.[1,2]" in result.stdout
 
 
 SHELL_SCRIPTS = {

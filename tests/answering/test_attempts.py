@@ -52,7 +52,9 @@ def fails(*arguments):
 def test_transient_failures_are_retried_and_leave_no_text(gemini, first):
     gemini.will(first, grounded("Right."))
     result = ask_json("-m", "flash", "q")
-    assert (result["answer"], result["diagnostics"]["attempts"], gemini.models) == ("Right.[1]", 2, [FLASH] * 2)
+    assert result["answer"] == "Right.[1]"
+    assert result["diagnostics"]["attempts"] == 2
+    assert gemini.models == [FLASH] * 2
 
 
 @pytest.mark.parametrize(
@@ -86,7 +88,8 @@ def test_transient_failures_are_retried_and_leave_no_text(gemini, first):
 def test_final_failures_take_one_request(gemini, reply, exit_code, words):
     gemini.will(reply)
     code, message = fails("-m", "flash", "q")
-    assert (code, len(gemini.requests)) == (exit_code, 1)
+    assert code == exit_code
+    assert len(gemini.requests) == 1
     assert words in message
     assert len(message) < 500
 
@@ -95,12 +98,14 @@ def test_final_failures_take_one_request(gemini, reply, exit_code, words):
 def test_retries_are_counted(gemini, env, retries):
     env(ASK_GOOGLE_MAX_RETRIES=retries)
     gemini.will(failure(500))
-    assert (fails("-m", "flash", "q")[0], len(gemini.searches)) == (1, retries + 1)
+    assert fails("-m", "flash", "q")[0] == 1
+    assert len(gemini.searches) == retries + 1
 
 
 def test_a_garbled_answer_is_retried_once(gemini):
     gemini.will(Reply([event("x", "MALFORMED_RESPONSE")]))
-    assert (fails("-m", "flash", "q")[0], len(gemini.searches)) == (1, 2)
+    assert fails("-m", "flash", "q")[0] == 1
+    assert len(gemini.searches) == 2
 
 
 def test_a_rate_limit_is_waited_out_and_shown(gemini):
@@ -141,7 +146,8 @@ def test_auto_fails_over_and_says_so(gemini, trouble):
 
 def test_both_tiers_out_of_quota(gemini):
     gemini.will(PER_DAY)
-    assert (fails(RESEARCH)[0], gemini.models) == (4, [FLASH, LITE])
+    assert fails(RESEARCH)[0] == 4
+    assert gemini.models == [FLASH, LITE]
 
 
 def test_a_missing_default_model_gives_way_to_its_alias(gemini):

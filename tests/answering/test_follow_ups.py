@@ -24,8 +24,11 @@ def test_no_search_rewords_in_one_request_and_keeps_the_sources_from_turn_to_tur
     gemini.will(ungrounded("Node 24 ist aktuell."))
     for _ in range(2):
         answer = ask_json("-c", "--no-search", "auf Deutsch")
-        assert (answer["answer"], answer["sources"]) == ("Node 24 ist aktuell.", first["sources"])
-        assert (answer["grounding_status"], answer["warnings"], answer["usage"]["searches"]) == ("sources_only", [], 0)
+        assert answer["answer"] == "Node 24 ist aktuell."
+        assert answer["sources"] == first["sources"]
+        assert answer["grounding_status"] == "sources_only"
+        assert answer["warnings"] == []
+        assert answer["usage"]["searches"] == 0
     assert ["tools" in request.json for request in gemini.requests] == [False, False]
     assert "the earlier answer's sources" in cli("-c", "--no-search", "make it shorter").stdout
 
@@ -34,7 +37,8 @@ def test_rewording_does_not_make_an_unsourced_answer_look_sourced(gemini):
     gemini.will(ungrounded())
     earlier = ask_json("-m", "flash", "latest Node?")
     answer = ask_json("-c", "--no-search", "make it shorter")
-    assert (answer["sources"], answer["grounding_status"]) == ([], "not_searched")
+    assert answer["sources"] == []
+    assert answer["grounding_status"] == "not_searched"
     assert answer["warnings"] == earlier["warnings"] != []
 
 
@@ -62,7 +66,8 @@ def test_the_router_model_says_whether_to_ask_again(gemini, env, first, verdict,
     gemini.router = Script(verdict)
     gemini.will(ungrounded("短い答え。"), grounded(url="https://new.example", title="new.example"))
     answer = ask_json("-c", *options, "もっと短く")
-    assert (len(gemini.searches), [source["title"] for source in answer["sources"]]) == (requests, titles)
+    assert len(gemini.searches) == requests
+    assert [source["title"] for source in answer["sources"]] == titles
     assert bool(answer["warnings"]) == (not titles)
 
 
@@ -71,7 +76,8 @@ def test_new_context_or_a_local_router_needs_no_verdict(gemini, env, first, stdi
     env(ASK_GOOGLE_ROUTER_MODE=mode)
     gemini.will(ungrounded())
     assert ask_json("-c", "and this?", stdin=stdin)["sources"] == []
-    assert (len(gemini.searches), gemini.routings) == (2, [])
+    assert len(gemini.searches) == 2
+    assert gemini.routings == []
 
 
 def test_a_sourced_follow_up_needs_no_verdict(gemini, first):

@@ -35,9 +35,11 @@ def test_what_is_only_likely_a_secret_is_sent_if_typed_and_masked_if_pasted(gemi
     line = "password: mindestens zwanzig zeichen"
     schema = {"type": "object", "properties": {"a": {"type": "string", "description": line}}}
     preview = cli("ask", "--dry-run", "--system", line, "--schema", json.dumps(schema), line)
-    assert (preview.exit_code, "[masked]" in preview.stdout) == (0, False)
+    assert preview.exit_code == 0
+    assert "[masked]" not in preview.stdout
     answer = ask_google.ask(line, model="flash", context=line, earlier=[Turn("user", line), Turn("model", "ok")])
-    assert (answer.question, answer.masked) == (line, 1)
+    assert answer.question == line
+    assert answer.masked == 1
     answer = ask_google.ask(f"{line}\n" + "INFO ok\n" * 1000, model="flash", allow_long=True)
     assert answer.question.startswith("password: [masked]\nINFO")
 

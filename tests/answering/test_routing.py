@@ -70,7 +70,8 @@ def test_the_router_model_decides_the_rest_without_searching(gemini):
     assert "tools" not in request.json
     assert request.json["generationConfig"]["responseMimeType"] == "application/json"
     result = ask_json(UNCLEAR)
-    assert (gemini.models, result["usage"]["input_tokens"]) == (["gemini-3.5-flash-lite"], 200)
+    assert gemini.models == ["gemini-3.5-flash-lite"]
+    assert result["usage"]["input_tokens"] == 200
 
 
 @pytest.mark.parametrize("reply", [failure(500), Reply([HANG]), routed("nonsense"), routed('{"model": ["pro"]}')])
@@ -78,14 +79,16 @@ def test_a_router_that_fails_gives_the_fallback_tier(gemini, env, reply):
     env(ASK_GOOGLE_ROUTER_TIMEOUT_MS=500, ASK_GOOGLE_ROUTER_FALLBACK_MODEL="flash-lite")
     gemini.router = Script(reply)
     assert ask_json(UNCLEAR)["diagnostics"]["router"]["decided_by"] == "fallback"
-    assert (gemini.models, len(gemini.routings)) == (["gemini-3.5-flash-lite"], 1)
+    assert gemini.models == ["gemini-3.5-flash-lite"]
+    assert len(gemini.routings) == 1
 
 
 def test_modes(gemini, env):
     env(ASK_GOOGLE_ROUTER_MODE="local")
     assert route(UNCLEAR)["decided_by"] == "fallback"
     env(ASK_GOOGLE_ROUTER_ENABLED="false")
-    assert (route("latest Node")["decided_by"], route("latest Node")["model"]) == ("disabled", "flash")
+    assert route("latest Node")["decided_by"] == "disabled"
+    assert route("latest Node")["model"] == "flash"
     env(ASK_GOOGLE_ROUTER_ENABLED=None, ASK_GOOGLE_ROUTER_MODE="model")
     assert "router" not in ask_json("-m", "pro", "q")["diagnostics"]
     assert gemini.routings == []

@@ -141,7 +141,9 @@ def test_if_asking_again_fails_the_first_answer_stays(gemini, env, second, varia
     env(**variables)
     gemini.will(ungrounded("First."), second)
     result = ask_json("latest Node")
-    assert (result["text"], result["grounding_status"], len(gemini.searches)) == ("First.", "not_searched", 3)
+    assert result["text"] == "First."
+    assert result["grounding_status"] == "not_searched"
+    assert len(gemini.searches) == 3
 
 
 def test_a_second_answer_that_is_cut_off_loses_even_with_sources(gemini):

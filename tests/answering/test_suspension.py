@@ -38,12 +38,14 @@ class SuspendingSteps(list):
 @pytest.mark.parametrize(("seconds", "before_event"), [(40, 0), (40, 1), (3600, 2)], ids=["hedge", "stall", "deadline"])
 def test_a_reply_that_arrived_meanwhile_is_read(gemini, suspend, seconds, before_event):
     gemini.will(Reply(SuspendingSteps(grounded("First.").steps, before_event, lambda: suspend(seconds))), grounded())
-    assert (ask_json("-m", "flash", "q")["text"], len(gemini.searches)) == ("First.", 1)
+    assert ask_json("-m", "flash", "q")["text"] == "First."
+    assert len(gemini.searches) == 1
 
 
 def test_so_are_the_fields(gemini, suspend):
     gemini.will(grounded(), Reply(SuspendingSteps(extracted({"lts": 24}).steps, 0, lambda: suspend(3600))))
-    assert (ask_json("-m", "flash", "--schema", "lts int", "q")["data"], len(gemini.searches)) == ({"lts": 24}, 2)
+    assert ask_json("-m", "flash", "--schema", "lts int", "q")["data"] == {"lts": 24}
+    assert len(gemini.searches) == 2
 
 
 def after_an_hour(reply, suspend):

@@ -45,7 +45,8 @@ def test_a_silent_request_is_hedged_and_the_loser_closed_and_counted(gemini, ask
     env(ASK_GOOGLE_HEDGE_MS=hedge_ms)
     gemini.will(Reply([HANG]), grounded("Second.").after(1, searching("node lts"), 4))
     answer = ask(model=model)
-    assert (answer.text, answer.usage.searches) == ("Second.", 2)
+    assert answer.text == "Second."
+    assert answer.usage.searches == 2
     assert answer.usage.cost_usd > 0.028
     assert gemini.times == [(0, hedge_s + 1), (hedge_s, hedge_s + 5)]
 
@@ -54,7 +55,9 @@ def test_a_silent_request_is_hedged_and_the_loser_closed_and_counted(gemini, ask
 def test_the_first_request_can_still_win(gemini, ask, second):
     gemini.will(grounded("First.").after(20), second)
     answer = ask()
-    assert (answer.text, answer.warnings, len(gemini.exchanges)) == ("First.", (), 2)
+    assert answer.text == "First."
+    assert answer.warnings == ()
+    assert len(gemini.exchanges) == 2
 
 
 def test_a_hedge_winner_that_then_fails_is_retried(gemini, ask):
@@ -145,14 +148,18 @@ def test_a_growing_token_count_is_progress(gemini, ask):
 def test_a_reply_that_reached_stop_is_complete_whatever_the_connection_does(gemini, ask, ending, closed_at):
     gemini.will(Reply([*grounded("Done.").steps, 1, ending]))
     answer = ask()
-    assert (answer.text, answer.grounding_status, gemini.times) == ("Done.", "grounded", [(0, closed_at)])
+    assert answer.text == "Done."
+    assert answer.grounding_status == "grounded"
+    assert gemini.times == [(0, closed_at)]
 
 
 def test_a_deadline_that_falls_after_stop_keeps_the_answer(gemini, ask, env):
     env(ASK_GOOGLE_TIMEOUT_MS=10_000)
     gemini.will(Reply([9, *grounded("Done.").steps, HANG]))
     answer = ask()
-    assert (answer.text, answer.grounding_status, gemini.times) == ("Done.", "grounded", [(0, 10)])
+    assert answer.text == "Done."
+    assert answer.grounding_status == "grounded"
+    assert gemini.times == [(0, 10)]
 
 
 def test_a_reply_that_we_stop_reading_is_closed_before_the_retry(gemini, ask):

@@ -18,7 +18,9 @@ def test_every_row_gets_a_line_and_a_failure_exits_1(gemini):
     gemini.will(grounded(), failure(409))
     result = batch(CSV + "3,\n", "-j", 1)
     first, second, third = records(result.stdout)
-    assert (result.exit_code, first["id"], first["answer"]) == (1, "007", "Node 24 is the current LTS.[1]")
+    assert result.exit_code == 1
+    assert first["id"] == "007"
+    assert first["answer"] == "Node 24 is the current LTS.[1]"
     assert [(each["row"], each["error"]["category"]) for each in (second, third)] == [
         (2, "API_ERROR"),
         (3, "INPUT_ERROR"),
@@ -50,7 +52,8 @@ def test_a_killed_run_resumes_and_locks_out_a_second_run_meanwhile(gemini):
         process.kill()
     OUT.write_bytes(OUT.read_bytes() + b'{"id": null, "row": 2, "ques')
     assert "1 of 3 rows is already answered" in batch(text, "-o", OUT).stderr
-    assert (sorted(each["question"] for each in records()), len(gemini.searches)) == (["a", "b", "c"], 4)
+    assert sorted(each["question"] for each in records()) == ["a", "b", "c"]
+    assert len(gemini.searches) == 4
 
 
 @pytest.mark.parametrize(
@@ -58,14 +61,18 @@ def test_a_killed_run_resumes_and_locks_out_a_second_run_meanwhile(gemini):
 )
 def test_a_file_that_is_not_ours_is_left_alone(gemini, content):
     OUT.write_bytes(content)
-    assert (batch(CSV, "-o", OUT).exit_code, OUT.read_bytes(), gemini.requests) == (2, content, [])
+    assert batch(CSV, "-o", OUT).exit_code == 2
+    assert OUT.read_bytes() == content
+    assert gemini.requests == []
 
 
 @pytest.mark.parametrize(("status", "exit_code"), [(403, 3), (402, 4)])
 def test_it_stops_early_when_no_row_could_succeed(gemini, status, exit_code):
     gemini.will(failure(status))
     result = batch("question\n" + "q\n" * 50, "-j", 2)
-    assert (result.exit_code, len(gemini.requests), len(records(result.stdout))) == (exit_code, 2, 2)
+    assert result.exit_code == exit_code
+    assert len(gemini.requests) == 2
+    assert len(records(result.stdout)) == 2
 
 
 @pytest.mark.parametrize("newline", [b"\r\n", b"\r"])

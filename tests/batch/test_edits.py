@@ -115,7 +115,8 @@ def test_clearing_a_rows_answer_asks_it_again_once(output, clears_all):
     output.save(rows)
     assert output.run("--dry-run") == []
     assert "1 row would be asked" in output.result.stdout
-    assert (output.run(), output.run()) == (["b"], [])
+    assert output.run() == ["b"]
+    assert output.run() == []
     assert output.column("staff") == ["12.5"] * 4
 
 
@@ -133,7 +134,8 @@ def test_sorting_new_columns_and_notes_survive_new_answers_and_new_rows(output):
 def test_a_row_that_is_corrected_here_and_in_the_input_is_answered_in_its_place(output):
     output.save([row | {"Vendor": "fixed"} if row["Vendor"] == "c" else row for row in output.rows()])
     assert output.run(text=VENDORS.replace(",c", ",fixed")) == ["fixed", "d"]
-    assert (output.column("staff"), output.column(output.status)) == (["12.5"] * 4, [""] * 4)
+    assert output.column("staff") == ["12.5"] * 4
+    assert output.column(output.status) == [""] * 4
 
 
 @pytest.mark.parametrize("limits", [[9], [0, 9]])
@@ -145,7 +147,8 @@ def test_an_answered_row_that_is_corrected_in_both_files_loses_its_old_answer(ou
         assert not re.search("Warning|you changed", output.result.stderr)
         assert output.column("staff")[0] == ("3" if limit else "")
     assert output.column("Vendor") == ["fixed", "b", "c", "d"]
-    assert (output.column("staff"), output.column("founded")[0]) == (["3", "12.5", "3", "3"], "")
+    assert output.column("staff") == ["3", "12.5", "3", "3"]
+    assert output.column("founded")[0] == ""
     if output.path == BOOK:
         assert {row["Question"].value for row in sheet_rows(BOOK, "Evidence", 2)} == {None, "fixed", *"bcd"}
 
@@ -198,10 +201,12 @@ def test_a_row_that_is_asked_again_gets_its_new_date(output):
 def test_rows_that_were_deleted_or_filled_in_are_not_asked(output):
     rows = output.rows()
     output.save([rows[1], rows[2] | dict.fromkeys(FIELDS, "known")])
-    assert (output.run(), output.run()) == ([], [])
+    assert output.run() == []
+    assert output.run() == []
     assert "2 rows that you deleted or filled in are not asked" in output.result.stderr
     assert "Run it again" not in output.result.stderr
-    assert (output.column("Vendor"), output.column(output.status)) == (["b", "c"], ["", ""])
+    assert output.column("Vendor") == ["b", "c"]
+    assert output.column(output.status) == ["", ""]
 
 
 def test_saving_an_older_view_of_the_table_costs_nothing(output):
@@ -209,7 +214,8 @@ def test_saving_an_older_view_of_the_table_costs_nothing(output):
     output.run()
     output.save(rows)
     assert output.run() == []
-    assert (output.column("staff"), output.column(output.status)) == (["12.5"] * 4, [""] * 4)
+    assert output.column("staff") == ["12.5"] * 4
+    assert output.column(output.status) == [""] * 4
 
 
 def test_deleting_columns_costs_nothing(output):
@@ -251,14 +257,17 @@ def test_sorting_only_some_columns_is_noticed(output):
         [row | {"id": other["id"], "Vendor": other["Vendor"]} for row, other in zip(rows, rows[::-1], strict=True)]
     )
     before = output.path.read_bytes()
-    assert (output.run(), output.path.read_bytes()) == ([], before)
+    assert output.run() == []
+    assert output.path.read_bytes() == before
     assert "as if only some columns had been sorted" in output.result.stderr
 
 
 def test_a_table_without_our_header_is_left_alone(output):
     output.save([{"other": "data"}])
     before = output.path.read_bytes()
-    assert (output.run(), output.result.exit_code, output.path.read_bytes()) == ([], 2, before)
+    assert output.run() == []
+    assert output.result.exit_code == 2
+    assert output.path.read_bytes() == before
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])
@@ -284,7 +293,9 @@ def test_a_quote_that_is_left_open_in_a_csv_is_named_and_swallows_no_rows(gemini
     batch("question\na\nb\nc\n", "-o", TABLE, "--limit", 1)
     TABLE.write_bytes(before := TABLE.read_bytes().replace(b"\nb,", b'\n"b,'))
     result = batch("question\na\nb\nc\n", "-o", TABLE)
-    assert (result.exit_code, TABLE.read_bytes(), len(gemini.searches)) == (2, before, 1)
+    assert result.exit_code == 2
+    assert TABLE.read_bytes() == before
+    assert len(gemini.searches) == 1
     assert "A quote on line 3 of out.csv" in result.stderr
 
 
@@ -293,7 +304,8 @@ def test_an_edited_prose_answer_loses_its_sources_and_an_old_error_goes(gemini):
     batch("question\na\nb\n", "-o", TABLE, "-j", 1)
     TABLE.write_bytes(TABLE.read_bytes().replace(b"About a.[1]", b"Mine."))
     batch("question\na\nb\n", "-o", TABLE)
-    assert (column("answer"), column("error")) == (["Mine.", "About b.[1]"], ["", ""])
+    assert column("answer") == ["Mine.", "About b.[1]"]
+    assert column("error") == ["", ""]
     assert [bool(each) for each in column("sources")] == [False, True]
 
 
@@ -310,6 +322,7 @@ def test_the_evidence_sheet_follows_an_edit_and_keeps_its_notes(gemini):
     rows = sheet_rows(name="Evidence", header_row=2)
     first = [rows[0][name].value for name in ("Value", "Check", "Quote", "Source 1", "Seen by")]
     assert first == ["99", "Edited by hand", None, None, "Ann"]
-    assert (rows[0]["Source 1"].hyperlink, rows[1]["Quote"].value) == (None, "my quote")
+    assert rows[0]["Source 1"].hyperlink is None
+    assert rows[1]["Quote"].value == "my quote"
     assert [row["Question"].value for row in rows] == [*"aaabbb"]
     assert openpyxl.load_workbook(BOOK)["Mine"]["A1"].value == "a note"

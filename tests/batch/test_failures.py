@@ -68,7 +68,8 @@ def test_rows_that_always_fail_do_not_hold_up_the_others(gemini):
 def test_a_failing_extraction_stops_it_and_is_repeated_alone(gemini, refusal, exit_code, rows, cause):
     gemini.will(failing_extraction(refusal))
     result = batch(numbered(15), "-o", OUT, "-j", 1, *SCHEMA)
-    assert (result.exit_code, len(searched(gemini))) == (exit_code, rows)
+    assert result.exit_code == exit_code
+    assert len(searched(gemini)) == rows
     assert cause in result.stderr
     prose = records()[0]
     gemini.will(typed({"latest": "9"}))
@@ -78,7 +79,8 @@ def test_a_failing_extraction_stops_it_and_is_repeated_alone(gemini, refusal, ex
     repeated, direct = by_row[1], by_row[15]
     differing = {name for name in repeated.keys() | direct.keys() if repeated.get(name) != direct.get(name)}
     assert differing <= {"row", "question", "asked_at", "diagnostics"}
-    assert (repeated["asked_at"], repeated["evidence"]["/latest"]["sources"]) == (prose["asked_at"], [1])
+    assert repeated["asked_at"] == prose["asked_at"]
+    assert repeated["evidence"]["/latest"]["sources"] == [1]
     assert len(records()) == 15
 
 
@@ -98,7 +100,9 @@ def test_it_waits_out_the_spend_rate_limit(gemini, refused):
     reply = typed({"latest": "9"})
     gemini.will(*[reply] * refused, *[over_spend_rate("0.05s")] * 4, reply)
     result = batch(numbered(2), "-o", TABLE, "-j", 1, *SCHEMA)
-    assert (result.exit_code, column("latest"), len(gemini.searches)) == (0, ["9", "9"], 8)
+    assert result.exit_code == 0
+    assert column("latest") == ["9", "9"]
+    assert len(gemini.searches) == 8
     assert "The batch waits" in result.stderr
 
 
@@ -109,14 +113,16 @@ def test_a_kill_during_that_wait_loses_no_search(gemini):
         assert any(b"The batch waits 600 s" in line for line in process.stderr)
         process.kill()
     gemini.will(typed({"latest": "9"}))
-    assert (batch(numbered(1), "-o", OUT, *SCHEMA).exit_code, searched(gemini)) == (0, ["q0"])
+    assert batch(numbered(1), "-o", OUT, *SCHEMA).exit_code == 0
+    assert searched(gemini) == ["q0"]
 
 
 def test_it_does_not_wait_for_ever(gemini, monkeypatch):
     monkeypatch.setattr(workers, "_LONGEST_WAIT_S", 0.12)
     gemini.will(over_spend_rate("0.05s"))
     result = batch(numbered(5), "-j", 1)
-    assert (result.exit_code, records(result.stdout)[0]["error"]["code"]) == (4, "SPEND_RATE_LIMIT")
+    assert result.exit_code == 4
+    assert records(result.stdout)[0]["error"]["code"] == "SPEND_RATE_LIMIT"
     assert set(asked(gemini)) == {"q0"}
 
 
@@ -164,4 +170,5 @@ def test_a_table_that_is_replaced_in_mid_run_is_left_alone_and_no_answer_is_lost
     assert "move the file away" in batch(numbered(2), "-o", TABLE, "-j", 1).stderr
     assert TABLE.rename("mine.csv").read_bytes() == b"question\n"
     batch(numbered(2), "-o", TABLE)
-    assert (column("answer"), len(gemini.requests)) == (["About q0.[1]", "About q1.[1]"], 2)
+    assert column("answer") == ["About q0.[1]", "About q1.[1]"]
+    assert len(gemini.requests) == 2

@@ -27,7 +27,8 @@ def test_a_limit_asks_only_the_next_rows(gemini):
     assert "2 rows would be asked" in batch(numbered(5), "-o", TABLE, "--limit", 2, "--dry-run").stdout
     for done in (2, 4, 5):
         result = batch(numbered(5), "-o", TABLE, "--limit", 2)
-        assert (result.exit_code, asked(gemini)) == (0, [f"q{number}" for number in range(done)])
+        assert result.exit_code == 0
+        assert asked(gemini) == [f"q{number}" for number in range(done)]
         assert column("error") == [""] * done + ["Not asked yet."] * (5 - done)
         assert ("Run it again" in result.stderr) == (done < 5)
     assert "--limit is only for --batch" in cli("ask", "--limit", 2, "q").stderr
@@ -72,7 +73,8 @@ def test_a_terminal_is_asked_above_a_dollar(gemini, terminal, options, typed_in,
     Path("in.csv").write_text(numbered(30))
     result = cli("ask", "-m", "flash", "--batch", "in.csv", "-o", TABLE, *options, stdin=typed_in)
     assert bool(re.search(r"30 rows would be asked, at a likely cost of ~\$1\..*\nStart\?", result.stderr)) == is_asked
-    assert (len(gemini.searches), result.exit_code) == (rows, 0 if rows else 1)
+    assert len(gemini.searches) == rows
+    assert result.exit_code == (0 if rows else 1)
     assert TABLE.exists() == JOURNAL.exists() == bool(rows)
 
 
@@ -101,7 +103,8 @@ def test_links_are_replaced_in_a_finished_batch_with_no_question(gemini, monkeyp
     batch(numbered(2), "-o", output)
     assert not looked_up
     result = batch(numbered(2), "-o", output, "--resolve-links")
-    assert (result.exit_code, len(gemini.requests)) == (0, 2)
+    assert result.exit_code == 0
+    assert len(gemini.requests) == 2
     assert "1 link is replaced with the page's own address.\n1 link could not be replaced." in result.stderr
     batch(numbered(2), "-o", output)
     assert output.read_bytes() == before.replace(f"{REDIRECT}q0".encode(), b"https://page.example/q0") != before

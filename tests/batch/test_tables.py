@@ -86,7 +86,8 @@ def test_a_table_written_without_derived_labels_gains_them_and_asks_nothing(gemi
     assert new in JOURNAL.read_bytes()
     JOURNAL.write_bytes(JOURNAL.read_bytes().replace(new, old))
     assert batch("Package\nnode\n", *ASK, "--schema", "lts bool").exit_code == 0
-    assert (TABLE.read_bytes(), len(gemini.requests)) == (labelled, 2)
+    assert TABLE.read_bytes() == labelled
+    assert len(gemini.requests) == 2
 
 
 def test_a_long_answer_is_cut_to_fit_a_cell_and_stays_whole_in_the_journal(gemini):
@@ -168,7 +169,8 @@ def test_a_table_that_was_renamed_is_made_again_and_deleting_both_files_starts_a
     batch(PACKAGES, *ASK)
     sent = TABLE.rename("sent.csv")
     assert "out.csv is made again" in batch(PACKAGES, *ASK).stderr
-    assert (TABLE.read_bytes(), len(gemini.requests)) == (sent.read_bytes(), 2)
+    assert TABLE.read_bytes() == sent.read_bytes()
+    assert len(gemini.requests) == 2
     TABLE.unlink()
     JOURNAL.unlink()
     assert batch(PACKAGES, *ASK, "--since", "7d").stderr.startswith("2 answered")

@@ -65,7 +65,8 @@ def test_format_2_resumes_whatever_is_masked_today(gemini, monkeypatch, masks_no
         monkeypatch.setattr("ask_google.answering.cleaning.Cleaner.without_secrets", lambda self, text, *_, **__: text)
     gemini.will(typed({"latest": "9"}))
     result = resume_format_2()
-    assert (result.exit_code, column("latest")) == (0, ["14", "9", "9", "9"])
+    assert result.exit_code == 0
+    assert column("latest") == ["14", "9", "9", "9"]
     searched = [sent_text(each).split()[-1] for each in gemini.searches if "tools" in each.json]
     assert sorted(searched) == ["httpx", "mcp"]
     assert FORMAT_2.read_text(encoding="utf-8").splitlines()[1] in JOURNAL.read_text(encoding="utf-8")
@@ -84,7 +85,9 @@ def test_format_2_resumes_whatever_is_masked_today(gemini, monkeypatch, masks_no
 )
 def test_format_2_still_refuses_what_masking_cannot_explain(gemini, changes, difference):
     result = resume_format_2(**changes)
-    assert (result.exit_code, gemini.requests, TABLE.read_bytes()) == (2, [], TABLE_1)
+    assert result.exit_code == 2
+    assert gemini.requests == []
+    assert TABLE.read_bytes() == TABLE_1
     assert difference in result.stderr
 
 
@@ -93,7 +96,8 @@ def test_the_next_version_resumes_the_present_format_with_one_warning(gemini, mo
     monkeypatch.setattr(fingerprint, "__version__", "99.0")
     for is_first in (True, False):
         result = batch("a\nb\nc", "-o", OUT, "--limit", 1, "--system", "as masked later", name="in.txt")
-        assert (result.exit_code, "Another version" in result.stderr) == (0, is_first)
+        assert result.exit_code == 0
+        assert ("Another version" in result.stderr) == is_first
     assert asked(gemini) == ["a", "b", "c"]
 
 
@@ -129,8 +133,10 @@ def test_table_1_keeps_its_edits(gemini):
     header, rich, *others = TABLE_1.split(b"\r\n")[:-1]
     TABLE.write_bytes(b"\n".join([header + b",Owner", *others, rich.replace(b",14,", b",15,") + b",Ann"]))
     assert resume_format_2().exit_code == 0
-    assert (column("Package"), column("Owner")) == (["typer", "mcp", "httpx", "rich"], ["", "", "", "Ann"])
-    assert (column("latest"), column("error")) == (["9", "9", "9", "15"], [""] * 4)
+    assert column("Package") == ["typer", "mcp", "httpx", "rich"]
+    assert column("Owner") == ["", "", "", "Ann"]
+    assert column("latest") == ["9", "9", "9", "15"]
+    assert column("error") == [""] * 4
     assert column("latest_sources")[3] == "(edited)"
     assert sum("tools" in each.json for each in gemini.searches) == 2
 

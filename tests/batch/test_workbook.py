@@ -74,7 +74,8 @@ def test_a_formula_gives_its_saved_value():
 def test_an_uncalculated_formula_matters_only_where_the_question_needs_it(edit):
     data = workbook(["Vendor", "Spend"], ["Acme", "=1+1"], ["=A2", 5], edit=edit)
     first, second = read_batch(data, "in.xlsx", template="{Vendor}").rows
-    assert (first.question, first.skip_reason) == ("Acme", None)
+    assert first.question == "Acme"
+    assert first.skip_reason is None
     assert second.skip_reason.startswith("`Vendor` is a formula with no saved value")
 
 

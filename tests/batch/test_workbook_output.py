@@ -61,11 +61,13 @@ def test_the_output_is_a_copy_with_typed_values_beside_the_table(gemini):
     assert b"<f>SUM(B4:B4)</f><v>512714.28</v>" in copy[SHEET]
     book = openpyxl.load_workbook(BOOK)
     assert book.sheetnames == ["Sheet", "Evidence", "Evidence 2"]
-    assert (book.active["A1"].value, book.active["C3"].font.italic) == ("Our vendors", True)
+    assert book.active["A1"].value == "Our vendors"
+    assert book.active["C3"].font.italic is True
     row = sheet_rows(header_row=3)[0]
     assert [row[name].value for name in ("Spend", *DATA)] == [512714.28, 1200, datetime(1999, 3, 4), True, "=1+1", None]
     assert [row[name].number_format for name in ("Spend", "employees")] == ['#,##0 "€"', "General"]
-    assert (row["HQ country"].data_type, row["HQ country"].quotePrefix) == ("s", True)
+    assert row["HQ country"].data_type == "s"
+    assert row["HQ country"].quotePrefix is True
     assert [row[f"{name} source"].value for name in DATA] == [*["acme.example"] * 3, "no source", "not found"]
     assert row["employees source"].hyperlink.target == REDIRECT + "x"
     assert [name for name in DATA if row[name].fill.fill_type] == ["HQ country"]
@@ -84,7 +86,9 @@ def test_the_evidence_sheet_has_a_row_for_each_value(gemini):
         (2, "parent", "Not found"),
     ]
     first = rows[0]
-    assert (first["Value"].value, first["Quote"].value, first["Asked on"].is_date) == (1200, QUOTE, True)
+    assert first["Value"].value == 1200
+    assert first["Quote"].value == QUOTE
+    assert first["Asked on"].is_date is True
     assert first["Source 1"].hyperlink.target == REDIRECT + "x"
     assert first["Find again 1"].hyperlink.target.startswith("https://www.google.com/search?q=site:acme.example+Acme")
     assert "The direct links expire around" in openpyxl.load_workbook(BOOK)["Evidence"]["A1"].value
@@ -142,14 +146,17 @@ def test_no_answer_is_hidden_under_a_merged_cell(gemini):
         book.active.merge_cells(cells)
     check(gemini, saved(book))
     sheet = openpyxl.load_workbook(BOOK).active
-    assert (sheet["E3"].value, sheet["E4"].value) == ("employees", 1200)
+    assert sheet["E3"].value == "employees"
+    assert sheet["E4"].value == 1200
 
 
 def test_a_sheet_with_no_room_at_its_right_is_refused_before_anything_is_asked(gemini):
     book = vendors()
     book.active["XFD4"] = "stray"
     result = batch(saved(book), "-o", BOOK, "{Vendor}", name="in.xlsx")
-    assert (result.exit_code, gemini.requests, "more columns" in result.stderr) == (2, [], True)
+    assert result.exit_code == 2
+    assert gemini.requests == []
+    assert "more columns" in result.stderr
 
 
 def test_every_part_has_a_content_type(gemini):
@@ -193,7 +200,8 @@ def test_a_row_is_as_tall_as_its_answer(gemini):
     gemini.will(grounded("Some words. " * 30), grounded("Few."))
     batch("question\na\nb\n", "-o", BOOK, "-j", 1)
     heights = openpyxl.load_workbook(BOOK).active.row_dimensions
-    assert (heights[2].height, heights[3].height) == (90, None)
+    assert heights[2].height == 90
+    assert heights[3].height is None
 
 
 def test_values_keep_their_types_in_a_workbook_that_libreoffice_saved(gemini):
@@ -232,7 +240,8 @@ def test_a_finished_workbook_can_gain_a_field(gemini):
     gemini.will(typed({"owner": "Ann"}))
     cli("ask", "-m", "flash", "--batch", BOOK, "-o", "more.xlsx", "--schema", "owner", "{Vendor}")
     [row] = sheet_rows("more.xlsx")
-    assert (row["employees"].value, row["owner"].value) == (1200, "Ann")
+    assert row["employees"].value == 1200
+    assert row["owner"].value == "Ann"
     assert openpyxl.load_workbook("more.xlsx").sheetnames == ["Sheet", "Evidence", "Evidence 2"]
 
 
@@ -273,5 +282,7 @@ def test_a_value_that_was_written_is_not_taken_for_an_edit(value):
 @pytest.mark.parametrize("name", ["out.xls", "out.ods", "out.docx"])
 def test_an_ending_that_we_do_not_write_is_refused_before_anything_is_asked(gemini, name):
     result = batch("question\na\n", "-o", name)
-    assert (result.exit_code, gemini.requests, Path(name).exists()) == (2, [], False)
+    assert result.exit_code == 2
+    assert gemini.requests == []
+    assert not Path(name).exists()
     assert "End --output in .xlsx" in result.stderr

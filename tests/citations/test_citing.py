@@ -110,7 +110,9 @@ def test_very_many_wrong_offsets_are_searched_for_only_nearby():
 @pytest.mark.parametrize("claim", ["Not there", ""])
 def test_a_claim_that_cannot_be_found_keeps_its_source_and_gets_no_marker(claim):
     answer, result = cited("Some text.", [Support(0, claim, (0,))])
-    assert (answer, len(result.sources), result.citations) == ("Some text.", 3, ())
+    assert answer == "Some text."
+    assert len(result.sources) == 3
+    assert result.citations == ()
 
 
 def test_repeated_urls_merge_and_markers_at_one_spot_merge():

@@ -59,10 +59,8 @@ def test_only_web_links_stay_links(text, expected):
 
 def test_citations_move_with_the_text():
     answer, result = cited("[a](js:x) One. Two.", [Support(10, "One.", (0,))])
-    assert (answer, result.text[result.citations[0].start : result.citations[0].end]) == (
-        r"[a]\(js:x) One.[1] Two.",
-        "One.",
-    )
+    assert answer == r"[a]\(js:x) One.[1] Two."
+    assert result.text[result.citations[0].start : result.citations[0].end] == "One."
 
 
 @pytest.mark.parametrize(

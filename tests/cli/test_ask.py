@@ -19,7 +19,8 @@ from tests.fakes.server import HANG, Reply
 
 def test_markdown_output(gemini):
     result = cli("ask", "latest", "Node", "LTS")
-    assert (result.exit_code, result.stderr) == (0, "")
+    assert result.exit_code == 0
+    assert result.stderr == ""
     assert re.sub(r"\d+\.\ds|\d{4}-\d\d-\d\d", "T", result.stdout) == (
         "Node 24 is the current LTS.[1]\n\n## Sources\n1. [nodejs.org](https://nodejs.org/en)\n\n"
         "## Search queries performed\n- node lts\n\n"
@@ -61,8 +62,10 @@ def test_the_request_is_ours_whatever_the_sdks_variables_say(gemini, env):
     ask_json("-m", "models/gemini-helium", stdin="From stdin\r\n")
     (request,) = gemini.requests
     assert request.target == "/v1beta/models/gemini-helium:streamGenerateContent?alt=sse"
-    assert (request.headers["x-goog-api-key"], sent_text(request)) == (KEY, "From stdin")
-    assert (request.json["tools"], request.json["generationConfig"]) == ([{"googleSearch": {}}], {})
+    assert request.headers["x-goog-api-key"] == KEY
+    assert sent_text(request) == "From stdin"
+    assert request.json["tools"] == [{"googleSearch": {}}]
+    assert request.json["generationConfig"] == {}
     assert date.today().isoformat() in str(request.json["systemInstruction"])
 
 
@@ -74,11 +77,9 @@ def test_thoughts_split_metadata_and_split_surrogates(gemini):
     steps = [event(parts=[thought, {"text": "One "}, {"text": "\ud83c"}], grounding={}), event("\udf89.", None, first)]
     gemini.will(Reply([*steps, event(" Two.", None, second), event("", "STOP")]))
     result = ask_json("-m", "flash", "q")
-    assert (result["answer"], result["search_queries"], result["usage"]["searches"]) == (
-        "One 🎉.[1] Two.[2]",
-        ["a", "b"],
-        2,
-    )
+    assert result["answer"] == "One 🎉.[1] Two.[2]"
+    assert result["search_queries"] == ["a", "b"]
+    assert result["usage"]["searches"] == 2
 
 
 def test_sources_without_spans(gemini):
@@ -135,21 +136,25 @@ def test_a_shadowed_key_in_a_question_is_not_sent(gemini, home):
 )
 def test_bad_input_sends_nothing(gemini, arguments, words):
     result = cli("ask", "--json", *arguments)
-    assert (result.exit_code, json.loads(result.stdout)["error"]["category"]) == (2, "INPUT_ERROR")
+    assert result.exit_code == 2
+    assert json.loads(result.stdout)["error"]["category"] == "INPUT_ERROR"
     assert words in result.stderr
-    assert (len(result.stderr.splitlines()), gemini.requests) == (2, [])
+    assert len(result.stderr.splitlines()) == 2
+    assert gemini.requests == []
 
 
 @pytest.mark.parametrize("arguments", [["--json", "ask", "q"], ["aks", "--json"], ["history", "--nonsense", "--json"]])
 def test_a_mistyped_command_line_is_bad_input_at_every_level(arguments):
     result = cli(*arguments)
-    assert (result.exit_code, json.loads(result.stdout)["error"]["category"]) == (2, "INPUT_ERROR")
+    assert result.exit_code == 2
+    assert json.loads(result.stdout)["error"]["category"] == "INPUT_ERROR"
     assert len(result.stderr.splitlines()) == 2
 
 
 def test_without_a_key():
     result = cli("ask", "q")
-    assert (result.exit_code, result.stdout) == (3, "")
+    assert result.exit_code == 3
+    assert result.stdout == ""
     assert all(words in result.stderr for words in ("[AUTH_ERROR]", "aistudio.google.com", "./.env and ~/.env"))
 
 
@@ -158,7 +163,8 @@ def test_since(gemini, since, hours):
     ask_json("-m", "flash", "--since", since, "q")
     window = gemini.requests[0].json["tools"][0]["googleSearch"]["timeRangeFilter"]
     start, end = (datetime.fromisoformat(time) for time in sorted(window.values()))
-    assert (end - start, end.microsecond) == (timedelta(hours=hours), 0)
+    assert end - start == timedelta(hours=hours)
+    assert end.microsecond == 0
     assert end <= datetime.now(UTC)
 
 
@@ -182,7 +188,8 @@ def test_piped_output_is_utf8_whatever_the_code_page(gemini, env):
     env(PYTHONIOENCODING="cp1252", LC_ALL="C")
     gemini.will(grounded("東京"))
     stdout, stderr = spawn("ask", "-m", "flash", "q").communicate(timeout=60)
-    assert (stdout.decode().splitlines()[0], stderr) == ("東京[1]", b"")
+    assert stdout.decode().splitlines()[0] == "東京[1]"
+    assert stderr == b""
 
 
 def test_a_reader_that_leaves_early_causes_no_traceback(gemini):
@@ -190,7 +197,8 @@ def test_a_reader_that_leaves_early_causes_no_traceback(gemini):
     with spawn("ask", "-m", "flash", "q") as process:
         process.stdout.read(10)
         process.stdout.close()
-        assert (process.stderr.read(), process.wait(60)) == (b"", 0)
+        assert process.stderr.read() == b""
+        assert process.wait(60) == 0
 
 
 @posix_only
@@ -199,7 +207,10 @@ def test_ctrl_c(gemini):
     with spawn("ask", "-m", "flash", "q") as process:
         eventually(lambda: gemini.searches)
         process.send_signal(signal.SIGINT)
-        assert (*process.communicate(timeout=20), process.returncode) == (b"", b"", 130)
+        stdout, stderr = process.communicate(timeout=20)
+        assert stdout == b""
+        assert stderr == b""
+        assert process.returncode == 130
     assert json.loads(cli("usage", "--json").stdout)["total"]["searches"] == 12  # it never reported its queries
 
 
@@ -207,7 +218,8 @@ def test_ctrl_c(gemini):
 @pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs /dev/full")
 def test_a_full_disk_is_an_error_without_a_traceback(gemini):
     with Path("/dev/full").open("w") as full, spawn("ask", "--json", "-m", "flash", "q", stdout=full) as process:
-        assert (len(process.stderr.readlines()), process.wait(60)) == (2, 1)
+        assert len(process.stderr.readlines()) == 2
+        assert process.wait(60) == 1
 
 
 @posix_only
@@ -219,7 +231,8 @@ def test_reported_searches_are_recorded_when_the_process_is_told_to_stop(gemini,
         process.send_signal(getattr(signal, name))
         assert process.wait(20) == 128 + getattr(signal, name)
     total = json.loads(cli("usage", "--json").stdout)["total"]
-    assert (total["searches"], total["assumed_searches"]) == (12, 10)
+    assert total["searches"] == 12
+    assert total["assumed_searches"] == 10
 
 
 def test_a_quoted_question_needs_no_command(gemini):

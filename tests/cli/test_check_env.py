@@ -14,7 +14,9 @@ def test_the_report_shows_origins_and_mistakes_but_no_secret(home, env):
     Path(".env").write_text("GOOGLE_API_KEY=your_api_key_here\nASK_GOOGLE_HISTORY=false")
     env(ASK_GOOGLE_TIMEOUT_MS=7, GEMINI_MODEL="x", QUARRY_BASE_URL="http://user:hunter2@127.0.0.1")
     text, report = cli("check-env"), json.loads(cli("check-env", "--json").stdout)
-    assert (text.exit_code, report["ok"], report["env_files"]) == (0, True, {"./.env": "found", "~/.env": "found"})
+    assert text.exit_code == 0
+    assert report["ok"] is True
+    assert report["env_files"] == {"./.env": "found", "~/.env": "found"}
     assert report["settings"][0] == {"name": "GOOGLE_API_KEY", "value": "set, 22 characters", "origin": "~/.env"}
     for words in (
         "is a placeholder",
@@ -31,10 +33,12 @@ def test_exit_codes(env):
     assert cli("check-env").exit_code == 3
     env(QUARRY_API_KEY="quarry-key")
     result = cli("check-env")
-    assert (result.exit_code, "ask: needs a Gemini key" in result.stdout) == (0, True)
+    assert result.exit_code == 0
+    assert "ask: needs a Gemini key" in result.stdout
     env(GOOGLE_API_KEY=KEY, ASK_GOOGLE_MAX_RETRIES="many", ASK_GOOGLE_HISTORY="never")
     result = cli("check-env")
-    assert (result.exit_code, result.stdout.count("[CONFIG_ERROR]")) == (2, 2)
+    assert result.exit_code == 2
+    assert result.stdout.count("[CONFIG_ERROR]") == 2
 
 
 def test_live_makes_one_grounded_call(gemini):
@@ -55,7 +59,8 @@ def test_live_makes_one_grounded_call(gemini):
 def test_live_says_what_is_at_fault(gemini, reply, at_fault):
     gemini.will(reply)
     result = cli("check-env", "--live", "--json")
-    assert (bool(result.exit_code), json.loads(result.stdout)["live"]["at_fault"]) == (True, at_fault)
+    assert bool(result.exit_code)
+    assert json.loads(result.stdout)["live"]["at_fault"] == at_fault
 
 
 def test_the_verdict_leads_and_only_what_is_set_follows(home, env):

@@ -37,7 +37,9 @@ def test_no_context(gemini, options, stdin):
 @pytest.mark.parametrize("data", [b"\x7fELF\0\0", b"x" * (2**20 + 1)], ids=len)
 def test_binary_or_oversized_context_is_refused(gemini, data):
     result = cli("ask", "why?", stdin=data)
-    assert (result.exit_code, "tail" in result.stderr, gemini.requests) == (2, True, [])
+    assert result.exit_code == 2
+    assert "tail" in result.stderr
+    assert gemini.requests == []
 
 
 def test_a_missing_file_and_a_folder(gemini):
@@ -81,7 +83,9 @@ def test_a_slow_producer_is_waited_for(gemini):
 def test_a_pipe_that_stays_silent_is_an_error(gemini, env):
     env(ASK_GOOGLE_TIMEOUT_MS=200)
     with spawn("ask", "why?", stdin=subprocess.PIPE) as process:
-        assert (process.wait(60), b"--no-stdin" in process.stderr.read(), gemini.requests) == (5, True, [])
+        assert process.wait(60) == 5
+        assert b"--no-stdin" in process.stderr.read()
+        assert gemini.requests == []
 
 
 def test_endless_input_is_refused_before_its_end(gemini):

@@ -48,7 +48,8 @@ def test_a_follow_up_needs_no_ask(gemini, question):
 )
 def test_one_word_costs_nothing_and_is_not_offered_as_a_question(gemini, arguments):
     result = cli(*arguments)
-    assert (result.exit_code, gemini.requests) == (2, [])
+    assert result.exit_code == 2
+    assert gemini.requests == []
     assert "--help" in result.stderr
     assert "To ask" not in result.stderr
 
@@ -61,13 +62,15 @@ def test_several_unknown_words_are_offered_as_a_question_that_any_shell_takes(wo
 @pytest.mark.parametrize("command", [[], ["ask"], ["history", "show"]])
 def test_help_is_a_word_too(command):
     result = cli("help", *command)
-    assert (result.exit_code, result.stdout) == (0, cli(*command, "--help").stdout)
+    assert result.exit_code == 0
+    assert result.stdout == cli(*command, "--help").stdout
 
 
 @pytest.mark.parametrize("question", ["what does git push -f do", "what does git commit -m do", "how does ln -s work"])
 def test_a_short_option_that_ends_a_question_asks_for_quotes(gemini, question):
     result = cli("ask", *question.split())
-    assert (result.exit_code, gemini.requests) == (2, [])
+    assert result.exit_code == 2
+    assert gemini.requests == []
     assert "put the question in quotes" in result.stderr
 
 

@@ -13,7 +13,9 @@ def test_the_environment_wins_then_the_project_then_home(home, env):
     Path(".env").write_text("ASK_GOOGLE_TIMEOUT_MS=2\nASK_GOOGLE_MAX_RETRIES=0\n")
     env(ASK_GOOGLE_TIMEOUT_MS=3)
     settings = load_config().require()
-    assert (settings.timeout_ms, settings.max_retries, settings.model) == (3, 0, "flash")
+    assert settings.timeout_ms == 3
+    assert settings.max_retries == 0
+    assert settings.model == "flash"
     assert settings.origins["max_retries"] == "ASK_GOOGLE_MAX_RETRIES in ./.env"
 
 
@@ -54,7 +56,8 @@ def test_in_the_home_folder_the_file_is_trusted(home, monkeypatch):
     (home / ".env").write_text("ASK_GOOGLE_HISTORY=false")
     monkeypatch.chdir(home)
     config = load_config()
-    assert (config.settings.history, config.passed_over) == (False, [])
+    assert config.settings.history is False
+    assert config.passed_over == []
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
@@ -125,8 +128,14 @@ def test_other_tools_names_count_only_in_the_environment(home, env):
     env(GEMINI_PROVIDER="vertex", VERTEX_PROJECT_ID="p-1", VERTEX_LOCATION="us-east1", RESOLVE_SOURCE_URLS="true")
     env(GEMINI_MODEL="gemini-2.5-pro", BROWSER_CHANNEL="msedge")
     s = load_config().require()
-    assert (s.provider, s.vertex_project, s.vertex_location, s.resolve_links) == ("vertex", "p-1", "us-east1", True)
-    assert (s.browser_headless, s.timeout_ms, s.model, s.browser_channel) == (False, 300_000, "auto", "msedge")
+    assert s.provider == "vertex"
+    assert s.vertex_project == "p-1"
+    assert s.vertex_location == "us-east1"
+    assert s.resolve_links is True
+    assert s.browser_headless is False
+    assert s.timeout_ms == 300_000
+    assert s.model == "auto"
+    assert s.browser_channel == "msedge"
 
 
 @posix_only

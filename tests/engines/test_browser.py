@@ -39,7 +39,9 @@ def test_an_answer_that_is_still_being_written_is_waited_for(google):
     result = cli("ask", "--json", "--verbose", "latest Node & npm?")
     answer = json.loads(result.stdout)
     assert answer["answer"].startswith("Node **24** is the LTS.[1]\n\n## More")
-    assert (answer["grounding_status"], answer["warnings"], answer["usage"]["cost_usd"]) == ("grounded", [], 0)
+    assert answer["grounding_status"] == "grounded"
+    assert answer["warnings"] == []
+    assert answer["usage"]["cost_usd"] == 0
     assert [each.query for each in google.queries] == [{"q": "latest Node & npm?", "hl": "en", "udm": "50"}]
     assert "mail.example" not in result.output
 
@@ -55,7 +57,9 @@ def test_organic_results_replace_ai_mode_and_say_so(google, page):
 def test_headless_and_challenged_twice_fails_at_once(google):
     google.ai_mode = google.organic = Script(html_reply(pages.CAPTCHA))
     result = cli("ask", "q")
-    assert (result.exit_code, "browser-setup" in result.stderr, len(google.queries)) == (3, True, 2)
+    assert result.exit_code == 3
+    assert "browser-setup" in result.stderr
+    assert len(google.queries) == 2
 
 
 def test_with_a_window_a_challenge_waits_for_the_person_until_the_deadline(google, env):
@@ -63,17 +67,22 @@ def test_with_a_window_a_challenge_waits_for_the_person_until_the_deadline(googl
     solve = "<script>setTimeout(() => location.reload(), 1000)</script>"
     google.ai_mode = Script(html_reply(pages.CAPTCHA + solve), html_reply(pages.ai_mode()), html_reply(pages.CONSENT))
     result = cli("ask", "q")
-    assert (result.exit_code, "Google shows a CAPTCHA" in result.stderr) == (0, True)
+    assert result.exit_code == 0
+    assert "Google shows a CAPTCHA" in result.stderr
     env(ASK_GOOGLE_TIMEOUT_MS=8000)
     result = cli("ask", "q")
-    assert (result.exit_code, "browser-setup" in result.stderr, len(google.queries)) == (5, True, 3)
+    assert result.exit_code == 5
+    assert "browser-setup" in result.stderr
+    assert len(google.queries) == 3
 
 
 def test_an_unrecognised_page_is_an_error(google, env):
     env(ASK_GOOGLE_STALL_MS=300)
     google.ai_mode = Script(html_reply("<p>Something new</p>"))
     result = cli("ask", "q")
-    assert (result.exit_code, "do not recognise" in result.stderr, len(google.queries)) == (1, True, 1)
+    assert result.exit_code == 1
+    assert "do not recognise" in result.stderr
+    assert len(google.queries) == 1
 
 
 def test_search_unwraps_links_one_at_a_time_and_stops_at_a_challenge(google):
@@ -133,6 +142,7 @@ def test_options_that_it_cannot_honour_are_refused_by_name(arguments, name):
 
 def test_a_missing_browser_or_extra_says_what_to_install(env, home, monkeypatch):
     env(ASK_GOOGLE_ENGINE="browser", ASK_GOOGLE_BROWSER_EXECUTABLE=home / "none")
-    assert ("There is no browser at" in cli("ask", "q").stderr, cli("check-env").exit_code) == (True, 2)
+    assert "There is no browser at" in cli("ask", "q").stderr
+    assert cli("check-env").exit_code == 2
     monkeypatch.setattr("ask_google.engines.browser.discovery.find_spec", lambda name: None)
     assert "[browser]" in cli("ask", "q").stderr

@@ -21,7 +21,8 @@ def test_an_ai_answer_becomes_markdown_with_its_sources():
     answer = read_page(google.ai_mode("An earlier turn") + google.ai_mode(), AI_URL)
     assert answer.text == "Node **24** is the LTS.\n\n## More\n\n- One\n\n```sh\nnode  -v\n```\n\n| A |\n| --- |\n| 1 |"
     assert answer.pages == [Page("https://nodejs.org/en", "Node.js")]
-    assert (answer.supports, answer.is_ready) == ([Support(0, "Node **24** is the LTS.", (0,))], True)
+    assert answer.supports == [Support(0, "Node **24** is the LTS.", (0,))]
+    assert answer.is_ready is True
 
 
 def test_organic_results():
@@ -72,13 +73,15 @@ def test_saved_result_pages():
         assert not any(each.snippet.endswith("Read more") for each in listings)
         counts[row["file"][5:12]] = len(listings)
     assert counts == {"2026-02": 9, "2025-10": 8, "2025-03": 8, "2026-08": 3}
-    assert (saved("serp_2026-04_no_results.html"), saved("sorry_2026-06_captcha.html")) == ([], Obstacle.CAPTCHA)
+    assert saved("serp_2026-04_no_results.html") == []
+    assert saved("sorry_2026-06_captcha.html") == Obstacle.CAPTCHA
 
 
 @needs_shared_data
 def test_the_saved_ai_mode_page():
     last = saved("aimode_2026-05_two_turns.html", AI_URL)
-    assert (last.pages[0].url, len(last.pages)) == ("https://www.instagram.com/p/DUUipXTCVyC/", 6)
+    assert last.pages[0].url == "https://www.instagram.com/p/DUUipXTCVyC/"
+    assert len(last.pages) == 6
     assert [each.pages for each in last.supports] == [(0, 1, 2, 3), (4,), (5,)]
     assert all(last.text.encode().startswith(each.text.encode(), each.start) for each in last.supports)
     assert not any(control in last.text for control in ("Share", "Copy", "\ue000"))

@@ -48,7 +48,8 @@ def test_no_call_may_be_logged(gemini, env):
     gemini.will(ungrounded(), grounded(), extracted({"v": "24"}), ungrounded())
     ask_json("--schema", "v", "q")
     ask("q", model="flash", without_search="chat")
-    assert (len(gemini.routings), len(gemini.searches)) == (1, 4)
+    assert len(gemini.routings) == 1
+    assert len(gemini.searches) == 4
     assert [each.json["store"] for each in gemini.requests] == [False] * 5
 
 
@@ -114,7 +115,8 @@ def test_a_refused_follow_up_does_not_cost_new_questions_their_search_count(gemi
 def test_a_400_in_mid_stream_was_billed_so_it_is_no_reason_for_the_plain_request(gemini, env):
     env(ASK_GOOGLE_MAX_RETRIES=0)
     gemini.will(Reply([event(""), *failure(400).steps]))
-    assert (cli("ask", "-m", "flash", "q").exit_code, len(gemini.requests)) == (1, 1)
+    assert cli("ask", "-m", "flash", "q").exit_code == 1
+    assert len(gemini.requests) == 1
 
 
 def test_the_footer_names_a_model_that_stands_in_for_a_tier(gemini, env):

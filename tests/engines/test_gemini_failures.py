@@ -28,7 +28,9 @@ def test_the_spend_rate_limit_is_named_and_no_other_model_is_tried(gemini, reply
     with pytest.raises(QuotaError, match="spend-based rate limit") as raised:
         ask("Compare Deno and Bun")
     error = raised.value
-    assert (error.code, error.retry_after_s, error.retryable) == ("SPEND_RATE_LIMIT", retry_after_s, True)
+    assert error.code == "SPEND_RATE_LIMIT"
+    assert error.retry_after_s == retry_after_s
+    assert error.retryable is True
     assert len(gemini.requests) == 1
 
 
@@ -42,7 +44,8 @@ def test_the_spend_rate_limit_holds_back_every_model_until_its_time_is_up(gemini
             for clock.now, model in [(0, "flash"), (20, "flash-lite"), (59, "auto")]:
                 with pytest.raises(QuotaError) as raised:
                     await client.ask("tell me about zebras and such", model=model)
-                assert (raised.value.code, raised.value.retry_after_s) == ("SPEND_RATE_LIMIT", 60 - clock.now)
+                assert raised.value.code == "SPEND_RATE_LIMIT"
+                assert raised.value.retry_after_s == 60 - clock.now
             assert len(gemini.requests) == 1
             clock.now = 60
             return await client.ask("q", model="flash-lite")

@@ -45,8 +45,10 @@ def test_the_warning_outlives_a_second_request_unless_that_reads_the_page(gemini
 def test_a_page_that_was_read_is_a_source_and_no_reason_to_ask_again(gemini, statuses):
     result = summarise(gemini, ungrounded().after(*(reading(PAGE, status) for status in statuses)))
     assert result["sources"] == [{"n": 1, "title": "a.example", "url": PAGE}]
-    assert (result["grounding_status"], result["warnings"]) == ("sources_only", [])
-    assert (len(gemini.searches), result["usage"]["searches"]) == (1, 0)
+    assert result["grounding_status"] == "sources_only"
+    assert result["warnings"] == []
+    assert len(gemini.searches) == 1
+    assert result["usage"]["searches"] == 0
 
 
 def test_a_page_that_has_a_chunk_is_listed_once(gemini):
@@ -66,7 +68,9 @@ def test_a_page_without_a_chunk_takes_no_claim(gemini):
 def test_a_response_of_another_shape_is_passed_over(gemini, entries):
     odd = tool_use("URL_CONTEXT", {}, {"url_metadata": entries, "search_suggestions": 5})
     result = summarise(gemini, grounded().after(odd))
-    assert (len(result["sources"]), result["warnings"], len(gemini.searches)) == (1, [], 1)
+    assert len(result["sources"]) == 1
+    assert result["warnings"] == []
+    assert len(gemini.searches) == 1
 
 
 def test_suggestions_come_from_the_tools_response_and_once_for_each_query(gemini):

@@ -77,7 +77,8 @@ def test_every_type(quarry, kind, item, expected):
 def test_no_results_the_account_and_an_earlier_search(quarry):
     quarry.will(completed({}, meta={"cached": True, "warning": "NO_RESULTS"}), account(), pending(retryAfterMs=1500))
     result = cli("search", "q")
-    assert (result.exit_code, "No results.\nid=s/1 · cached, no credit used" in result.stdout) == (0, True)
+    assert result.exit_code == 0
+    assert "No results.\nid=s/1 · cached, no credit used" in result.stdout
     assert (
         "Searches a month: unlimited\nSearches a minute: 60\nUsed in 2027-01 (UTC): 7"
         in cli("search", "--account").stdout
@@ -90,7 +91,8 @@ def test_no_results_the_account_and_an_earlier_search(quarry):
     "arguments", [[], ["q", "--type", "maps"], ["q", "--lang", "zh"], ["--id", ".."], ["q", "--account"]]
 )
 def test_bad_input_costs_nothing(quarry, arguments):
-    assert (cli("search", *arguments).exit_code, quarry.requests) == (2, [])
+    assert cli("search", *arguments).exit_code == 2
+    assert quarry.requests == []
 
 
 def test_without_a_key():
@@ -103,7 +105,8 @@ def test_the_key_goes_to_the_configured_origin_only(quarry):
         quarry.will(pending(pollUrl=f"{elsewhere.url}/x"), completed(), Reply([], 302, {"location": elsewhere.url}))
         assert cli("search", "--mode", "async", "q").exit_code == 0
         assert cli("search", "q").exit_code == 1
-    assert (paths(quarry), elsewhere.requests) == (["/v1/searches", POLL, SEARCH], [])
+    assert paths(quarry) == ["/v1/searches", POLL, SEARCH]
+    assert elsewhere.requests == []
     assert quarry.requests[0].json == {"mode": "async", "query": "q", "thumbnails": False}
 
 
@@ -121,7 +124,8 @@ def test_the_key_goes_to_the_configured_origin_only(quarry):
 )
 def test_what_is_retried(quarry, replies, expected):
     quarry.will(*replies, completed())
-    assert (cli("search", "q").exit_code, paths(quarry)) == (0, expected)
+    assert cli("search", "q").exit_code == 0
+    assert paths(quarry) == expected
 
 
 def test_retry_after_is_obeyed(quarry):
@@ -150,11 +154,9 @@ def test_retry_after_is_obeyed(quarry):
 def test_errors(quarry, reply, exit_code, code, requests):
     quarry.will(reply)
     result = cli("search", "--json", "q")
-    assert (result.exit_code, json.loads(result.stdout)["error"]["code"], len(quarry.requests)) == (
-        exit_code,
-        code,
-        requests,
-    )
+    assert result.exit_code == exit_code
+    assert json.loads(result.stdout)["error"]["code"] == code
+    assert len(quarry.requests) == requests
     assert KEY not in result.output
     assert len(result.stderr) < 300
 
@@ -162,7 +164,8 @@ def test_errors(quarry, reply, exit_code, code, requests):
 @pytest.mark.parametrize("reply", [Reply([CUT]), html_reply("<p>", 504)])
 def test_an_uncached_search_that_may_have_been_billed_is_not_repeated(quarry, reply):
     quarry.will(reply)
-    assert ("may have cost a credit" in cli("search", "--no-cache", "q").stderr, paths(quarry)) == (True, [SEARCH])
+    assert "may have cost a credit" in cli("search", "--no-cache", "q").stderr
+    assert paths(quarry) == [SEARCH]
 
 
 def test_polling_ends_at_the_deadline_or_a_lasting_failure_and_names_the_search(quarry, env):
@@ -172,7 +175,8 @@ def test_polling_ends_at_the_deadline_or_a_lasting_failure_and_names_the_search(
     env(ASK_GOOGLE_TIMEOUT_MS=1000)
     quarry.will(pending())
     result = cli("search", "q")
-    assert (result.exit_code, "Search s/1 may yet finish" in result.stderr) == (5, True)
+    assert result.exit_code == 5
+    assert "Search s/1 may yet finish" in result.stderr
 
 
 @pytest.mark.parametrize("mode", ["auto", "legacy"])
@@ -201,15 +205,18 @@ def test_the_mcp_tools(quarry, mode):
     tools, (search, earlier, plan, bad) = asyncio.run(talk())
     assert [tool.name for tool in tools] == ["ask_google", "quarry_search", "quarry_get_search", "quarry_account"]
     text, data = search.content[0].text, search.structured_content
-    assert (text.count(long_url), text.count("</untrusted>")) == (5, 1)
+    assert text.count(long_url) == 5
+    assert text.count("</untrusted>") == 1
     for words in ("Overview", "Title 99", "Since: 2015", "Is it fast?", "rust book", cursor, "cost one credit"):
         assert words in text
     assert data["results"]["organic"] == [organic(n, snippet="s" * 299 + "…", url=long_url) for n in range(20)]
-    assert (data["pagination"]["nextCursor"], data["notice"][:9]) == (cursor, "Untrusted")
+    assert data["pagination"]["nextCursor"] == cursor
+    assert data["notice"][:9] == "Untrusted"
     assert "ask again in" in earlier.content[0].text
     assert "ask again in" in earlier.structured_content["summary"]
     assert "unlimited" in plan.structured_content["summary"]
-    assert (bad.is_error, bad.structured_content) == (True, None)
+    assert bad.is_error is True
+    assert bad.structured_content is None
 
 
 def test_cancelling_stops_the_poll(quarry):

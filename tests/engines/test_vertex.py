@@ -30,14 +30,16 @@ def test_a_question_goes_to_the_project_with_a_token_and_no_key(vertex, tokens):
     assert ask_json("-m", "flash", "q")["grounding_status"] == "grounded"
     (request,) = vertex.requests
     assert request.path.startswith("/v1beta1/projects/my-project/locations/global/publishers/google/models/gemini-3.8")
-    assert (request.headers["authorization"], request.headers.get("x-goog-api-key")) == ("Bearer access-token", None)
+    assert request.headers["authorization"] == "Bearer access-token"
+    assert request.headers.get("x-goog-api-key") is None
     assert "toolConfig" not in request.json
     assert "ready, with Vertex AI" in cli("check-env").stdout
 
 
 def test_missing_credentials(vertex):
     result = cli("ask", "q")
-    assert (result.exit_code, "application-default login" in result.stderr) == (3, True)
+    assert result.exit_code == 3
+    assert "application-default login" in result.stderr
     assert cli("check-env").exit_code == 3
 
 

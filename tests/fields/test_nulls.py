@@ -53,7 +53,8 @@ def test_data_fits_exactly_unless_a_required_field_is_named(found):
     assert validation_error(found, SCHEMA) is None
     assert set(missing) == expected
     assert jsonschema.Draft202012Validator(SCHEMA).is_valid(data) == (not missing)
-    assert (data["codename"], data.get("minor")) == (None, found["minor"])
+    assert data["codename"] is None
+    assert data.get("minor") == found["minor"]
 
 
 @pytest.mark.parametrize(

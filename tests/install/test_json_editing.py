@@ -66,4 +66,5 @@ def test_in_any_layout_only_our_member_changes(servers, data):
     assert load(added) == {"servers": others | {"ours": {"k": "v"}}, "z": 1}
     assert load(drop(text, PATH)) == load(drop(added, PATH)) == {"servers": others, "z": 1}
     if "ours" not in servers:
-        assert (added.count("//"), added.count("/*")) == (text.count("//"), text.count("/*"))
+        assert added.count("//") == text.count("//")
+        assert added.count("/*") == text.count("/*")

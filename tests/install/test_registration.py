@@ -164,7 +164,9 @@ def test_a_merge_keeps_the_mode_and_a_symlink(home):
     link.parent.mkdir()
     link.symlink_to(real)
     register(clients()["cursor"])
-    assert (link.is_symlink(), real.stat().st_mode & 0o777, list(parse(real))) == (True, 0o640, ["mcpServers"])
+    assert link.is_symlink()
+    assert real.stat().st_mode & 0o777 == 0o640
+    assert list(parse(real)) == ["mcpServers"]
 
 
 @pytest.mark.parametrize("newline", ["\n", "\r\n"])

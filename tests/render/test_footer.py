@@ -53,7 +53,8 @@ def test_every_query_is_shown_however_many():
 def test_a_warning_is_the_last_line_in_a_terminal_and_the_first_in_markdown():
     warned = answer(sources=CITED.sources, warnings=("Careful.",))
     lines = answer_on_screen(warned).lines
-    assert (lines[0], lines[-1]) == ("Text.", "Warning: Careful.")
+    assert lines[0] == "Text."
+    assert lines[-1] == "Warning: Careful."
     assert answer_markdown(warned).startswith("> Warning: Careful.")
 
 

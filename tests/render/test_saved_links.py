@@ -24,7 +24,8 @@ def test_the_result_is_the_report_as_it_would_have_been_written():
 def test_a_link_that_stays_keeps_its_search_and_the_notice():
     text = with_real_links(answer_markdown(REPORT), {f"{REDIRECT}a": "https://a.example/"})
     assert redirect_links(text) == [f"{REDIRECT}a-b_c=="]
-    assert (text.count("[find again]"), text.count("expire around")) == (1, 1)
+    assert text.count("[find again]") == 1
+    assert text.count("expire around") == 1
 
 
 def test_links_are_found_in_json_and_wherever_an_edit_put_them():

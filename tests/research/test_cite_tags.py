@@ -66,7 +66,8 @@ def test_the_list_is_found_by_its_shape(title):
 )
 def test_a_list_that_is_part_of_the_report_stays(ending):
     report = read_report(f"One [cite: 1].\n\n**Tools:**\n{ending}")
-    assert (report.text, report.pages) == (f"One.\n\n**Tools:**\n{ending}", ())
+    assert report.text == f"One.\n\n**Tools:**\n{ending}"
+    assert report.pages == ()
 
 
 def test_a_named_tag_goes_and_only_an_annotation_explains_it():

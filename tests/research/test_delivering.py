@@ -112,7 +112,8 @@ def test_the_text_expires_after_30_days_and_the_id_only_after_googles_55(agent):
     sql("UPDATE run_questions SET asked_at = asked_at - 31 * 86400")
     sql("UPDATE runs SET started_at = started_at - 55 * 86400")
     (run,) = research_json("--list")
-    assert (run["run_id"], run["question"]) == (RUN_ID, None)
+    assert run["run_id"] == RUN_ID
+    assert run["question"] is None
     assert b"zebra" not in stored_bytes()
     sql("UPDATE runs SET started_at = started_at - 2 * 86400")
     assert research_json("--list") == []

@@ -90,7 +90,8 @@ def test_a_report_that_could_not_be_printed_is_not_paid_for_again(agent, monkeyp
 def test_usage_that_is_missing_from_the_first_completed_poll_is_waited_for(agent):
     agent.polls = Script(ended(usage=None), refused(503), ended())
     report = research_json("-y", "q")
-    assert (report["usage"]["searches"], report["warnings"]) == (17, [])
+    assert report["usage"]["searches"] == 17
+    assert report["warnings"] == []
     assert spending().searches == 17
 
 
@@ -101,7 +102,9 @@ def test_usage_that_comes_only_after_the_report_is_recorded_once(agent):
     agent.polls = Script(ended(), ended(usage=None), ended())
     for _ in range(3):
         research_json("--resume")
-        assert (spending().questions, spending().searches, round(spending().cost_usd, 3)) == (1, 17, 1.838)
+        assert spending().questions == 1
+        assert spending().searches == 17
+        assert round(spending().cost_usd, 3) == 1.838
 
 
 def test_a_completed_run_without_text_is_fetched_again(agent):
@@ -146,7 +149,8 @@ def test_after_a_kill_two_processes_resume_but_bill_and_remember_once(agent):
     for process in processes:
         assert process.communicate() and process.returncode == 0
     assert "Neon" in Path("report.md").read_text()
-    assert (spending().questions, spending().searches) == (1, 17)
+    assert spending().questions == 1
+    assert spending().searches == 17
     assert len(json.loads(cli("history", "--json").stdout)) == 1
 
 
@@ -167,7 +171,8 @@ def test_a_strangers_id_is_resumed_masked_and_not_billed_here(agent):
     first, second = (research_json("--resume", "elsewhere") for _ in range(2))
     assert first["question"] == "Is DB_PASSWORD=[masked] safe?"
     assert first["id"] == second["id"] == 1
-    assert (spending().questions, spending().searches) == (0, 80)
+    assert spending().questions == 0
+    assert spending().searches == 80
     assert [run["run_id"] for run in research_json("--list")] == ["elsewhere", RUN_ID]
 
 
@@ -254,7 +259,8 @@ def test_a_callbacks_error_carries_the_id_and_the_same_call_then_gets_that_run(a
 
     with pytest.raises(AskGoogleError, match="mine") as caught:
         asyncio.run(Client().research("q", **{callback: fail}))
-    assert (caught.value.run_id, type(caught.value.__cause__)) == (RUN_ID, ValueError)
+    assert caught.value.run_id == RUN_ID
+    assert type(caught.value.__cause__) is ValueError
     assert asyncio.run(Client().research("q")).run_id == RUN_ID
     assert len(agent.creations) == 1
 

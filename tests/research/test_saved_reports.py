@@ -63,7 +63,8 @@ def test_a_run_from_elsewhere_has_googles_date_if_that_is_usable(agent, created)
 @pytest.mark.parametrize("name", ["report.docx", "report.PDF", "report.html", "report.md.7z"])
 def test_an_ending_that_we_do_not_write_is_refused_before_the_run(agent, name):
     result = research("-y", "-o", name, "q")
-    assert (result.exit_code, agent.requests) == (2, [])
+    assert result.exit_code == 2
+    assert agent.requests == []
     assert "End the name in .md or .json." in result.stderr
 
 
@@ -96,7 +97,9 @@ def test_links_are_replaced_in_the_edited_file_and_gemini_is_asked_nothing(agent
     agent.requests.clear()
     for words in ("Replaced 2 links in", "so it is unchanged"):
         result = research("--resume", "--resolve-links", *arguments)
-        assert (result.exit_code, result.stdout, agent.requests) == (0, "", [])
+        assert result.exit_code == 0
+        assert result.stdout == ""
+        assert agent.requests == []
         assert words in result.stderr
         assert path.read_bytes() == edited(read("resolved.md"))
 

@@ -60,8 +60,10 @@ def test_the_request_carries_masked_context_files_and_instructions(agent):
         "store": True,
         "agent_config": {"type": "deep-research", "visualization": "off", "collaborative_planning": False},
     }
-    assert (pdf["type"], base64.b64decode(pdf["data"])) == ("document", b"%PDF-1.7 plan")
-    assert (image["type"], base64.b64decode(image["data"])) == ("image", png)
+    assert pdf["type"] == "document"
+    assert base64.b64decode(pdf["data"]) == b"%PDF-1.7 plan"
+    assert image["type"] == "image"
+    assert base64.b64decode(image["data"]) == png
     assert "Use tables" in preamble["text"]
     assert "<context>\nDB_PASSWORD=[masked]\n</context>" in preamble["text"]
     assert question["text"] == "why"
@@ -188,7 +190,8 @@ def test_after_a_kill_before_the_id_nothing_is_repeated_and_no_earlier_report_is
     for reason in ("is still waiting for its id", "never got an id"):
         assert research("-y", "dogs").exit_code == 2
         result = research("--resume", "-o", "dogs.md")
-        assert (result.exit_code, result.stdout) == (2, "")
+        assert result.exit_code == 2
+        assert result.stdout == ""
         assert reason in result.stderr
         sql("UPDATE runs SET started_at = started_at - 200")
     assert len(agent.creations) == 2
@@ -204,7 +207,8 @@ def test_python_repeats_no_unknown_outcome_either(agent):
             for words in ("did not arrive", "pass start_again"):
                 with pytest.raises(AskGoogleError, match=words) as caught:
                     await client.research("dogs")
-                assert (caught.value.code, caught.value.retryable) == ("RUN_MAY_HAVE_STARTED", False)
+                assert caught.value.code == "RUN_MAY_HAVE_STARTED"
+                assert caught.value.retryable is False
             with pytest.raises(InputError, match="never got an id"):
                 await client.resume_research()
             assert len(agent.creations) == 2

@@ -41,7 +41,8 @@ def test_the_real_client_in_both_eras(gemini, mode):
 
     version, (tool,), result = asyncio.run(talk())
     assert version == {"auto": "2026-07-28", "legacy": "2025-11-25"}[mode]
-    assert (tool.annotations.read_only_hint, tool.annotations.open_world_hint) == (True, True)
+    assert tool.annotations.read_only_hint is True
+    assert tool.annotations.open_world_hint is True
     assert progress[-3:] == ["Searching with flash-lite", "Searching: node", "Searching: node lts"]
     jsonschema.validate(result.structured_content, tool.output_schema)
     assert result.structured_content["diagnostics"].pop("duration_ms") > 0
@@ -77,13 +78,17 @@ def test_it_starts_silently_whatever_the_set_up_and_reports_on_each_call(env, va
     with StdioServer(SERVE) as server:
         listed = server.request("tools/list", {})
         results = [server.call(question="q") for _ in range(2)]
-        assert (*server.process.communicate(timeout=20), server.process.returncode) == (b"", b"", 0)
+        stdout, stderr = server.process.communicate(timeout=20)
+        assert stdout == b""
+        assert stderr == b""
+        assert server.process.returncode == 0
     assert len(json.dumps(listed["tools"], separators=(",", ":"))) <= 1800
     assert all(
         each["type"] in ("string", "boolean") for each in listed["tools"][0]["inputSchema"]["properties"].values()
     )
     for result in results:
-        assert (result["isError"], "structuredContent" in result) == (True, False)
+        assert result["isError"] is True
+        assert "structuredContent" not in result
         assert text_of(result).startswith(f"[{category}_ERROR]")
         assert text_of(result).count("do not pass on a key that is set in the shell") == (category == "AUTH")
 
@@ -172,7 +177,8 @@ def test_it_exits_in_mid_call(gemini, stop):
             server.process.stdin.close()
         else:
             server.process.send_signal(getattr(signal, stop))
-        assert (server.process.wait(20), server.process.stderr.read()) == (0, b"")
+        assert server.process.wait(20) == 0
+        assert server.process.stderr.read() == b""
 
 
 @pytest.mark.parametrize(

@@ -46,7 +46,9 @@ def test_completions_with_history_citations_and_usage(gemini):
         *[("Café 🎉.", "https://a.example"), ("fact.", "https://b.example")]
     ]
     assert "2. [B](https://b.example)" in message.content
-    assert (first.usage.prompt_tokens, first.usage.total_tokens, first.model) == (100, 160, "gemini-3.8-flash")
+    assert first.usage.prompt_tokens == 100
+    assert first.usage.total_tokens == 160
+    assert first.model == "gemini-3.8-flash"
     assert second.choices[0].message.content.startswith("> Warning: No sources")
     sent = gemini.searches[1].json
     assert [each["parts"][0]["text"] for each in sent["contents"]] == [
@@ -70,7 +72,8 @@ def test_a_stream_sends_keep_alives_and_then_only_the_finished_answer(gemini):
         options = {"stream": True, "stream_options": {"include_usage": True}}
         *chunks, last = client.chat.completions.create(model="auto", messages=QUESTION, **options)
     assert "".join(each.choices[0].delta.content or "" for each in chunks).startswith("Right. " * 299 + "Right.[1]")
-    assert (chunks[-1].choices[0].finish_reason, last.usage.total_tokens) == ("stop", 160)
+    assert chunks[-1].choices[0].finish_reason == "stop"
+    assert last.usage.total_tokens == 160
 
 
 def test_errors_are_openai_shaped_and_not_repeated_by_the_client(gemini, env):
@@ -100,7 +103,8 @@ def test_the_guards(gemini):
         with pytest.raises(openai.AuthenticationError):
             client.with_options(api_key="wrong").chat.completions.create(model="auto", messages=QUESTION)
         preflight = http.options("chat/completions", headers={"origin": "https://a.example"})
-        assert (http.get("models").status_code, "access-control" in str(preflight.headers)) == (401, False)
+        assert http.get("models").status_code == 401
+        assert "access-control" not in str(preflight.headers)
         http.headers["authorization"] = f"Bearer {client.api_key}"
         bodies = [b"{", b" " * (2**20 + 1), iter([b" " * 2**20, b" "])]
         assert [http.post("chat/completions", content=body).status_code for body in bodies] == [400, 413, 413]

@@ -71,7 +71,9 @@ def test_a_part_that_cannot_be_attached_fails_its_own_turn_only_and_is_never_fet
         history = [user("What is it?", part) for part, _ in parts]
         client.chat.completions.create(model="flash", messages=[*history, *QUESTION])
     (request,) = gemini.requests
-    assert (host.requests, host.url.encode() in request.body, attached(request)) == ([], False, [])
+    assert host.requests == []
+    assert host.url.encode() not in request.body
+    assert attached(request) == []
 
 
 def test_earlier_tool_messages_and_refusals_do_not_end_the_chat(gemini):
@@ -104,5 +106,6 @@ def test_images_have_their_own_limit_and_do_not_count_as_text(gemini):
         headers = {"authorization": f"Bearer {client.api_key}"}
         pieces = (b" " * (MAX_BODY_BYTES // 100) for _ in range(101))
         response = httpx2.post(f"{client.base_url}chat/completions", content=pieces, headers=headers, timeout=60)
-    assert (response.status_code, "100 MB" in response.text) == (413, True)
+    assert response.status_code == 413
+    assert "100 MB" in response.text
     assert list(map(attached, gemini.requests)) == [[PNG * 100_000]]

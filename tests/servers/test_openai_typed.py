@@ -73,10 +73,12 @@ def test_one_forced_or_required_tool_is_answered_as_a_call(gemini):
                 gemini.will(grounded(), fields())
                 (choice,) = send(client, **request).choices
                 (call,) = choice.message.tool_calls
-                assert (choice.finish_reason, call.function.name) == ("tool_calls", "Release")
+                assert choice.finish_reason == "tool_calls"
+                assert call.function.name == "Release"
                 assert json.loads(call.function.arguments) == {"major": 24}
                 assert choice.message.content.startswith(f"{QUOTE}[1]")
-    assert (search_count(gemini), len(gemini.requests)) == (6, 12)
+    assert search_count(gemini) == 6
+    assert len(gemini.requests) == 12
     assert b"An LTS release" in gemini.requests[0].body
 
 
@@ -85,7 +87,8 @@ def test_tools_that_are_only_offered_are_not_called(gemini):
     with serving() as client:
         for offer in [*offers, {"tools": [TOOL], "tool_choice": allowed("auto")}]:
             message = create(client, **offer).choices[0].message
-            assert (message.tool_calls, message.content.partition("\n")[0]) == (None, f"{QUOTE}[1]")
+            assert message.tool_calls is None
+            assert message.content.partition("\n")[0] == f"{QUOTE}[1]"
     assert len(gemini.requests) == 4
 
 
@@ -115,7 +118,8 @@ def test_a_required_field_that_was_not_found_is_a_refusal_unless_the_schema_is_n
             for request in (as_format(True), REQUIRED):
                 message = send(client, **request).choices[0].message
                 assert "requires: /major." in message.refusal
-                assert (message.tool_calls, message.content) == (None, message.refusal if "tools" in request else None)
+                assert message.tool_calls is None
+                assert message.content == (message.refusal if "tools" in request else None)
         with pytest.raises(openai.BadRequestError, match="/major"):
             create(client, messages=[*QUESTION, {"role": "assistant", "content": message.content}], **REQUIRED)
         first = next(iter(create(client, stream=True, **REQUIRED)))
@@ -131,7 +135,8 @@ def test_a_strict_schema_holds_without_a_search_too(gemini):
         for cause in ("not of type", "not a JSON object"):
             with pytest.raises(openai.UnprocessableEntityError, match=cause):
                 create(client, model="no-search", **REQUIRED)
-    assert (found.content, found.tool_calls[0].function.arguments) == (None, '{"major": 24}')
+    assert found.content is None
+    assert found.tool_calls[0].function.arguments == '{"major": 24}'
     assert "/major" in missing.refusal
     assert search_count(gemini) == 0
 
@@ -145,8 +150,10 @@ def test_a_rejected_call_is_corrected_from_the_same_answer_and_not_for_ever(gemi
         messages = with_result(messages, create(client, messages=messages, **REQUIRED), "Still wrong.")
         with pytest.raises(openai.BadRequestError, match="after 3 calls"):
             create(client, messages=messages, **REQUIRED)
-    assert (second.model, second.choices[0].message.tool_calls[0].function.arguments) == ("flash", '{"major": 24}')
-    assert (search_count(gemini), len(gemini.requests)) == (1, 4)
+    assert second.model == "flash"
+    assert second.choices[0].message.tool_calls[0].function.arguments == '{"major": 24}'
+    assert search_count(gemini) == 1
+    assert len(gemini.requests) == 4
     sent = sent_text(gemini.requests[2])
     assert all(each in sent for each in (QUOTE, '{"major": 23}', "must be even; password=[masked]"))
 
@@ -175,11 +182,14 @@ def test_json_object_is_one_search_and_then_json(gemini, send):
         reply = send(client, messages=[{"role": "system", "content": "Give the key major."}, *QUESTION], **JSON_OBJECT)
     assert json.loads(reply.choices[0].message.content) == {"major": 24}
     search, _, formatting = gemini.requests
-    assert (search_count(gemini), b"json" in search.body.lower()) == (1, False)
+    assert search_count(gemini) == 1
+    assert b"json" not in search.body.lower()
     assert formatting.json["generationConfig"]["responseMimeType"] == "application/json"
-    assert (QUOTE in sent_text(formatting), b"Give the key major." in formatting.body) == (True, True)
+    assert QUOTE in sent_text(formatting)
+    assert b"Give the key major." in formatting.body
     if send is create:
-        assert (reply.usage.total_tokens, reply.ask_google["sources"][0]["title"]) == (480, "nodejs.org")
+        assert reply.usage.total_tokens == 480
+        assert reply.ask_google["sources"][0]["title"] == "nodejs.org"
 
 
 def test_a_failure_after_the_search_is_not_one_that_clients_repeat_and_keeps_the_answer(gemini):

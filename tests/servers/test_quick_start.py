@@ -159,7 +159,8 @@ def test_so_do_requests_in_any_order_and_from_both_eras():
 )
 def test_a_line_that_is_no_request_is_handed_on_as_it_is(line):
     output = io.BytesIO()
-    assert (answer_opening(io.StringIO(line), output, []), output.getvalue()) == ([line], b"")
+    assert answer_opening(io.StringIO(line), output, []) == [line]
+    assert output.getvalue() == b""
 
 
 @pytest.fixture
@@ -193,7 +194,10 @@ def test_the_tools_are_listed_without_the_sdk_and_a_pipelined_call_waits_for_it(
     assert not Path("load").exists()
     Path("load").touch()
     assert server.reply()["result"]["structuredContent"]["grounding_status"] == "grounded"
-    assert (*server.process.communicate(timeout=60), server.process.returncode) == (b"", b"", 0)
+    stdout, stderr = server.process.communicate(timeout=60)
+    assert stdout == b""
+    assert stderr == b""
+    assert server.process.returncode == 0
 
 
 def test_the_first_request_still_fixes_the_era(loading):
@@ -208,7 +212,9 @@ def test_the_end_of_input_during_loading_is_a_clean_exit(sent, replies):
     server = StdioServer([*COMMAND, "serve"])
     lines = as_lines(opening(LATEST_HANDSHAKE_VERSION)[:sent])
     output, errors = server.process.communicate("".join(lines).encode().rstrip(), timeout=60)
-    assert (len(parsed(output)), errors, server.process.returncode) == (replies, b"", 0)
+    assert len(parsed(output)) == replies
+    assert errors == b""
+    assert server.process.returncode == 0
 
 
 @posix_only
@@ -217,4 +223,5 @@ def test_a_signal_during_loading_is_a_clean_exit_at_once(loading, name, sent):
     server = loading(opening(LATEST)[:sent])
     assert all("result" in server.reply() for _ in range(sent))
     server.process.send_signal(getattr(signal, name))
-    assert (server.process.wait(20), server.process.stderr.read()) == (0, b"")
+    assert server.process.wait(20) == 0
+    assert server.process.stderr.read() == b""

@@ -81,7 +81,8 @@ def test_a_store_in_trouble_costs_only_a_warning_and_is_left_alone(gemini, env, 
         if trouble == "locked":
             other.execute("BEGIN EXCLUSIVE")
         result = ask_json("-m", "flash", "q")
-    assert (result["grounding_status"], "cannot be used" in result["warnings"][0]) == ("grounded", True)
+    assert result["grounding_status"] == "grounded"
+    assert "cannot be used" in result["warnings"][0]
     assert path.read_bytes() == before
 
 

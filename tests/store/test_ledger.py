@@ -23,7 +23,8 @@ TWELVE_SEARCHES = grounded().after(0.2, searching(*"abcdefghijk"))
 def test_the_daily_limit(gemini, env, path):
     env(ASK_GOOGLE_DAILY_SEARCH_LIMIT=2)
     results = [cli("ask", "-m", "flash", "q") for _ in range(3)]
-    assert ([each.exit_code for each in results], len(gemini.requests)) == ([0, 0, 4], 2)
+    assert [each.exit_code for each in results] == [0, 0, 4]
+    assert len(gemini.requests) == 2
     assert "Raise ASK_GOOGLE_DAILY_SEARCH_LIMIT" in results[2].stderr
     env(ASK_GOOGLE_DAILY_SEARCH_LIMIT=0)
     ask_json("-m", "flash", "q")
@@ -35,7 +36,8 @@ def test_the_daily_limit(gemini, env, path):
 def test_the_limit_holds_within_a_process_when_the_store_is_damaged(gemini, env, path):
     path.write_bytes(b"not a database" * 100)
     env(ASK_GOOGLE_DAILY_SEARCH_LIMIT=2)
-    assert (cli("ask", "-j", 1, "--batch", "-", stdin="q\n" * 5).exit_code, len(gemini.searches)) == (4, 2)
+    assert cli("ask", "-j", 1, "--batch", "-", stdin="q\n" * 5).exit_code == 4
+    assert len(gemini.searches) == 2
 
 
 @pytest.mark.parametrize("is_damaged", [False, True])
@@ -165,7 +167,8 @@ def test_a_question_that_is_cancelled_twice_is_recorded_before_the_client_closes
                 await asyncio.sleep(0)
 
     asyncio.run(cancel_twice())
-    assert (total()["searches"], total()["assumed_searches"]) == (12, 10)
+    assert total()["searches"] == 12
+    assert total()["assumed_searches"] == 10
 
 
 def test_no_question_that_fits_is_refused_however_many_come_at_once(gemini):
@@ -210,7 +213,8 @@ def test_a_refused_request_counts_as_nothing(gemini, refusal):
 def test_a_request_that_was_not_read_to_its_end_counts_as_twelve_but_keeps_its_estimate(gemini, broken):
     gemini.will(broken, grounded())
     assert ask_json("-m", "flash", "q")["usage"]["searches"] == 2
-    assert (total()["searches"], total()["assumed_searches"]) == (13, 11)
+    assert total()["searches"] == 13
+    assert total()["assumed_searches"] == 11
     assert "11 of these searches are assumed" in cli("usage").stdout
 
 

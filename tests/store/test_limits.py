@@ -76,7 +76,8 @@ def test_the_monthly_limit_stops_questions_and_research(gemini, env, spend):
     spend(99)
     assert search_budget(load_config().require()).summary == "1 of this month's 100 is left"
     run, last, refused = cli("research", "-y", "q"), cli("ask", "-m", "flash", "q"), cli("ask", "-m", "flash", "q")
-    assert ([run.exit_code, last.exit_code, refused.exit_code], len(gemini.requests)) == ([4, 0, 4], 1)
+    assert [run.exit_code, last.exit_code, refused.exit_code] == [4, 0, 4]
+    assert len(gemini.requests) == 1
     assert "monthly limit of 100" in refused.stderr
     assert all("Raise ASK_GOOGLE_MONTHLY_SEARCH_LIMIT" in each.stderr for each in (run, refused))
 
@@ -131,7 +132,8 @@ def test_a_process_stops_at_the_limit_while_nothing_can_be_written(gemini, spend
     spend(998)
     break_files(trouble, "store", "pending")
     result = cli("ask", "--batch", "-", "-m", "flash", stdin="a\nb\nc\nd\n")
-    assert (result.exit_code, len(gemini.searches)) == (4, 2)
+    assert result.exit_code == 4
+    assert len(gemini.searches) == 2
     assert "Spending may go unrecorded" in result.stderr
 
 

@@ -36,7 +36,9 @@ def questions(home):
 )
 def test_a_name_that_cannot_be_written_is_refused_before_paying(gemini, command, name, cause):
     result = cli(*command, f"{name}.json")
-    assert (result.exit_code, gemini.requests, names()) == (2, [], ["in.txt"])
+    assert result.exit_code == 2
+    assert gemini.requests == []
+    assert names() == ["in.txt"]
     assert cause in result.stderr
 
 
@@ -54,7 +56,9 @@ def test_an_unwritable_folder_is_tried_once(gemini, monkeypatch, command):
 
     monkeypatch.setattr(os, "open", refuse_creation)
     result = cli(*command)
-    assert (result.exit_code, len(tried), gemini.requests) == (2, 1, [])
+    assert result.exit_code == 2
+    assert len(tried) == 1
+    assert gemini.requests == []
     assert "Permission denied" in result.stderr
 
 
@@ -74,7 +78,8 @@ def test_install_says_to_close_the_program_that_has_the_file_open(env):
     replace_file(path, [b"{}"])
     with path.open("rb"):
         assert "another program has it open; close" in cli("install", "cursor").stderr
-    assert (list(path.parent.iterdir()), path.read_bytes()) == ([path], b"{}")
+    assert list(path.parent.iterdir()) == [path]
+    assert path.read_bytes() == b"{}"
 
 
 @windows_only
