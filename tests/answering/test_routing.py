@@ -37,6 +37,34 @@ def test_local_rules(text, tier):
     assert (pick and pick.tier) == tier
 
 
+NAME_WORDS = ["flag", "command", "option", "parameter", "argument", "annotation", "error code", "url", "syntax"]
+
+
+@pytest.mark.parametrize("word", [*NAME_WORDS, "version", "size"])
+@pytest.mark.parametrize(
+    "form",
+    [
+        "npm install returned with {} 255",
+        "sh: illegal {} -o pipefail",
+        "pass a {} to a ViewModel in Compose",
+        "Changing the {} in Gradle",
+    ],
+)
+def test_a_keyword_in_a_task_or_an_error_message_decides_nothing(form, word):
+    assert classify(Question(text=form.format(word))) is None
+
+
+@pytest.mark.parametrize("word", NAME_WORDS)
+@pytest.mark.parametrize("form", ["Which {} makes curl follow redirects?", "jq {} for raw output"])
+def test_a_question_that_plainly_asks_for_a_name_goes_to_flash_lite(form, word):
+    assert classify(Question(text=form.format(word))).tier == "flash-lite"
+
+
+@pytest.mark.parametrize("word", NAME_WORDS)
+def test_a_name_word_in_the_middle_of_a_phrase_decides_nothing(word):
+    assert classify(Question(text=f"Apache {word} redirect loop")) is None
+
+
 def test_the_rules_meet_their_targets_on_the_tuning_set():
     result = score(rows_of(QUESTIONS / "tuning.tsv"))
     assert result.decided >= 0.75
