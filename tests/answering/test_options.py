@@ -1,6 +1,7 @@
 """The table of options drives validation, what an engine must support, and a batch's rerun check."""
 
 from dataclasses import fields
+from datetime import timedelta
 
 import pytest
 
@@ -56,3 +57,9 @@ def test_a_rerun_notices_each_option_that_shapes_an_answer():
 
     unnoticed = {name for name in OPTIONS if of({name: EXAMPLES[name]}) == of({})}
     assert unnoticed == {"require_sources", "resolve_links", "timeout", "mask", "allow_long"}
+
+
+@pytest.mark.parametrize(("word", "days"), [("day", 1), ("week", 7), ("Month", 30), ("year", 365)])
+def test_since_takes_the_name_of_a_period(word, days):
+    question = Pipeline(Settings()).intake.question("news", {"since": word})
+    assert question.since == timedelta(days=days)
