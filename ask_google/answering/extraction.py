@@ -15,6 +15,10 @@ from ask_google.safety.scrubbing import Scrubber, first_few
 _MAX_LISTED = 20
 
 
+class UnusableReplyError(Exception):
+    """The model's reply does not hold the fields. The message says why, in words that can be sent back to it."""
+
+
 class Extracted(NamedTuple):
     data: Any
     quotes: dict[str, str]  # by JSON Pointer
@@ -32,21 +36,44 @@ def extraction_question(question: Question, prose: str, fault: str) -> Question:
     )
 
 
-def read_extraction(reply: str, question: Question, scrubber: Scrubber) -> Extracted | str:
-    """The fields, or what is wrong with the reply."""
+def parse_extraction(reply: str, question: Question, scrubber: Scrubber) -> Extracted:
+    """Return the values and quotes in the model's reply, or raise UnusableReplyError."""
     assert question.schema is not None
     try:
-        found = json.loads(reply)
-        data = scrubber.json(found["data"])
-        if not all(math.isfinite(value) for _, value in leaves(data) if isinstance(value, float)):
-            return "A number is not finite."
-        add_omitted_fields(data, question.schema)
-        fault = validation_error(data, question.schema) if isinstance(data, dict | list) else "data is not an object"
-    except (ValueError, LookupError, TypeError, RecursionError):
-        return "It is not a JSON object with data and evidence."
-    entries = found["evidence"] if isinstance(found.get("evidence"), list) else ()
-    quotes = {str(each.get("path")): str(each.get("quote") or "") for each in entries if isinstance(each, dict)}
-    return fault or Extracted(data, quotes)
+        document = json.loads(reply)
+        data = scrubber.json(document["data"])
+        _check_data(data, question.schema)
+    except (ValueError, LookupError, TypeError, RecursionError) as error:
+        raise UnusableReplyError("It is not a JSON object with data and evidence.") from error
+    return Extracted(data, _quotes_by_pointer(document.get("evidence")))
+
+
+def _check_data(data: object, schema: dict[str, Any]) -> None:
+    """Fill in the fields that the model may omit, and raise UnusableReplyError unless the data then fits the schema."""
+    for _, value in leaves(data):
+        if isinstance(value, float) and not math.isfinite(value):
+            raise UnusableReplyError("A number is not finite.")
+    if not isinstance(data, dict | list):
+        raise UnusableReplyError("data is not an object")
+    add_omitted_fields(data, schema)
+    if fault := validation_error(data, schema):
+        raise UnusableReplyError(fault)
+
+
+def _quotes_by_pointer(evidence: object) -> dict[str, str]:
+    """Return the quotes in the reply's `evidence`. A malformed entry only costs its value a source."""
+    if not isinstance(evidence, list):
+        return {}
+    entries = [entry for entry in evidence if isinstance(entry, dict)]
+    return {str(entry.get("path")): str(entry.get("quote") or "") for entry in entries}
+
+
+def read_extraction(reply: str, question: Question, scrubber: Scrubber) -> Extracted | str:
+    """Return the fields, or what is wrong with the reply."""
+    try:
+        return parse_extraction(reply, question, scrubber)
+    except UnusableReplyError as error:
+        return str(error)
 
 
 def with_fields(answer: CitedAnswer, extracted: Extracted, question: Question, scrubber: Scrubber) -> CitedAnswer:
