@@ -54,10 +54,12 @@ def system_instruction(question: Question) -> str:
 
 
 def _search_lines(question: Question) -> list[str]:
+    today = date.today()
     # The order to search works best first. Citation numbers are allowed: Google seems to build its metadata from them.
     lines = [
-        f"Search Google before you answer, whatever the question. Today is {date.today().isoformat()}: what you "
-        "remember is out of date, so trust what you find. Lead with the answer, in dense Markdown with exact "
+        f"Search Google before you answer, whatever the question. Today is {today.isoformat()}: what you "
+        f"remember is out of date, so trust what you find. For current facts, put {today.year} in your queries. "
+        "Prefer primary sources. Correct a false premise. Lead with the answer, in dense Markdown with exact "
         "versions, dates and names. Say what you could not confirm. Do not end with a list of sources."
     ]
     if question.since:  # Google's date filter lets older pages through
