@@ -1,4 +1,4 @@
-"""Replacing a user's file so that a crash leaves either the old one or the new, and telling files apart."""
+"""Replaces a user's file so that a crash leaves either the old one or the new, and tells files apart."""
 
 import errno
 import os
@@ -9,79 +9,153 @@ import sys
 import time
 from collections.abc import Hashable, Iterable
 from contextlib import suppress
-from itertools import count
 from pathlib import Path
 from typing import BinaryIO
 
+if sys.platform != "win32":
+    import fcntl
+
 _IS_WINDOWS = sys.platform == "win32"
-# With a colon, Windows would write to a hidden stream of another file; the names are those of devices.
-_NOT_A_WINDOWS_NAME = re.compile(r'[<>:"|?*\0-\x1f]|^(?:CON|PRN|AUX|NUL|COM[1-9]|LPT[1-9]) *(?:\.|$)', re.IGNORECASE)
-_WAITS_FOR_A_READER_S = (0.02, 0.08, 0.4)  # virus scanners and indexers open a file for a moment
+# Matches a name that Windows cannot use, such as `at 10:30.csv` or `NUL.txt`.
+_NOT_A_WINDOWS_NAME = re.compile(
+    r"""
+      [<>:"|?*\0-\x1f]                                    # with a colon, it would write a hidden stream of another file
+    | ^(?:CON|PRN|AUX|NUL|COM[1-9]|LPT[1-9])[ ]*(?:\.|$)  # the name of a device
+    """,
+    re.IGNORECASE | re.VERBOSE,
+)
+# On Windows, virus scanners and indexers hold a file open for a moment, and it cannot be replaced meanwhile.
+_WAITS_FOR_A_READER_S = (0.02, 0.08, 0.4)
+_OWNER_ONLY = 0o600
+_RANDOM_BYTES_IN_NAME = 4
 
 
 def replace_file(path: Path, content: Iterable[bytes], *, private: bool = False) -> None:
-    """Keeps a symlink to the file, and its mode unless `private`. A new file is always private."""
+    """Write the content to a temporary file, and then move that over `path`.
+
+    A symlink to the file keeps working. An existing file keeps its mode, unless `private` is set. A new file is
+    always private. The temporary files of earlier writers that were killed are removed.
+    """
     target = path.resolve()
     target.parent.mkdir(parents=True, exist_ok=True)
-    file = _create_beside(target)
+    remove_leftovers(target)
+    file = _create_locked_beside(target)
     temporary = Path(file.name)
     try:
         with file:
             file.writelines(content)
             file.flush()
             os.fsync(file.fileno())
-        if target.exists() and not private:
-            shutil.copymode(target, temporary)
-        _move(temporary, target)
+            if target.exists() and not private:
+                shutil.copymode(target, temporary)
+            if _IS_WINDOWS:
+                file.close()  # Windows cannot move an open file. Elsewhere it stays open, and so locked.
+            _move(temporary, target)
     finally:
         temporary.unlink(missing_ok=True)
 
 
+def remove_leftovers(path: Path) -> None:
+    """Remove the temporary files that `replace_file` left beside `path` when its process was killed.
+
+    The file of a writer that is still running stays, and so does any that cannot be removed. No error is raised.
+    """
+    with suppress(OSError):
+        target = path.resolve()
+        temporary_name = re.compile(re.escape(_temporary_prefix(target)) + "[0-9a-f]+")
+        for sibling in target.parent.iterdir():
+            if temporary_name.fullmatch(sibling.name):
+                with suppress(OSError):
+                    _remove_unless_in_use(sibling)
+
+
 def check_replaceable(path: Path) -> None:
-    """Raises the OSError that `replace_file` would, as far as can be told now. The folder must exist."""
+    """Raise the OSError that `replace_file` would, as far as that can be told now. The folder must exist."""
     file = _create_beside(path.resolve())
     file.close()
-    Path(file.name).unlink()
+    Path(file.name).unlink(missing_ok=True)
 
 
 def unused_path(path: Path, label: str = "") -> Path:
-    """With the label `.more`, `out.more.csv` and then `out.more-2.csv`."""
-    names = (path.with_stem(f"{path.stem}{label}{f'-{number}' if number > 1 else ''}") for number in count(1))
-    return next(name for name in names if not name.exists())
+    """Return a path like this one that no file has. The label `.new` gives `out.new.csv`, then `out.new-2.csv`."""
+    candidate = path.with_stem(f"{path.stem}{label}")
+    number = 1
+    while candidate.exists():
+        number += 1
+        candidate = path.with_stem(f"{path.stem}{label}-{number}")
+    return candidate
 
 
 def file_identity(path: Path) -> Hashable:
-    """Equal for every spelling of one file, whether or not its file system ignores case."""
+    """Return a value that is equal for every spelling of one file, whether or not its file system ignores case."""
     with suppress(OSError):
         status = path.stat()
-        if stat.S_ISREG(status.st_mode) and status.st_ino:  # some network drives number no files
+        # Some network drives give every file the number 0.
+        if stat.S_ISREG(status.st_mode) and status.st_ino:
             return status.st_dev, status.st_ino
     return path.absolute()
 
 
+def _temporary_prefix(target: Path) -> str:
+    # Our own name is in it, so that a user's backup such as `.out.csv.20260101` is never taken for a leftover.
+    return f".{target.name}.ask-google-"
+
+
 def _create_beside(target: Path) -> BinaryIO:
-    """On Windows before Python 3.13, `tempfile` tries an unwritable folder two billion times."""
+    """Create and open a private temporary file in the target's folder."""
     if _IS_WINDOWS and _NOT_A_WINDOWS_NAME.search(target.name):
         raise OSError(errno.EINVAL, 'Windows allows neither < > : " | ? * nor a device such as NUL as a name')
     if _IS_WINDOWS and target.exists() and not os.access(target, os.W_OK):
         raise PermissionError(errno.EACCES, "it is read-only")
-    temporary = target.with_name(f".{target.name}.{os.urandom(4).hex()}")
+    # `tempfile` would try an unwritable folder two billion times, on Windows before Python 3.13.
+    temporary = target.with_name(_temporary_prefix(target) + os.urandom(_RANDOM_BYTES_IN_NAME).hex())
     try:
-        return open(temporary, "xb", opener=lambda name, flags: os.open(name, flags, 0o600))
+        return open(temporary, "xb", opener=_open_privately)
     except OSError as error:
         if _IS_WINDOWS and error.errno in (errno.ENOENT, errno.EINVAL) and target.parent.is_dir():
             raise OSError(errno.ENAMETOOLONG, "its name or path is too long") from error
         raise
 
 
+def _open_privately(name: str, flags: int) -> int:
+    return os.open(name, flags, _OWNER_ONLY)
+
+
+def _create_locked_beside(target: Path) -> BinaryIO:
+    """Create a temporary file that `remove_leftovers` leaves alone for as long as it is open."""
+    while True:
+        file = _create_beside(target)
+        if sys.platform != "win32":
+            # Where the file system has no locks, `remove_leftovers` gets none either, and removes nothing.
+            with suppress(OSError):
+                fcntl.flock(file, fcntl.LOCK_EX)
+        if Path(file.name).exists():
+            return file
+        # Another writer removed it in the moment before it was locked.
+        file.close()
+
+
+def _remove_unless_in_use(temporary: Path) -> None:
+    """Remove a temporary file, or raise OSError if its writer still has it open."""
+    if not stat.S_ISREG(temporary.lstat().st_mode):
+        return
+    if sys.platform == "win32":
+        temporary.unlink()  # Windows refuses this while the file is open.
+    else:
+        with temporary.open("rb") as file:
+            fcntl.flock(file, fcntl.LOCK_SH | fcntl.LOCK_NB)
+            temporary.unlink()
+
+
 def _move(temporary: Path, target: Path) -> None:
-    for wait_s in (*_WAITS_FOR_A_READER_S, None):
+    waits_s = list(_WAITS_FOR_A_READER_S)
+    while True:
         try:
             temporary.replace(target)
             return
         except PermissionError as error:
             if not _IS_WINDOWS or target.is_dir():
                 raise
-            if wait_s is None:
+            if not waits_s:
                 raise PermissionError(errno.EACCES, "another program has it open; close that one first") from error
-            time.sleep(wait_s)
+            time.sleep(waits_s.pop(0))

@@ -1,14 +1,16 @@
 import os
 import stat
+import subprocess
 import sys
 import tempfile
 import time
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
 
 from ask_google.install.catalog import clients
-from ask_google.system.files import replace_file
+from ask_google.system.files import remove_leftovers, replace_file
 from tests.conftest import KEY, ask_json, cli, sent_text
 
 windows_only = pytest.mark.skipif(sys.platform != "win32", reason="other systems allow it")
@@ -66,8 +68,8 @@ def test_a_file_is_sent_once_however_it_is_spelled(gemini):
     Path("src").mkdir()
     Path("src/a.py").write_text("only once", encoding="utf-8")
     spellings = ["src/*", "src/a.py", "./src/../src/a.py", str(Path("src/a.py").absolute())]
-    spellings += [each for each in ("SRC/A.PY", "src\\a.py") if Path(each).exists()]
-    assert cli("ask", "why?", *(f"--file={each}" for each in spellings)).exit_code == 0
+    spellings += [spelling for spelling in ("SRC/A.PY", "src\\a.py") if Path(spelling).exists()]
+    assert cli("ask", "why?", *(f"--file={spelling}" for spelling in spellings)).exit_code == 0
     assert sent_text(gemini.searches[-1]).count("only once") == 1
 
 
@@ -104,3 +106,71 @@ def test_a_question_needs_no_temporary_folder(gemini, monkeypatch):
 
     monkeypatch.setattr(tempfile, "gettempdir", none_usable)
     assert ask_json("-m", "flash", "q")["warnings"] == []
+
+
+DIES_WHILE_WRITING = """
+import os, pathlib
+from ask_google.system.files import replace_file
+
+def content():
+    yield b"half"
+    os._exit(9)
+
+replace_file(pathlib.Path("in.txt"), content())
+"""
+
+
+def leave_a_temporary_file():
+    before = set(names())
+    assert subprocess.run([sys.executable, "-c", DIES_WHILE_WRITING]).returncode == 9
+    (leftover,) = set(names()) - before
+    return leftover
+
+
+def test_a_killed_writers_temporary_file_is_removed():
+    leave_a_temporary_file()
+    remove_leftovers(Path("in.txt"))
+    assert names() == ["in.txt"]
+    assert Path("in.txt").read_text(encoding="utf-8") == "q\n"
+
+
+def test_the_next_write_removes_it_too():
+    leave_a_temporary_file()
+    replace_file(Path("in.txt"), [b"new"])
+    assert names() == ["in.txt"]
+
+
+def test_no_other_file_is_removed():
+    leftover = leave_a_temporary_file()
+    others = [".in.txt.20260101", ".in.txt.deadbeef", ".in.txt.ask-google-lock", f"{leftover}.bak"]
+    others.append(leftover.replace("in.txt", "in_txt"))
+    for name in others:
+        Path(name).touch()
+    remove_leftovers(Path("in.txt"))
+    assert sorted(names()) == sorted(["in.txt", *others])
+
+
+def test_a_running_writer_keeps_its_temporary_file():
+    def content():
+        yield b"half"
+        remove_leftovers(Path("in.txt"))
+        yield b" and half"
+
+    replace_file(Path("in.txt"), content())
+    assert Path("in.txt").read_bytes() == b"half and half"
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="Windows lets only one writer at a time replace a file")
+def test_writers_of_one_file_do_not_disturb_each_other():
+    def write(number):
+        replace_file(Path("in.txt"), [b"%03d" % number])
+
+    with ThreadPoolExecutor(8) as pool:
+        list(pool.map(write, range(200)))
+    assert names() == ["in.txt"]
+    assert len(Path("in.txt").read_bytes()) == 3
+
+
+def test_a_missing_folder_has_no_leftovers():
+    remove_leftovers(Path("missing/out.csv"))
+    assert names() == ["in.txt"]
