@@ -1,14 +1,21 @@
 """How long to wait before a retry."""
 
-import tenacity
+import random
+from typing import TYPE_CHECKING
 
-from ask_google.config.settings import Settings
+if TYPE_CHECKING:
+    from ask_google.config.settings import Settings
 
-_LONGEST_S = 30
+_LONGEST_DELAY_S = 30
 
 
-def backoff_s(settings: Settings, *, retries_made: int) -> float:
-    first_s = settings.initial_retry_delay_ms / 1000
-    state = tenacity.RetryCallState(tenacity.Retrying(), None, (), {})
-    state.attempt_number = retries_made + 1
-    return tenacity.wait_exponential_jitter(initial=first_s, jitter=first_s / 2, max=_LONGEST_S)(state)
+def retry_delay_s(first_delay_ms: int, *, retries_made: int) -> float:
+    """Return the seconds to wait before the next retry: the first delay, doubled for each retry made, plus jitter."""
+    first_delay_s = first_delay_ms / 1000
+    # The jitter keeps requests that failed together from being retried together.
+    jitter_s = random.uniform(0, first_delay_s / 2)
+    return min(first_delay_s * 2.0**retries_made + jitter_s, _LONGEST_DELAY_S)
+
+
+def backoff_s(settings: "Settings", *, retries_made: int) -> float:
+    return retry_delay_s(settings.initial_retry_delay_ms, retries_made=retries_made)

@@ -1,34 +1,53 @@
-"""Which certificate authorities are trusted: the system's, and those that the settings add."""
+"""Which certificate authorities are trusted: the system's, and those that the user adds."""
 
 import ssl
 import sys
 from contextlib import suppress
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import httpx2
 import webencodings
 
-from ask_google.config.settings import Settings
 from ask_google.errors import ConfigError
 
-_HAS_OWN_VERIFIER = sys.platform in ("win32", "darwin")
-_MAX_FILE_BYTES = 1 << 24
-# OpenSSL's X509_V_ERR numbers, and Windows' CERT_E ones.
+if TYPE_CHECKING:
+    from ask_google.config.settings import Settings
+
+# Windows and macOS verify certificates themselves. Elsewhere OpenSSL does.
+_SYSTEM_VERIFIES = sys.platform in ("win32", "darwin")
+_MAX_FILE_BYTES = 16 * 1024 * 1024
+
+# The small numbers are OpenSSL's X509_V_ERR codes, and the hexadecimal ones are Windows' CERT_E codes.
 _FAILS_STRICT_CHECKS = {78, *range(80, 94)}
 _OUT_OF_DATE = {9, 10, 0x800B0101}
 _FOR_ANOTHER_HOST = {62, 64, 0x800B010F}
 
 
-def tls_context(settings: Settings) -> ssl.SSLContext:
-    context = httpx2.create_ssl_context(trust_env=False)  # or the variables would replace the system's roots
-    if _HAS_OWN_VERIFIER and _needs_openssl(settings):
+def create_tls_context(ca_file: Path | None, ca_folder: Path | None, ca_file_origin: str | None) -> ssl.SSLContext:
+    """Return a TLS context that trusts the system's roots, and also the certificates in this file and folder.
+
+    An error about the file begins with `ca_file_origin`, which says where it was set: "SSL_CERT_FILE in ~/.env".
+    """
+    origin = ca_file_origin or "SSL_CERT_FILE"
+    if _SYSTEM_VERIFIES and _needs_openssl(ca_file, ca_folder, origin):
         context = ssl.create_default_context()
-    _add_certificates(context, settings)
+    else:
+        # With `trust_env`, SSL_CERT_FILE and SSL_CERT_DIR would replace the system's roots.
+        context = httpx2.create_ssl_context(trust_env=False)
+    _add_certificates(context, ca_file, ca_folder, origin)
     return context
 
 
+def tls_context(settings: "Settings") -> ssl.SSLContext:
+    return create_tls_context(settings.ssl_cert_file, settings.ssl_cert_dir, settings.origins.get("ssl_cert_file"))
+
+
 def verification_hint(errors: list[ssl.SSLCertVerificationError]) -> str:
-    """Windows tries its own roots and then the added ones, with an error for each."""
+    """Return advice for a certificate that was not trusted.
+
+    There may be several errors, because Windows tries its own roots and then the added ones.
+    """
     codes = {getattr(error, "verify_code", None) for error in errors}
     if codes & _FAILS_STRICT_CHECKS:
         return (
@@ -42,40 +61,51 @@ def verification_hint(errors: list[ssl.SSLCertVerificationError]) -> str:
     return "Behind a proxy that inspects traffic, set SSL_CERT_FILE in ~/.env to the path of its CA certificate."
 
 
-def _needs_openssl(settings: Settings) -> bool:
-    """The verifiers of Windows and macOS are handed neither a folder, nor a server's self-signed certificate."""
+def _needs_openssl(ca_file: Path | None, ca_folder: Path | None, origin: str) -> bool:
+    """Return whether the added certificates are of a kind that Windows and macOS are never handed to verify with.
+
+    Those kinds are a folder, and a server's self-signed certificate, which is not that of an authority.
+    """
+    if ca_folder and not ca_file:
+        return True
     trial = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
-    _add_certificates(trial, settings)
+    _add_certificates(trial, ca_file, ca_folder, origin)
     counts = trial.cert_store_stats()
-    return bool(settings.ssl_cert_dir and not settings.ssl_cert_file) or counts["x509"] > counts["x509_ca"] == 0
+    return counts["x509"] > 0 and counts["x509_ca"] == 0
 
 
-def _add_certificates(context: ssl.SSLContext, settings: Settings) -> None:
-    if settings.ssl_cert_dir:
-        context.load_verify_locations(capath=settings.ssl_cert_dir)
-    if not (path := settings.ssl_cert_file):
+def _add_certificates(context: ssl.SSLContext, ca_file: Path | None, ca_folder: Path | None, origin: str) -> None:
+    if ca_folder:
+        context.load_verify_locations(capath=ca_folder)
+    # Images and package managers often name the system's own bundle, which is slow to load a second time.
+    if not ca_file or _is_loaded_by_default(ca_file):
         return
-    name = settings.origins.get("ssl_cert_file", "SSL_CERT_FILE")
     try:
-        _add_file(context, path)
+        _add_file(context, ca_file)
     except (ssl.SSLError, ValueError) as error:
         raise ConfigError(
-            f"{name} is not a certificate in PEM or DER form: {path}",
+            f"{origin} is not a certificate in PEM or DER form: {ca_file}",
             "Export the CA certificate as Base-64 X.509 (PEM). A .p7b or .pfx file cannot be used.",
         ) from error
     except OSError as error:
-        raise ConfigError(f"{name} cannot be read: {path}: {error.strerror}.", "Check the path.") from error
+        raise ConfigError(f"{origin} cannot be read: {ca_file}: {error.strerror}.", "Check the path.") from error
 
 
-def _add_file(context: ssl.SSLContext, path: Path) -> None:
-    # Images and package managers often name the system's own bundle, which is slow to load a second time.
-    with suppress(OSError):
-        if not _HAS_OWN_VERIFIER and path.samefile(ssl.get_default_verify_paths().openssl_cafile):
-            return
-    with path.open("rb") as file:
+def _is_loaded_by_default(ca_file: Path) -> bool:
+    if not _SYSTEM_VERIFIES:
+        with suppress(OSError):
+            return ca_file.samefile(ssl.get_default_verify_paths().openssl_cafile)
+    return False
+
+
+def _add_file(context: ssl.SSLContext, ca_file: Path) -> None:
+    with ca_file.open("rb") as file:
         data = file.read(_MAX_FILE_BYTES)
     try:
-        context.load_verify_locations(cafile=path)
-    except ssl.SSLError:  # Windows exports DER, and PowerShell writes UTF-16
-        text = webencodings.decode(data, "utf-8")[0].encode("ascii", "ignore").decode()
-        context.load_verify_locations(cadata=text if "-----BEGIN" in text else data)
+        context.load_verify_locations(cafile=ca_file)
+    except ssl.SSLError:
+        # OpenSSL reads only plain PEM from a file, but Windows exports DER, and PowerShell writes UTF-16.
+        text, _encoding = webencodings.decode(data, "utf-8")
+        ascii_text = text.encode("ascii", "ignore").decode()
+        is_pem = "-----BEGIN" in ascii_text
+        context.load_verify_locations(cadata=ascii_text if is_pem else data)

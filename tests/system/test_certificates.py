@@ -9,8 +9,7 @@ from pathlib import Path
 import httpx2
 import pytest
 
-from ask_google.config.loader import load_config
-from ask_google.system.certificates import tls_context
+from ask_google.system.certificates import create_tls_context
 from tests.certificates import issued, self_signed
 from tests.conftest import cli
 
@@ -97,10 +96,12 @@ def test_the_systems_roots_stay_trusted(gemini, env, home, monkeypatch):
 
 
 @with_openssl
-def test_a_file_adds_to_the_roots(env, home):
-    before = tls_context(load_config().require()).cert_store_stats()["x509_ca"]
-    env(SSL_CERT_FILE=issued(home, HOST)[1])
-    assert tls_context(load_config().require()).cert_store_stats()["x509_ca"] == before + 1
+def test_a_file_adds_to_the_roots(home):
+    def authorities(ca_file):
+        return create_tls_context(ca_file, None, None).cert_store_stats()["x509_ca"]
+
+    _, certificate = issued(home, HOST)
+    assert authorities(certificate) == authorities(None) + 1
 
 
 @pytest.mark.skipif(sys.platform == "darwin", reason="its own message names the cause")
