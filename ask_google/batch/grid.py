@@ -3,6 +3,7 @@
 import enum
 import re
 from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 from datetime import date
 from typing import NamedTuple, Self
 
@@ -67,6 +68,39 @@ class Cell(NamedTuple):
     wrap_at: int = 0  # its column's width, if its text wraps
 
 
+class Area(NamedTuple):
+    """A rectangle of cells. Its rows and columns count from 1, and include the edges."""
+
+    left: int
+    top: int
+    right: int
+    bottom: int
+
+    def has_column(self, index: int) -> bool:
+        """Return whether it covers the column with this index, which counts from 0."""
+        return self.left <= index + 1 <= self.right
+
+
+class ExcelTable(NamedTuple):
+    """A range that was made a table in Excel, with Insert > Table."""
+
+    name: str
+    area: Area
+    has_totals_row: bool
+
+
+@dataclass(frozen=True)
+class Insertion:
+    """New rows in the middle of a sheet, which push down the rows below them."""
+
+    after: int  # the last row that stays where it is
+    count: int
+
+    def moved(self, number: int) -> int:
+        """Return the number that a row has after the insertion."""
+        return number + self.count if number > self.after else number
+
+
 class Worksheet(NamedTuple):
     workbook: bytes
     name: str
@@ -82,11 +116,15 @@ class Table(NamedTuple):
     title_rows: int = 0  # above the header, and left out
     repeated_headers: Sequence[int] = ()  # the sheet rows that equal the header, and are left out
     worksheet: Worksheet | None = None
+    hidden_rows: Sequence[int] = ()  # the sheet rows that are hidden or filtered out, and are read like the others
 
 
 class Sheet(NamedTuple):
     rows: dict[int, Cells]  # by the number that Excel shows, without the empty ones
     merged: Ranges = ()
+    hidden_rows: Sequence[int] = ()  # hidden by hand or by a filter
+    tables: Sequence[ExcelTable] = ()
+    sum_cells: Sequence[tuple[int, int]] = ()  # the row number and column index of each formula that sums cells above
 
     def width_from(self, header_row: int) -> int:
         """With the merged cells, which would hide a value, unless they span the entire sheet."""

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from typing import Any, NamedTuple
 
 import webencodings
@@ -25,11 +25,13 @@ from ask_google.batch.grid import (
 )
 from ask_google.batch.input.delimited import QUESTION_NAMES, question_table, table_with
 from ask_google.batch.input.templates import Template, named_columns
+from ask_google.batch.input.totals import last_row_adds_up, totals_rows
 from ask_google.errors import InputError
 from ask_google.safety.scrubbing import tidy
 from ask_google.system.encodings import encoding_named
 
 IS_EMPTY = "is empty"
+IS_TOTALS = "a row of totals is not a question"
 _ZIP_START = b"PK\x03\x04"
 _OLD_OFFICE_START = b"\xd0\xcf\x11\xe0"
 _ERROR_VALUE = re.compile(r"#(?:N/A|NAME\?|DIV/0!|[A-Z]+!)")
@@ -43,12 +45,67 @@ class Row(NamedTuple):
     question: str
     skip_reason: str | None = None
     question_without_links: str | None = None  # where that differs; it is what 0.2.0 asked
+    subject: str = ""  # the cells that the template put into the question, such as a vendor's name
+
+
+class RowMaker:
+    """Makes the question of a row from its cells, with a template or from a `question` column."""
+
+    def __init__(self, columns: Cells, name: str, template: str | None, *, is_workbook: bool) -> None:
+        self._columns = columns
+        self._is_workbook = is_workbook
+        self._template = None if template is None else Template(template, columns, name)
+        self.id_indexes = _indexes_named(columns, ["id"])
+        if self._template:
+            self.question_indexes = list(self._template.indexes.values())
+        else:
+            self.question_indexes = _indexes_named(columns, ["question"])[:1] or _indexes_named(columns, ["questions"])
+
+    def row(self, number: int, sheet_row: int, cells: Cells) -> Row:
+        """Return the row that these cells make. They are in the order of the input's columns."""
+        question = self._question(cells)
+        question_without_links = None
+        if self._is_workbook:
+            linked_question = self._question([linked_text(cell) for cell in cells])
+            if linked_question != question:
+                question_without_links = question
+                question = linked_question
+        row_id = cell_at(cells, self.id_indexes[0]).strip() if self.id_indexes else None
+        skip_reason = self._skip_reason(cells)
+        return Row(number, sheet_row, row_id, question, skip_reason, question_without_links, self._subject(cells))
+
+    def _question(self, cells: Cells) -> str:
+        if self._template:
+            return tidy(self._template.fill(cells))
+        return tidy(cell_at(cells, self.question_indexes[0]))
+
+    def _subject(self, cells: Cells) -> str:
+        if not self._template:
+            return ""
+        return " ".join(cell_at(cells, index).strip() for index in self.question_indexes)
+
+    def _skip_reason(self, cells: Cells) -> str | None:
+        # Without a template, an empty question is a mistake, which fails. But a workbook's row that has only
+        # uncalculated formulas looks empty to its user.
+        looks_empty = self._is_workbook and not filled(cells)
+        skips_empty_cell = self._template is not None or looks_empty
+        for index in self.question_indexes:
+            column = f"`{self._columns[index].strip()}`"
+            cell = cell_at(cells, index)
+            if _is_uncalculated(cell):
+                return f"{column} is a formula with no saved value, which saving the workbook in Excel would give it"
+            if _ERROR_VALUE.fullmatch(cell.strip()):
+                return f"{column} is {cell.strip()}"
+            if skips_empty_cell and not cell.strip():
+                return f"{column} {IS_EMPTY}"
+        return None
 
 
 class Batch(NamedTuple):
     table: Table
     rows: list[Row]  # one for each row of the table
     key_columns: list[int]  # those of the id and the question, which tell the rows apart
+    row_maker: RowMaker  # for rows that the user has changed or added in a saved table
 
 
 def read_batch(
@@ -78,43 +135,44 @@ def read_batch(
     return _batch(table, name, template)
 
 
-def _batch(table: Table, name: str, template: str | None, ids: list[Any] | None = None) -> Batch:
+def _batch(
+    table: Table, name: str, template: str | None, ids: list[Any] | None = None, sheet: Sheet | None = None
+) -> Batch:
+    """Make a row of the batch from each row of a table.
+
+    JSON Lines gives its `ids` apart from the cells. A workbook gives the `sheet` that the table was found in.
+    """
     if len(table.rows) * len(table.columns) > MAX_CELLS:
         raise too_many_cells(name)
-    names = [column.strip().lower() for column in table.columns]
-    filler = None if template is None else Template(template, table.columns, name)
+    row_maker = RowMaker(table.columns, name, template, is_workbook=sheet is not None)
     if not table.rows:
         raise _no_questions(name)
-    question_indexes = [index for index, column in enumerate(names) if column in QUESTION_NAMES]
-    if ids is None:
-        if not filler and (len(question_indexes) > 1 or names.count("id") > 1):
-            raise InputError(f"{name} has more than one `question` or `id` column.", "Rename all but one.")
-        id_index = names.index("id") if "id" in names else None
-        ids = [None if id_index is None else cell_at(cells, id_index).strip() for cells in table.rows]
-    elif not filler:
-        question_indexes = [names.index("question")]
-    needed = list(filler.indexes.values()) if filler else question_indexes[:1]
-
-    def question(cells: Cells) -> str:
-        return tidy(filler.fill(cells) if filler else cell_at(cells, needed[0]))
-
+    has_rival_columns = len(_indexes_named(table.columns, QUESTION_NAMES)) > 1 or len(row_maker.id_indexes) > 1
+    if has_rival_columns and ids is None and template is None:
+        raise InputError(f"{name} has more than one `question` or `id` column.", "Rename all but one.")
+    totals = _totals_rows(table, sheet, row_maker.question_indexes[0])
     rows = []
-    for number, (sheet_row, row_id, cells) in enumerate(zip(table.sheet_rows, ids, table.rows, strict=True), 1):
-        is_required = bool(filler) or (bool(table.worksheet) and not filled(cells))
-        reasons = (_skip_reason(table.columns[each], cell_at(cells, each), is_required=is_required) for each in needed)
-        text = question(cells)
-        linked = question(list(map(linked_text, cells))) if table.worksheet else text
-        reason = next(filter(None, reasons), None)
-        rows.append(Row(number, sheet_row, row_id, linked, reason, None if text == linked else text))
-    return Batch(table, rows, needed + [index for index, column in enumerate(names) if column == "id"])
+    for index, cells in enumerate(table.rows):
+        row = row_maker.row(index + 1, table.sheet_rows[index], cells)
+        if ids is not None:
+            row = row._replace(id=ids[index])
+        if row.sheet_row in totals:
+            row = row._replace(skip_reason=IS_TOTALS)
+        rows.append(row)
+    return Batch(table, rows, row_maker.question_indexes + row_maker.id_indexes, row_maker)
 
 
-def _skip_reason(column: str, cell: str, *, is_required: bool) -> str | None:
-    if _is_uncalculated(cell):
-        return f"`{column.strip()}` is a formula with no saved value, which saving the workbook in Excel would give it"
-    if _ERROR_VALUE.fullmatch(cell.strip()):
-        return f"`{column.strip()}` is {cell.strip()}"
-    return f"`{column.strip()}` {IS_EMPTY}" if is_required and not cell.strip() else None
+def _totals_rows(table: Table, sheet: Sheet | None, question_column: int) -> set[int]:
+    if sheet and table.worksheet:
+        return set(totals_rows(sheet, table.worksheet.header_row, question_column))
+    # Only a table that came from a spreadsheet has totals. A plain list and JSON Lines have none.
+    if table.separator and last_row_adds_up(table.rows):
+        return {table.sheet_rows[-1]}
+    return set()
+
+
+def _indexes_named(columns: Cells, names: Container[str]) -> list[int]:
+    return [index for index, column in enumerate(columns) if column.strip().lower() in names]
 
 
 def _is_uncalculated(cell: str) -> bool:
@@ -167,7 +225,8 @@ def _workbook_batch(data: bytes, name: str, template: str | None, sheet: str | N
         found = SheetReader(package).read(parts.pop(chosen))
     label = f"Sheet `{chosen}` of {name}"
     try:
-        return _batch(_sheet_table(found, Worksheet(data, chosen, 0, found.merged), label, template), label, template)
+        table = _sheet_table(found, Worksheet(data, chosen, 0, found.merged), label, template)
+        return _batch(table, label, template, sheet=found)
     except InputError as error:
         others = f" Or pick another sheet with --sheet: {listed(list(parts))}." if parts else ""
         raise InputError(error.message, error.hint + others) from None
@@ -195,7 +254,8 @@ def _sheet_table(sheet: Sheet, origin: Worksheet, label: str, template: str | No
     }
     repeated = [number for number, cells in below.items() if cells == header]
     origin = origin._replace(header_row=numbers[index])
-    return Table(header + unnamed, list(rows.values()), list(rows), None, index, repeated, origin)
+    hidden = [number for number in sheet.hidden_rows if number in rows]
+    return Table(header + unnamed, list(rows.values()), list(rows), None, index, repeated, origin, hidden)
 
 
 def _json_table(text: str, name: str, *, needs_question: bool) -> tuple[Table, list[Any]]:

@@ -18,7 +18,7 @@ from ask_google.batch.grid import (
     folded,
     plain_text,
 )
-from ask_google.batch.input.rows import IS_EMPTY
+from ask_google.batch.input.rows import IS_EMPTY, IS_TOTALS
 from ask_google.batch.job import Job
 from ask_google.batch.output.evidence_sheet import HEADER_ROW, EvidenceSheet, claims_of, source_cell
 from ask_google.batch.output.json_records import Record
@@ -154,7 +154,8 @@ class ResultWorkbook:
         return Cell(self._scrubbed(cell.exact), cell.url, wrap_at=_NOTES_WIDTH if len(cell) > _NOTES_WIDTH else 0)
 
     def _result_cells(self, result: RowResult) -> dict[str, Cell]:
-        if (result.row.skip_reason or "").endswith(IS_EMPTY):  # such as the row of totals
+        skip_reason = result.row.skip_reason or ""
+        if skip_reason == IS_TOTALS or skip_reason.endswith(IS_EMPTY):  # these need no explanation in the table
             return dict.fromkeys(self._columns.order, Cell())
         cells, claims = {}, list(claims_of(result))
         for field, value in result.values.items():

@@ -165,6 +165,10 @@ class Package:
         found = (each for each in self.relationships(part) if each.get("Type", "").endswith(f"/{kind}"))
         return {each.get("Id"): _target(part, each) for each in found}
 
+    def related_trees(self, part: str, kind: str) -> list[Element]:
+        """Return the root element of each part of this kind that a part refers to. Changes to them are saved."""
+        return [self.tree(target) for target in self.related(part, kind).values() if target in self]
+
     def workbook_child(self, kind: str) -> str | None:
         return next((each for each in self.related(self.workbook_part, kind).values() if each in self), None)
 

@@ -17,7 +17,9 @@ from ask_google.batch.grid import (
     MAX_CELLS,
     MAX_SHEET_ROWS,
     SPLIT_HINT,
+    Area,
     Cells,
+    ExcelTable,
     Sheet,
     SheetCell,
     plain_text,
@@ -36,6 +38,14 @@ _REGIONAL_FORMATS = {22: f"{ISO_DATE} hh:mm", 32: "h:mm", 33: "h:mm:ss"} | dict.
 _LITERAL = r'"[^"]*"|\\.|\[[^\[\]]*\]'
 _ESCAPED_CHARACTER = re.compile(r"_x(00[01][0-9A-Fa-f]|005[Ff])_")
 _LINK_FORMULA = re.compile(r'HYPERLINK\(\s*"([^"]+)"\s*[,)]', re.IGNORECASE)
+# Matches a formula that only sums or averages part of one column, such as "SUM(B2:B9)" or "SUBTOTAL(109,$B$2:$B$9)".
+_COLUMN_SUM = re.compile(
+    r"""
+    \+? (?: SUM\( | AVERAGE\( | SUBTOTAL\( (?:10)?[19], \s* )
+    \$? (?P<column>[A-Z]+) \$? \d+ : \$? (?P=column) \$? (?P<last_row>\d+) \)
+    """,
+    re.VERBOSE | re.IGNORECASE,
+)
 _WEB_ADDRESS = re.compile("https?://", re.IGNORECASE)
 
 
@@ -79,20 +89,35 @@ class SheetReader:
     def read(self, part: str) -> Sheet:
         rows: dict[int, Cells] = {}
         size = chars = 0
+        hidden_rows = []
+        sum_cells = []
         for number, element in stream_rows(self._package, part):
             cells: Cells = []
             for index, each in indexed_cells(element):
                 if (cell := self._cell(each)) or isinstance(cell, SheetCell):
                     put_cell(cells, index, cell)
+                if isinstance(cell, SheetCell) and _sums_cells_above(each, number, index):
+                    sum_cells.append((number, index))
             if (size := size + len(cells)) > MAX_CELLS or number > MAX_SHEET_ROWS:
                 raise too_many_cells(self._name)
             if (chars := chars + sum(map(len, cells))) > MAX_BATCH_BYTES and self._package.is_input:
                 raise InputError(f"{self._name} holds more than 20 MB of text.", SPLIT_HINT)
             if cells:
                 rows[number] = cells
+                if element.get("hidden") in ("1", "true"):
+                    hidden_rows.append(number)
         self._add_links(rows, part, element)
         merged = [range_boundaries(each.get("ref")) for each in element.iterfind("{*}mergeCells/{*}mergeCell")]
-        return Sheet(dict(sorted(rows.items())), [each for each in merged if all(each)])
+        merged = [each for each in merged if all(each)]
+        return Sheet(dict(sorted(rows.items())), merged, hidden_rows, self._tables(part), sum_cells)
+
+    def _tables(self, part: str) -> list[ExcelTable]:
+        tables = []
+        for table in self._package.related_trees(part, "table"):
+            area = Area(*range_boundaries(table.get("ref")))
+            has_totals_row = table.get("totalsRowCount", "0") != "0"
+            tables.append(ExcelTable(table.get("displayName", ""), area, has_totals_row))
+        return tables
 
     def _add_links(self, rows: dict[int, Cells], part: str, worksheet: Element) -> None:
         addresses = self._package.related(part, "hyperlink")
@@ -152,6 +177,14 @@ class SheetReader:
             return {}
         patterns = number_formats(self._package.tree(part))
         return {str(index): (pattern, is_date_format(pattern)) for index, pattern in enumerate(patterns)}
+
+
+def _sums_cells_above(cell: Element, row_number: int, index: int) -> bool:
+    """Return whether a cell's formula is the sum of cells above it in its own column."""
+    match = _COLUMN_SUM.fullmatch(cell.findtext("{*}f") or "")
+    if not match:
+        return False
+    return column_index_from_string(match["column"]) == index + 1 and int(match["last_row"]) < row_number
 
 
 def _text(item: Element) -> str:
