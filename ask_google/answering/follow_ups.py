@@ -11,26 +11,44 @@ _NOTE = "reworded, with the earlier answer's sources"
 
 
 def may_be_rewording(question: Question, candidate: Candidate, settings: Settings, engine: Engine) -> bool:
-    """Whether to ask the router model. New material, or a wish for certain sources, shows that it is none."""
+    """Return whether to ask the router model if an unsourced reply only rewords the answer before it."""
     has_router = "model" in engine.capabilities.options and settings.router_enabled and settings.router_mode != "local"
-    is_new = question.context or question.attachments or question.schema or question.sites or question.since
-    is_unsourced_follow_up = question.task == "search" and question.earlier and not candidate.cited.sources
-    return bool(has_router and is_unsourced_follow_up and not is_new)
+    if not has_router:
+        return False
+    # New material, or a wish for certain sources, shows that the follow-up wants new facts.
+    if question.context or question.attachments or question.schema or question.sites or question.since:
+        return False
+    is_follow_up = question.task == "search" and bool(question.earlier)
+    return is_follow_up and not candidate.cited.sources
 
 
 def with_verdict(question: Question, candidate: Candidate, *, is_rewording: bool | None) -> Candidate:
-    """With no verdict, nothing is cited, and nothing more is spent unless sources are required."""
-    lacks_sources = not (is_rewording and question.earlier_answer and question.earlier_answer.sources)
-    may_ask_again = is_rewording is False or (question.require_sources and lacks_sources)
-    return candidate._replace(is_rewording=bool(is_rewording), may_ask_again=may_ask_again)
+    """Apply the router model's verdict to a reply. `is_rewording` is None if the router gave no verdict."""
+    if is_rewording is None:
+        # Nothing is cited, and nothing more is spent unless sources are required.
+        return candidate._replace(is_rewording=False, may_ask_again=question.require_sources)
+    if not is_rewording:
+        return candidate._replace(is_rewording=False, may_ask_again=True)
+    earlier = question.earlier_answer
+    inherits_sources = earlier is not None and bool(earlier.sources)
+    return candidate._replace(is_rewording=True, may_ask_again=question.require_sources and not inherits_sources)
 
 
 def with_earlier_sources(answer: CitedAnswer, earlier: CitedAnswer) -> CitedAnswer:
-    """The markers stay behind: nothing has checked which of the new sentences a source backs."""
+    """Give a reworded answer the sources of the answer that it rewords.
+
+    The markers stay behind, because nothing has checked which of the new sentences a source backs.
+    """
+    grounding_status = earlier.grounding_status
+    if grounding_status == "grounded":
+        grounding_status = "sources_only"
+    notes = list(answer.diagnostics.notes)
+    if earlier.sources:
+        notes.append(_NOTE)
     return replace(
         answer,
         sources=earlier.sources,
-        grounding_status="sources_only" if earlier.grounding_status == "grounded" else earlier.grounding_status,
+        grounding_status=grounding_status,
         warnings=tuple(dict.fromkeys([*earlier.warnings, *answer.warnings])),
-        diagnostics=replace(answer.diagnostics, notes=(*answer.diagnostics.notes, *[_NOTE] * bool(earlier.sources))),
+        diagnostics=replace(answer.diagnostics, notes=tuple(notes)),
     )

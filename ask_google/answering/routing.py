@@ -11,17 +11,17 @@ from ask_google.system.clock import RunningClock
 
 
 def route_without_model(question: Question, settings: Settings) -> Route | None:
-    """The decision, if it needs no network."""
+    """Return the route if it can be chosen with no request, or None if the router model must choose."""
     if question.model != "auto":
         return Route(question.model, "disabled", "the model is pinned")
     if not settings.router_enabled:
         return Route("flash", "disabled", "the router is off")
-    if question.attachments:  # the router model would not see them
+    if question.attachments:  # The router model would not see them.
         return Route("flash", "local", "it comes with an image or a PDF")
     if settings.router_mode == "model":
         return None
-    if pick := classify(question):
-        return Route(pick.tier, "local", pick.reason)
+    if choice := classify(question):
+        return Route(choice.tier, "local", choice.reason)
     if settings.router_mode == "local":
         return Route(settings.router_fallback, "fallback", "the local rules are unsure")
     return None
@@ -30,15 +30,20 @@ def route_without_model(question: Question, settings: Settings) -> Route | None:
 async def route_by_model(
     pick_tier: Callable[[], Awaitable[Tier | None]], settings: Settings, deadline_ms: int
 ) -> Route:
-    started, timeout_ms = time.monotonic(), min(settings.router_timeout_ms, deadline_ms / 2)
+    """Ask the router model. If it fails or is slow, the question goes to the fallback tier."""
+    started = time.monotonic()
+    timeout_s = min(settings.router_timeout_ms, deadline_ms / 2) / 1000
     tier = None
+    failure = "unusable router output"
     try:
-        async with RunningClock().timeout(timeout_ms / 1000):
+        async with RunningClock().timeout(timeout_s):
             tier = await pick_tier()
-        reason = f"chosen by {settings.model_id(settings.router_model)}" if tier else "unusable router output"
     except TimeoutError:
-        reason = f"the router timed out after {timeout_ms / 1000:g} s"
+        failure = f"the router timed out after {timeout_s:g} s"
     except AskGoogleError as error:
-        reason = f"the router failed: {error.message}"
+        failure = f"the router failed: {error.message}"
+
     duration_ms = round((time.monotonic() - started) * 1000)
-    return Route(tier or settings.router_fallback, "model" if tier else "fallback", reason, duration_ms)
+    if tier is None:
+        return Route(settings.router_fallback, "fallback", failure, duration_ms)
+    return Route(tier, "model", f"chosen by {settings.model_id(settings.router_model)}", duration_ms)

@@ -1,7 +1,8 @@
-"""Wanted and unwanted sites. Gemini can only be steered, so each source is checked afterwards."""
+"""Reads the wanted and the excluded sites. Gemini can only be steered, so each source is checked afterwards."""
 
 import re
 from collections.abc import Iterable, Sequence
+from typing import NamedTuple
 from urllib.parse import urlsplit
 
 from ask_google.answering.values import checked
@@ -10,69 +11,120 @@ from ask_google.errors import OptionError
 from ask_google.models import REDIRECT_HOST, Question, Source
 from ask_google.safety.scrubbing import first_few
 
-_MOST_SITES = 50
-_MOST_NAMED = 10
+_MAX_SITES = 50
+_MAX_NAMED_SOURCES = 10
+_MAX_DOMAIN_CHARS = 253
+# Labels with a dot after each, and then a top-level domain, as in docs.python.org.
 _DOMAIN = r"(?:[a-z0-9_](?:[a-z0-9_-]{0,61}[a-z0-9])?\.)+[a-z][a-z0-9-]{1,62}"
+# A comma before a space, a domain, a URL or the end. The comma in example.com/a,b separates nothing.
+_SEPARATOR = r",\s|,(?=[^,/]*\.[^\W\d]|https?:|$)"
 
 
-def _domain(text: str) -> str:
-    text = text.lower().removeprefix("site:")
-    host = (urlsplit(text if "://" in text else f"//{text}").hostname or "").removeprefix("*.").strip(".")
+class SourceDomain(NamedTuple):
+    """The site that a source is on, as far as that is known."""
+
+    name: str  # It is empty if the site is unknown.
+    is_whole_host: bool  # A redirect link has only its title to go by, which leaves out subdomains.
+
+
+def _parse_domain(text: str) -> str:
+    """Return the domain of a URL, a bare host or a `site:` operator. Raise ValueError if there is none."""
+    address = text.lower().removeprefix("site:")
+    if "://" not in address:
+        address = f"//{address}"
+    host = urlsplit(address).hostname or ""
+    host = host.removeprefix("*.").strip(".")
     host = host.encode("idna").decode()
-    if len(host) > 253 or not re.fullmatch(_DOMAIN, host):
+    if len(host) > _MAX_DOMAIN_CHARS or not re.fullmatch(_DOMAIN, host):
         raise ValueError
-    return host.removeprefix("www.") if host.count(".") > 1 else host
+    if host.count(".") > 1:  # www.com is a domain of its own.
+        return host.removeprefix("www.")
+    return host
 
 
-_SITE = ValueType("a domain such as python.org, or a URL", _domain)
+_SITE = ValueType("a domain such as python.org, or a URL", _parse_domain)
 
 
-def read_sites(option: str, value: str | Sequence[str] | None) -> tuple[str, ...]:
-    """Each text may hold several, with commas between them."""
-    texts = [value] if isinstance(value, str) else value or ()
-    # A comma in the path of a pasted URL separates nothing.
-    names = (name for text in texts for name in re.split(r",\s|,(?=[^,/]*\.[^\W\d]|https?:|$)", text) if name.strip())
-    if len(sites := tuple(dict.fromkeys(checked(option, name, _SITE) for name in names))) > _MOST_SITES:
-        raise OptionError("", [option], f" names more than {_MOST_SITES} sites.", "Name fewer.")
+def read_sites(option: str, value: str | Sequence[str]) -> tuple[str, ...]:
+    """Return the distinct domains that an option names. Each text may hold several, with commas between them."""
+    texts = [value] if isinstance(value, str) else value
+    domains = []
+    for text in texts:
+        for name in re.split(_SEPARATOR, text):
+            if name.strip():
+                domains.append(checked(option, name, _SITE))
+    sites = tuple(dict.fromkeys(domains))
+    if len(sites) > _MAX_SITES:
+        raise OptionError("", [option], f" names more than {_MAX_SITES} sites.", "Name fewer.")
     return sites
 
 
 def on_site(sources: Iterable[Source], question: Question) -> tuple[int, ...]:
-    return tuple(each.n for each in sources if _is_wanted(each, question) and not _is_excluded(each, question))
+    """Return the numbers of the sources that are on a wanted site, and not on an excluded one."""
+    return tuple(source.n for source in sources if _is_wanted(source, question) and not _is_excluded(source, question))
 
 
 def site_warnings(sources: Sequence[Source], question: Question) -> list[str]:
-    excluded = [source for source in sources if _is_excluded(source, question)]
-    others = [each for each in sources if question.sites and not _is_wanted(each, question) and each not in excluded]
-    wanted = ", ".join(question.sites)
-    lead = f"Sources that are not on {wanted}" if on_site(sources, question) else f"No source is on {wanted}"
-    return [
-        *([f"{lead}: {_named(others)}."] if others else []),
-        *([f"Sources on an excluded site: {_named(excluded)}."] if excluded else []),
-    ]
+    """Return a warning for the sources that are off the wanted sites, and one for those on an excluded site."""
+    excluded = []
+    elsewhere = []
+    for source in sources:
+        if _is_excluded(source, question):
+            excluded.append(source)
+        elif question.sites and not _is_wanted(source, question):
+            elsewhere.append(source)
+
+    warnings = []
+    wanted_sites = ", ".join(question.sites)
+    if elsewhere and on_site(sources, question):
+        warnings.append(f"Sources that are not on {wanted_sites}: {_describe(elsewhere)}.")
+    elif elsewhere:
+        warnings.append(f"No source is on {wanted_sites}: {_describe(elsewhere)}.")
+    if excluded:
+        warnings.append(f"Sources on an excluded site: {_describe(excluded)}.")
+    return warnings
+
+
+def domain_of(source: Source) -> SourceDomain:
+    """Return the site of a source, from its URL or, behind a redirect link, from its title."""
+    if source.url and urlsplit(source.url).hostname != REDIRECT_HOST:
+        text = source.url
+        is_whole_host = True
+    else:
+        text = source.title
+        is_whole_host = False
+    try:
+        return SourceDomain(_parse_domain(text), is_whole_host)
+    except ValueError:
+        return SourceDomain("", is_whole_host=False)
 
 
 def _is_wanted(source: Source, question: Question) -> bool:
-    domain, is_exact = domain_of(source)
-    return any(_is_within(domain, site) or (not is_exact and _is_within(site, domain)) for site in question.sites)
+    domain = domain_of(source)
+    for site in question.sites:
+        if _is_within(domain.name, site):
+            return True
+        # A source with the title python.org may well be on the wanted docs.python.org.
+        if not domain.is_whole_host and _is_within(site, domain.name):
+            return True
+    return False
 
 
 def _is_excluded(source: Source, question: Question) -> bool:
-    return any(_is_within(domain_of(source)[0], site) for site in question.excluded_sites)
+    return any(_is_within(domain_of(source).name, site) for site in question.excluded_sites)
 
 
 def _is_within(domain: str, site: str) -> bool:
-    return bool(site) and f".{domain}".endswith(f".{site}")
+    """Return whether the domain is the site, or one of its subdomains."""
+    if not site:
+        return False
+    return domain == site or domain.endswith(f".{site}")
 
 
-def domain_of(source: Source) -> tuple[str, bool]:
-    """And whether it is the page's whole host. Behind a redirect link there is only the title, without subdomains."""
-    is_exact = bool(source.url) and urlsplit(source.url or "").hostname != REDIRECT_HOST
-    try:
-        return _domain(source.url or "" if is_exact else source.title), is_exact
-    except ValueError:
-        return "", False
-
-
-def _named(sources: Sequence[Source]) -> str:
-    return first_few([f"{each.n} ({domain_of(each)[0] or 'unknown site'})" for each in sources], _MOST_NAMED)
+def _describe(sources: Sequence[Source]) -> str:
+    """List sources for a warning, as in "2 (example.com), 5 (unknown site)"."""
+    descriptions = []
+    for source in sources:
+        site = domain_of(source).name or "unknown site"
+        descriptions.append(f"{source.n} ({site})")
+    return first_few(descriptions, _MAX_NAMED_SOURCES)
