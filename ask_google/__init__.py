@@ -1,4 +1,7 @@
-"""Cited answers from the live web, through Gemini with Google Search."""
+"""Cited answers from the live web, through Gemini with Google Search.
+
+Programs start with `ask` or `Client`. To read the code, start with pipeline.py, which every interface calls.
+"""
 
 from importlib import import_module
 from typing import TYPE_CHECKING
@@ -69,13 +72,17 @@ def __dir__() -> list[str]:
     return [*__all__, "__version__"]
 
 
-if not TYPE_CHECKING:  # or a type checker would take any mistyped name
+# The modules that hold the public names, with the quickest to import first.
+_PUBLIC_MODULES = ("errors", "models", "models.listings", "client.answer", "client.client")
+
+# A type checker that saw this function would accept any mistyped name.
+if not TYPE_CHECKING:
 
     def __getattr__(name: str) -> object:
-        """Each public name loads on first use, so that the command line starts quickly."""
-        for module in (
-            ("client.answer", "errors", "models", "models.listings", "client.client") if name in __all__ else ()
-        ):
-            if value := getattr(import_module(f"{__name__}.{module}"), name, None):
-                return value
+        """Load a public name on first use, so that the command line starts quickly."""
+        if name in __all__:
+            for module_name in _PUBLIC_MODULES:
+                module = import_module(f"{__name__}.{module_name}")
+                if hasattr(module, name):
+                    return getattr(module, name)
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

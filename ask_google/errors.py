@@ -25,19 +25,21 @@ EXIT_INTERRUPTED = 130
 class Fault(enum.Enum):
     """What a failure means for the next request."""
 
-    FINAL = enum.auto()
-    TRANSIENT = enum.auto()
-    GARBLED = enum.auto()
-    OVERLOADED = enum.auto()
-    RATE_LIMITED = enum.auto()
-    MODEL_QUOTA = enum.auto()
-    MODEL_MISSING = enum.auto()
+    FINAL = enum.auto()  # Another request would fail in the same way.
+    TRANSIENT = enum.auto()  # A retry may work.
+    GARBLED = enum.auto()  # The model's reply was malformed, which is worth one retry.
+    OVERLOADED = enum.auto()  # The model is busy, and the other tier may not be.
+    RATE_LIMITED = enum.auto()  # A retry may work after a wait.
+    MODEL_QUOTA = enum.auto()  # This model's quota is used up, but the other tier has its own.
+    MODEL_MISSING = enum.auto()  # The model is gone, but its alias may work.
 
 
 class AskGoogleError(Exception):
+    """A failure, with a `message` that says what happened and a `hint` that says what to do."""
+
     category: ClassVar[str]
     exit_code: ClassVar[int]
-    run_id: str | None = None  # of the research run that it is about
+    run_id: str | None = None  # It is set if the failure concerns a research run.
 
     def __init__(
         self,
@@ -69,6 +71,8 @@ def _blank_error(kind: type[AskGoogleError], args: tuple[Any, ...]) -> AskGoogle
 
 
 class ApiError(AskGoogleError):
+    """The service, or the network on the way to it, failed."""
+
     category = "API_ERROR"
     exit_code = 1
 
@@ -82,10 +86,12 @@ class ExtractionError(ApiError):
             "Its text is kept. Try again, or simplify the schema.",
             code="EXTRACTION_FAILED",
         )
-        self.answer: Any = answer  # `Client` makes it the public Answer
+        self.answer: Any = answer  # `Client` replaces it with the public Answer.
 
 
 class InputError(AskGoogleError):
+    """The question, an option or a file cannot be used."""
+
     category = "INPUT_ERROR"
     exit_code = 2
 
@@ -95,28 +101,39 @@ class OptionError(InputError):
 
     def __init__(self, before: str, options: Sequence[str], after: str, hint: str) -> None:
         super().__init__(before + ", ".join(options) + after, hint)
-        self._before, self._options, self._after = before, options, after
+        self._before = before
+        self._options = options
+        self._after = after
 
     def respell(self, spell: Callable[[str], str]) -> None:
+        """Rewrite the message with each option's name as `spell` gives it, such as `--site` for `sites`."""
         self.message = self._before + ", ".join(map(spell, self._options)) + self._after
 
 
 class ConfigError(AskGoogleError):
+    """A setting has a value that cannot be used."""
+
     category = "CONFIG_ERROR"
     exit_code = 2
 
 
 class AuthError(AskGoogleError):
+    """The key or the credentials are missing, or were refused."""
+
     category = "AUTH_ERROR"
     exit_code = 3
 
 
 class QuotaError(AskGoogleError):
+    """A search limit of the user's, or a quota of the service's, has been reached."""
+
     category = "QUOTA_ERROR"
     exit_code = 4
 
 
 class DeadlineError(AskGoogleError):
+    """No result came within the timeout."""
+
     category = "TIMEOUT_ERROR"
     exit_code = 5
 
@@ -126,15 +143,16 @@ def bad_schema(cause: str, hint: str) -> OptionError:
 
 
 def deadline_passed(timeout_ms: int, detail: str = "", *, is_option: bool = False) -> DeadlineError:
-    return DeadlineError(
-        f"No result within {timeout_ms / 1000:g} s.{detail and ' '}{detail}",
-        f"Try again, or raise {'--timeout (`timeout` in Python)' if is_option else 'ASK_GOOGLE_TIMEOUT_MS'}.",
-        fault=Fault.TRANSIENT,
-    )
+    """Return the error for a timeout. `is_option` says that an option set the timeout, and not a setting."""
+    message = f"No result within {timeout_ms / 1000:g} s."
+    if detail:
+        message += f" {detail}"
+    timeout_name = "--timeout (`timeout` in Python)" if is_option else "ASK_GOOGLE_TIMEOUT_MS"
+    return DeadlineError(message, f"Try again, or raise {timeout_name}.", fault=Fault.TRANSIENT)
 
 
 def as_known_error(error: Exception) -> AskGoogleError:
-    """The error itself, or a wrapper that reports a bug of ours without a traceback."""
+    """Return the error itself, or a wrapper that reports a bug of ours without a traceback."""
     if isinstance(error, AskGoogleError):
         return error
     logging.getLogger(__name__).debug("Unexpected failure", exc_info=error)

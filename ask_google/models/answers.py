@@ -1,20 +1,23 @@
 """An answer, its sources, and what it cost."""
 
 import time
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal, Self
 
-REDIRECT_HOST = "vertexaisearch.cloud.google.com"  # of the links that Google gives for its sources
+# Google gives each source as a link to this host, which redirects to the page.
+REDIRECT_HOST = "vertexaisearch.cloud.google.com"
 REDIRECTS = f"https://{REDIRECT_HOST}/"
 GroundingStatus = Literal["grounded", "sources_only", "model_cited", "no_sources", "not_searched"]
 
 
 @dataclass(frozen=True)
 class Source:
+    """A page that backs the answer. The marker `[n]` in the text refers to it."""
+
     n: int
     title: str
-    url: str | None  # None when the engine gave no http(s) address
+    url: str | None  # It is None if the engine gave no http(s) address.
 
 
 @dataclass(frozen=True)
@@ -30,42 +33,54 @@ class Citation:
 class Evidence:
     """Where one value of a typed answer came from."""
 
-    quote: str | None  # from the answer's text; None if the model's quote is not in it
+    quote: str | None  # It is None if the model's quote is not in the answer's text.
     sources: tuple[int, ...]
-    derived: bool = False  # the quote has it in another form, as it has a date or a yes
+    derived: bool = False  # The quote has the value in another form, as with a date or a yes.
 
 
 @dataclass(frozen=True)
 class Marker:
+    """A citation marker such as `[1,2]`, and the position in the text at which it goes."""
+
     position: int
     text: str
 
 
 @dataclass(frozen=True)
 class Suggestion:
+    """A search that the model made, with Google's link to its results."""
+
     query: str
     url: str
 
 
 @dataclass(frozen=True)
 class Usage:
+    """The searches and tokens that were used, and their cost at list price."""
+
     searches: int = 0
     input_tokens: int = 0
     output_tokens: int = 0
-    cost_usd: float | None = 0.0  # None when a price is unknown
+    cost_usd: float | None = 0.0  # It is None if a price is unknown.
 
     def plus(self, other: Self) -> "Usage":
+        if self.cost_usd is None or other.cost_usd is None:
+            cost_usd = None
+        else:
+            cost_usd = self.cost_usd + other.cost_usd
         return Usage(
             self.searches + other.searches,
             self.input_tokens + other.input_tokens,
             self.output_tokens + other.output_tokens,
-            None if self.cost_usd is None or other.cost_usd is None else self.cost_usd + other.cost_usd,
+            cost_usd,
         )
 
 
 @dataclass(frozen=True)
 class Route:
-    model: str  # a tier, unless a full id is pinned
+    """Which model a question goes to, and why."""
+
+    model: str  # It is a tier, unless a full id is pinned.
     decided_by: Literal["local", "model", "fallback", "disabled"]
     reason: str
     duration_ms: int = 0
@@ -73,17 +88,21 @@ class Route:
 
 @dataclass(frozen=True)
 class Diagnostics:
+    """How an answer was made: by which model, in how many requests, and how quickly."""
+
     requested_model: str
-    model: str  # the tier or full id that answered
-    served_model: str  # as the engine reports it
+    model: str  # It is the tier or the full id that answered.
+    served_model: str  # It is the model's id as the engine reports it.
     attempts: int
     duration_ms: int
     router: Route | None = None
-    notes: tuple[str, ...] = ()  # for the footer: a tier that was given another model, or a key from ./.env
+    notes: tuple[str, ...] = ()  # The footer shows these, such as that the key came from ./.env.
 
 
 @dataclass(frozen=True, kw_only=True)
 class CitedAnswer:
+    """A finished answer. Its `text` has no markers, and its `cited_text` has them."""
+
     question: str = ""
     text: str
     markers: tuple[Marker, ...] = ()
@@ -96,28 +115,34 @@ class CitedAnswer:
     warnings: tuple[str, ...] = ()
     usage: Usage = field(default_factory=Usage)
     diagnostics: Diagnostics = field(default_factory=lambda: Diagnostics("auto", "auto", "", attempts=0, duration_ms=0))
-    masked: int = 0  # secrets that were taken out of the request
-    on_site_sources: tuple[int, ...] | None = None  # None unless sites were asked for
-    data: Any = None  # with a schema
-    evidence: Mapping[str, Evidence] | None = None  # by JSON Pointer into `data`
-    asked_at: float = field(default_factory=time.time, compare=False)  # Unix time
-    run_id: str | None = None  # of the research run, if it is a report
-    masked_places: tuple[str, ...] = ()  # the names or lines of the masked secrets
+    masked: int = 0  # It counts the secrets that were taken out of the request.
+    on_site_sources: tuple[int, ...] | None = None  # It is None unless sites were asked for.
+    data: Any = None  # It holds the fields, if there was a schema.
+    evidence: Mapping[str, Evidence] | None = None  # Each key is a JSON Pointer into `data`.
+    asked_at: float = field(default_factory=time.time, compare=False)  # It is in Unix time.
+    run_id: str | None = None  # A report has the id of its research run.
+    masked_places: tuple[str, ...] = ()  # It has the name or the line of each masked secret.
 
     @property
     def is_sourced(self) -> bool:
-        """Whether it has a source, and on a wanted site if any were named."""
-        return bool(self.sources if self.on_site_sources is None else self.on_site_sources)
+        """Whether the answer has a source. If sites were named, the source must be on one of them."""
+        if self.on_site_sources is None:
+            return bool(self.sources)
+        return bool(self.on_site_sources)
 
     @property
     def cited_text(self) -> str:
         return with_markers(self.text, self.markers)
 
 
-def with_markers(text: str, markers: tuple[Marker, ...] | list[Marker], offset: int = 0) -> str:
+def with_markers(text: str, markers: Sequence[Marker], offset: int = 0) -> str:
     """Insert markers, sorted by position, into a text that begins at `offset`."""
-    parts, done = [], 0
+    parts = []
+    start = 0
     for marker in markers:
-        parts += [text[done : marker.position - offset], marker.text]
-        done = marker.position - offset
-    return "".join([*parts, text[done:]])
+        end = marker.position - offset
+        parts.append(text[start:end])
+        parts.append(marker.text)
+        start = end
+    parts.append(text[start:])
+    return "".join(parts)

@@ -6,22 +6,22 @@ from dataclasses import dataclass
 
 @dataclass(frozen=True)
 class Status:
-    """A new stage. Any words so far belong to an attempt that is over."""
+    """A new stage has begun. Any words so far belong to an attempt that is over."""
 
     message: str
-    notable: bool = False  # a delay worth telling even where there is no status line
+    notable: bool = False  # The delay is worth telling even where there is no status line.
 
 
 @dataclass(frozen=True)
 class Words:
-    """More of the current attempt's text: not yet scrubbed, and not yet a result."""
+    """More of the current attempt's text has arrived. It is not yet scrubbed, and not yet a result."""
 
     text: str
 
 
 @dataclass(frozen=True)
 class Search:
-    """A query that the model has sent to Google, scrubbed."""
+    """The model has sent this query to Google. It is scrubbed."""
 
     query: str
 
@@ -31,4 +31,4 @@ Listener = Callable[[Event], None]
 
 
 def ignore_progress(event: Event) -> None:
-    """The listener of a caller that shows no progress."""
+    """Do nothing. This is the listener of a caller that shows no progress."""

@@ -6,9 +6,9 @@ from typing import Any
 
 @dataclass(frozen=True, kw_only=True)
 class SearchQuery:
-    """What may leave the machine. None is the engine's default."""
+    """A checked search, which may leave the machine. A field that is None takes the engine's default."""
 
-    text: str | None = None  # None with a cursor
+    text: str | None = None  # It is None with a cursor, which holds its own query.
     type: str | None = None
     lang: str | None = None
     country: str | None = None
@@ -22,6 +22,8 @@ class SearchQuery:
 
 @dataclass(frozen=True)
 class Listing:
+    """One search result."""
+
     title: str
     url: str | None = None
     details: str = ""
@@ -30,6 +32,8 @@ class Listing:
 
 @dataclass(frozen=True)
 class Section:
+    """A group of search results under a heading."""
+
     heading: str
     items: list[Listing]
     text: str = ""
@@ -37,7 +41,7 @@ class Section:
 
 @dataclass(frozen=True)
 class Results:
-    """Scrubbed throughout. `data` is the complete reply, for programs."""
+    """One page of search results, scrubbed throughout. `data` is the complete reply, for programs."""
 
     query: str
     sections: list[Section]
@@ -45,10 +49,12 @@ class Results:
     id: str | None = None
     cached: bool | None = None
     next_cursor: str | None = None
-    pending_ms: int | None = None  # if the search is not finished, when to ask again
+    pending_ms: int | None = None  # A search that is not finished says how long to wait for it.
 
 
 @dataclass(frozen=True)
 class Account:
+    """The state of a search engine's account, as lines for people and as data for programs."""
+
     lines: list[str]
     data: dict[str, Any]

@@ -15,47 +15,49 @@ ThinkingLevel = Literal["minimal", "low", "medium", "high", "xhigh"]
 
 @dataclass(frozen=True)
 class Attachment:
-    """An image or a PDF."""
+    """An image or a PDF that is sent with a question."""
 
     name: str
     data: bytes = field(repr=False)
-    mime_type: str = ""  # the intake reads it from the bytes
+    mime_type: str = ""  # The intake reads it from the bytes.
 
 
 @dataclass(frozen=True)
 class Turn:
+    """One earlier message in a conversation."""
+
     role: Literal["user", "model"]
     text: str
     context: str = ""
-    attachments: tuple[str, ...] = ()  # the names of files that went with it, and are not sent again
-    answer: CitedAnswer | None = field(default=None, repr=False)  # that a model turn was, for its sources
+    attachments: tuple[str, ...] = ()  # Only the names of its files are kept, and the files are not sent again.
+    answer: CitedAnswer | None = field(default=None, repr=False)  # A model's turn keeps its sources here.
 
 
 @dataclass(frozen=True, kw_only=True)
 class Question:
-    """What may leave the machine. Only the intake makes one."""
+    """A checked and cleaned question, which may leave the machine. Only the intake makes one."""
 
     text: str = ""
-    model: str = "auto"  # auto, a tier, or a full model id
+    model: str = "auto"  # It is auto, a tier, or a full model id.
     context: str = ""
     attachments: tuple[Attachment, ...] = ()
     earlier: tuple[Turn, ...] = ()
-    instruction: str = ""  # the caller's own, after the user's standing one
+    instruction: str = ""  # It holds the user's standing instruction, and then the caller's own.
     since: timedelta | date | None = None
     thinking: str | None = None
-    schema: dict[str, Any] | None = None  # the JSON Schema of the wanted fields
-    # search: a grounded answer. chat and json: a reply with no tools. extract: the fields, from the context.
+    schema: dict[str, Any] | None = None  # It is the JSON Schema of the wanted fields.
+    # `search` gives a grounded answer, `chat` and `json` a reply with no tools, and `extract` the context's fields.
     task: Literal["search", "chat", "json", "extract"] = "search"
     sites: tuple[str, ...] = ()
     excluded_sites: tuple[str, ...] = ()
-    reads_urls: bool = False
+    reads_urls: bool = False  # The question names a page, which the model may read.
     require_sources: bool = False
     resolve_links: bool = False
     timeout_ms: int = 300_000
     mask: bool = True
-    allow_long: bool = False  # for a chat message, which may have a log pasted into it
-    masked: int = 0  # how many secrets were taken out
-    masked_places: tuple[str, ...] = ()  # their names or lines
+    allow_long: bool = False  # A chat message may have a log pasted into it.
+    masked: int = 0  # It counts the secrets that were taken out.
+    masked_places: tuple[str, ...] = ()  # It has the name or the line of each secret.
 
     @property
     def has_context(self) -> bool:
@@ -63,21 +65,27 @@ class Question:
 
     @property
     def is_long(self) -> bool:
-        """Whether sending it twice would be expensive."""
-        earlier = sum(len(turn.text) + len(turn.context) for turn in self.earlier)
-        pasted = len(self.text) if len(self.text) > _LONG_CHARS else 0
-        has_pdf = any(each.mime_type == "application/pdf" for each in self.attachments)  # at 560 tokens a page
-        return has_pdf or pasted + len(self.context) + len(self.instruction) + earlier > _LONG_CHARS
+        """Whether sending the question twice would be expensive."""
+        # A PDF costs 560 tokens a page.
+        if any(attachment.mime_type == "application/pdf" for attachment in self.attachments):
+            return True
+        if len(self.text) > _LONG_CHARS:
+            return True
+        earlier_chars = sum(len(turn.text) + len(turn.context) for turn in self.earlier)
+        return len(self.context) + len(self.instruction) + earlier_chars > _LONG_CHARS
 
     @property
     def earlier_answer(self) -> CitedAnswer | None:
-        """The one that this question follows up, if the caller still has it."""
+        """The answer that this question follows up, if the caller still has it."""
         return self.earlier[-1].answer if self.earlier else None
 
     @property
     def topic_parts(self) -> list[str]:
-        """The question, after the one that it follows up: "and on Windows?" says little alone."""
-        return [*[turn.text for turn in self.earlier if turn.role == "user"][-1:], self.text]
+        """The question, after the one that it follows up, since "and on Windows?" says little alone."""
+        for turn in reversed(self.earlier):
+            if turn.role == "user":
+                return [turn.text, self.text]
+        return [self.text]
 
     @property
     def topic(self) -> str:
@@ -86,6 +94,8 @@ class Question:
 
 @dataclass(frozen=True)
 class Message:
+    """One message of a request, as the model will see it."""
+
     role: str
     text: str
     attachments: tuple[Attachment, ...] = ()
