@@ -19,8 +19,8 @@ from ask_google.errors import AskGoogleError, AuthError, Fault, deadline_passed
 from ask_google.models import Listener, Status
 from ask_google.models.listings import Account, Results, SearchQuery
 from ask_google.system import network
-from ask_google.system.backoff import backoff_s
-from ask_google.system.certificates import tls_context
+from ask_google.system.backoff import retry_delay_s
+from ask_google.system.certificates import create_tls_context
 from ask_google.system.clock import RunningClock
 from ask_google.system.concurrency import Background
 
@@ -56,7 +56,12 @@ class QuarryEngine(SearchEngine):
             )
         self._settings = settings
         self._scrubber = settings.scrubber
-        self._http = Background(lambda: network.http_client(tls_context(settings)))
+        self._http = Background(self._connect)
+
+    def _connect(self) -> httpx2.AsyncClient:
+        settings = self._settings
+        tls = create_tls_context(settings.ssl_cert_file, settings.ssl_cert_dir, settings.origins.get("ssl_cert_file"))
+        return network.http_client(tls)
 
     async def aclose(self) -> None:
         if http := self._http.if_built:
@@ -138,8 +143,8 @@ class QuarryEngine(SearchEngine):
     ) -> T:
         def wait_s(state: tenacity.RetryCallState) -> float:
             error = state.outcome and state.outcome.exception()
-            return getattr(error, "retry_after_s", 0) or backoff_s(
-                self._settings, retries_made=state.attempt_number - 1
+            return getattr(error, "retry_after_s", 0) or retry_delay_s(
+                self._settings.initial_retry_delay_ms, retries_made=state.attempt_number - 1
             )
 
         async for attempt in tenacity.AsyncRetrying(
