@@ -7,6 +7,7 @@ from dataclasses import replace
 
 from ask_google.answering.follow_ups import with_earlier_sources
 from ask_google.answering.policy import Candidate, SourceQuality
+from ask_google.answering.redirects import count_redirect_links, with_unresolved_links_warning
 from ask_google.answering.sites import on_site, site_warnings
 from ask_google.citations.cited_text import Cited, cite
 from ask_google.engines.protocol import Draft
@@ -86,7 +87,12 @@ def assemble(
             router=route and replace(route, reason=scrubber.line(route.reason)),
         ),
     )
-    return with_earlier_sources(answer, reworded) if reworded else answer
+    if reworded:
+        answer = with_earlier_sources(answer, reworded)
+    if question.resolve_links:
+        links_left = count_redirect_links(answer.sources)
+        answer = replace(answer, warnings=tuple(with_unresolved_links_warning(answer.warnings, links_left)))
+    return answer
 
 
 def _is_json_object(text: str) -> bool:

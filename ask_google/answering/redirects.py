@@ -1,14 +1,46 @@
-"""Resolves the redirect links of a result that is already finished: a report, or a row of a batch."""
+"""Resolves the redirect links of a finished result, and words the warning about those that are left."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from ask_google.engines.protocol import Engine
+from ask_google.models import REDIRECTS, Source
 from ask_google.safety.scrubbing import Scrubber
+
+_WARNING_ENDING = " could not be resolved. Google's redirect links expire about 30 days after the search."
 
 
 async def real_urls(urls: Sequence[str], engine: Engine, scrubber: Scrubber, timeout_s: float) -> dict[str, str]:
-    """Where each link leads, as far as that can still be found. There may be more than the engine takes at once."""
-    real: dict[str, str] = {}
-    while found := await engine.real_urls([url for url in urls if url not in real], timeout_s):
-        real |= found
-    return {url: scrubbed for url in real if (scrubbed := scrubber.url(real[url]))}
+    """Return the page that each redirect link leads to, leaving out the links that cannot be resolved."""
+    resolved: dict[str, str] = {}
+    # There may be more links than the engine takes at once.
+    while True:
+        remaining = [url for url in urls if url not in resolved]
+        newly_resolved = await engine.real_urls(remaining, timeout_s)
+        if not newly_resolved:
+            break
+        resolved.update(newly_resolved)
+
+    scrubbed: dict[str, str] = {}
+    for link, page_url in resolved.items():
+        if safe_url := scrubber.url(page_url):
+            scrubbed[link] = safe_url
+    return scrubbed
+
+
+def count_redirect_links(sources: Iterable[Source]) -> int:
+    """Return how many of the sources have one of Google's redirect links as their URL."""
+    return len([source for source in sources if source.url and source.url.startswith(REDIRECTS)])
+
+
+def unresolved_links_warning(count: int) -> str:
+    """Return the warning that this many redirect links are left after an attempt to resolve them."""
+    links = "1 link" if count == 1 else f"{count:,} links"
+    return links + _WARNING_ENDING
+
+
+def with_unresolved_links_warning(warnings: Iterable[str], count: int) -> list[str]:
+    """Return the warnings with the current count of unresolved links in place of any earlier count."""
+    updated = [warning for warning in warnings if not warning.endswith(_WARNING_ENDING)]
+    if count:
+        updated.append(unresolved_links_warning(count))
+    return updated

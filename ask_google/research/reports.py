@@ -55,9 +55,9 @@ def report_answer(
     draft: Draft,
     run: Run,
     usage: Usage,
-    real_urls: Mapping[str, str],
     warnings: list[str],
     settings: Settings,
+    real_urls: Mapping[str, str],
 ) -> CitedAnswer:
     agent = settings.scrubber.line(run.agent, 80)
     diagnostics = Diagnostics(

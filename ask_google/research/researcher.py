@@ -68,13 +68,20 @@ class Researcher:
                 # A completed run's text may yet turn up.
                 code = "RUN_EMPTY" if state.status == "completed" else "RUN_ENDED"
                 raise ApiError(f"There is no report: {ending(state)}", "", code=code)
-            run, real = tracked.run, {}
-            draft = await Background(partial(read_draft, state, run, usage)).get()
-            if self._settings.resolve_links if resolve_links is None else resolve_links:
-                real = await self.real_urls([page.url for page in draft.pages])
-            question = tracked.question or echoed_question(state, run, self._settings)
-            finish = partial(report_answer, question, draft, run, usage, real, tracked.warnings, self._settings)
-            return await Background(finish).get()
+            if resolve_links is None:
+                resolve_links = self._settings.resolve_links
+            question = tracked.question or echoed_question(state, tracked.run, self._settings)
+            return await self._report(tracked, replace(question, resolve_links=resolve_links), state, usage)
+
+    async def _report(self, tracked: TrackedRun, question: Question, state: RunState, usage: Usage) -> CitedAnswer:
+        draft = await Background(partial(read_draft, state, tracked.run, usage)).get()
+        cite = partial(report_answer, question, draft, tracked.run, usage, tracked.warnings, self._settings)
+        report = await Background(partial(cite, real_urls={})).get()
+        if not question.resolve_links:
+            return report
+        # The cited report also has the links that the agent wrote into its text, which the draft's pages lack.
+        page_urls = await self.real_urls([source.url for source in report.sources if source.url])
+        return await Background(partial(cite, real_urls=page_urls)).get()
 
     async def cancel(self, run_id: str, listener: Listener) -> Run:
         tracked = await self._find(run_id)

@@ -2,6 +2,8 @@
 
 import pytest
 
+from ask_google.answering.redirects import unresolved_links_warning, with_unresolved_links_warning
+from ask_google.engines.gemini.engine import GeminiEngine
 from tests.conftest import ask_json, cli, sent_text
 from tests.fakes.gemini import (
     REDIRECT,
@@ -156,3 +158,24 @@ def test_the_second_request_gets_as_long_to_search_as_the_first(gemini, env):
     env(ASK_GOOGLE_STALL_MS=200, ASK_GOOGLE_HEDGE_MS=0)
     gemini.will(ungrounded(), grounded("Searched.").after(0.8))
     assert ask_json("-m", "flash", "q")["answer"] == "Searched.[1]"
+
+
+@pytest.mark.parametrize(
+    ("resolvable", "warnings"),
+    [("", [unresolved_links_warning(2)]), ("a", [unresolved_links_warning(1)]), ("ab", [])],
+)
+def test_an_answer_says_how_many_links_were_left_unresolved(gemini, monkeypatch, resolvable, warnings):
+    async def real_urls(engine, urls, time_left_s):
+        return {REDIRECT + name: f"https://{name}.example/" for name in resolvable}
+
+    monkeypatch.setattr(GeminiEngine, "real_urls", real_urls)
+    chunks = [chunk(f"{REDIRECT}a"), chunk(f"{REDIRECT}b"), chunk("https://read.example/")]
+    gemini.will(Reply([event("Text.", "STOP", metadata(chunks))]))
+    assert ask_json("-m", "flash", "q")["warnings"] == []
+    assert ask_json("-m", "flash", "--resolve-links", "q")["warnings"] == warnings
+
+
+def test_a_later_count_of_unresolved_links_replaces_the_earlier_one():
+    earlier = [unresolved_links_warning(5), "Another warning."]
+    assert with_unresolved_links_warning(earlier, 1) == ["Another warning.", unresolved_links_warning(1)]
+    assert with_unresolved_links_warning(earlier, 0) == ["Another warning."]

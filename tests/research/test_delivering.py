@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 
+from ask_google.answering.redirects import unresolved_links_warning
 from ask_google.engines.gemini.engine import GeminiEngine
 from tests.conftest import KEY, ask_json, cli, needs_shared_data, stored_bytes
 from tests.fakes.gemini import REDIRECT
@@ -177,6 +178,16 @@ def test_links_are_resolved_only_when_asked(agent, monkeypatch):
     monkeypatch.setattr(GeminiEngine, "real_urls", real_urls)
     assert research_json("-y", "q")["sources"][0]["url"] == f"{REDIRECT}a"
     assert research_json("--resume", "--resolve-links")["sources"][0]["url"] == "https://page.example/a"
+
+
+def test_a_report_says_how_many_links_were_left(agent, monkeypatch):
+    async def resolve_nothing(engine, urls, time_left_s):
+        return {}
+
+    monkeypatch.setattr(GeminiEngine, "real_urls", resolve_nothing)
+    assert research_json("-y", "q")["warnings"] == []
+    report = research_json("--resume", "--resolve-links")
+    assert report["warnings"] == [unresolved_links_warning(len(report["sources"]))]
 
 
 def test_the_skills_example_works(agent):
