@@ -44,7 +44,8 @@ def test_each_entry_point(command):
 
 
 def test_help_leads_with_the_main_commands_and_each_has_examples():
-    assert re.findall(r"│ ([a-z][\w-]+)  ", cli("--help").stdout)[:4] == ["ask", "route", "check-env", "serve"]
+    listed = re.findall(r"│ ([a-z][\w-]+)  ", cli("--help").stdout)
+    assert listed[:5] == ["ask", "login", "history", "open", "usage"]
     assert [name for name in COMMANDS if "Examples:" not in cli(name, "--help").stdout] == []
 
 

@@ -14,20 +14,20 @@ from ask_google.cli.shortcuts import AskingGroup
 # Each summary repeats its command's docstring, so that listing the commands loads none of them.
 _MAIN_COMMANDS = {
     "ask": "Answer a question from the live web, with citations.",
-    "route": "Show which model a question would go to, and why.",
-    "check-env": "Check the key and the settings, and show where each came from.",
-    "serve": "Run the MCP server on stdio.",
     "login": "Check a Gemini API key, and save it in ~/.env.",
+    "history": "List, search, show or delete your conversations of the last 30 days.",
+    "open": "Open a source of the last answer in the browser.",
+    "usage": "Show searches, tokens and estimated cost by day.",
 }
 _COMMANDS = _MAIN_COMMANDS | {
+    "check-env": "Check the key and the settings, and show where each came from.",
     "install": "Register the MCP server with a client, for your user.",
-    "open": "Open a source of the last answer in the browser.",
     "research": "Write a long, cited report. It takes minutes and costs dollars (preview).",
     "search": "List Google's results, through Quarry or your own browser.",
-    "usage": "Show searches, tokens and estimated cost by day.",
+    "route": "Show which model a question would go to, and why.",
+    "serve": "Run the MCP server on stdio.",
     "serve-openai": "Run an OpenAI-compatible endpoint for chat front ends.",
     "browser-setup": "Open the browser engine's window, to deal with consent or a CAPTCHA once.",
-    "history": "List, search, show or delete your conversations of the last 30 days.",
 }
 
 
