@@ -37,7 +37,7 @@ def test_every_recipe_has_a_test():
 
 
 def test_recipe_a_value(gemini):
-    gemini.will(grounded("24.1.0"))
+    gemini.will(grounded("**24.1.0**"))
     assert run(RECIPES["A value in a script"]).stdout == "Installing Node 24.1.0\n"
 
 

@@ -45,7 +45,12 @@ def _show_with_rich(answer: CitedAnswer, format: Format, open_command: str | Non
     if format is Format.TERMINAL:
         print_answer(make_console(), answer, current_scrubber(), hyperlinks=hyperlinks, open_command=open_command)
         return
-    show(answer.text.lstrip("\n").rstrip() if answer.evidence is None else to_json(answer.data))
+    if answer.evidence is None:
+        from ask_google.render.bare_text import bare_text  # This loads the Markdown parser.
+
+        show(bare_text(answer.text))
+    else:
+        show_json(answer.data)
     console, lines = make_console(stderr=True), io.StringIO()
     if format is Format.PLAIN_VALUE:
         console.file = lines  # Rich would exit on a broken pipe
