@@ -21,6 +21,7 @@ from ask_google.answering.cleaning import too_much_context
 from ask_google.answering.intake import Intake
 from ask_google.cli.console import counted, note
 from ask_google.cli.decoding import Decoder
+from ask_google.cli.office_files import refuse_office_file
 from ask_google.cli.stdin import CHUNK_BYTES, STDIN_NAMES, Stdin, stdin_chunks, stdin_kind
 from ask_google.config.paths import expand_home
 from ask_google.errors import InputError
@@ -168,6 +169,7 @@ def _add(material: _Material, chunks: Iterator[bytes], path: str | None, decoder
         start += chunk
     if not attachment_type(start):
         refuse_other_image(start, strip_controls(path or "stdin"))
+        refuse_office_file(start, strip_controls(path or "stdin"))
         return _add_text(material, chain([start], chunks), path, decoder)
     data = bytearray(start)
     while len(data) <= material.attachment_room and (chunk := next(chunks, b"")):

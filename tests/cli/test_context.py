@@ -1,6 +1,7 @@
 import json
 import os
 import subprocess
+import zipfile
 from contextlib import suppress
 from pathlib import Path
 
@@ -226,3 +227,33 @@ def test_files_of_one_name_keep_the_folders_that_tell_them_apart(gemini):
         path.write_text("x")
     ask_json("-f", "src/**/*.py", "explain this")
     assert sent_context(gemini) == "--- a/u.py ---\nx\n\n--- b/c/u.py ---\nx\n\n--- v.py ---\nx"
+
+
+def write_archive(name, entry):
+    with zipfile.ZipFile(name, "w") as archive:
+        archive.writestr(entry, "<x/>")
+
+
+@pytest.mark.parametrize(("name", "is_workbook"), [("plan.docx", False), ("TALK.PPTX", False), ("rows.xlsx", True)])
+def test_an_office_file_is_refused_with_what_to_do_instead(gemini, name, is_workbook):
+    write_archive(name, "docProps/app.xml")
+    result = cli("ask", "-f", name, "why?")
+    assert result.exit_code == 2
+    assert f"{name} is an Office file, and those are not read.\nSave it as PDF." in result.stderr
+    assert ("--batch" in result.stderr) == is_workbook
+    assert "--encoding" not in result.stderr
+    assert gemini.requests == []
+
+
+def test_an_office_file_is_known_in_a_pipe_and_in_the_older_format():
+    write_archive("plan", "[Content_Types].xml")
+    assert "stdin is an Office file" in cli("ask", "why?", stdin=Path("plan").read_bytes()).stderr
+    Path("plan.doc").write_bytes(b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1\0\0")
+    assert "plan.doc is an Office file" in cli("ask", "-f", "plan.doc", "why?").stderr
+
+
+def test_other_archives_and_text_named_like_a_document_are_not_office_files():
+    write_archive("code.zip", "main.py")
+    assert "code.zip is binary" in cli("ask", "-f", "code.zip", "why?").stderr
+    Path("readme.doc").write_text("plain text")
+    assert "plain text" in cli("ask", "--dry-run", "-f", "readme.doc", "why?").stdout
