@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, nullcontext
+from contextlib import contextmanager, nullcontext, suppress
 from itertools import pairwise
 from pathlib import PurePath
 from typing import Any
@@ -53,13 +53,37 @@ class _Shared:
         super().format_help(ctx, formatter)  # type: ignore[misc]
 
 
+def _may_be_dashed_question(argument: str) -> bool:
+    """Return whether the argument starts like an option but has a space before any `=`, as no option's name has."""
+    first_part = argument.partition("=")[0]
+    return argument.startswith("-") and len(first_part.split()) > 1
+
+
 class Command(_Shared, TyperCommand):
+    def peek(self, ctx: Any, args: Sequence[str]) -> dict[str, Any]:
+        """Return the raw value of each parameter. No callback runs, so `df -h` in a question prints no help."""
+        values, _, _ = self.make_parser(ctx).parse_args(list(args))
+        return values
+
+    def protect_dashed_question(self, ctx: Any, args: list[str]) -> list[str]:
+        """Put a space before a question such as "-bash: pnpm: command not found", so that it parses as a word."""
+        padded = [f" {argument}" if _may_be_dashed_question(argument) else argument for argument in args]
+        if padded == args:
+            return args
+        # Beside a question, `-s"be brief"` is an option with its value attached.
+        with suppress(typer.TyperException):
+            if self.peek(ctx, args).get("words"):
+                return args
+        # The value of an option, as in `-s "- use bullets"`, has to stay as it was typed.
+        words = self.peek(ctx, padded).get("words") or ()
+        return [new if new in words else typed for typed, new in zip(args, padded, strict=True)]
+
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
         ctx.meta.setdefault("json", "--json" in args)
         with usage_errors_as_ours(ctx):
             if not ctx.resilient_parsing:
-                # Parsing alone runs no callback, so `df -h` in a question does not yet print our help.
-                values, _, _ = self.make_parser(ctx).parse_args(list(args))
+                args = self.protect_dashed_question(ctx, args)
+                values = self.peek(ctx, args)
                 _refuse_expanded_pattern(args, values.get("files") or (), values.get("words") or ())
                 _refuse_option_among_words(args, values.get("words") or ())
                 _refuse_swallowed_word(args, values)

@@ -40,7 +40,7 @@ class AskingGroup(CommandGroup):
         if not any(args[0] in each.opts for each in self.get_params(ctx)):
             with suppress(typer.TyperException):
                 ask: Any = self.get_command(ctx, "ask")
-                values, _, _ = ask.make_parser(ctx).parse_args(list(args))
+                values = ask.peek(ctx, ask.protect_dashed_question(ctx, args))
                 word = str(next(iter(values.get("words") or ()), ""))
                 is_follow_up = values.get("resume") and word and word not in self.list_commands(ctx)
                 return bool(is_follow_up) or _is_question(word)

@@ -136,3 +136,26 @@ def test_a_timeouts_hint_names_what_set_it(gemini, env, option, hint):
     env(ASK_GOOGLE_TIMEOUT_MS=300)
     gemini.will(Reply([HANG]))
     assert hint in cli("ask", "-m", "flash", *option, "q").stderr
+
+
+@pytest.mark.parametrize(
+    "question",
+    ["-bash: pnpm: command not found", "-sh: 1: x: not found", "--json is unknown to gh", "-h or --help?", "- a = b"],
+)
+@pytest.mark.parametrize("line", ["{} --json -m flash", "--json -m flash {}", "ask --json {} -m flash"])
+def test_a_quoted_question_may_begin_with_a_dash(gemini, question, line):
+    result = cli(*(argument.format(question) for argument in line.split()))
+    assert json.loads(result.stdout)["question"] == question
+
+
+@pytest.mark.parametrize("option", [["-f", "-my notes"], ["--file=-my notes"]])
+@pytest.mark.parametrize("question", ["why?", "-bash: why not?"])
+def test_the_value_of_an_option_may_begin_with_a_dash(option, question):
+    Path("-my notes").write_text("noted", encoding="utf-8")
+    assert f"noted\n</context>\n\n{question}" in cli("ask", "--dry-run", *option, question).stdout
+
+
+def test_a_short_option_keeps_an_attached_value_that_has_a_space():
+    preview = json.loads(cli("-sbe brief", "latest Node", "--dry-run", "--json").stdout)
+    assert "be brief" in preview["system_instruction"]
+    assert preview["messages"][0]["text"] == "latest Node"
