@@ -27,6 +27,8 @@ _AT_FAULT = {
     "QUOTA_ERROR": "quota",
     "TIMEOUT_ERROR": "network",
 }
+_OWN_URLS = "the pages' own URLs"
+_REDIRECT_LINKS = "Google's, which expire after about 30 days; ASK_GOOGLE_RESOLVE_LINKS=true shows the pages' own URLs"
 _LIVE_TIMEOUT_MS = 60_000
 _PLAINLY_VALID_PROXY = re.compile(r"(?:(?:https?|socks5h?)://)?(?:[\w.:%-]+@)?[\w.-]+(?::\d+)?/?", re.ASCII)
 
@@ -56,6 +58,7 @@ def check_up(config: Config, *, live: bool) -> tuple[dict[str, Any], int]:
         "features": {
             "ask": "cannot work yet" if problems else f"ready, with {chosen}",
             "search": "ready, with Quarry" if settings.quarry_api_key else "needs QUARRY_API_KEY",
+            "links": _OWN_URLS if settings.resolve_links else _REDIRECT_LINKS,
             "browser engine": browser.message if isinstance(browser, Exception) else f"ready, with {browser}",
         },
     }

@@ -83,3 +83,9 @@ def test_a_bad_proxy_is_a_problem_only_if_it_would_be_used(env):
     assert "hunter2" not in result.output
     env(HTTPS_PROXY="http://127.0.0.1:1")
     assert cli("check-env").exit_code == 0
+
+
+def test_the_choice_of_links_is_always_shown(env):
+    assert "links: Google's, which expire after about 30 days; ASK_GOOGLE_RESOLVE_LINKS" in cli("check-env").stdout
+    env(ASK_GOOGLE_RESOLVE_LINKS="true")
+    assert "links: the pages' own URLs\n" in cli("check-env").stdout

@@ -1,4 +1,5 @@
 import os
+import select
 import stat
 from pathlib import Path
 
@@ -135,21 +136,40 @@ def test_a_named_pipe_is_left_in_place(google, home, monkeypatch):
     assert google.requests == []
 
 
-@posix_only
-def test_a_terminal_does_not_show_the_key(home):
+def log_in_at_a_terminal(reply_about_links=None):
+    """Type the key, and then the reply if one is given. Return all that the terminal showed."""
     import termios
 
     keyboard, terminal = os.openpty()
+    screen = bytearray()
+
+    def has_shown(text):
+        while select.select([keyboard], [], [], 0)[0]:
+            screen.extend(os.read(keyboard, 10_000))
+        return text in screen
+
     with spawn("login", stdin=terminal, stdout=terminal, stderr=terminal, start_new_session=True) as process:
         try:
             eventually(lambda: not termios.tcgetattr(terminal)[3] & termios.ECHO)
             os.write(keyboard, f"{KEY}\n".encode())
+            if reply_about_links is not None:
+                eventually(lambda: has_shown(b"[y/N]"))
+                os.write(keyboard, f"{reply_about_links}\n".encode())
+            eventually(lambda: has_shown(b"check-env --live"))
             assert process.wait(60) == 0
         finally:
             process.kill()
-    screen = os.read(keyboard, 10_000).decode()
     os.close(keyboard)
     os.close(terminal)
+    return screen.decode()
+
+
+@posix_only
+@pytest.mark.parametrize(("reply", "choice"), [("y", "true"), ("", "false")])
+def test_a_terminal_hides_the_key_and_is_asked_about_links_once(home, reply, choice):
+    screen = log_in_at_a_terminal(reply)
     assert "stays hidden" in screen
     assert KEY not in screen
-    assert (home / ".env").read_text() == LINE
+    assert "Google asks programs not to" in screen
+    assert "[y/N]" not in log_in_at_a_terminal()
+    assert (home / ".env").read_text() == f"{LINE}ASK_GOOGLE_RESOLVE_LINKS={choice}\n"

@@ -48,7 +48,7 @@ def _as_text(report: dict[str, Any], *, everything: bool) -> str:
     features = [
         f"{name}: {state}"
         for name, state in report["features"].items()
-        if everything or name == "ask" or (name == "search" and state.startswith("ready"))
+        if everything or name in ("ask", "links") or (name == "search" and state.startswith("ready"))
     ]
     files = [f"{name}: {state}" for name, state in report["env_files"].items() if everything or state != "not found"]
     sections = [

@@ -11,6 +11,7 @@ from pathlib import Path
 import typer
 import webencodings
 
+from ask_google.cli.consent import agrees
 from ask_google.cli.console import command, note, show
 from ask_google.cli.event_loop import run
 from ask_google.cli.options import examples
@@ -20,7 +21,7 @@ from ask_google.config.env_file import UnusableFileError, read_bytes, with_varia
 from ask_google.config.layers import HOME_FILE
 from ask_google.config.loader import Config, load_config
 from ask_google.config.paths import expand_home
-from ask_google.config.settings import KEY_PAGE, LOGIN_KEY_NAME
+from ask_google.config.settings import KEY_PAGE, LOGIN_KEY_NAME, SPECS
 from ask_google.config.tracking import TRACKED, why_distrusted
 from ask_google.errors import AskGoogleError, ConfigError, InputError
 from ask_google.system.files import replace_file
@@ -42,6 +43,7 @@ def login(ctx: typer.Context) -> None:
         _log_in(config)
 
 
+_LINKS_SETTING = SPECS["resolve_links"].name
 _LONGEST_INPUT = 4096
 # Nothing that a .env or a shell would need quoted.
 _KEY = re.compile(r"[\w.+/=:-]{8,1000}", re.ASCII)
@@ -50,31 +52,50 @@ _KEY = re.compile(r"[\w.+/=:-]{8,1000}", re.ASCII)
 def _log_in(config: Config) -> None:
     path = expand_home(HOME_FILE)
     # Whatever would stop us should do so before the user goes to fetch a key.
-    with _saving():
-        _edited(path, "trial")
+    with _saving("The key", LOGIN_KEY_NAME):
+        _edited(path, LOGIN_KEY_NAME, "trial")
     key = _read_key(config.require(api_key="trial").timeout_ms)
     _check(key, config)
-    with _saving():
-        replace_file(path, [_edited(path, key)], private=True)
+    with _saving("The key", LOGIN_KEY_NAME):
+        replace_file(path, [_edited(path, LOGIN_KEY_NAME, key)], private=True)
     show(f"Google accepts the key. It is saved as {LOGIN_KEY_NAME} in {HOME_FILE}.")
     for caveat in _caveats(key, path):
         note(caveat)
+    if _may_ask_about_links(config):
+        _ask_about_links(path)
     show("Search also needs billing. To try it for a few cents, run `ask-google check-env --live`.")
 
 
+def _may_ask_about_links(config: Config) -> bool:
+    """Return whether a person is at the terminal who has not chosen yet. A piped key may come from a script."""
+    has_chosen = "resolve_links" in config.settings.origins
+    return sys.stdin.isatty() and sys.stderr.isatty() and not has_chosen
+
+
+def _ask_about_links(path: Path) -> None:
+    note(
+        "Google's links to sources expire after about 30 days, but ask-google can look up the pages' own URLs, "
+        "which last. Google asks programs not to do that."
+    )
+    choice = "true" if agrees("Show the pages' own URLs?") else "false"
+    with _saving("Your choice", _LINKS_SETTING):
+        replace_file(path, [_edited(path, _LINKS_SETTING, choice)], private=True)
+    show(f"Saved {_LINKS_SETTING}={choice} in {HOME_FILE}.")
+
+
 @contextmanager
-def _saving() -> Iterator[None]:
+def _saving(subject: str, variable: str) -> Iterator[None]:
     try:
         yield
     except (UnusableFileError, OSError) as error:
         state = f"not writable ({error.strerror})" if isinstance(error, OSError) else error
         raise ConfigError(
-            f"The key cannot be saved: {HOME_FILE} is {state}.",
-            f"Set {LOGIN_KEY_NAME} there yourself, or in the environment.",
+            f"{subject} cannot be saved: {HOME_FILE} is {state}.",
+            f"Set {variable} there yourself, or in the environment.",
         ) from error
 
 
-def _edited(path: Path, key: str) -> bytes:
+def _edited(path: Path, variable: str, value: str) -> bytes:
     if not path.is_absolute():
         raise UnusableFileError("nowhere, as you have no home folder")
     if path.is_fifo():
@@ -82,7 +103,7 @@ def _edited(path: Path, key: str) -> bytes:
             f"The key cannot be saved: {HOME_FILE} is a named pipe.",
             f"Set {LOGIN_KEY_NAME} in the program that writes it, such as 1Password.",
         )
-    return with_variable(read_bytes(path) or b"", LOGIN_KEY_NAME, key)
+    return with_variable(read_bytes(path) or b"", variable, value)
 
 
 def _read_key(timeout_ms: int) -> str:
