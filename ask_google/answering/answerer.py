@@ -9,13 +9,14 @@ from functools import partial
 from typing import NoReturn, TypeVar
 
 from ask_google.answering.assembly import assemble, to_candidate
-from ask_google.answering.attempts import Attempts, Bill, Shared
+from ask_google.answering.attempts import Attempts, Shared
+from ask_google.answering.billing import Bill
 from ask_google.answering.follow_ups import may_be_rewording, with_verdict
 from ask_google.answering.planning import first_plan, needs_routing
 from ask_google.answering.policy import Candidate, better_of
 from ask_google.answering.routing import route_by_model, route_without_model
 from ask_google.answering.throttles import Cooldowns, HedgeBudget
-from ask_google.config.settings import Settings
+from ask_google.config.settings import USD_PER_SEARCH, Settings
 from ask_google.engines.protocol import Draft, Engine, Target
 from ask_google.errors import AskGoogleError, ExtractionError, deadline_passed
 from ask_google.models import CitedAnswer, Diagnostics, Listener, Question, Route, Status, Usage, ignore_progress
@@ -233,15 +234,21 @@ class Answerer:
         return await asyncio.shield(task)
 
     async def _record(self, job: _Job) -> Usage:
-        usage = Usage()
+        """Record what the question has cost, and return that with its assumed searches included."""
         if not self._engine.capabilities.is_billed:
-            return usage
-        bills = [bill for attempts in job.rounds for bill in attempts.bills if bill.searches or any(bill.draft.tokens)]
-        questions = int(bool(bills) and job.is_new)  # routing alone is none
-        bills += [Bill(draft, 0) for draft in job.router_drafts if any(draft.tokens)]
+            return Usage()
+        bills: list[Bill] = []
+        for attempts in job.rounds:
+            bills += [bill for bill in attempts.bills if bill.searches or any(bill.draft.tokens)]
+        # Neither routing alone nor a repeated extraction counts as a question.
+        questions = 1 if bills and job.is_new else 0
+        bills += [Bill(draft) for draft in job.router_drafts if any(draft.tokens)]
+
+        reported = Usage()
         for bill in bills:
-            usage = usage.plus(await self._engine.price(bill.draft, bill.searches))
-        self.spent = self.spent.plus(usage)
+            reported = reported.plus(await self._engine.price(bill.draft, bill.reported))
         assumed = sum(bill.assumed for bill in bills)
-        await self.ledger.record_usage(job.reservation, usage, questions=questions, assumed=assumed)
+        usage = reported.plus(Usage(searches=assumed, cost_usd=assumed * USD_PER_SEARCH))
+        self.spent = self.spent.plus(usage)
+        await self.ledger.record_usage(job.reservation, reported, questions=questions, assumed=assumed)
         return usage

@@ -7,13 +7,13 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from ask_google.answering.billing import Bill, bill_for
 from ask_google.answering.policy import Candidate, KeepWaiting, Outcome, Plan, Send, Silence, Situation, Step, next_step
 from ask_google.answering.throttles import Cooldowns, HedgeBudget
-from ask_google.config.settings import Settings
+from ask_google.config.settings import LIKELY_SEARCHES, Settings
 from ask_google.engines.protocol import Draft, Engine
 from ask_google.errors import ApiError, AskGoogleError, Fault, QuotaError
 from ask_google.models import Listener, Question, Search, Status, Words
-from ask_google.store.budget.limits import SEARCHES_PER_REQUEST
 from ask_google.store.budget.reservations import Ledger, Reservation
 from ask_google.system.backoff import backoff_s
 from ask_google.system.clock import RunningClock
@@ -38,12 +38,6 @@ class Shared(NamedTuple):
     hedges: HedgeBudget
 
 
-class Bill(NamedTuple):
-    draft: Draft
-    searches: int  # the best estimate
-    assumed: int = 0  # how many more it may have made, which count against the limits
-
-
 @dataclass(eq=False)
 class Attempt:
     """One request."""
@@ -55,15 +49,6 @@ class Attempt:
     is_abandoned: bool = False
     is_ending: bool = False
     queries_seen: int = 0
-
-    def bill(self, winner: Draft | None) -> Bill:
-        searches = self.draft.searches
-        is_unfinished = not self.draft.ended and (self.has_responded or self.is_abandoned or self.draft.may_be_billed)
-        if is_unfinished:
-            # Google finishes, and bills, a request that we do not read to its end.
-            searches = max(searches, winner.searches if winner else 0, 1)
-        is_unreported = is_unfinished or (searches and not self.draft.distinct_queries)
-        return Bill(self.draft, searches, max(SEARCHES_PER_REQUEST - searches, 0) if is_unreported else 0)
 
 
 @dataclass
@@ -77,7 +62,6 @@ class Attempts:
     reservation: Reservation | None  # None if no search can be billed
     to_candidate: Callable[[Draft], Awaitable[Candidate]]
     made: list[Attempt] = field(default_factory=list)
-    winner: Draft | None = None
     timeout_detail: str = ""  # for a timeout's message
     _open: dict[asyncio.Task[Draft | AskGoogleError], Attempt] = field(default_factory=dict)  # not yet acted on
 
@@ -92,13 +76,20 @@ class Attempts:
             await cancel_all(self._open)
         if isinstance(step, AskGoogleError):
             raise step
-        self.winner = step.draft
         return step
 
     @property
     def bills(self) -> list[Bill]:
-        winner = self.winner or (self.plan.kept.draft if self.plan.kept else None)
-        return [each.bill(winner) if self.reservation else Bill(each.draft, 0) for each in self.made]
+        """What each request counts as so far."""
+        if not self.reservation:
+            return [Bill(attempt.draft) for attempt in self.made]
+        return [bill_for(attempt.draft) for attempt in self.made]
+
+    @property
+    def _spent_searches(self) -> int:
+        """The searches of the requests that are over. Those of an open request are reserved instead."""
+        open_attempts = self._live.values()
+        return sum(bill_for(attempt.draft).searches for attempt in self.made if attempt not in open_attempts)
 
     @property
     def lingering(self) -> Draft | None:
@@ -124,7 +115,7 @@ class Attempts:
             time_left_s=self.deadline - self.clock.now(),
             backoff_s=backoff_s(settings, retries_made=settings.max_retries - self.plan.retries_left),
             in_flight=bool(self._live),
-            searches=sum(attempt.draft.searches for attempt in self.made),
+            searches=sum(bill.searches for bill in self.bills),
         )
         return next_step(self.plan, outcome, situation)
 
@@ -166,7 +157,7 @@ class Attempts:
     async def _reserve(self) -> bool:
         """Whether the limits have room. With no request open, this waits for it."""
         ledger, in_flight = self.shared.ledger, len(self._live)
-        spent = sum(bill.searches + bill.assumed for bill in self.bills)
+        spent = self._spent_searches
         if not self.reservation or await ledger.reserve(self.reservation, spent=spent, in_flight=in_flight):
             return True
         if in_flight:
@@ -207,6 +198,8 @@ class Attempts:
                 attempt.progress, attempt.is_ending = draft.progress, draft.ended
                 if silence_s := self._allowed_silence_s(attempt):
                     restart_timer(silence_s)
+                if len(draft.queries) > attempt.queries_seen:
+                    self._note_many_searches(draft)
                 try:
                     self._show(attempt, text)
                 except Exception as error:
@@ -217,7 +210,6 @@ class Attempts:
                 await self.shared.engine.answer(attempt.plan.request(self.question), draft, on_event, self.listener)
         except TimeoutError:
             if not (draft.ended and draft.has_text):
-                draft.may_be_billed = True
                 message = f"The reply stalled for {self._allowed_silence_s(attempt):g} s."
                 return ApiError(message, "Try again.", fault=Fault.TRANSIENT)
         except AskGoogleError as error:
@@ -229,6 +221,12 @@ class Attempts:
             attempt.is_abandoned = True
             raise
         return draft
+
+    def _note_many_searches(self, draft: Draft) -> None:
+        """Publish the searches beyond the likely number, which is all that a killed request would count as."""
+        extra_searches = draft.searches - LIKELY_SEARCHES
+        if self.reservation and extra_searches > 0 and not draft.ended:
+            self.shared.ledger.note_spent(self.reservation, self._spent_searches + extra_searches)
 
     def _allowed_silence_s(self, attempt: Attempt) -> float | None:
         stall_s = self.shared.settings.stall_ms / 1000

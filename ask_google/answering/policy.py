@@ -9,7 +9,7 @@ from ask_google.engines.protocol import SPEND_RATE_LIMIT, Draft, Request, Target
 from ask_google.errors import AskGoogleError, AuthError, Fault
 from ask_google.models import Question
 
-MOST_SEARCHES = 12  # once a question has reported this many, it makes no further request
+MOST_SEARCHES = 12  # Once a question counts as this many, it makes no further request.
 
 
 class Silence(enum.Enum):
@@ -44,7 +44,7 @@ class Situation(NamedTuple):
     time_left_s: float
     backoff_s: float
     in_flight: bool  # a request is still open, and has made no progress
-    searches: int  # reported so far
+    searches: int  # These are the reported and the assumed ones so far.
 
 
 @dataclass(frozen=True)

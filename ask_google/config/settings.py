@@ -28,8 +28,9 @@ from ask_google.models import Tier
 from ask_google.safety.scrubbing import Scrubber
 
 KEY_PAGE = "https://aistudio.google.com/apikey"
-FREE_SEARCHES_PER_MONTH = 5000  # Google's allowance for a paid project
+FREE_SEARCHES_PER_MONTH = 5000  # Google lists these for a paid project, but prepay accounts may get none.
 USD_PER_SEARCH = 0.014
+LIKELY_SEARCHES = 3  # An ordinary answer takes one to six.
 LOGIN_KEY_NAME = "ASK_GOOGLE_LOGIN_KEY"  # Gemini CLI also reads ~/.env, and would use a GOOGLE_API_KEY
 _DAY_MS = 86_400_000
 

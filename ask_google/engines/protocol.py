@@ -92,7 +92,7 @@ class Draft:
     most_tokens: int = 0  # the counts can fall between events
     ended: bool = False  # the engine said why it stopped
     cut_off: bool = False
-    may_be_billed: bool = False  # though it failed, perhaps before any event
+    may_be_billed: bool = False  # The request has left, and no server has answered it with an error.
 
     def write(self, text: str) -> None:
         self.length += len(text)
@@ -162,6 +162,10 @@ class ResearchAgent(ABC):
     @abstractmethod
     def started_nothing(self, error: AskGoogleError) -> bool:
         """Whether this failure of `start` proves that there is no run."""
+
+    @abstractmethod
+    def was_server_error(self, error: AskGoogleError) -> bool:
+        """Return whether a server answered `start` with this error, which makes a run unlikely but possible."""
 
     @abstractmethod
     async def poll(self, run_id: str) -> RunState: ...

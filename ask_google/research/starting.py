@@ -94,7 +94,11 @@ class Starter:
             error = as_known_error(failure)
             is_refused = self._agent.started_nothing(error)
             with suppress(StoreError):  # the claim then stays, which errs on the safe side
-                await self._tracker.call(runs.release if is_refused else runs.record_lost_id, number)
+                if is_refused:
+                    await self._tracker.call(runs.release, number)
+                else:
+                    is_likely = not self._agent.was_server_error(error)
+                    await self._tracker.call(runs.record_lost_id, number, likely_started=is_likely)
             if is_refused:
                 raise
             raise id_never_arrived(error) from failure

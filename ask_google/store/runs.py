@@ -61,17 +61,24 @@ def record_id(store: Store, number: int, run_id: str) -> None:
             connection.execute(f"UPDATE runs SET digest = NULL WHERE number < ? AND {same_request}", [number, number])
 
 
-def record_lost_id(store: Store, number: int) -> None:
-    """The run may exist, so it stays open and its searches stay claimed."""
-    with store.connection() as connection:
+def record_lost_id(store: Store, number: int, *, likely_started: bool) -> None:
+    """Keep a run open that may exist, so that it is not repeated. Its searches count only if it likely started."""
+    with store.connection() as connection, transaction(connection):
         connection.execute("UPDATE runs SET status = 'unknown' WHERE number = ?", [number])
+        if not likely_started:
+            _release_searches(connection, number)
 
 
 def release(store: Store, number: int) -> None:
     with store.connection() as connection, transaction(connection):
-        query = "DELETE FROM reservations WHERE id = (SELECT reservation_id FROM runs WHERE number = ?)"
-        connection.execute(query, [number])
+        _release_searches(connection, number)
         connection.execute("DELETE FROM runs WHERE number = ?", [number])
+
+
+def _release_searches(connection: sqlite3.Connection, number: int) -> None:
+    query = "DELETE FROM reservations WHERE id = (SELECT reservation_id FROM runs WHERE number = ?)"
+    connection.execute(query, [number])
+    connection.execute("UPDATE runs SET reservation_id = NULL WHERE number = ?", [number])
 
 
 def adopt(store: Store, run: Run) -> None:

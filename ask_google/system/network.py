@@ -2,9 +2,10 @@
 
 import socket
 import ssl
-from collections.abc import AsyncIterator
-from contextlib import AsyncExitStack
+from collections.abc import AsyncIterator, Callable
+from contextlib import AsyncExitStack, suppress
 from contextvars import ContextVar
+from typing import Any
 
 import httpx2
 
@@ -21,6 +22,26 @@ _KEEP_ALIVE_S = 180
 
 # google-genai leaves an abandoned stream open, so each attempt collects its responses here and closes them.
 open_responses: ContextVar[AsyncExitStack | None] = ContextVar("open_responses", default=None)
+# This is called when a request begins to leave, so that a caller who is then cancelled knows whether it did.
+on_request_sent: ContextVar[Callable[[], None] | None] = ContextVar("on_request_sent", default=None)
+
+
+class _SendTrace:
+    """Notes whether a request has begun to leave, through httpx2's `trace` extension."""
+
+    def __init__(self) -> None:
+        self.was_sent = False
+        self._on_sent = on_request_sent.get()
+
+    async def __call__(self, event: str, details: dict[str, Any]) -> None:
+        if not event.endswith(".send_request_headers.started"):
+            return
+        # The request that asks a proxy for a tunnel is traced too, and carries nothing of ours.
+        if details["request"].method == b"CONNECT":
+            return
+        self.was_sent = True
+        if self._on_sent:
+            self._on_sent()
 
 
 class _Body(httpx2.AsyncByteStream):
@@ -55,6 +76,10 @@ async def _limit_connecting(request: httpx2.Request) -> None:
     request.extensions["timeout"] = httpx2.Timeout(None, connect=_CONNECT_TIMEOUT_S).as_dict()
 
 
+async def _trace_sending(request: httpx2.Request) -> None:
+    request.extensions["trace"] = _SendTrace()
+
+
 async def _watch(response: httpx2.Response) -> None:
     response.stream = _Body(response)
     response.headers.pop("content-encoding", None)
@@ -68,12 +93,20 @@ def http_client(tls: ssl.SSLContext) -> httpx2.AsyncClient:
     limits = httpx2.Limits(max_connections=None, max_keepalive_connections=32, keepalive_expiry=_KEEP_ALIVE_S)
     return httpx2.AsyncClient(
         transport=ProxyRouter(verify=tls, limits=limits),
-        event_hooks={"request": [_limit_connecting], "response": [_watch]},
+        event_hooks={"request": [_limit_connecting, _trace_sending], "response": [_watch]},
     )
 
 
 def was_never_sent(error: BaseException | None) -> bool:
-    return isinstance(error, httpx2.ConnectError | httpx2.ConnectTimeout | httpx2.ProxyError)
+    """Return whether the error proves that its request never left for the server."""
+    if isinstance(error, httpx2.ConnectError | httpx2.ConnectTimeout | httpx2.ProxyError):
+        return True
+    # A proxy that closes the connection before its tunnel is open raises the same errors as a cut reply.
+    if isinstance(error, httpx2.RequestError):
+        with suppress(RuntimeError):  # An error that belongs to no request raises this.
+            trace = error.request.extensions.get("trace")
+            return isinstance(trace, _SendTrace) and not trace.was_sent
+    return False
 
 
 def network_failure(error: Exception, service: str) -> ApiError:

@@ -97,15 +97,15 @@ def test_after_twelve_searches_there_is_no_further_request(gemini, searches, req
         (ungrounded(queries=("a", "", "a")), "no_sources", 1),
         (without_metadata(queries=("a", "b")), "no_sources", 2),
         (ungrounded(queries=("b", "c")).after(searching("a", "b")), "no_sources", 3),
-        (without_metadata(queries=()), "no_sources", 1),
-        (Reply([event("Text.", "STOP", usageMetadata=TOOL_TOKENS)]), "no_sources", 1),
+        (without_metadata(queries=()), "no_sources", 3),
+        (Reply([event("Text.", "STOP", usageMetadata=TOOL_TOKENS)]), "no_sources", 3),
         (Reply([event("Text.", "STOP", candidate=READ_PAGE, usageMetadata=TOOL_TOKENS)]), "not_searched", 0),
         (
             Reply([tool_use("URL_CONTEXT", {}, {}), event("Text.", "STOP", usageMetadata=TOOL_TOKENS)]),
             "not_searched",
             0,
         ),
-        (Reply([event("Text.", "STOP", metadata([chunk(f"{REDIRECT}a")], queries=()))]), "sources_only", 1),
+        (Reply([event("Text.", "STOP", metadata([chunk(f"{REDIRECT}a")], queries=()))]), "sources_only", 3),
     ],
 )
 def test_the_status_and_the_bill_follow_every_trace_of_a_search(gemini, env, reply, status, searches):

@@ -46,8 +46,8 @@ def test_a_silent_request_is_hedged_and_the_loser_closed_and_counted(gemini, ask
     gemini.will(Reply([HANG]), grounded("Second.").after(1, searching("node lts"), 4))
     answer = ask(model=model)
     assert answer.text == "Second."
-    assert answer.usage.searches == 2
-    assert answer.usage.cost_usd > 0.028
+    assert answer.usage.searches == 1 + 3
+    assert answer.usage.cost_usd > 4 * 0.014
     assert gemini.times == [(0, hedge_s + 1), (hedge_s, hedge_s + 5)]
 
 
@@ -89,7 +89,7 @@ def test_the_deadline_ends_a_stream_that_trickles_and_the_search_is_still_counte
     with pytest.raises(DeadlineError):
         ask()
     assert gemini.times == [(0, 300)]
-    assert json.loads(cli("usage", "--json").stdout)["total"]["searches"] == 12  # its queries are unknown
+    assert json.loads(cli("usage", "--json").stdout)["total"]["searches"] == 3  # its queries are unknown
 
 
 def test_a_refused_key_does_not_wait_for_the_silent_request(gemini, ask):
@@ -99,9 +99,9 @@ def test_a_refused_key_does_not_wait_for_the_silent_request(gemini, ask):
     assert gemini.times == [(0, 15), (15, 15)]
 
 
-def test_an_abandoned_request_counts_as_the_searches_of_the_one_that_won(gemini, ask):
-    gemini.will(Reply([HANG]), grounded().after(searching("a", "b")))
-    assert ask().usage.searches == 2 * len(["a", "b", "node lts"])
+def test_an_abandoned_request_counts_as_the_likely_number_whatever_the_winner_made(gemini, ask):
+    gemini.will(Reply([HANG]), grounded().after(searching(*"abcd")))
+    assert ask().usage.searches == 3 + len([*"abcd", "node lts"])
 
 
 def test_an_empty_event_does_not_win_the_race(gemini, ask):

@@ -77,6 +77,8 @@ class ScriptedTransport(httpx2.AsyncBaseTransport):
         return [(each.sent_at, each.closed_at) for each in self.exchanges]
 
     async def handle_async_request(self, request):
+        # The real transport tells the client in this way that the request is leaving.
+        await request.extensions["trace"]("http11.send_request_headers.started", {"request": request})
         reply = self._script(request)
         self.exchanges.append(exchange := Exchange(list(reply.steps), round(time.monotonic())))
         try:

@@ -144,15 +144,23 @@ def test_a_request_that_never_left_frees_the_searches(agent, env):
 
 
 @pytest.mark.parametrize(
-    "reply", [refused(500), refused(503), Reply([CUT]), json_reply({}), json_reply({"id": "a/b"}), html_reply("<p>")]
+    ("reply", "searches"),
+    [
+        (refused(500), 0),
+        (refused(504), 0),
+        (Reply([CUT]), 80),
+        (json_reply({}), 80),
+        (json_reply({"id": "a/b"}), 80),
+        (html_reply("<p>"), 80),
+    ],
 )
-def test_an_unknown_outcome_is_not_repeated_and_keeps_the_searches(agent, reply):
+def test_an_unknown_outcome_is_not_repeated_and_counts_unless_the_server_sent_an_error(agent, reply, searches):
     agent.create = Script(reply)
     error = json.loads(research("-y", "--json", "q").stdout)["error"]
     assert error["code"] == "RUN_MAY_HAVE_STARTED"
     assert error["retryable"] is False
     assert len(agent.requests) == 1
-    assert spending().searches == 80
+    assert spending().searches == searches
     assert [run["status"] for run in research_json("--list")] == ["unknown"]
 
 

@@ -13,8 +13,8 @@ import pytest
 from ask_google import Answer, Client, QuotaError, Search, Status
 from ask_google.store.budget.liveness import LivenessLock
 from tests.conftest import ask_json, cli, eventually, spawn
-from tests.fakes.gemini import event, failure, grounded, searching, without_metadata
-from tests.fakes.server import CUT, HANG, Reply, html_reply
+from tests.fakes.gemini import grounded, searching, without_metadata
+from tests.fakes.server import CUT, HANG, Reply
 from tests.store.conftest import execute, total
 
 TWELVE_SEARCHES = grounded().after(0.2, searching(*"abcdefghijk"))
@@ -82,7 +82,7 @@ def test_a_question_that_only_reservations_hold_up_says_so_and_goes_on(gemini):
 
 
 def test_a_reservation_holds_others_up_until_their_deadline_and_counts_as_spent_after_a_kill(gemini, env):
-    env(ASK_GOOGLE_DAILY_SEARCH_LIMIT=4)
+    env(ASK_GOOGLE_DAILY_SEARCH_LIMIT=3)
     gemini.will(Reply([HANG]))
     with spawn("ask", "-m", "gemini-helium", "q") as process:
         eventually(lambda: gemini.searches)
@@ -92,7 +92,7 @@ def test_a_reservation_holds_others_up_until_their_deadline_and_counts_as_spent_
         assert "search limit is near" in waited.stderr.splitlines()[-2]
         assert total()["searches"] == 0
         process.kill()
-        eventually(lambda: total()["searches"] == 12)  # before it is reaped, and long before its deadline
+        eventually(lambda: total()["searches"] == 3)  # before it is reaped, and long before its deadline
     assert cli("ask", "-m", "flash", "q").exit_code == 4
     assert len(gemini.searches) == 1
 
@@ -167,8 +167,8 @@ def test_a_question_that_is_cancelled_twice_is_recorded_before_the_client_closes
                 await asyncio.sleep(0)
 
     asyncio.run(cancel_twice())
-    assert total()["searches"] == 12
-    assert total()["assumed_searches"] == 10
+    assert total()["searches"] == 3
+    assert total()["assumed_searches"] == 1
 
 
 def test_no_question_that_fits_is_refused_however_many_come_at_once(gemini):
@@ -187,35 +187,7 @@ def test_questions_that_each_wait_to_retry_do_not_wait_for_each_other(gemini, en
             return await asyncio.gather(*(client.ask("q", model="flash") for _ in range(2)), return_exceptions=True)
 
     assert [type(result) for result in asyncio.run(both())] == [QuotaError] * 2
-    assert total()["searches"] == 24
-
-
-@pytest.mark.parametrize("refusal", [failure(400), failure(429), failure(500), html_reply("<p>Sign in")])
-def test_a_refused_request_counts_as_nothing(gemini, refusal):
-    gemini.will(refusal)
-    assert cli("ask", "-m", "flash", "q").exit_code
-    assert total()["searches"] == 0
-
-
-@pytest.mark.parametrize(
-    "broken",
-    [
-        Reply([CUT]),
-        Reply([b"", CUT]),
-        Reply([]),
-        Reply([b'data: {"candi']),
-        Reply([b'data: {"error": {"code": 500}}\r\n\r\n']),
-        Reply([event("Part"), CUT]),
-        Reply([searching("the first of several"), CUT]),
-        html_reply("<p>Gateway Timeout", 504),
-    ],
-)
-def test_a_request_that_was_not_read_to_its_end_counts_as_twelve_but_keeps_its_estimate(gemini, broken):
-    gemini.will(broken, grounded())
-    assert ask_json("-m", "flash", "q")["usage"]["searches"] == 2
-    assert total()["searches"] == 13
-    assert total()["assumed_searches"] == 11
-    assert "11 of these searches are assumed" in cli("usage").stdout
+    assert total()["searches"] == 22
 
 
 def test_a_lock_and_not_a_process_id_shows_life_and_no_lock_file_is_left(gemini, path):
@@ -228,5 +200,5 @@ def test_a_lock_and_not_a_process_id_shows_life_and_no_lock_file_is_left(gemini,
     assert [total()["searches"] for _ in range(2)] == [1 + 2] * 2
     lock.release()
     (path.parent / lock.name).touch()  # as a kill leaves it
-    assert [total()["searches"] for _ in range(2)] == [1 + 2 + 12] * 2
+    assert [total()["searches"] for _ in range(2)] == [1 + 2 + 3] * 2
     assert list(path.parent.glob("*.lock")) == []

@@ -36,7 +36,8 @@ def journal_mode(path):
 
 def assert_intact(gemini, release):
     assert total()["searches"] == RELEASES[release][1]
-    assert "$0.500 + 1 of unknown price" in cli("usage").stdout
+    list_price = 0.5 + total()["assumed_searches"] * 0.014
+    assert f"${list_price:.3f} + 1 of unknown price" in cli("usage").stdout
     assert "A.[1]\n\n1. [t](https://a.example)" in cli("history", "show", 7).stdout
     runs = json.loads(cli("research", "--list", "--json").stdout)
     assert [(run["run_id"], run["question"]) for run in runs] == ([("v1_run", "Why?")] if release == "0.2.0" else [])

@@ -40,7 +40,7 @@ def _show_usage(settings: Settings, days: int, *, as_json: bool) -> None:
     limits = {"daily": settings.daily_search_limit, "monthly": monthly_limit(settings)}
     if as_json:
         summary = {"searches": month.searches, "free_searches": FREE_SEARCHES_PER_MONTH, "likely_bill_usd": bill_usd}
-        tables = {"month": summary, "days": [vars(row) for row in rows], "total": vars(total)}
+        tables = {"month": summary, "days": [_row_object(row) for row in rows], "total": _row_object(total)}
         show_json(tables | {f"{period}_search_limit": limit for period, limit in limits.items()})
         return
     lines = [
@@ -51,12 +51,16 @@ def _show_usage(settings: Settings, days: int, *, as_json: bool) -> None:
     ]
     for row in (*rows, total):
         counts = (row.questions, row.searches, row.input_tokens, row.output_tokens)
-        lines.append(_ROW.format(row.day, *(f"{n:,}" for n in counts), f"${row.cost_usd:,.3f}{_unpriced(row)}"))
+        lines.append(_ROW.format(row.day, *(f"{n:,}" for n in counts), f"${row.list_price_usd:,.3f}{_unpriced(row)}"))
     lines.append("")
     if total.assumed_searches:
         lines.append(f"{total.assumed_searches:,} of these searches are assumed, since Google never reported them.")
     lines += [f"{period.title()} search limit: {f'{limit:,}' if limit else 'none'}" for period, limit in limits.items()]
     show("\n".join(lines))
+
+
+def _row_object(row: Day) -> dict[str, object]:
+    return vars(row) | {"cost_usd": row.list_price_usd}
 
 
 def _unpriced(row: Day) -> str:

@@ -64,6 +64,11 @@ class DeepResearch(ResearchAgent):
 
         return was_not_accepted(error.__cause__)
 
+    def was_server_error(self, error: AskGoogleError) -> bool:
+        from ask_google.engines.gemini.failures import is_refusal
+
+        return isinstance(error.__cause__, Exception) and is_refusal(error.__cause__)
+
     async def poll(self, run_id: str) -> RunState:
         return read_run(await (await self._interactions.get()).get(run_id))
 

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING
 
-from ask_google.config.settings import Settings
+from ask_google.config.settings import LIKELY_SEARCHES, Settings
 from ask_google.engines.gemini import calls, targets
 from ask_google.engines.gemini.access import describe_access, require_access
 from ask_google.engines.gemini.deep_research import DeepResearch
@@ -52,7 +52,7 @@ def _load_pricer() -> Callable[[str, Tokens, int], Usage]:
 
 
 class GeminiEngine(Engine):
-    likely_searches = 3  # of one to six
+    likely_searches = LIKELY_SEARCHES
 
     def __init__(self, settings: Settings) -> None:
         self._settings = settings

@@ -12,7 +12,7 @@ from ask_google.config.settings import KEY_PAGE, Settings
 from ask_google.engines.gemini.access import CREDENTIALS_HINT
 from ask_google.engines.protocol import SPEND_RATE_LIMIT
 from ask_google.errors import ApiError, AskGoogleError, AuthError, Fault, QuotaError
-from ask_google.system.network import network_failure, was_never_sent
+from ask_google.system.network import network_failure
 
 _NETWORK_FAILURES = (httpx2.RequestError, auth_exceptions.TransportError, ssl.SSLError)
 # What the SDK raises for a body that is not JSON, or is JSON of the wrong shape.
@@ -31,7 +31,7 @@ def translate(error: Exception, model_id: str, settings: Settings) -> AskGoogleE
         return network_failure(error, "Gemini")
     if isinstance(error, auth_exceptions.GoogleAuthError):
         return AuthError(f"Vertex AI credentials failed: {error.args[0] if error.args else ''}", CREDENTIALS_HINT)
-    if re.search(r"Raw response: \s*<", str(error)):
+    if _is_html_page(error):
         return ApiError("The reply was an HTML page, not Gemini's.", _PROXY_HINT, code="NETWORK_ERROR")
     return ApiError("Gemini's reply was malformed.", "Try again.", fault=Fault.TRANSIENT)
 
@@ -41,14 +41,14 @@ def is_broken_connection(error: BaseException | None) -> bool:
     return isinstance(error, (*_NETWORK_FAILURES, errors.UnknownApiResponseError))
 
 
-def may_be_billed(error: AskGoogleError) -> bool:
-    """Whether the request left, and was not refused."""
-    cause = error.__cause__
-    if isinstance(cause, errors.APIError):
-        return _is_mid_stream(cause) or cause.code == 504  # a gateway gave up on it, but Google may not have
-    if isinstance(cause, _NETWORK_FAILURES):
-        return not (was_never_sent(cause) or isinstance(cause, auth_exceptions.GoogleAuthError))
-    return error.fault is Fault.TRANSIENT  # a malformed reply
+def is_refusal(error: Exception) -> bool:
+    """Return whether a server answered with an error, or with a web page, instead of Gemini's reply."""
+    return isinstance(error, errors.APIError) or _is_html_page(error)
+
+
+def _is_html_page(error: Exception) -> bool:
+    # The SDK quotes a body that is not JSON, as in "Raw response: <html>".
+    return bool(re.search(r"Raw response: \s*<", str(error)))
 
 
 def unexplained_rejection(error: AskGoogleError) -> str | None:
@@ -60,7 +60,7 @@ def unexplained_rejection(error: AskGoogleError) -> str | None:
 
 
 def _is_mid_stream(error: errors.APIError) -> bool:
-    """Such an error comes without the HTTP response. Its request was accepted, so it is billed, and may pass again."""
+    """Return whether the error came inside a 200 reply. Its request was accepted, so it may pass if it is repeated."""
     return not isinstance(error.response, httpx2.Response)
 
 

@@ -21,7 +21,7 @@ from ask_google.config.settings import Settings
 from ask_google.engines.gemini.access import CREDENTIALS_HINT
 from ask_google.engines.gemini.calls import Call, answer_call
 from ask_google.engines.gemini.events import add_url_results, read_event, require_complete
-from ask_google.engines.gemini.failures import SDK_FAILURES, is_broken_connection, may_be_billed, translate
+from ask_google.engines.gemini.failures import SDK_FAILURES, is_broken_connection, is_refusal, translate
 from ask_google.engines.gemini.fallbacks import Fallbacks
 from ask_google.engines.protocol import Draft, Request
 from ask_google.errors import AskGoogleError, AuthError
@@ -88,15 +88,13 @@ class GeminiClient:
 
     async def stream(self, call: Call, draft: Draft, on_event: Callable[[str], None]) -> None:
         async def stream_once(attempt: Call) -> None:
-            async with self._attempt(attempt.model_id):
+            async with self._attempt(attempt.model_id, draft):
                 async for event in await self._sdk.aio.models.generate_content_stream(**_arguments(attempt)):
                     on_event(read_event(event, draft))
 
         try:
             await self._fallbacks.run(stream_once, call, draft)
-            draft.may_be_billed = True
         except AskGoogleError as error:
-            draft.may_be_billed = may_be_billed(error)
             if not _is_after_the_end(error.__cause__, draft):
                 raise
         finally:
@@ -105,18 +103,26 @@ class GeminiClient:
 
     async def send(self, call: Call, draft: Draft) -> None:
         async def send_once(attempt: Call) -> None:
-            async with self._attempt(attempt.model_id):
+            async with self._attempt(attempt.model_id, draft):
                 read_event(await self._sdk.aio.models.generate_content(**_arguments(attempt)), draft)
 
         await self._fallbacks.run(send_once, call, draft)
 
     @asynccontextmanager
-    async def _attempt(self, model_id: str) -> AsyncIterator[None]:
+    async def _attempt(self, model_id: str, draft: Draft) -> AsyncIterator[None]:
+        """Wrap one request: close its response, translate its failure, and note whether it may be billed."""
+
+        def note_sent() -> None:
+            draft.may_be_billed = True
+
         async with AsyncExitStack() as responses:
+            responses.callback(network.on_request_sent.reset, network.on_request_sent.set(note_sent))
             responses.callback(network.open_responses.reset, network.open_responses.set(responses))
             try:
                 yield
             except SDK_FAILURES as error:
+                if is_refusal(error):
+                    draft.may_be_billed = False
                 raise translate(error, model_id, self._settings) from error
 
 

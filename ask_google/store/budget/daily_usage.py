@@ -7,6 +7,7 @@ from itertools import groupby
 from operator import attrgetter
 from typing import Self
 
+from ask_google.config.settings import USD_PER_SEARCH
 from ask_google.models import Usage
 from ask_google.store.database import has_table
 
@@ -32,7 +33,12 @@ class Day:
     output_tokens: int = 0
     cost_usd: float = 0.0  # of the questions whose price is known
     unpriced_questions: int = 0
-    assumed_searches: int = 0  # the part of `searches` that Google never reported, and that has no cost here
+    assumed_searches: int = 0  # the part of `searches` that Google never reported, and that `cost_usd` leaves out
+
+    @property
+    def list_price_usd(self) -> float:
+        """The list price of the tokens and of all the searches, the assumed ones included."""
+        return self.cost_usd + self.assumed_searches * USD_PER_SEARCH
 
     @classmethod
     def today(cls, usage: Usage, questions: int, assumed_searches: int = 0) -> Self:

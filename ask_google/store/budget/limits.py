@@ -7,7 +7,7 @@ from ask_google.config.settings import FREE_SEARCHES_PER_MONTH, Settings
 from ask_google.errors import QuotaError
 from ask_google.store.budget.daily_usage import Day
 
-# Google offers no cap. A request reserves this many, and counts as this many unless all its queries are known.
+# Google offers no cap on the searches of a request, so each open one reserves as many as a broad answer takes.
 SEARCHES_PER_REQUEST = 12
 
 Period = Literal["daily", "monthly"]
@@ -20,6 +20,7 @@ class Budget(NamedTuple):
     period: Period
     limit: int
     spent: int
+    assumed: int  # This is the part of `spent` that Google has not reported.
     reserved: int  # by open requests
     hint: str
 
@@ -32,6 +33,10 @@ class Budget(NamedTuple):
         return f"{self.left:,} of {_POSSESSIVES[self.period]} {self.limit:,} {'is' if self.left == 1 else 'are'} left"
 
     def refusal(self, message: str) -> QuotaError:
+        """Return the error for a request that this limit has no room for."""
+        if self.assumed:
+            verb = "is" if self.assumed == 1 else "are"
+            message += f" Of the searches so far, {self.assumed:,} {verb} assumed, for want of a count from Google."
         return QuotaError(message, self.hint, code=f"{self.period.upper()}_LIMIT")
 
     def raise_if_spent(self) -> None:
@@ -57,6 +62,7 @@ def tightest_budget(settings: Settings, days: list[Day], reserved: int, today: d
             period,
             limit,
             sum(day.searches for day in days if day.day.startswith(prefix)),
+            sum(day.assumed_searches for day in days if day.day.startswith(prefix)),
             reserved,
             _hint(settings, period),
         )

@@ -5,6 +5,7 @@ the store is locked, read-only or damaged.
 """
 
 import hashlib
+import math
 import os
 import sqlite3
 import sys
@@ -14,8 +15,9 @@ from datetime import date
 from pathlib import Path
 from typing import NamedTuple, TypeVar
 
-from ask_google.config.settings import Settings
+from ask_google.config.settings import LIKELY_SEARCHES, Settings
 from ask_google.store.budget.daily_usage import Day, read_days
+from ask_google.store.budget.limits import SEARCHES_PER_REQUEST
 from ask_google.store.budget.liveness import LivenessLock, is_held
 from ask_google.store.database import Database, has_table
 
@@ -52,7 +54,7 @@ class Pending(Database):
         return self._lock is not None
 
     def totals(self, connection: sqlite3.Connection, first: date) -> Totals:
-        """Without this process's open searches. What a killed process had reserved counts as spent."""
+        """Return the searches of other processes. Each open request of a killed one counts as the likely number."""
         days, all_reserved = read_days(connection, first), 0
         if not has_table(connection, "open_searches"):
             return Totals(days)
@@ -63,7 +65,8 @@ class Pending(Database):
                 days += [Day.assumed(date.today().isoformat(), spent)] if spent else []
                 all_reserved += reserved
             elif day >= first.isoformat():
-                days.append(Day.assumed(day, spent + reserved))
+                killed_requests = math.ceil(reserved / SEARCHES_PER_REQUEST)
+                days.append(Day.assumed(day, spent + killed_requests * LIKELY_SEARCHES))
         return Totals(days, all_reserved)
 
     def write_row(self, connection: sqlite3.Connection, searches: OpenSearches) -> None:

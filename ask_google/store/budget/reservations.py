@@ -30,6 +30,7 @@ class Ledger:
         self._waiters = asyncio.Lock()  # of the questions that wait for room, the first polls
         self._open: dict[Reservation, OpenSearches] = {}  # only the worker uses it
         self._ended: deque[tuple[Reservation, Day]] = deque()
+        self._publishing: set[asyncio.Task[None]] = set()
         self.warnings: dict[str, None] = {}
 
     async def raise_at_limit(self) -> None:
@@ -49,6 +50,12 @@ class Ledger:
             ):
                 await asyncio.sleep(_POLL_S)
 
+    def note_spent(self, reservation: Reservation, spent: int) -> None:
+        """Publish an open question's spent searches in the background, so that they still count after a kill."""
+        task = asyncio.create_task(self._worker.run(lambda: self._publish_spent(reservation, spent)))
+        self._publishing.add(task)
+        task.add_done_callback(self._publishing.discard)
+
     async def record_usage(self, reservation: Reservation, usage: Usage, *, questions: int, assumed: int = 0) -> None:
         self._ended.append((reservation, Day.today(usage, questions, assumed)))
         await self._worker.run(self._record_ended)
@@ -60,6 +67,7 @@ class Ledger:
             await self._worker.run(self._accounts.expire_history)
 
     async def close(self) -> None:
+        await asyncio.gather(*self._publishing)
         await self._worker.run(self._accounts.close)
         self._worker.stop()
 
@@ -77,6 +85,12 @@ class Ledger:
         if budget:
             budget.raise_if_spent()
         return False
+
+    def _publish_spent(self, reservation: Reservation, spent: int) -> None:
+        searches = self._open.get(reservation)
+        if searches and spent > searches.spent:
+            self._open[reservation] = searches._replace(spent=spent)
+            self._accounts.publish(self._open_searches())
 
     def _record_ended(self) -> None:
         """All the questions that have ended by now share one commit."""

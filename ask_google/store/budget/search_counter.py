@@ -37,7 +37,7 @@ class Accounts:
             with self._noting_failure(file):
                 self._last_seen[file] = self._read(file, today.replace(day=1))
         days = [day for totals in self._last_seen.values() for day in totals.days]
-        days += [*self._unsaved, Day(today.isoformat(), searches=own.spent)]
+        days += [*self._unsaved, Day.assumed(today.isoformat(), own.spent)]
         reserved = sum(totals.reserved for totals in self._last_seen.values()) + own.reserved
         return tightest_budget(self._settings, days, reserved, today)
 
