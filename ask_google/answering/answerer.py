@@ -145,7 +145,12 @@ class Answerer:
 
     async def _extract(self, job: _Job, prose: str) -> Callable[[CitedAnswer], CitedAnswer]:
         """What adds the fields to the answer, or raises ExtractionError with it. The search is never repeated."""
-        from ask_google.answering.extraction import extraction_question, read_extraction, with_fields  # jsonschema
+        from ask_google.answering.extraction import (  # This loads jsonschema, which is slow.
+            UnusableReplyError,
+            extraction_question,
+            parse_extraction,
+            with_fields,
+        )
 
         job.listener(Status("Reading the fields"))
         scrubber, fault = self._settings.scrubber, ""
@@ -154,9 +159,12 @@ class Answerer:
                 for _ in range(_EXTRACTION_TRIES):
                     question = extraction_question(job.question, prose, fault)
                     reply = await self._attempts(job, question, question.model, ignore_progress).run()
-                    if not isinstance(result := read_extraction(reply.draft.text, question, scrubber), str):
-                        return partial(with_fields, extracted=result, question=question, scrubber=scrubber)
-                    fault = result
+                    try:
+                        extracted = parse_extraction(reply.draft.text, question, scrubber)
+                    except UnusableReplyError as error:
+                        fault = str(error)
+                    else:
+                        return partial(with_fields, extracted=extracted, question=question, scrubber=scrubber)
         except TimeoutError:
             return partial(_raise_extraction_error, "the deadline passed.", deadline_passed(job.question.timeout_ms))
         except AskGoogleError as error:

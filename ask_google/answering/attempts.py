@@ -15,7 +15,7 @@ from ask_google.engines.protocol import Draft, Engine
 from ask_google.errors import ApiError, AskGoogleError, Fault, QuotaError
 from ask_google.models import Listener, Question, Search, Status, Words
 from ask_google.store.budget.reservations import Ledger, Reservation
-from ask_google.system.backoff import backoff_s
+from ask_google.system.backoff import retry_delay_s
 from ask_google.system.clock import RunningClock
 from ask_google.system.concurrency import cancel_all
 
@@ -113,7 +113,9 @@ class Attempts:
         settings = self.shared.settings
         situation = Situation(
             time_left_s=self.deadline - self.clock.now(),
-            backoff_s=backoff_s(settings, retries_made=settings.max_retries - self.plan.retries_left),
+            backoff_s=retry_delay_s(
+                settings.initial_retry_delay_ms, retries_made=settings.max_retries - self.plan.retries_left
+            ),
             in_flight=bool(self._live),
             searches=sum(bill.searches for bill in self.bills),
         )

@@ -83,6 +83,7 @@ class DeepResearch(ResearchAgent):
 
 def _preamble(question: Question) -> str:
     """All that goes before the question. The agent refuses a system instruction, and needs no order to search."""
-    instruction = prompts.system_instruction(replace(question, task="chat"))
-    (message,) = prompts.messages(question, insist_on_search=False)
+    without_search = replace(question, task="chat")
+    instruction = prompts.system_instruction(without_search)
+    (message,) = prompts.messages(without_search, insist_on_search=False)
     return f"Today is {date.today().isoformat()}.\n{instruction}".strip() + "\n\n" + message.text[: -len(question.text)]

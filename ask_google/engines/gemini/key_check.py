@@ -6,7 +6,7 @@ from google.genai import errors
 from ask_google.config.settings import Settings
 from ask_google.engines.gemini.failures import SDK_FAILURES, translate
 from ask_google.errors import ApiError, deadline_passed
-from ask_google.system.certificates import tls_context
+from ask_google.system.certificates import create_tls_context
 from ask_google.system.clock import RunningClock
 from ask_google.system.network import http_client
 
@@ -15,8 +15,9 @@ _LONGEST_WAIT_MS = 30_000
 
 async def check_key(settings: Settings) -> None:
     timeout_ms = min(settings.timeout_ms, _LONGEST_WAIT_MS)
+    tls = create_tls_context(settings.ssl_cert_file, settings.ssl_cert_dir, settings.origins.get("ssl_cert_file"))
     try:
-        async with RunningClock().timeout(timeout_ms / 1000), http_client(tls_context(settings)) as http:
+        async with RunningClock().timeout(timeout_ms / 1000), http_client(tls) as http:
             response = await http.get(
                 f"{settings.gemini_base_url}/v1beta/models",
                 params={"pageSize": 1},

@@ -27,7 +27,7 @@ from ask_google.engines.protocol import Draft, Request
 from ask_google.errors import AskGoogleError, AuthError
 from ask_google.models import Message, Question
 from ask_google.system import network
-from ask_google.system.certificates import tls_context
+from ask_google.system.certificates import create_tls_context
 
 _ONE_PLAIN_CALL: dict[str, Any] = {
     "automatic_continuation": False,  # the SDK would send, and bill, more requests by itself
@@ -49,7 +49,7 @@ class GeminiClient:
         self._fallbacks = Fallbacks()
         # Google keeps adding enum values. We handle unknown ones, and the SDK would print each.
         warnings.filterwarnings("ignore", r".* is not a valid ", module=r"google\.genai\.")
-        tls = tls_context(settings)
+        tls = create_tls_context(settings.ssl_cert_file, settings.ssl_cert_dir, settings.origins.get("ssl_cert_file"))
         self.http = network.http_client(tls)
         on_vertex = settings.provider == "vertex"
         access: dict[str, Any] = (
