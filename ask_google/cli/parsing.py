@@ -10,7 +10,6 @@ from typing import Any
 import typer
 from typer.core import TyperArgument, TyperCommand, TyperGroup
 
-from ask_google.cli.console import command
 from ask_google.config.value_types import MODEL_NAMES, TIER_ALIASES
 from ask_google.errors import InputError
 
@@ -21,6 +20,8 @@ def usage_errors_as_ours(ctx: Any) -> Iterator[None]:
     try:
         yield
     except (typer.TyperException, InputError) as error:
+        from ask_google.cli.console import command  # This loads the settings, which `--help` does not need.
+
         with command(as_json=ctx.meta.get("json", False)):
             if isinstance(error, InputError):
                 raise
