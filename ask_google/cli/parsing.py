@@ -47,10 +47,11 @@ class _Shared:
     def format_help(self, ctx: Any, formatter: Any) -> None:
         """Typer would show Python's types: `<bool>` after a flag, and `<list[str]>` after words."""
         for parameter in self.get_params(ctx):  # type: ignore[attr-defined]
-            if isinstance(parameter, TyperArgument) or parameter.is_flag:
-                parameter.display_type_rich = lambda ctx: None
+            if isinstance(parameter, TyperArgument):
+                # An argument's metavar replaces its name, and Typer has no public way to hide its type.
+                parameter.display_type_rich = lambda ctx: None  # type: ignore[method-assign]
             elif parameter.metavar is None:
-                parameter.metavar = "TEXT" if parameter.bare_type() == "str" else "N"
+                parameter.metavar = "" if parameter.is_flag else "TEXT"
         super().format_help(ctx, formatter)  # type: ignore[misc]
 
 

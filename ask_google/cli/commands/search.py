@@ -42,13 +42,15 @@ def search(
     ] = None,
     lang: Annotated[str | None, typer.Option(metavar="CODE", help="Such as en or zh-CN.")] = None,
     country: Annotated[str | None, typer.Option(metavar="CODE", help="Such as us or gb.")] = None,
-    cursor: Annotated[str | None, typer.Option(help="The next page of an earlier search.")] = None,
+    cursor: Annotated[str | None, typer.Option(metavar="CURSOR", help="The next page of an earlier search.")] = None,
     no_cache: Annotated[bool, typer.Option("--no-cache", help="Search anew, for a credit.")] = False,
-    mode: Annotated[str | None, typer.Option(help="sync (the default) or async; both wait.")] = None,
-    resolve_links: Annotated[str | None, typer.Option(help="organic (the default), all or none.")] = None,
+    mode: Annotated[str | None, typer.Option(metavar="MODE", help="sync (the default) or async; both wait.")] = None,
+    resolve_links: Annotated[
+        str | None, typer.Option(metavar="WHICH", help="organic (the default), all or none.")
+    ] = None,
     thumbnails: Annotated[bool, typer.Option("--thumbnails", help="Include thumbnails in --json.")] = False,
-    image_fallback: Annotated[str | None, typer.Option(help="none (the default) or page.")] = None,
-    search_id: Annotated[str | None, typer.Option("--id", help="Read an earlier search.")] = None,
+    image_fallback: Annotated[str | None, typer.Option(metavar="SOURCE", help="none (the default) or page.")] = None,
+    search_id: Annotated[str | None, typer.Option("--id", metavar="ID", help="Read an earlier search.")] = None,
     account: Annotated[bool, typer.Option("--account", help="Show the plan and this month's use.")] = False,
     engine: Annotated[
         str | None, typer.Option(metavar="NAME", help="quarry, or browser: experimental, web results only, no key.")
