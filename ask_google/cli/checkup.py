@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from ask_google import __version__
+from ask_google.cli.console import error_json
 from ask_google.cli.event_loop import run_and_close
 from ask_google.config.loader import Config
 from ask_google.config.settings import KEY_PAGE, LOGIN_KEY_NAME, SPECS, Settings, Spec
@@ -17,7 +18,6 @@ from ask_google.engines.loading import Engines
 from ask_google.engines.protocol import Engine
 from ask_google.errors import AskGoogleError, ConfigError
 from ask_google.pipeline import Pipeline
-from ask_google.render.objects import error_object
 
 _AT_FAULT = {
     "BILLING": "billing",
@@ -74,8 +74,8 @@ def check_up(config: Config, *, live: bool) -> tuple[dict[str, Any], int]:
             report["live"] = {"result": f"failed; at fault: {at_fault}", "at_fault": at_fault}
             report["features"]["ask"] = "cannot work yet"
             problems.append(error)
-    report |= {"ok": not problems, "problems": [error_object(each, config.scrubber) for each in problems]}
-    return config.scrubber.json(report), problems[0].exit_code if problems else 0
+    report |= {"ok": not problems, "problems": [error_json(each) for each in problems]}
+    return report, problems[0].exit_code if problems else 0
 
 
 def _set_up_of(engine: Engine) -> str | AskGoogleError:

@@ -14,6 +14,7 @@ import typer
 
 from ask_google.answering.options import OPTIONS
 from ask_google.config.loader import Config, load_config
+from ask_google.config.settings import Settings
 from ask_google.errors import AskGoogleError, OptionError, as_known_error
 from ask_google.render.objects import error_object, error_text, to_json
 from ask_google.safety.scrubbing import REDACTED, Scrubber, strip_controls
@@ -26,7 +27,7 @@ _LONGEST_LINE = 2000
 @contextmanager
 def command(*, as_json: bool = False, verbose: bool = False) -> Iterator[Config]:
     config = load_config()
-    _scrubber.set(config.scrubber)
+    hide_keys_of(config.settings)
     _set_up_logging(config.scrubber, verbose=verbose)
     try:
         yield config
@@ -51,6 +52,11 @@ def _report(error: Exception, *, as_json: bool) -> typer.Exit:
 
 def _as_flag(option: str) -> str:
     return _LABELS.get(option) or (f"--{option.replace('_', '-')}" if option[0].islower() else option)
+
+
+def hide_keys_of(settings: Settings) -> None:
+    """Keep the keys in these settings out of all that the command prints from now on."""
+    _scrubber.set(settings.scrubber)
 
 
 def current_scrubber() -> Scrubber:

@@ -16,6 +16,7 @@ from ask_google.config.settings import Settings
 from ask_google.config.tracking import repository_of
 from ask_google.errors import InputError
 from ask_google.models import MAX_CONTEXT_BYTES, CitedAnswer, GroundingStatus, Question, Source, Turn
+from ask_google.safety.scrubbing import Scrubber
 from ask_google.store.database import HISTORY_DAYS, Store, transaction
 
 _LARGEST_ID = 2**63 - 1
@@ -47,6 +48,7 @@ class History:
 
     def __init__(self, settings: Settings) -> None:
         self._store = Store(settings)
+        self._scrubber = settings.scrubber
 
     def __enter__(self) -> Self:
         return self
@@ -110,7 +112,7 @@ class History:
         wanted = last_id if last_id is not None else next((entry.id for entry in self.recent(1)), 0)
         exchanges: list[Exchange] = []
         with self._store.connection() as connection:
-            while 0 < wanted <= _LARGEST_ID and (exchange := _exchange(connection, wanted)):
+            while 0 < wanted <= _LARGEST_ID and (exchange := _exchange(connection, wanted, self._scrubber)):
                 exchanges.append(exchange)
                 wanted = exchange.follows or 0
         if not exchanges:
@@ -170,12 +172,12 @@ def _folded(text: str) -> str:
     return unicodedata.normalize("NFC", text.casefold()).replace("i\u0307", "i").replace("\\<", "<")
 
 
-def _exchange(connection: sqlite3.Connection, exchange_id: int) -> Exchange | None:
+def _exchange(connection: sqlite3.Connection, exchange_id: int, scrubber: Scrubber) -> Exchange | None:
     cursor = connection.execute("SELECT * FROM exchanges WHERE id = ?", [exchange_id])
     if not (values := cursor.fetchone()):
         return None
     row = {column[0]: value for column, value in zip(cursor.description, values, strict=True)}
-    row["sources"] = tuple(Source(*each) for each in json.loads(row["sources"]))
+    row["sources"] = tuple(Source(n, title, scrubber.url(url or "")) for n, title, url in json.loads(row["sources"]))
     row["cut_off"] = bool(row["cut_off"])
     row |= {name: tuple(json.loads(row[name])) for name in ("warnings", "attachments")}
     return Exchange(**row)

@@ -82,3 +82,13 @@ def test_a_source_that_cannot_be_opened(answered, number, words):
 def test_another_folders_answer_is_not_opened(answered, home, monkeypatch):
     monkeypatch.chdir(home)
     assert "--from" in cli("open", 1, "--print").stderr
+
+
+def test_a_key_that_was_set_after_the_answer_does_not_reach_the_browser(gemini, env, monkeypatch):
+    gemini.will(grounded(url="https://a.example/?key=later-key-0123"))
+    ask_json("-m", "flash", "q")
+    env(QUARRY_API_KEY="later-key-0123")
+    urls = []
+    monkeypatch.setattr("ask_google.cli.commands.open.open_in_browser", urls.append)
+    cli("open")
+    assert urls == ["https://a.example/?key=[redacted]"]

@@ -12,7 +12,7 @@ import typer
 import webencodings
 
 from ask_google.cli.consent import agrees
-from ask_google.cli.console import command, note, show
+from ask_google.cli.console import command, hide_keys_of, note, show
 from ask_google.cli.event_loop import run
 from ask_google.cli.options import examples
 from ask_google.cli.parsing import Command
@@ -131,11 +131,10 @@ def _check(key: str, config: Config) -> None:
     from ask_google.engines.gemini.key_check import check_key
 
     settings = replace(config.require(api_key=key, provider="gemini"), origins={"own_api_key": "your input"})
+    hide_keys_of(settings)
     try:
         run(check_key(settings))
     except AskGoogleError as error:
-        # The command's own scrubber was made before there was this key.
-        error.message = settings.scrubber.text(error.message)
         error.hint = f"Nothing was saved. {error.hint}"
         raise
 

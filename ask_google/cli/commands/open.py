@@ -31,7 +31,7 @@ def open(
         if not (source := next((each for each in sources if each.n == number), None)):
             has = counted(len(sources), "source") if sources else "no sources"
             raise InputError(f"There is no source {number}: answer {answer_id} has {has}.", hint)
-        if not (url := config.scrubber.url(source.url or "")):
+        if not (url := source.url):
             raise InputError(f"Source {number} has no web address.", hint)
         if not only_print and open_in_browser(url):
             note(f"Opened {one_line(source.title, 70)}.")
