@@ -50,7 +50,11 @@ def _write(file: ReportFile, report: CitedAnswer, history_id: int | None) -> boo
     except InputError as error:
         note(f"{error.message} The report is on stdout instead.")
         return False
-    for line in [*(f"Warning: {each}" for each in report.warnings), f"Wrote {file.path}", summary_line(report)]:
+    for line in [
+        *(f"Warning: {each}" for each in report.warnings),
+        f"Wrote {file.path}",
+        summary_line(report, says_list_price=True),
+    ]:
         note(line)
     return True
 

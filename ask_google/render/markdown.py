@@ -64,7 +64,7 @@ def dollars(cost_usd: float | None) -> str:
     return f"~${cost_usd:.2f}" if cost_usd >= 1 else f"~${cost_usd:.{3 if cost_usd >= 0.001 else 4}f}"
 
 
-def summary_line(answer: CitedAnswer, *, dated: bool = False) -> str:
+def summary_line(answer: CitedAnswer, *, dated: bool = False, says_list_price: bool = False) -> str:
     details, usage = answer.diagnostics, answer.usage
     parts = ["model=" + "→".join(dict.fromkeys([details.requested_model, details.model]))]
     if (route := details.router) and route.decided_by != "disabled":
@@ -77,10 +77,14 @@ def summary_line(answer: CitedAnswer, *, dated: bool = False) -> str:
     if details.attempts > 1:
         parts.append(f"{details.attempts} attempts")
     if usage != Usage():
-        parts += [f"{usage.searches} search{'' if usage.searches == 1 else 'es'}", dollars(usage.cost_usd)]
+        cost = dollars(usage.cost_usd)
+        if says_list_price and usage.cost_usd is not None:
+            cost += " at list price"
+        parts += [f"{usage.searches} search{'' if usage.searches == 1 else 'es'}", cost]
     return " · ".join([*parts, *details.notes])
 
 
 def answer_markdown(answer: CitedAnswer) -> str:
     opening = f"**Question:** {escape_markdown(' '.join(answer.question.split()))}\n\n" if answer.run_id else ""
-    return f"{opening}{warning_lines(answer.warnings)}{body(answer)}\n\n{summary_line(answer, dated=True)}"
+    footer = summary_line(answer, dated=True, says_list_price=True)
+    return f"{opening}{warning_lines(answer.warnings)}{body(answer)}\n\n{footer}"

@@ -24,7 +24,7 @@ def test_markdown_output(gemini):
     assert re.sub(r"\d+\.\ds|\d{4}-\d\d-\d\d", "T", result.stdout) == (
         "Node 24 is the current LTS.[1]\n\n## Sources\n1. [nodejs.org](https://nodejs.org/en)\n\n"
         "## Search queries performed\n- node lts\n\n"
-        "model=auto→flash-lite · router=local · asked T · T · 1 search · ~$0.014\n"
+        "model=auto→flash-lite · router=local · asked T · T · 1 search · ~$0.014 at list price\n"
     )
 
 
@@ -312,3 +312,7 @@ def test_under_nohup_a_hang_up_does_not_stop_the_answer(gemini):
         process.send_signal(signal.SIGHUP)
         hung_up.set()
         assert process.wait(20) == 0
+
+
+def test_the_estimate_for_research_says_that_it_is_at_list_price():
+    assert "is likely to cost $1 to $3 at list price." in cli("research", "--dry-run", "q").stderr

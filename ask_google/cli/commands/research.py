@@ -153,7 +153,7 @@ def research(
         estimate = pipeline.researcher.estimate(max_agent=max_agent)
         note(
             f"A run of {estimate.agent} takes minutes and about {estimate.searches} searches, and is likely to cost "
-            f"${estimate.least_usd:g} to ${estimate.most_usd:g}."
+            f"${estimate.least_usd:g} to ${estimate.most_usd:g} at list price."
         )
         if dry_run:
             show_preview(pipeline.researcher.preview(question, estimate.agent), format)
