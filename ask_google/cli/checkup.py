@@ -97,10 +97,10 @@ def _proxy_problems(urls: Iterable[str]) -> list[ConfigError]:
 
 def _certificate_problems(settings: Settings) -> list[ConfigError]:
     if settings.ssl_cert_file:
-        from ask_google.system.certificates import tls_context  # loads the HTTP library
+        from ask_google.system.certificates import create_tls_context  # loads the HTTP library
 
         try:
-            tls_context(settings)
+            create_tls_context(settings.ssl_cert_file, settings.ssl_cert_dir, settings.origins.get("ssl_cert_file"))
         except ConfigError as problem:
             return [problem]
     return []
