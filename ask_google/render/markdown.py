@@ -1,7 +1,7 @@
 """An answer as Markdown, for pipes, agents and chat front ends."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from datetime import date
 
 from ask_google.markdown.outline import with_closed_fence
@@ -37,21 +37,38 @@ def masking_notice(answer: CitedAnswer) -> list[str]:
 
 
 def source_list(sources: Iterable[Source]) -> str:
-    return "\n".join(f"{source.n}. {link(source.title, source.url)}" for source in sources)
+    return "\n".join(_source_line(source) for source in sources)
 
 
-def _report_source_list(report: CitedAnswer) -> str:
-    """A report is kept for longer than Google's links last."""
-    searches = {number: f" · {link(FIND_AGAIN, url)}" for number, url in find_again_urls(report).items()}
-    lines = "\n".join(source_list([source]) + searches.get(source.n, "") for source in report.sources)
-    return f"{expiry_notice(report.asked_at)}\n\n{lines}" if searches else lines
+def lasting_source_list(sources: Iterable[Source], find_again: Mapping[int, str], asked_at: float) -> str:
+    """Return the source list for something that is kept longer than Google's links last.
+
+    `find_again` has the search for each source whose link expires, by the source's number.
+    """
+    lines = []
+    if find_again:
+        lines += [expiry_notice(asked_at), ""]
+    for source in sources:
+        line = _source_line(source)
+        if source.n in find_again:
+            line += f" · {link(FIND_AGAIN, find_again[source.n])}"
+        lines.append(line)
+    return "\n".join(lines)
+
+
+def _source_line(source: Source) -> str:
+    return f"{source.n}. {link(source.title, source.url)}"
 
 
 def body(answer: CitedAnswer) -> str:
-    """The cited text, its sources and its queries."""
+    """Return the cited text, followed by its sources and its search queries."""
     sections = [with_closed_fence(answer.cited_text.rstrip())]
     if answer.sources:
-        sections.append(f"## Sources\n{_report_source_list(answer) if answer.run_id else source_list(answer.sources)}")
+        if answer.run_id:
+            sources = lasting_source_list(answer.sources, find_again_urls(answer), answer.asked_at)
+        else:
+            sources = source_list(answer.sources)
+        sections.append(f"## Sources\n{sources}")
     if answer.search_queries:
         queries = "\n".join(f"- {escape_markdown(query)}" for query in answer.search_queries)
         sections.append(f"## Search queries performed\n{queries}")

@@ -2,10 +2,11 @@
 
 import json
 import time
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 from ask_google.errors import AskGoogleError
-from ask_google.models import CitedAnswer
+from ask_google.models import CitedAnswer, Source
 from ask_google.render.find_again import find_again_urls
 from ask_google.safety.scrubbing import Scrubber
 
@@ -18,6 +19,17 @@ def to_json(value: object) -> str:
 def utc_time(timestamp: float) -> str:
     """As jq's `fromdate` reads it."""
     return time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(timestamp))
+
+
+def source_objects(sources: Iterable[Source], find_again: Mapping[int, str]) -> list[dict[str, Any]]:
+    """Return an object for each source, with the "find again" search if there is one for its number."""
+    objects = []
+    for source in sources:
+        fields = dict(vars(source))
+        if source.n in find_again:
+            fields["find_again"] = find_again[source.n]
+        objects.append(fields)
+    return objects
 
 
 def answer_object(answer: CitedAnswer) -> dict[str, Any]:
@@ -38,10 +50,7 @@ def answer_object(answer: CitedAnswer) -> dict[str, Any]:
         "answer": answer.cited_text,
         "text": answer.text,
         **fields,
-        "sources": [
-            vars(source) | ({"find_again": searches[source.n]} if source.n in searches else {})
-            for source in answer.sources
-        ],
+        "sources": source_objects(answer.sources, searches),
         **({} if answer.on_site_sources is None else {"on_site_sources": answer.on_site_sources}),
         "citations": [vars(citation) for citation in answer.citations],
         "search_queries": answer.search_queries,
