@@ -64,7 +64,7 @@ class History:
             "question": question.text,
             "text": answer.text,
             "cited_text": answer.cited_text,
-            "sources": json.dumps([[source.n, source.title, source.url] for source in answer.sources]),
+            "sources": _sources_json(answer.sources),
             "context": question.context,
             "grounding_status": answer.grounding_status,
             "cut_off": answer.cut_off,
@@ -77,6 +77,16 @@ class History:
             assert exchange_id is not None
             make_latest(connection, exchange_id)
         return exchange_id
+
+    def update_links(self, exchange: Exchange) -> None:
+        """Store the exchange's sources, texts and warnings again, after its links have been resolved."""
+        sources = _sources_json(exchange.sources)
+        warnings = json.dumps(exchange.warnings)
+        with self._store.connection() as connection:
+            connection.execute(
+                "UPDATE exchanges SET sources = ?, text = ?, cited_text = ?, warnings = ? WHERE id = ?",
+                [sources, exchange.text, exchange.cited_text, warnings, exchange.id],
+            )
 
     def forget_latest(self) -> None:
         """After a question that is not kept, the one before it is no longer what "the last one" means."""
@@ -160,6 +170,10 @@ def _folders() -> list[bytes]:
     if not root or root.resolve() == expand_home("~").resolve():
         root = folder
     return [os.fsencode(os.path.normcase(root)), os.fsencode(folder)]
+
+
+def _sources_json(sources: tuple[Source, ...]) -> str:
+    return json.dumps([[source.n, source.title, source.url] for source in sources])
 
 
 def _has_all(text: str, words: list[str]) -> bool:

@@ -6,6 +6,7 @@ from datetime import date, timedelta
 import pytest
 
 from ask_google.cli.formats import Format
+from ask_google.engines.gemini.engine import GeminiEngine
 from tests.conftest import ask_json, cli
 from tests.fakes.gemini import REDIRECT, chunk, event, grounded, metadata, support
 from tests.fakes.server import Reply
@@ -52,3 +53,48 @@ def test_a_terminal_links_the_searches_or_says_how_to_see_them(answered, env, mo
     page = cli("history", "show").stdout
     assert "Find again:" in page
     assert "--plain" not in page
+
+
+@pytest.fixture
+def pages(monkeypatch):
+    """Return the page behind each redirect link, to be filled in by the test. Any other link cannot be resolved."""
+    real = {}
+
+    async def real_urls(engine, urls, time_left_s):
+        return {url: real[url] for url in urls if url in real}
+
+    monkeypatch.setattr(GeminiEngine, "real_urls", real_urls)
+    return real
+
+
+def test_resolving_updates_the_stored_answer_and_counts_what_is_left(answered, gemini, pages):
+    pages[f"{REDIRECT}cats"] = "https://cats.example/purr"
+    first = cli("history", "show", "--resolve-links")
+    assert first.stderr == "Replaced 1 of 2 links in the history.\n"
+    assert "> Warning: 1 link could not be resolved." in first.stdout
+    assert "1. [cats.example](https://cats.example/purr)\n" in first.stdout
+    assert first.stdout == cli("history", "show").stdout
+    assert cli("open", 1, "--print").stdout == "https://cats.example/purr\n"
+
+    pages[f"{REDIRECT}dogs"] = "https://dogs.example/bark"
+    second = cli("history", 1, "--resolve-links")
+    assert "expire" not in second.stdout
+    assert stored()[0]["warnings"] == []
+    assert stored()[0]["answer"] == answered["answer"]
+    assert "so it is unchanged" in cli("history", "show", "--resolve-links").stderr
+    assert len(gemini.requests) == 1
+
+
+def test_every_answer_of_the_conversation_is_resolved_and_no_other(answered, pages):
+    ask_json("-m", "flash", "Another conversation")
+    ask_json("-m", "flash", "--from", 1, "More?")
+    pages[f"{REDIRECT}cats"] = "https://cats.example/purr"
+    cli("history", "show", 3, "--resolve-links")
+    urls = [cli("open", "--print", "--from", number).stdout.strip() for number in (1, 2, 3)]
+    assert urls == ["https://cats.example/purr", f"{REDIRECT}cats", "https://cats.example/purr"]
+
+
+def test_the_setting_alone_does_not_rewrite_the_history(answered, pages, env):
+    pages[f"{REDIRECT}cats"] = "https://cats.example/purr"
+    env(ASK_GOOGLE_RESOLVE_LINKS="true")
+    assert stored()[0]["sources"][0]["url"] == f"{REDIRECT}cats"

@@ -69,12 +69,19 @@ def search_questions(
 @app.command("show", cls=Command, epilog=examples("ask-google history show", "ask-google history show 12 --json"))
 def show_conversation(
     last_id: Annotated[int | None, typer.Argument(metavar="ID", help="The latest, if left out.")] = None,
+    resolve_links: Annotated[
+        bool, typer.Option("--resolve-links", help="Swap Google's redirect links for the pages' URLs, and keep those.")
+    ] = False,
     as_json: AsJson = False,
     plain: Plain = False,
 ) -> None:
     """Show a conversation, up to the answer with this id."""
     with command(as_json=as_json) as config, History(config.require()) as history:
         exchanges = history.conversation(last_id)
+        if resolve_links:
+            from ask_google.cli.stored_links import resolve_stored_links  # This loads the pipeline.
+
+            exchanges = resolve_stored_links(config, history, exchanges)
         show_exchanges(exchanges, Format.choose(as_json=as_json, plain=plain))
 
 
