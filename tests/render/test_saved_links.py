@@ -1,6 +1,9 @@
 import json
 from dataclasses import replace
 
+import pytest
+
+from ask_google.answering.redirects import unresolved_links_warning
 from ask_google.models import Citation, CitedAnswer, Source
 from ask_google.render.markdown import answer_markdown
 from ask_google.render.objects import answer_object, to_json
@@ -33,3 +36,16 @@ def test_links_are_found_in_json_and_wherever_an_edit_put_them():
     assert [each["url"] for each in sources] == list(REAL.values())
     edited = '[mine]({0} "title"), <{0}>, and {0}.\r\n[1]: {0}'
     assert with_real_links(edited.format(f"{REDIRECT}a"), REAL) == edited.format(REAL[f"{REDIRECT}a"])
+
+
+@pytest.mark.parametrize(("before", "after"), [([], []), (["Cut off."], []), ([], ["Late."]), (["Cut."], ["Late."])])
+@pytest.mark.parametrize("resolved_count", [1, 2])
+def test_the_warning_about_unresolved_links_is_kept_true(before, after, resolved_count):
+    report = replace(REPORT, warnings=(*before, unresolved_links_warning(2), *after))
+    real_urls = dict(list(REAL.items())[:resolved_count])
+    still_unresolved = [unresolved_links_warning(1)] if resolved_count == 1 else []
+    expected = [*before, *still_unresolved, *after]
+
+    assert json.loads(with_real_links(to_json(answer_object(report)), real_urls))["warnings"] == expected
+    lines = with_real_links(answer_markdown(report), real_urls).splitlines()
+    assert [line.removeprefix("> Warning: ") for line in lines if line.startswith(">")] == expected
