@@ -31,12 +31,15 @@ parser.add_argument(
     help="a stdio MCP server to measure beside ours; the first needs an ask_google tool; repeatable",
 )
 parser.add_argument("--only", choices=SECTIONS, action="append", help="run just this section; repeatable")
-parser.add_argument("--live", action="store_true", help="instead, ask the real Gemini 20 questions on each tier")
-parser.add_argument("--thinking", choices=THINKING_LEVELS, action="append", help="with --live, a level; repeatable")
+parser.add_argument("--live", action="store_true", help="instead, ask the real Gemini on each tier, and grade it")
+parser.add_argument(
+    "--thinking", choices=THINKING_LEVELS, action="append", help="with --live, a level; repeat to compare"
+)
 parser.add_argument("--yes", action="store_true", help="with --live, do not ask before spending")
 options = parser.parse_args()
 if options.live:
-    print_table("Live Gemini", live.report(options.thinking, is_agreed=options.yes))
+    for title, rows in live.report(options.thinking, is_agreed=options.yes).items():
+        print_table(title, rows)
     parser.exit()
 wanted, peer = options.only or SECTIONS, next(iter(options.peer), None)
 print(f"{platform.system()} {platform.machine()}, {psutil.cpu_count()} cores, Python {platform.python_version()}")
