@@ -7,10 +7,10 @@ import shlex
 import psutil
 
 from ask_google.config.value_types import THINKING_LEVELS
-from tests.bench import features, live, masking, reports, router, servers, startup, tables, tokens
+from tests.bench import features, live, masking, reports, round_trip, router, servers, startup, tables, tokens
 from tests.bench.rig import rig
 
-SECTIONS = ("tokens", "server", "startup", "features", "masking", "router")
+SECTIONS = ("tokens", "server", "startup", "round-trip", "features", "masking", "router")
 
 
 def print_table(title, rows):
@@ -51,6 +51,8 @@ with rig() as bench:
     if "startup" in wanted:
         print_table("Start-up of the MCP server", startup.servers_report(bench, options.peer))
         print_table("Start-up", startup.report(bench))
+    if "round-trip" in wanted:
+        print_table("A whole `ask`, over TLS with a 50 ms round trip", round_trip.report(bench))
     if "features" in wanted:
         print_table("Features", features.report(bench, tables.tabulating, reports.researching))
 if "masking" in wanted:

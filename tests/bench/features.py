@@ -54,7 +54,11 @@ def in_terminal(bench, command):
 
 def asking(bench):
     with bench.warm_server(SERVE) as server:
-        yield "Short answer, CLI, whole run", lambda scale: lambda: bench.run([*ASK, "q"])
+
+        def short_answer(scale):
+            return lambda: bench.run([*ASK, "q"])
+
+        yield "Short answer, CLI, whole run", short_answer
 
         def with_log(action):
             def prepare(scale):
@@ -68,7 +72,11 @@ def asking(bench):
         yield "The same, MCP", with_log(lambda text: answered(server.call(question="q", context=text)))
 
         def answering(action):
-            return lambda scale: bench.gemini.will(long_answer(scale)) or action
+            def prepare(scale):
+                bench.gemini.will(long_answer(scale))
+                return action
+
+            return prepare
 
         yield "Answer of 10 kB, 50 supports, 200 pieces, piped", answering(lambda: bench.run([*ASK, "q"]))
         if os.name == "posix":
@@ -104,7 +112,12 @@ def typed(bench):
     def with_image(scale):
         bench.gemini.will(grounded())
         image = b"\x89PNG\r\n\x1a\n" + random.Random(scale).randbytes(2_000_000 * scale)
-        return lambda: bench.run([*ASK, "q"], image) or bench.gemini.requests.clear()
+
+        def run():
+            bench.run([*ASK, "q"], image)
+            bench.gemini.requests.clear()
+
+        return run
 
     yield "`--schema`, 5 fields", with_fields
     yield "`--site`, 3 sites and 5 sources", with_sites
@@ -152,9 +165,11 @@ def listing(bench):
         variables = {"QUARRY_API_KEY": "fake-key", "QUARRY_BASE_URL": service.url}
 
         def finding(action):
-            return lambda scale: (
-                service.will(quarry.completed({"organic": [*map(quarry.organic, range(10 * scale))]})) or action
-            )
+            def prepare(scale):
+                service.will(quarry.completed({"organic": [*map(quarry.organic, range(10 * scale))]}))
+                return action
+
+            return prepare
 
         yield "`search`, 10 results, CLI", finding(lambda: bench.run([PROGRAM, "search", "q"], **variables))
         with bench.warm_server(SERVE, **variables) as server:

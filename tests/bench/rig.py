@@ -26,7 +26,8 @@ class Rig:
         self.env |= {"GOOGLE_GEMINI_BASE_URL": gemini.url} | dict.fromkeys(
             ("GOOGLE_API_KEY", "GEMINI_API_KEY"), "fake-key"
         )
-        self.env |= {"ASK_GOOGLE_DAILY_SEARCH_LIMIT": "1000000"}  # still checked on every call
+        # The limits are out of reach, but are still checked on every call.
+        self.env |= dict.fromkeys(("ASK_GOOGLE_DAILY_SEARCH_LIMIT", "ASK_GOOGLE_MONTHLY_SEARCH_LIMIT"), "1000000")
 
     def options(self, **variables):
         return {"env": self.env | variables, "cwd": self.home}

@@ -12,11 +12,6 @@ from tests.bench.rig import PROGRAM, SERVE, answered, elapsed_ms
 from tests.fakes.gemini import grounded
 
 RUNS = 15
-BARE_SCRIPT = """
-from google import genai
-client = genai.Client(http_options={"api_version": "v1beta"})
-list(client.models.generate_content_stream(model="m", contents="q", config={"tools": [{"google_search": {}}]}))
-"""
 
 
 def _server_start(bench, command):
@@ -52,25 +47,24 @@ def report(bench):
             process.stdout.readline()  # leaves out the time that exiting takes
             return (time.monotonic() - started) * 1000
 
-    def to_request(command):
-        started = time.monotonic()
-        bench.run(command)
-        return (bench.gemini.requests[-1].time - started) * 1000
-
     def to_exit(*arguments, **variables):
         return lambda: elapsed_ms(lambda: bench.run([PROGRAM, *arguments], **variables))
 
     completion = {"_ASK_GOOGLE_COMPLETE": "complete_zsh", "_TYPER_COMPLETE_ARGS": "ask-google ask -m fl"}
-    typer = ("import typer", lambda: to_import("typer"))
-    script = ("a bare google-genai script", lambda: to_request([sys.executable, "-c", BARE_SCRIPT]))
-    cases = [
-        ("`ask`: spawn to request sent", lambda: to_request([PROGRAM, "ask", "latest Node LTS"]), *script),
-        ("`--version`", to_exit("--version"), *typer),
-        ("Completion", to_exit(**completion), *typer),
-        ("`check-env`", to_exit("check-env"), *typer),
-        ("A local `route`", to_exit("route", "latest Node LTS"), *typer),
-    ]
-    yield "Measure", "Time", "Floor", "Ratio"
-    for name, ours, floor_name, floor in cases:
-        time_ms, floor_ms = map(statistics.median, zip(*((ours(), floor()) for _ in range(RUNS)), strict=True))
-        yield name, f"{time_ms:.0f} ms", f"{floor_name}: {floor_ms:.0f} ms", f"{time_ms / floor_ms:.2f}"
+    cases = {
+        "`--version`": to_exit("--version"),
+        "`--help`": to_exit("--help"),
+        "Completion": to_exit(**completion),
+        "`check-env`": to_exit("check-env"),
+        "A local `route`": to_exit("route", "latest Node LTS"),
+    }
+    yield "Measure", "Time", "`import typer` alone", "Ratio"
+    for name, time_command in cases.items():
+        times_ms = []
+        floors_ms = []
+        for _ in range(RUNS):
+            times_ms.append(time_command())
+            floors_ms.append(to_import("typer"))
+        time_ms = statistics.median(times_ms)
+        floor_ms = statistics.median(floors_ms)
+        yield name, f"{time_ms:.0f} ms", f"{floor_ms:.0f} ms", f"{time_ms / floor_ms:.2f}"
