@@ -14,8 +14,8 @@ from mcp.types.version import HANDSHAKE_PROTOCOL_VERSIONS, KNOWN_PROTOCOL_VERSIO
 
 from ask_google.config.loader import load_config
 from ask_google.servers.mcp.definitions import tool_definitions
+from ask_google.servers.mcp.handover import serve_with_sdk
 from ask_google.servers.mcp.quick_start import answer_opening
-from ask_google.servers.mcp.server import serve_with_sdk
 from tests.conftest import COMMAND, posix_only
 from tests.fakes.stdio import StdioServer
 
