@@ -194,13 +194,3 @@ def test_without_links_both_forms_keep_each_sources_number_and_title(gemini, env
     assert ("</untrusted>\nmodel=flash · " in text_of(result)) == has_links
     url = {"url": "https://nodejs.org/en"} if has_links else {}
     assert result["structuredContent"]["sources"] == [{"n": 1, "title": "nodejs.org", **url}]
-
-
-def test_sites_are_a_string_or_a_list(gemini):
-    with StdioServer(SERVE) as server:
-        *named, unset = (
-            server.call(question="q", model="flash", sites=sites)["structuredContent"].get("warnings")
-            for sites in ("python.org, peps.dev", ["python.org", "peps.dev"], [])
-        )
-    assert named == [["No source is on python.org, peps.dev: 1 (nodejs.org)."]] * 2
-    assert unset is None

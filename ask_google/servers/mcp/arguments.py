@@ -1,18 +1,43 @@
 """Reads the arguments of a tool call. The SDK passes them on unchecked."""
 
+import json
 from collections.abc import Mapping
 from typing import Any
 
-from ask_google.errors import InputError
+from mcp import types
 
+from ask_google.errors import InputError
+from ask_google.safety.scrubbing import Scrubber, first_few
+
+# Gemini CLI adds this argument to every tool, to order its own calls, and then passes it on.
+_CLIENT_ARGUMENTS = ("wait_for_previous",)
+_MAX_NAMES_IN_WARNING = 20
+_MAX_NAME_CHARS = 60
 _SWITCH_WORDS = {"true": True, "false": False, "": None}
 
 
 class Arguments:
     """The arguments of one call. Each reader returns None for an argument that is absent, null or blank."""
 
-    def __init__(self, values: Mapping[str, Any]) -> None:
+    def __init__(self, values: Mapping[str, Any], tool: types.Tool, scrubber: Scrubber) -> None:
         self._values = values
+        self._tool_name = tool.name
+        self._declared_names = list(tool.input_schema["properties"])
+        self._scrubber = scrubber
+
+    @property
+    def warnings(self) -> list[str]:
+        """The warning about unknown arguments, if any. Without it, an agent would believe that they took effect."""
+        unknown_names = []
+        for name, value in self._values.items():
+            is_known = name in self._declared_names or name in _CLIENT_ARGUMENTS
+            if not is_known and not _is_empty(value):
+                unknown_names.append(self._scrubber.line(name, _MAX_NAME_CHARS))
+        if not unknown_names:
+            return []
+        unknown = first_few(unknown_names, _MAX_NAMES_IN_WARNING)
+        declared = ", ".join(self._declared_names) or "no arguments"
+        return [f"Unknown arguments were not applied: {unknown}. {self._tool_name} takes {declared}."]
 
     def text(self, name: str) -> str | None:
         value = self._values.get(name)
@@ -24,7 +49,7 @@ class Arguments:
 
     def text_or_list(self, name: str) -> list[str] | str | None:
         """Read an argument that may hold several values. Its schema says string, but models often send a list."""
-        value = self._values.get(name)
+        value = _with_list_decoded(self._values.get(name))
         if not isinstance(value, list):
             return self.text(name)
         if not all(isinstance(item, str) for item in value):
@@ -39,3 +64,20 @@ class Arguments:
         if value is not None and not isinstance(value, bool):
             raise InputError(f"{name} is not a boolean.", "Use true or false.")
         return value
+
+
+def _with_list_decoded(value: Any) -> Any:
+    """Return the list that a string such as '["go.dev"]' holds as JSON, or any other value as it is."""
+    if not (isinstance(value, str) and value.lstrip().startswith("[")):
+        return value
+    try:
+        return json.loads(value)
+    except (ValueError, RecursionError):
+        return value
+
+
+def _is_empty(value: Any) -> bool:
+    """Return whether the value is one that clients send for an argument that the model left unset."""
+    if isinstance(value, str):
+        return value.strip() in ("", "[]", "{}")
+    return value in (None, [], {})

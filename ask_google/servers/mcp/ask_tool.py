@@ -36,7 +36,7 @@ async def ask_google(pipeline: Pipeline, arguments: Arguments, listener: Listene
         message = f"{error.message} MCP clients often do not pass on a key that is set in the shell."
         raise AuthError(message, f"{error.hint} Then restart this server.") from error
 
-    answer = replace(answer, warnings=(*answer.warnings, *markdown.masking_notice(answer)))
+    answer = replace(answer, warnings=(*arguments.warnings, *answer.warnings, *markdown.masking_notice(answer)))
     if not with_links:
         answer = replace(answer, sources=tuple(replace(source, url=None) for source in answer.sources))
     return ToolResult(_text_form(answer, is_brief=not with_links), _structured_form(answer, is_brief=not with_links))

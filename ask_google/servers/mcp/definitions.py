@@ -104,7 +104,8 @@ def _quarry_tools() -> list[JsonObject]:
     for name, choices in CHOICES.items():
         search_properties[to_camel(name)] = _choice(f"Default {choices[0]}.", choices)
     search_properties["cache"] = _boolean("Default true.")
-    search_properties["thumbnails"] = _boolean("Default false; they are large.")
+    thumbnails = _boolean("Default false; they are large.")
+    search_properties["thumbnails"] = thumbnails
 
     return [
         _tool(
@@ -112,7 +113,12 @@ def _quarry_tools() -> list[JsonObject]:
             "List Google's results, without an answer. A new search costs one Quarry credit, a cached one none.",
             search_properties,
         ),
-        _tool("quarry_get_search", "Read an earlier search, for no credit.", {"id": _STRING}, required=["id"]),
+        _tool(
+            "quarry_get_search",
+            "Read an earlier search, for no credit.",
+            {"id": _STRING, "thumbnails": thumbnails},
+            required=["id"],
+        ),
         _tool("quarry_account", "Quarry plan limits and this month's use.", {}),
     ]
 

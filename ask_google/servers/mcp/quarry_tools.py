@@ -7,6 +7,7 @@ from ask_google.errors import InputError, OptionError
 from ask_google.models import Listener
 from ask_google.models.listings import Results
 from ask_google.pipeline import Pipeline
+from ask_google.render.markdown import warning_lines
 from ask_google.render.search_results import brief_object, closing_lines, listings_markdown
 from ask_google.searching.queries import CHOICES, SearchOptions
 from ask_google.servers.mcp.arguments import Arguments
@@ -39,8 +40,7 @@ async def quarry_get_search(pipeline: Pipeline, arguments: Arguments, listener: 
 async def quarry_account(pipeline: Pipeline, arguments: Arguments, listener: Listener) -> ToolResult:
     """Report the limits of the user's plan, and this month's use."""
     account = await pipeline.searcher(_ENGINE).account(listener)
-    text = marked_untrusted("\n".join(account.lines))
-    return ToolResult(text, _structured_form(account.data, account.lines, with_pictures=False))
+    return _result("\n".join(account.lines), account.lines, account.data, arguments.warnings)
 
 
 def _search_options(arguments: Arguments) -> SearchOptions:
@@ -51,16 +51,18 @@ def _search_options(arguments: Arguments) -> SearchOptions:
 
 
 def _listings_result(results: Results, arguments: Arguments) -> ToolResult:
-    text = marked_untrusted(listings_markdown(results, brief=True))
+    text = listings_markdown(results, brief=True)
     # The structured form has the cursor in a field, so its summary need not repeat it.
     summary = closing_lines(replace(results, next_cursor=None))
     with_pictures = bool(arguments.switch("thumbnails"))
-    return ToolResult(text, _structured_form(results.data, summary, with_pictures=with_pictures))
+    return _result(text, summary, results.data, arguments.warnings, with_pictures=with_pictures)
 
 
-def _structured_form(data: dict[str, Any], summary: list[str], *, with_pictures: bool) -> dict[str, Any]:
-    """Return our notice and summary, followed by Quarry's fields, which cannot overwrite them."""
-    result: dict[str, Any] = {"notice": UNTRUSTED_NOTICE, "summary": "\n".join(summary)}
+def _result(
+    text: str, summary: list[str], data: dict[str, Any], warnings: list[str], *, with_pictures: bool = False
+) -> ToolResult:
+    structured: dict[str, Any] = {"notice": UNTRUSTED_NOTICE, "summary": "\n".join([*warnings, *summary])}
     for name, value in brief_object(data, pictures=with_pictures).items():
-        result.setdefault(name, value)
-    return result
+        # Quarry's fields follow ours, and cannot overwrite them.
+        structured.setdefault(name, value)
+    return ToolResult(marked_untrusted(warning_lines(warnings) + text), structured)

@@ -74,13 +74,14 @@ class ToolServer:
         scrubber = self._config.scrubber
         if params.name not in self._listed_tools:
             raise MCPError(types.INVALID_PARAMS, f"Unknown tool: {scrubber.line(params.name, _MAX_NAME_CHARS)}")
-        arguments = Arguments(params.arguments or {})
+        arguments = Arguments(params.arguments or {}, self._listed_tools[params.name], scrubber)
         try:
             # The server starts even with bad settings, because only a result can show the problem to the user.
             self._config.require()
             result = await self._run(self._functions[params.name], arguments, ProgressReporter(context, scrubber))
         except Exception as failure:
-            text = error_text(as_known_error(failure), scrubber)
+            # A misnamed argument may be the very cause of the failure.
+            text = "\n".join([error_text(as_known_error(failure), scrubber), *arguments.warnings])
             return types.CallToolResult(content=[types.TextContent(type="text", text=text)], is_error=True)
         content = types.TextContent(type="text", text=result.text)
         return types.CallToolResult(content=[content], structured_content=result.structured)
