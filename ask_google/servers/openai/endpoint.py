@@ -1,15 +1,12 @@
 """The OpenAI-compatible endpoint."""
 
 import asyncio
-import hmac
 import json
 import re
-import socket
-from collections.abc import AsyncIterator, Iterator
-from contextlib import asynccontextmanager, contextmanager
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
 from functools import partial
 
-import uvicorn
 from starlette.applications import Starlette
 from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect, Request
@@ -18,8 +15,9 @@ from starlette.routing import Route
 from starlette.types import Receive, Scope, Send
 
 from ask_google.config.settings import Settings
-from ask_google.errors import ConfigError, as_known_error
+from ask_google.errors import as_known_error
 from ask_google.pipeline import Pipeline
+from ask_google.servers.listening import HttpListener
 from ask_google.servers.openai.chat_request import ChatRequest
 from ask_google.servers.openai.completer import Completer
 from ask_google.servers.openai.completion import Completion, error_body, plain_error
@@ -37,8 +35,8 @@ _KEEP_ALIVE_S = 2
 
 
 class _Endpoint:
-    def __init__(self, token: str, settings: Settings) -> None:
-        self._token = token.encode()
+    def __init__(self, settings: Settings, listener: HttpListener) -> None:
+        self._listener = listener
         self._scrubber = settings.scrubber
         self._pipeline = Pipeline(settings)
         self._models = ModelNames(self._pipeline)
@@ -106,9 +104,7 @@ class _Endpoint:
         yield "data: [DONE]\n\n"
 
     def _authorize(self, request: Request) -> None:
-        scheme, _, token = request.headers.get("authorization", "").partition(" ")
-        if scheme.lower() != "bearer" or not hmac.compare_digest(token.strip().encode(), self._token):
-            raise HTTPException(401, "Send this server's token as the API key.", {"WWW-Authenticate": "Bearer"})
+        self._listener.require_token(request, "Send this server's token as the API key.")
 
 
 class _CallStream(StreamingResponse):
@@ -184,25 +180,8 @@ async def _refuse(request: Request, error: Exception) -> Response:
     return JSONResponse(plain_error(error.detail, "invalid_request_error", code), error.status_code, error.headers)
 
 
-class _Server(uvicorn.Server):
-    @contextmanager
-    def capture_signals(self) -> Iterator[None]:
-        """Our caller handles signals, by cancelling us."""
-        yield
-
-
-def listen(host: str, port: int) -> socket.socket:
-    try:
-        listener = socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
-    except OSError as error:
-        raise ConfigError(f"Cannot listen on {host}:{port}: {error.strerror}.", "Try another --port.") from error
-    # Connections inherit this. Without it a reply's body waits 40 ms for its headers to be acknowledged.
-    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-    return listener
-
-
-async def serve_http(listener: socket.socket, token: str, settings: Settings) -> None:
-    endpoint = _Endpoint(token, settings)
+async def serve_http(settings: Settings, listener: HttpListener) -> None:
+    endpoint = _Endpoint(settings, listener)
     app = Starlette(
         routes=[
             Route("/v1/models", endpoint.models),
@@ -212,6 +191,5 @@ async def serve_http(listener: socket.socket, token: str, settings: Settings) ->
         ],
         exception_handlers={HTTPException: _refuse},
     )
-    config = uvicorn.Config(app, log_config=None, server_header=False, ws="none", lifespan="off")
     async with endpoint.running():
-        await _Server(config).serve([listener])
+        await listener.serve(app)
