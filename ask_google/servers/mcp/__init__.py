@@ -5,4 +5,5 @@ are in the modules that are named after them.
 
 `stdio.py` starts the server for a client that runs it as a child process. Such a client waits only briefly, so
 `quick_start.py` answers its first requests while the SDK loads, and `handover.py` then gives the SDK the connection.
+`streamable_http.py` serves the same tools over HTTP.
 """

@@ -49,6 +49,10 @@ class ToolServer:
             on_call_tool=self._call_tool,
         )
 
+    def start_warm_up(self) -> None:
+        """Begin to load what the first call would otherwise wait for."""
+        self._start_task(self._warm_up())
+
     async def aclose(self) -> None:
         """Cancel the running calls, and give them a moment to close their sockets and record their spending."""
         with suppress(TimeoutError):
@@ -60,7 +64,7 @@ class ToolServer:
 
     async def _list_tools(self, context: ServerRequestContext[Any], params: object) -> types.ListToolsResult:
         # Newer clients skip the handshake, so this request is the first sign of a client that means to stay.
-        self._start_task(self._warm_up())
+        self.start_warm_up()
         return types.ListToolsResult(tools=list(self._listed_tools.values()))
 
     async def _warm_up(self) -> None:
