@@ -13,9 +13,11 @@ from openpyxl.chart import BarChart, Reference
 from openpyxl.styles import Font
 from openpyxl.worksheet.table import Table
 
-from ask_google.batch.grid import Cell, Sheet
+from ask_google.batch.grid import Cell
 from ask_google.batch.output.merge import Merge, is_same
-from ask_google.batch.xlsx import editing
+from ask_google.batch.xlsx import hyperlinks
+from ask_google.batch.xlsx.editing import SheetEditor
+from ask_google.batch.xlsx.filters import Growth
 from ask_google.batch.xlsx.package import Package
 from ask_google.batch.xlsx.reading import SheetReader
 from ask_google.batch.xlsx.styles import Styles
@@ -254,7 +256,7 @@ def test_workbooks_that_other_programs_write_are_copied(gemini, kind):
 
 
 def test_past_excels_limit_on_links_the_address_is_text(gemini, monkeypatch):
-    monkeypatch.setattr(editing, "_MOST_LINKS", 1)
+    monkeypatch.setattr(hyperlinks, "_MOST_LINKS", 1)
     batch("question\na\nb\n", "-o", BOOK)
     sources = [(row["answer source"].value, bool(row["answer source"].hyperlink)) for row in sheet_rows()]
     assert sources == [("nodejs.org", True), ("nodejs.org (https://nodejs.org/en)", False)]
@@ -268,11 +270,10 @@ TEXTS = st.lists(st.sampled_from(["_x000D_", "_x000b_", "_x005F_", "_x0041_", "%
 )
 def test_a_value_that_was_written_is_not_taken_for_an_edit(value):
     package = Package.blank()
-    editor = editing.SheetEditor.added(package, Styles(package), "A", 1)
-    editor.set_cells(2, {0: Cell(value)}, -1)
-    merge = Merge(Sheet({}), 1, "key", {}, is_new=True)
-    merge.column_index("value")
-    editor.add_columns(merge, {"value": 9}, -1)
+    editor = SheetEditor.add(package, Styles(package), "A", 1)
+    editor.set_cells(2, {0: Cell(value)})
+    editor.add_columns(Growth(1, {0: "value"}, last_row=2, appended_rows=1), {"value": 9}, "key")
+    editor.finish()
     package.save(file := io.BytesIO(), allows_macros=False)
     package = Package(file.getvalue(), "")
     found = Merge(SheetReader(package).read(package.sheets()["A"]), 1, "key", {}, is_new=False)

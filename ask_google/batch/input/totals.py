@@ -76,7 +76,7 @@ def _adjoining_columns(header: Cells, index: int) -> range:
 def _has_gap(last_row: Cells, rows_above: Sequence[Cells]) -> bool:
     """Return whether the last row has an empty cell in a column that all the other rows fill."""
     empty_indexes = [index for index in range(len(rows_above[0])) if not cell_at(last_row, index).strip()]
-    for index in empty_indexes:  # noqa: SIM110 (nested generators would be harder to read)
+    for index in empty_indexes:
         if all(cell_at(cells, index).strip() for cells in rows_above):
             return True
     return False

@@ -9,6 +9,7 @@ from ask_google.batch.output.json_records import Record, citations_of, sources_o
 from ask_google.batch.output.merge import Merge, Written, is_same
 from ask_google.batch.output.saved_table import RowResult, asked_at, asked_on, field_of, header_row
 from ask_google.batch.xlsx.editing import SheetEditor
+from ask_google.batch.xlsx.filters import Growth
 from ask_google.fields.evidence import leaves
 from ask_google.models import Source
 from ask_google.render.find_again import FIND_AGAIN, expiry_notice, find_again_url, passages_by_source
@@ -98,18 +99,20 @@ class EvidenceSheet:
             and merge.header_row > 1
             and not is_same(legend, present)
         ):
-            self._editor.set_cells(1, {0: legend}, -1)
+            self._editor.set_cells(1, {0: legend})
             self.has_changed = True
         widths = {
             name: _SEARCH_WIDTH if name.startswith("Find") else _SOURCE_WIDTH for name in merge.added_columns.values()
         }
-        self._editor.add_columns(merge, widths | self._widths, 0 if self._found.rows else -1)
+        growth = Growth(merge.header_row, merge.added_columns, merge.last_row, merge.added_rows)
+        self._editor.add_columns(growth, widths | self._widths, merge.key_column, 0 if self._found.rows else None)
+        self._editor.finish()
 
     def _set(self, key: str, cells: dict[str, Cell]) -> None:
         named = set(map(folded, cells))
         others = {name: Cell() for name in self.merge.header if folded(name) not in named}  # emptied if they are ours
         if changes := self.merge.changes(key, others | cells | {self.merge.key_column: Cell(key)}):
-            self._editor.set_cells(self.merge.places[key], changes, -1)
+            self._editor.set_cells(self.merge.places[key], changes)
             self.has_changed = True
 
     def _cells(self, claim: Claim, record: Record, row_number: int) -> dict[str, Cell]:

@@ -35,7 +35,8 @@ from ask_google.batch.output.saved_table import (
     header_row,
 )
 from ask_google.batch.xlsx.editing import SheetEditor
-from ask_google.batch.xlsx.package import Package, ordered_child, reporting_damage
+from ask_google.batch.xlsx.filters import Growth
+from ask_google.batch.xlsx.package import PACKAGE_ROOT, Package, reporting_damage
 from ask_google.batch.xlsx.reading import SheetReader
 from ask_google.batch.xlsx.styles import Styles
 from ask_google.errors import InputError
@@ -82,9 +83,10 @@ class ResultWorkbook:
     def write(self, file: IO[bytes], records: Iterable[Record | None]) -> bool:
         with reporting_damage(self._name):
             package, merge, styles = self._package, self.merge, Styles(self._package)
-            editor = SheetEditor(package, styles, self._part) if self._part else self._new_sheet(styles)
+            editor = SheetEditor.open(package, styles, self._part) if self._part else self._new_sheet(styles)
             evidence = self._evidence_sheet(styles)
-            neighbour, has_changed = max(merge.input_indexes.values(), default=-1) if self._part else -1, False
+            neighbour = max(merge.input_indexes.values(), default=None) if self._part else None
+            has_changed = False
             for update in merge.updates(records, self._result_cells):
                 cells = {index: self._input_cell(text) for index, text in update.copied.items()} | update.cells
                 if cells:
@@ -92,21 +94,22 @@ class ResultWorkbook:
                     has_changed = True
                 evidence.add(update.result, update.number)
             evidence.finish({*merge.keys, *merge.former_keys.values()})
-            editor.add_columns(merge, self._widths, neighbour)
+            growth = Growth(merge.header_row, merge.added_columns, merge.last_row, merge.added_rows)
+            editor.add_columns(growth, self._widths, merge.key_column, neighbour)
+            editor.finish()
             self.written = merge.written | evidence.merge.written
             self._drop_what_cannot_stay()
             if not merge.is_new:  # the user's formulas may refer to the answers
-                earlier = "sheets functionGroups externalReferences definedNames"
-                ordered_child(package.workbook, "calcPr", earlier).set("fullCalcOnLoad", "1")
+                package.recalculate_on_load()
             package.save(file, allows_macros=self._allows_macros)
         return has_changed or evidence.has_changed or merge.is_new
 
     def _new_sheet(self, styles: Styles) -> SheetEditor:
-        editor, table = SheetEditor.added(self._package, styles, _NEW_SHEET, 1), self._job.batch.table
+        editor, table = SheetEditor.add(self._package, styles, _NEW_SHEET, 1), self._job.batch.table
         names = {
             index: Cell(self._scrubbed(name), formatting=Formatting.HEADER) for index, name in enumerate(table.columns)
         }
-        editor.set_cells(1, names, -1)
+        editor.set_cells(1, names)
         for index, name in enumerate(table.columns):
             longest = max(len(cells[index]) for cells in (table.columns, *table.rows[:200]) if index < len(cells))
             editor.set_column_width(index, min(max(longest, len(name) + 2) + 2, _NOTES_WIDTH))
@@ -117,17 +120,17 @@ class ResultWorkbook:
         is_prose = self._job.schema is None
         if found := None if self.merge.is_new else self._sheet_with(key, sheets.get(_EVIDENCE)):
             return EvidenceSheet(
-                SheetEditor(self._package, styles, found[0]), found[1], key, self._earlier, is_prose=is_prose
+                SheetEditor.open(self._package, styles, found[0]), found[1], key, self._earlier, is_prose=is_prose
             )
-        taken = {folded(each.get("name")) for each in self._package.workbook.find("{*}sheets")}
-        editor = SheetEditor.added(self._package, styles, free_name(_EVIDENCE, taken, " "), HEADER_ROW)
+        taken = {folded(name) for name in self._package.tab_names()}
+        editor = SheetEditor.add(self._package, styles, free_name(_EVIDENCE, taken, " "), HEADER_ROW)
         return EvidenceSheet(editor, None, key, self._earlier, is_prose=is_prose)
 
     def _drop_what_cannot_stay(self) -> None:
         package = self._package
         if not self._allows_macros and package.remove_related(package.workbook_part, "vbaProject"):
             self.notices.append(f"{self._name} does not have the workbook's macros. An .xlsm output keeps them.")
-        if package.remove_related("", "digital-signature/origin"):
+        if package.remove_related(PACKAGE_ROOT, "digital-signature/origin"):
             self.notices.append(f"{self._name} does not have the workbook's digital signature, which any change voids.")
 
     @cached_property

@@ -1,219 +1,241 @@
 """Sets cells and adds columns in a worksheet, and leaves the rest of its XML as it is."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from copy import deepcopy
 from datetime import date
-from urllib.parse import quote
+from typing import Self
 
 from lxml import etree
-from openpyxl.utils.cell import absolute_coordinate, get_column_letter, quote_sheetname, range_boundaries
+from openpyxl.utils.cell import get_column_letter, range_boundaries
 from openpyxl.utils.datetime import to_excel
 
-from ask_google.batch.grid import FORMULA_START, Cell, Formatting, fitted, plain_text, with_address
-from ask_google.batch.output.merge import Merge
-from ask_google.batch.xlsx.package import (
-    Element,
-    Package,
-    add_child,
-    free_ids,
-    ordered_child,
-    relationship_id,
-    relationships_part,
-    serialized,
-    serialized_child,
-)
-from ask_google.batch.xlsx.reading import epoch_of, indexed_cells, stream_rows
-from ask_google.batch.xlsx.styles import Styles
+from ask_google.batch.grid import FORMULA_START, Cell, Formatting, Value, fitted, plain_text, with_address
+from ask_google.batch.xlsx.elements import Element, add_child, element_bytes, is_set, ordered_child, stream_document
+from ask_google.batch.xlsx.filters import Growth, extend_filter_and_tables
+from ask_google.batch.xlsx.hyperlinks import SheetLinks
+from ask_google.batch.xlsx.number_formats import epoch_of
+from ask_google.batch.xlsx.package import Package
+from ask_google.batch.xlsx.reading import RowStream, indexed_cells
+from ask_google.batch.xlsx.styles import DEFAULT_ID, Styles
 
-# Past these, Excel calls the file damaged.
-_MOST_LINKS = 65_530
-_LONGEST_LINK = 2079
-_LINE_POINTS, _TALLEST_ROW = 15, 409
-_MOST_EXACT_NUMBER = 10**15
-_BEFORE_COLUMNS = "sheetPr dimension sheetViews sheetFormatPr"
-
-_BEFORE_LINKS = (
-    "sheetData sheetCalcPr sheetProtection protectedRanges scenarios autoFilter sortState dataConsolidate "
-    "customSheetViews mergeCells phoneticPr conditionalFormatting dataValidations"
-)
+_LINE_POINTS = 15
+_TALLEST_ROW_POINTS = 409  # Excel's limit
+_HEADER_PADDING = 5  # in characters, which leaves room for a filter's button
+_HIDDEN_COLUMN_WIDTH = 24  # for when the user unhides it
+_FIRST_INEXACT_INTEGER = 10**15  # Excel keeps 15 digits
+_BEFORE_COLUMNS = ("sheetPr", "dimension", "sheetViews", "sheetFormatPr")
+_XML_SPACE = "{http://www.w3.org/XML/1998/namespace}space"
+# Matches a control character, or an underscore that would be read as the start of an escape such as "_x000D_".
 _NEEDS_ESCAPE = re.compile(r"_(?=x[0-9A-Fa-f]{4}_)|[\x00-\x08\x0b-\x1f]")
-_NOT_IN_URI = re.compile(r"%(?![0-9A-Fa-f]{2})|[^-\w%/:?@!$&'*+,;=~().]", re.ASCII)
-_FILTER_NAME = "_xlnm._FilterDatabase"
 
 
 class SheetEditor:
-    def __init__(self, package: Package, styles: Styles, part: str, root: Element | None = None) -> None:
-        self._package, self._styles, self._part, self._epoch = package, styles, part, epoch_of(package)
-        self._rows: dict[int, bytes] = {}
-        for number, element in stream_rows(package, part) if root is None else [(0, root)]:
-            if number:
-                element.set("r", str(number))
-                self._rows[number] = etree.tostring(element, encoding="UTF-8", with_tail=False)
-        self._root, self._width = element, 0
-        self._links = {each.get("ref"): each for each in self._root.iterfind("{*}hyperlinks/{*}hyperlink")}
-        self._new_links: dict[str, str] = {}
+    """Changes one worksheet. The changes reach the package when `finish` is called."""
+
+    def __init__(self, package: Package, styles: Styles, part: str, worksheet: Element, rows: dict[int, bytes]) -> None:
+        self._package = package
+        self._styles = styles
+        self._part = part
+        self._worksheet = worksheet  # without its rows
+        self._rows = rows  # as XML, which takes far less memory than a tree
+        self._links = SheetLinks(package, part, worksheet)
+        self._epoch = epoch_of(package)
+        self._namespace = f"{{{package.namespace}}}"
+        self._widest_row = 0
 
     @classmethod
-    def added(cls, package: Package, styles: Styles, name: str, header_row: int) -> "SheetEditor":
-        """A new last sheet, whose header stays in view, and which prints one page wide."""
-        root = etree.fromstring(
+    def open(cls, package: Package, styles: Styles, part: str) -> Self:
+        """Return an editor for a sheet that the workbook has."""
+        rows = {}
+        stream = RowStream(package, part)
+        for number, row in stream:
+            row.set("r", str(number))
+            rows[number] = element_bytes(row)
+        return cls(package, styles, part, stream.worksheet, rows)
+
+    @classmethod
+    def add(cls, package: Package, styles: Styles, name: str, header_row: int) -> Self:
+        """Return an editor for a new last sheet, which has a filter, keeps its header in view and fits a page."""
+        worksheet = etree.fromstring(
             f'<worksheet xmlns="{package.namespace}" xmlns:r="{package.relationship_namespace}">'
-            '<sheetPr><pageSetUpPr fitToPage="1"/></sheetPr><sheetViews><sheetView workbookViewId="0">'
+            '<sheetPr><pageSetUpPr fitToPage="1"/></sheetPr>'
+            '<sheetViews><sheetView workbookViewId="0">'
             f'<pane ySplit="{header_row}" topLeftCell="A{header_row + 1}" activePane="bottomLeft" state="frozen"/>'
-            f'</sheetView></sheetViews><sheetData/><autoFilter ref="A{header_row}:A{header_row}"/>'
-            '<pageSetup orientation="landscape" fitToHeight="0"/></worksheet>'
+            "</sheetView></sheetViews>"
+            "<sheetData/>"
+            f'<autoFilter ref="A{header_row}:A{header_row}"/>'
+            '<pageSetup orientation="landscape" fitToHeight="0"/>'
+            "</worksheet>"
         )
-        part, link_id = package.add_part("worksheet", root)
-        sheets = package.workbook.find("{*}sheets")
-        number = max((int(each.get("sheetId") or 0) for each in sheets), default=0) + 1
-        add_child(sheets, "sheet", name=name, sheetId=number).set(f"{{{package.relationship_namespace}}}id", link_id)
-        return cls(package, styles, part, root)
+        part = package.add_sheet(name, worksheet)
+        return cls(package, styles, part, worksheet, rows={})
 
-    def set_cells(self, number: int, cells: Mapping[int, Cell], styled_like: int) -> None:
-        """They take their style from the row's cell in the column `styled_like`, or the next at its left."""
-        namespace = self._package.namespace
-        row = etree.fromstring(self._rows.get(number) or f'<row xmlns="{namespace}" r="{number}"/>')
-        present = dict(indexed_cells(row))
-        nearest = max((index for index in present if index <= styled_like), default=None)
-        neighbour = None if nearest is None else present[nearest].get("s", "0")
+    def set_cells(self, number: int, cells: Mapping[int, Cell], styled_like: int | None = None) -> None:
+        """Write cells into a row, by column index.
+
+        They imitate the style of the row's cell in the column `styled_like`, or of the nearest one at its left.
+        """
+        row = self._parsed_row(number)
+        elements = dict(indexed_cells(row))
+        neighbour_style = _nearest_style(elements, styled_like)
         for index, cell in cells.items():
-            own = present[index].get("s") if index in present else None
-            present[index] = element = etree.SubElement(row, f"{{{namespace}}}c")
-            formatting = self._fill(element, f"{get_column_letter(index + 1)}{number}", cell)
-            element.set("s", str(self._styles.derived(neighbour, None if own == "0" else own, formatting)))
-        # LibreOffice fits a row to its text only when that is typed.
-        height = min(max(map(_line_count, cells.values()), default=1) * _LINE_POINTS, _TALLEST_ROW)
-        if height > float(row.get("ht") or _LINE_POINTS) and row.get("customHeight") not in ("1", "true"):
-            row.set("ht", str(height))
-        for index, element in present.items():
-            element.set("r", f"{get_column_letter(index + 1)}{number}")
-        row[:] = [*(present[index] for index in sorted(present)), *row.iterchildren("{*}extLst")]
-        row.attrib.pop("spans", None)
-        self._rows[number] = etree.tostring(row, encoding="UTF-8")
-        self._width = max(self._width, max(present, default=0) + 1)
+            present_style = _chosen_style(elements.get(index))
+            element = etree.SubElement(row, f"{self._namespace}c")
+            formatting = self._write_cell(element, _cell_name(index, number), cell)
+            element.set("s", self._styles.derived(neighbour_style, present_style, formatting))
+            elements[index] = element
+        _fit_height(row, cells)
+        # A cell without a name would seem to move when another is put before it.
+        for index, element in elements.items():
+            element.set("r", _cell_name(index, number))
+        ordered_cells = [elements[index] for index in sorted(elements)]
+        row[:] = [*ordered_cells, *row.iterchildren("{*}extLst")]
+        row.attrib.pop("spans", None)  # This optional list of the row's used columns is no longer right.
+        self._rows[number] = element_bytes(row)
+        self._widest_row = max(self._widest_row, max(elements, default=0) + 1)
 
-    def _fill(self, element: Element, name: str, cell: Cell) -> Formatting:
-        value, formatting, tag = (
-            cell.value,
-            cell.formatting | (Formatting.WRAPPED if cell.wrap_at else Formatting.PLAIN),
-            element.tag.removesuffix("c"),
-        )
-        if (link := self._links.pop(name, None)) is not None:
-            link.getparent().remove(link)
-        url = cell.url and _valid_uri(cell.url)
-        if url and len(url) <= _LONGEST_LINK and len(self._links) + len(self._new_links) < _MOST_LINKS:
-            self._new_links[name], formatting = url, formatting | Formatting.LINK
-        elif cell.url:
-            value = with_address(plain_text(value), cell.url)
+    def _parsed_row(self, number: int) -> Element:
+        if number in self._rows:
+            return etree.fromstring(self._rows[number])
+        return etree.fromstring(f'<row xmlns="{self._package.namespace}" r="{number}"/>')
+
+    def _write_cell(self, element: Element, name: str, cell: Cell) -> Formatting:
+        """Put a cell's value into an empty element, link it, and return all the formatting that it needs."""
+        value = cell.value
+        formatting = cell.formatting
+        if cell.wrap_at:
+            formatting |= Formatting.WRAPPED
+        self._links.discard(name)
+        if cell.url:
+            if self._links.try_add(name, cell.url):
+                formatting |= Formatting.LINK
+            else:
+                value = with_address(plain_text(value), cell.url)
+        return formatting | self._write_value(element, value)
+
+    def _write_value(self, element: Element, value: Value) -> Formatting:
+        """Put a value into an element, as text if Excel has no type for it. Return the formatting of its type."""
         if isinstance(value, bool):
             element.set("t", "b")
-            etree.SubElement(element, f"{tag}v").text = str(int(value))
-            return formatting | Formatting.BOOLEAN
-        if isinstance(value, date) and value.year > self._epoch.year + 1:  # Excel has no earlier dates
-            etree.SubElement(element, f"{tag}v").text = plain_text(to_excel(value, self._epoch))
-            return formatting | Formatting.DATE
-        if isinstance(value, float) or (isinstance(value, int) and abs(value) < _MOST_EXACT_NUMBER):
-            etree.SubElement(element, f"{tag}v").text = repr(value)
-        elif text := fitted(plain_text(value)):
-            element.set("t", "inlineStr")
-            inline = etree.SubElement(etree.SubElement(element, f"{tag}is"), f"{tag}t")
-            inline.text = _NEEDS_ESCAPE.sub(lambda found: f"_x{ord(found[0]):04X}_", text)
-            if text != text.strip():
-                inline.set("{http://www.w3.org/XML/1998/namespace}space", "preserve")
-            if FORMULA_START.match(text):  # or it would become one when someone edits the cell
-                return formatting | Formatting.QUOTED
-        return formatting
+            self._write_number(element, "1" if value else "0")
+            return Formatting.BOOLEAN
+        if isinstance(value, date) and value.year > self._epoch.year + 1:  # Excel has no earlier dates.
+            self._write_number(element, plain_text(to_excel(value, self._epoch)))
+            return Formatting.DATE
+        is_exact_integer = isinstance(value, int) and abs(value) < _FIRST_INEXACT_INTEGER
+        if is_exact_integer or isinstance(value, float):
+            self._write_number(element, repr(value))
+            return Formatting.PLAIN
+        text = fitted(plain_text(value))
+        if text:
+            self._write_text(element, text)
+        if FORMULA_START.match(text):  # Unquoted, it would become a formula when someone edits the cell.
+            return Formatting.QUOTED
+        return Formatting.PLAIN
 
-    def set_column_width(self, index: int, width: int) -> None:
-        """0 hides it."""
-        columns, number = ordered_child(self._root, "cols", _BEFORE_COLUMNS), index + 1
-        for span in [each for each in columns if int(each.get("min")) <= number <= int(each.get("max"))]:
-            for edge, limit in (("max", number - 1), ("min", number + 1)):
-                (rest := deepcopy(span)).set(edge, str(limit))
-                if int(rest.get("min")) <= int(rest.get("max")):
-                    columns.append(rest)
-            columns.remove(span)
-        add_child(columns, "col", min=number, max=number, width=width or 24, customWidth=1, hidden=int(not width))
-        columns[:] = sorted(columns, key=lambda each: int(each.get("min")))
+    def _write_number(self, element: Element, digits: str) -> None:
+        etree.SubElement(element, f"{self._namespace}v").text = digits
 
-    def add_columns(self, merge: Merge, widths: Mapping[str, int], styled_like: int) -> None:
-        """Writes the headers that the merge has added, and with that the sheet is complete."""
-        headers = {index: Cell(name, formatting=Formatting.HEADER) for index, name in merge.added_columns.items()}
-        self.set_cells(merge.header_row, headers, styled_like)
-        for index, name in merge.added_columns.items():
-            self.set_column_width(index, 0 if name == merge.key_column else max(widths[name], len(name) + 5))
-        self._extend_filters(merge.header_row, merge.added_columns, merge.last_row, merge.added_rows)
-        self._finish()
+    def _write_text(self, element: Element, text: str) -> None:
+        element.set("t", "inlineStr")
+        inline_string = etree.SubElement(element, f"{self._namespace}is")
+        text_element = etree.SubElement(inline_string, f"{self._namespace}t")
+        text_element.text = _NEEDS_ESCAPE.sub(lambda match: f"_x{ord(match[0]):04X}_", text)
+        if text != text.strip():
+            text_element.set(_XML_SPACE, "preserve")
 
-    def _extend_filters(self, header_row: int, names: Mapping[int, str], last_row: int, added_rows: int) -> None:
-        """A filter or an Excel table sorts only its own range, which would part the rows from their answers."""
-        tables = map(self._package.tree, self._package.related(self._part, "table").values())
-        for owner in (*self._root.iterfind("{*}autoFilter"), *tables):
-            left, top, right, bottom = range_boundaries(owner.get("ref"))
-            # The columns of a query's or an XML map's table are listed in another part too.
-            if top != header_row or not right or owner.get("tableType", "worksheet") != "worksheet":
-                continue
-            if (columns := owner.find("{*}tableColumns")) is None:
-                right = max([right, *(index + 1 for index in names)])
-            while columns is not None and right in names:
-                number = max(int(each.get("id")) for each in columns) + 1
-                add_child(columns, "tableColumn", id=number, name=names[right])
-                columns.set("count", str(len(columns)))
-                right += 1
-            totals = int(owner.get("totalsRowCount", 0))
-            bottom = max(bottom, last_row) if bottom >= last_row - added_rows and not totals else bottom
-            start = f"{get_column_letter(left)}{top}:{get_column_letter(right)}"
-            owner.set("ref", f"{start}{bottom}")
-            for inner in owner.iterfind("{*}autoFilter"):
-                inner.set("ref", f"{start}{bottom - totals}")
-            if columns is None:
-                self._name_filter_range(owner.get("ref"))
+    def set_column_width(self, index: int, width: int, *, is_hidden: bool = False) -> None:
+        """Set the width of a column, in characters."""
+        number = index + 1
+        spans = ordered_child(self._worksheet, "cols", after=_BEFORE_COLUMNS)
+        for span in list(spans):
+            _cut_column_out(span, number)
+        hidden = "1" if is_hidden else "0"
+        add_child(spans, "col", min=number, max=number, width=width, customWidth=1, hidden=hidden)
+        spans[:] = sorted(spans, key=lambda span: int(span.get("min")))
 
-    def _name_filter_range(self, cells: str) -> None:
-        """A sheet's filter has its range once more, as a hidden name. Without that, sorting can crash Excel."""
-        workbook, parts = self._package.workbook, self._package.related(self._package.workbook_part, "worksheet")
-        sheets = enumerate(workbook.iterfind("{*}sheets/{*}sheet"))
-        index, sheet = next((n, each) for n, each in sheets if parts.get(relationship_id(each)) == self._part)
-        names = ordered_child(workbook, "definedNames", "sheets functionGroups externalReferences")
-        if (name := names.find(f"*[@name='{_FILTER_NAME}'][@localSheetId='{index}']")) is None:
-            name = add_child(names, "definedName", name=_FILTER_NAME, localSheetId=index, hidden=1)
-        name.text = f"{quote_sheetname(sheet.get('name'))}!{absolute_coordinate(cells)}"
+    def add_columns(
+        self, growth: Growth, widths: Mapping[str, int], hidden_column: str, styled_like: int | None = None
+    ) -> None:
+        """Give the added columns their headers and widths, and make the sheet's filter and tables cover them."""
+        headers = {index: Cell(name, formatting=Formatting.HEADER) for index, name in growth.added_columns.items()}
+        self.set_cells(growth.header_row, headers, styled_like)
+        for index, name in growth.added_columns.items():
+            if name == hidden_column:
+                self.set_column_width(index, _HIDDEN_COLUMN_WIDTH, is_hidden=True)
+            else:
+                self.set_column_width(index, max(widths[name], len(name) + _HEADER_PADDING))
+        extend_filter_and_tables(self._package, self._part, self._worksheet, growth)
 
-    def _finish(self) -> None:
-        for dimension in self._root.iterfind("{*}dimension"):
-            width = max(self._width, range_boundaries(dimension.get("ref"))[2] or 1)
-            dimension.set("ref", f"A1:{get_column_letter(width)}{max(self._rows, default=1)}")
-        children = {self._root.find("{*}sheetData"): (self._rows.pop(number) for number in sorted(self._rows))}
-        self._package.put(self._part, serialized(self._root, {**children, **self._finish_links()}))
-
-    def _finish_links(self) -> dict[Element, Iterator[bytes]]:
-        """Writes their addresses, and returns the elements that the worksheet needs for them."""
-        links, namespace = ordered_child(self._root, "hyperlinks", _BEFORE_LINKS), self._package.relationship_namespace
-        relationships = self._package.relationships(self._part)
-        unused = self._package.related(self._part, "hyperlink").keys() - set(map(relationship_id, links))
-        relationships[:] = [each for each in relationships if each.get("Id") not in unused]
-        if not self._new_links:
-            if not len(links):
-                self._root.remove(links)
-            return {}
-        ids = dict(zip(self._new_links, free_ids(relationships), strict=False))
-        kind = f"{namespace}/hyperlink"
-        addresses = (
-            serialized_child(relationships, "Relationship", Id=ids[name], Type=kind, Target=url, TargetMode="External")
-            for name, url in self._new_links.items()
-        )
-        self._package.put(relationships_part(self._part), serialized(relationships, {relationships: addresses}))
-        attributes = ({"ref": name, f"{{{namespace}}}id": link_id} for name, link_id in ids.items())
-        return {links: (serialized_child(links, "hyperlink", **each) for each in attributes)}
+    def finish(self) -> None:
+        """Hand the sheet to the package. The editor cannot be used after this."""
+        for dimension in self._worksheet.iterfind("{*}dimension"):
+            _, _, stated_width, _ = range_boundaries(dimension.get("ref"))
+            last_column = get_column_letter(max(self._widest_row, stated_width or 1))
+            dimension.set("ref", f"A1:{last_column}{max(self._rows, default=1)}")
+        # Each row is dropped as it is written, which frees its memory.
+        rows = (self._rows.pop(number) for number in sorted(self._rows))
+        children = {self._worksheet.find("{*}sheetData"): rows, **self._links.finish()}
+        self._package.put(self._part, stream_document(self._worksheet, children))
 
 
-def _valid_uri(url: str) -> str:
-    """A browser takes a stray %, a bracket or a second #, but a workbook's schema does not."""
-    return "#".join(_NOT_IN_URI.sub(lambda found: quote(found[0]), part) for part in url.split("#", 1))
+def _cell_name(index: int, row_number: int) -> str:
+    return f"{get_column_letter(index + 1)}{row_number}"
+
+
+def _nearest_style(elements: Mapping[int, Element], index: int | None) -> str | None:
+    """Return the style of the cell at an index, or of the nearest at its left. Return None if there is no such cell."""
+    if index is None:
+        return None
+    candidates = [candidate for candidate in elements if candidate <= index]
+    if not candidates:
+        return None
+    return str(elements[max(candidates)].get("s", DEFAULT_ID))
+
+
+def _chosen_style(element: Element | None) -> str | None:
+    """Return a cell's style, or None if there is no cell or it only has the default style."""
+    if element is None or element.get("s", DEFAULT_ID) == DEFAULT_ID:
+        return None
+    return str(element.get("s"))
+
+
+def _cut_column_out(span: Element, number: int) -> None:
+    """If a `col` element covers a column, replace it with its parts on either side of that column."""
+    first = int(span.get("min"))
+    last = int(span.get("max"))
+    if not first <= number <= last:
+        return
+    spans = span.getparent()
+    if first < number:
+        left_part = deepcopy(span)
+        left_part.set("max", str(number - 1))
+        spans.append(left_part)
+    if number < last:
+        right_part = deepcopy(span)
+        right_part.set("min", str(number + 1))
+        spans.append(right_part)
+    spans.remove(span)
+
+
+def _fit_height(row: Element, cells: Mapping[int, Cell]) -> None:
+    """Make a row tall enough for these cells, because LibreOffice fits a row to its text only when that is typed."""
+    if is_set(row, "customHeight"):
+        return
+    line_count = max((_line_count(cell) for cell in cells.values()), default=1)
+    height = min(line_count * _LINE_POINTS, _TALLEST_ROW_POINTS)
+    if height > float(row.get("ht") or _LINE_POINTS):
+        row.set("ht", str(height))
 
 
 def _line_count(cell: Cell) -> int:
-    """Roughly. In UTF-8 a character that is twice as wide has three bytes."""
-    lines = plain_text(cell.value).split("\n") if cell.wrap_at else [""]
-    return sum((len(line) + len(line.encode())) // 2 // (cell.wrap_at + 1) + 1 for line in lines)
+    """Estimate the number of lines that a cell's text takes."""
+    if not cell.wrap_at:
+        return 1
+    line_count = 0
+    for paragraph in plain_text(cell.value).split("\n"):
+        # A character that is twice as wide has three bytes in UTF-8, so the mean of the two lengths is the width.
+        width = (len(paragraph) + len(paragraph.encode())) // 2
+        line_count += width // (cell.wrap_at + 1) + 1
+    return line_count

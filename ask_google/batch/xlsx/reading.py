@@ -2,15 +2,13 @@
 
 import re
 from collections.abc import Iterator
-from datetime import datetime, time, timedelta
 from functools import cached_property
-from typing import Any
+from typing import NamedTuple
 
 from lxml import etree
-from openpyxl.styles.numbers import BUILTIN_FORMATS, is_date_format, is_timedelta_format
+from openpyxl.styles.numbers import is_date_format, is_timedelta_format
 from openpyxl.utils.cell import column_index_from_string, range_boundaries
-from openpyxl.utils.datetime import MAC_EPOCH, WINDOWS_EPOCH, from_excel, from_ISO8601
-from xlfmt import format_value
+from openpyxl.utils.datetime import from_excel, from_ISO8601
 
 from ask_google.batch.grid import (
     MAX_BATCH_BYTES,
@@ -26,90 +24,120 @@ from ask_google.batch.grid import (
     put_cell,
     too_many_cells,
 )
-from ask_google.batch.xlsx.package import Element, Package, local_name, relationship_id
+from ask_google.batch.xlsx.elements import Element, is_set, local_name
+from ask_google.batch.xlsx.number_formats import BOOLEAN, GENERAL, date_cell, epoch_of, number_cell, number_formats
+from ask_google.batch.xlsx.package import Package, relationship_id
 from ask_google.errors import InputError
 
-ISO_DATE = "yyyy-mm-dd"
-BOOLEAN = '"TRUE";"TRUE";"FALSE"'  # LibreOffice shows a boolean as 1 without it, and may save it as 1 with it
-# The file gives only these formats' numbers, and Excel shows them in the style of the reader's country.
-_REGIONAL_FORMATS = {22: f"{ISO_DATE} hh:mm", 32: "h:mm", 33: "h:mm:ss"} | dict.fromkeys(
-    (14, *range(27, 32), *range(34, 37), *range(50, 59)), ISO_DATE
-)
-_LITERAL = r'"[^"]*"|\\.|\[[^\[\]]*\]'
-_ESCAPED_CHARACTER = re.compile(r"_x(00[01][0-9A-Fa-f]|005[Ff])_")
-_LINK_FORMULA = re.compile(r'HYPERLINK\(\s*"([^"]+)"\s*[,)]', re.IGNORECASE)
+# These are the values of a cell's `t` attribute that we tell apart.
+_NUMBER_TYPE = "n"
+_ISO_DATE_TYPE = "d"
+_BOOLEAN_TYPE = "b"
+_SHARED_STRING_TYPE = "s"
+_STRING_TYPE = "str"
+
+# The `value` of a formula that gives empty text. Its cell is not free, although it looks empty.
+_EMPTY_FORMULA = "="
+# Matches a control character or an underscore as a workbook escapes it, such as "_x000D_".
+_ESCAPED_CHARACTER = re.compile(r"_x(?P<code>00[01][0-9A-Fa-f]|005[Ff])_")
+# Matches the start of a formula that links to a fixed web address, such as HYPERLINK("https://a.example", "A").
+_LINK_FORMULA = re.compile(r'HYPERLINK\(\s*"(?P<url>https?://[^"]*)"\s*[,)]', re.IGNORECASE)
 # Matches a formula that only sums or averages part of one column, such as "SUM(B2:B9)" or "SUBTOTAL(109,$B$2:$B$9)".
 _COLUMN_SUM = re.compile(
     r"""
     \+? (?: SUM\( | AVERAGE\( | SUBTOTAL\( (?:10)?[19], \s* )
-    \$? (?P<column>[A-Z]+) \$? \d+ : \$? (?P=column) \$? (?P<last_row>\d+) \)
+    \$? (?P<column>[A-Z]{1,3}) \$? \d+ : \$? (?P=column) \$? (?P<last_row>\d+) \)
     """,
     re.VERBOSE | re.IGNORECASE,
 )
 _WEB_ADDRESS = re.compile("https?://", re.IGNORECASE)
 
 
-def stream_rows(package: Package, part: str) -> Iterator[tuple[int, Element]]:
-    """Each row with its number, and last 0 with the worksheet that is left without them."""
-    number, rows = 0, etree.iterparse(package.open(part), tag="{*}row", resolve_entities=False)
-    for _, row in rows:
-        if local_name(parent := row.getparent()) == "sheetData":  # a form control's anchor has a `row` too
-            yield (number := int(float(row.get("r") or number + 1))), row
+class RowStream:
+    """Parses a worksheet one row at a time, since all of its rows as a tree would take ten times their size."""
+
+    def __init__(self, package: Package, part: str) -> None:
+        self._events = etree.iterparse(package.open(part), tag="{*}row", resolve_entities=False)
+
+    def __iter__(self) -> Iterator[tuple[int, Element]]:
+        """Yield each row's number and its element, which is emptied when the next one is asked for."""
+        number = 0
+        for _, row in self._events:
+            parent = row.getparent()
+            if local_name(parent) != "sheetData":  # The anchor of a form control has a `row` too.
+                continue
+            stated_number = row.get("r")
+            number = int(float(stated_number)) if stated_number else number + 1
+            yield number, row
             row.clear()
             parent.remove(row)
-    yield 0, rows.root
+
+    @property
+    def worksheet(self) -> Element:
+        """The root element, without its rows. It is there once they have all been read."""
+        return self._events.root
 
 
 def indexed_cells(row: Element) -> Iterator[tuple[int, Element]]:
+    """Yield each cell of a row with its column's index. A cell without a name follows the one before it."""
     index = -1
     for cell in row.iterchildren("{*}c"):
-        index = column_index_from_string(name.rstrip("0123456789")) - 1 if (name := cell.get("r")) else index + 1
+        name = cell.get("r")
+        if name:
+            index = column_index_from_string(name.rstrip("0123456789")) - 1
+        else:
+            index += 1
         yield index, cell
 
 
-def number_formats(styles: Element) -> list[str]:
-    """That of each cell style."""
-    own = {int(each.get("numFmtId")): each.get("formatCode") for each in styles.iterfind("{*}numFmts/{*}numFmt")}
-    known = BUILTIN_FORMATS | _REGIONAL_FORMATS | own
-    return [known.get(int(xf.get("numFmtId") or 0)) or "General" for xf in styles.iterfind("{*}cellXfs/{*}xf")]
-
-
-def epoch_of(package: Package) -> datetime:
-    epoch: datetime = MAC_EPOCH if package.flag("workbookPr", "date1904") else WINDOWS_EPOCH
-    return epoch
+class _CellFormat(NamedTuple):
+    number_format: str = GENERAL
+    is_date: bool = False
 
 
 class SheetReader:
+    """Reads the worksheets of one workbook."""
+
     def __init__(self, package: Package) -> None:
-        self._package, self._name = package, package.name
+        self._package = package
         self._epoch = epoch_of(package)
-        # In an output we set the flag ourselves, and LibreOffice saves each FALSE as a formula that gives 0.
-        self._is_uncalculated = package.is_input and package.flag("calcPr", "fullCalcOnLoad")
+        # A program that writes formulas may put 0 for their values, and ask Excel to calculate them. In an output the
+        # request is ours, and a 0 is real there: LibreOffice saves each FALSE as a formula that gives 0.
+        self._has_placeholder_zeros = package.is_input and package.has_setting("calcPr", "fullCalcOnLoad")
 
     def read(self, part: str) -> Sheet:
+        """Return the cells of a worksheet, and what else decides where its table is."""
         rows: dict[int, Cells] = {}
-        size = chars = 0
         hidden_rows = []
         sum_cells = []
-        for number, element in stream_rows(self._package, part):
-            cells: Cells = []
-            for index, each in indexed_cells(element):
-                if (cell := self._cell(each)) or isinstance(cell, SheetCell):
-                    put_cell(cells, index, cell)
-                if isinstance(cell, SheetCell) and _sums_cells_above(each, number, index):
-                    sum_cells.append((number, index))
-            if (size := size + len(cells)) > MAX_CELLS or number > MAX_SHEET_ROWS:
-                raise too_many_cells(self._name)
-            if (chars := chars + sum(map(len, cells))) > MAX_BATCH_BYTES and self._package.is_input:
-                raise InputError(f"{self._name} holds more than 20 MB of text.", SPLIT_HINT)
-            if cells:
-                rows[number] = cells
-                if element.get("hidden") in ("1", "true"):
-                    hidden_rows.append(number)
-        self._add_links(rows, part, element)
-        merged = [range_boundaries(each.get("ref")) for each in element.iterfind("{*}mergeCells/{*}mergeCell")]
-        merged = [each for each in merged if all(each)]
-        return Sheet(dict(sorted(rows.items())), merged, hidden_rows, self._tables(part), sum_cells)
+        cell_count = 0
+        character_count = 0
+        stream = RowStream(self._package, part)
+        for number, row in stream:
+            cells = self._row_cells(row)
+            cell_count += len(cells)
+            character_count += sum(map(len, cells))
+            self._check_size(number, cell_count, character_count)
+            if not cells:
+                continue
+            rows[number] = cells
+            sum_cells += [(number, index) for index in _columns_summed(row, number)]
+            if is_set(row, "hidden"):
+                hidden_rows.append(number)
+        self._add_links(rows, part, stream.worksheet)
+        return Sheet(
+            rows=dict(sorted(rows.items())),
+            merged=_merged_areas(stream.worksheet),
+            hidden_rows=hidden_rows,
+            tables=self._tables(part),
+            sum_cells=sum_cells,
+        )
+
+    def _check_size(self, row_number: int, cell_count: int, character_count: int) -> None:
+        if cell_count > MAX_CELLS or row_number > MAX_SHEET_ROWS:
+            raise too_many_cells(self._package.name)
+        if character_count > MAX_BATCH_BYTES and self._package.is_input:
+            raise InputError(f"{self._package.name} holds more than 20 MB of text.", SPLIT_HINT)
 
     def _tables(self, part: str) -> list[ExcelTable]:
         tables = []
@@ -120,93 +148,135 @@ class SheetReader:
         return tables
 
     def _add_links(self, rows: dict[int, Cells], part: str, worksheet: Element) -> None:
+        """Give each cell that links to the web its address."""
         addresses = self._package.related(part, "hyperlink")
         for link in worksheet.iterfind("{*}hyperlinks/{*}hyperlink"):
-            if _WEB_ADDRESS.match(url := addresses.get(relationship_id(link), "")):
-                url += f"#{link.get('location')}" if link.get("location") else ""
-                left, top, right, bottom = range_boundaries(link.get("ref"))
-                for cells in filter(None, map(rows.get, range(top or 1, (bottom or 0) + 1))):
-                    linked = slice((left or 1) - 1, right)
-                    cells[linked] = [SheetCell.linked(cell, url) if cell else cell for cell in cells[linked]]
+            url = addresses.get(relationship_id(link), "")
+            if not _WEB_ADDRESS.match(url):
+                continue
+            if fragment := link.get("location"):
+                url += f"#{fragment}"
+            # An edge is None where the link is on whole rows or whole columns.
+            left, top, right, bottom = range_boundaries(link.get("ref"))
+            if not bottom:
+                continue
+            columns = slice((left or 1) - 1, right)
+            for number in range(top, bottom + 1):
+                cells = rows.get(number, [])
+                cells[columns] = [SheetCell.linked(cell, url) if cell else cell for cell in cells[columns]]
+
+    def _row_cells(self, row: Element) -> Cells:
+        cells: Cells = []
+        for index, element in indexed_cells(row):
+            cell = self._cell(element)
+            if cell or isinstance(cell, SheetCell):  # A formula takes up its cell even if it shows nothing.
+                put_cell(cells, index, cell)
+        return cells
 
     def _cell(self, element: Element) -> str:
-        kind, stored, formula = element.get("t", "n"), "", None
+        cell_type = element.get("t", _NUMBER_TYPE)
+        stored = ""
+        formula = None
         for child in element:
-            if (tag := local_name(child)) == "f":
+            tag = local_name(child)
+            if tag == "f":
                 formula = child.text or ""
-            elif tag == "is":
-                kind, stored = "str", _text(child)
-            elif tag == "v":
-                stored = stored or child.text or ""
-        if formula is None:
-            return stored and self._value(kind, stored, element)
-        # Programs that write formulas leave the value out, or put 0 and ask Excel to calculate.
-        if (not stored and kind != "str") or (self._is_uncalculated and kind == "n" and stored == "0"):
-            return SheetCell("", SheetCell.UNCALCULATED)
-        cell = self._value(kind, stored, element) or SheetCell("", "=")
-        link = _LINK_FORMULA.match(formula)
-        return SheetCell.linked(cell, link[1]) if link and _WEB_ADDRESS.match(link[1]) else cell
+            elif tag == "is":  # an inline string
+                cell_type = _STRING_TYPE
+                stored = _string_text(child)
+            elif tag == "v" and not stored:
+                stored = child.text or ""
+        if formula is not None:
+            return self._formula_cell(formula, cell_type, stored, element)
+        if not stored:
+            return ""
+        return self._value_cell(cell_type, stored, element)
 
-    def _value(self, kind: str, stored: str, element: Element) -> str:
-        if kind not in ("n", "d", "b"):
-            text = self._strings[int(stored)] if kind == "s" else stored
-            return _ESCAPED_CHARACTER.sub(lambda code: chr(int(code[1], 16)), text).replace("\r\n", "\n")
-        pattern, is_date = self._formats.get(element.get("s") or "0", ("General", False))
-        if kind == "b" or pattern == BOOLEAN:
-            return SheetCell(plain_text(is_true := stored not in ("0", "false")), is_true)
+    def _formula_cell(self, formula: str, cell_type: str, stored: str, element: Element) -> str:
+        has_no_value = not stored and cell_type != _STRING_TYPE
+        is_placeholder = self._has_placeholder_zeros and cell_type == _NUMBER_TYPE and stored == "0"
+        if has_no_value or is_placeholder:
+            return SheetCell("", SheetCell.UNCALCULATED)
+        cell = self._value_cell(cell_type, stored, element)
+        if not cell:
+            cell = SheetCell("", _EMPTY_FORMULA)
+        if link := _LINK_FORMULA.match(formula):
+            return SheetCell.linked(cell, link["url"])
+        return cell
+
+    def _value_cell(self, cell_type: str, stored: str, element: Element) -> str:
+        if cell_type == _SHARED_STRING_TYPE:
+            return _unescaped(self._shared_strings[int(stored)])
+        if cell_type not in (_NUMBER_TYPE, _ISO_DATE_TYPE, _BOOLEAN_TYPE):
+            return _unescaped(stored)
+        number_format, is_date = self._formats.get(element.get("s") or "0") or _CellFormat()
+        if cell_type == _BOOLEAN_TYPE or number_format == BOOLEAN:
+            is_true = stored not in ("0", "false")
+            return SheetCell(plain_text(is_true), is_true)
         try:
-            value = from_ISO8601(stored) if kind == "d" else float(stored)
-            if kind == "n" and is_date:
-                value = from_excel(value, self._epoch, timedelta=is_timedelta_format(pattern))
-            return _number(value, pattern) if isinstance(value, float) else _date(value, pattern)
-        except (ArithmeticError, ValueError):  # no number, or too large to round or to be a date
+            if cell_type == _ISO_DATE_TYPE:
+                return date_cell(from_ISO8601(stored), number_format)
+            if is_date:
+                value = from_excel(float(stored), self._epoch, timedelta=is_timedelta_format(number_format))
+                return date_cell(value, number_format)
+            return number_cell(float(stored), number_format)
+        except (ArithmeticError, ValueError):  # It is no number, or is too large to round or to be a date.
             return stored
 
     @cached_property
-    def _strings(self) -> list[str]:
-        part, strings = self._package.workbook_child("sharedStrings"), []
-        for _, item in etree.iterparse(self._package.open(part), tag="{*}si", resolve_entities=False) if part else ():
-            strings.append(_text(item))
+    def _shared_strings(self) -> list[str]:
+        part = self._package.workbook_child("sharedStrings")
+        if not part:
+            return []
+        strings = []
+        for _, item in etree.iterparse(self._package.open(part), tag="{*}si", resolve_entities=False):
+            strings.append(_string_text(item))
             item.clear()
         return strings
 
     @cached_property
-    def _formats(self) -> dict[str, tuple[str, bool]]:
-        """By style: its number format, and whether that is a date's."""
-        if not (part := self._package.workbook_child("styles")):
+    def _formats(self) -> dict[str, _CellFormat]:
+        """The format of each cell style, by the style's number as a cell's `s` attribute spells it."""
+        part = self._package.workbook_child("styles")
+        if not part:
             return {}
-        patterns = number_formats(self._package.tree(part))
-        return {str(index): (pattern, is_date_format(pattern)) for index, pattern in enumerate(patterns)}
+        formats = {}
+        for index, number_format in enumerate(number_formats(self._package.tree(part))):
+            formats[str(index)] = _CellFormat(number_format, is_date_format(number_format))
+        return formats
 
 
-def _sums_cells_above(cell: Element, row_number: int, index: int) -> bool:
-    """Return whether a cell's formula is the sum of cells above it in its own column."""
-    match = _COLUMN_SUM.fullmatch(cell.findtext("{*}f") or "")
-    if not match:
-        return False
-    return column_index_from_string(match["column"]) == index + 1 and int(match["last_row"]) < row_number
+def _merged_areas(worksheet: Element) -> list[Area]:
+    areas = []
+    for merged in worksheet.iterfind("{*}mergeCells/{*}mergeCell"):
+        edges = range_boundaries(merged.get("ref"))
+        if all(edges):  # Whole rows and whole columns lack two of their edges.
+            areas.append(Area(*edges))
+    return areas
 
 
-def _text(item: Element) -> str:
-    """Without the phonetic guides of Japanese."""
-    return "".join(each.text or "" for child in item.iterchildren("{*}t", "{*}r") for each in child.iter("{*}t"))
+def _columns_summed(row: Element, row_number: int) -> Iterator[int]:
+    """Yield the index of each cell in a row whose formula sums cells above it in its own column."""
+    if next(row.iter("{*}f"), None) is None:  # Most rows have no formula, and this finds that out quickly.
+        return
+    for index, cell in indexed_cells(row):
+        match = _COLUMN_SUM.fullmatch(cell.findtext("{*}f") or "")
+        if not match:
+            continue
+        is_same_column = column_index_from_string(match["column"]) == index + 1
+        if is_same_column and int(match["last_row"]) < row_number:
+            yield index
 
 
-def _number(value: float, pattern: str) -> SheetCell:
-    plain = plain_text(value)  # as in the formula bar: a cell would cut a bar code to 4.00638E+12
-    displayed = plain if pattern.lower() in ("general", "@") else str(format_value(value, pattern)).strip()
-    # 007 and 1.10 say more than their numbers do, and 512,714 € says less.
-    has_every_digit = re.sub(r"\D", "", plain).strip("0") in re.sub(r"\D", "", displayed)
-    return SheetCell(displayed, value, displayed if has_every_digit and "#,#" not in pattern else plain)
+def _string_text(string: Element) -> str:
+    """Return the text of a string, joining its formatted runs and leaving out the phonetic guides of Japanese."""
+    pieces = []
+    for child in string.iterchildren("{*}t", "{*}r"):
+        for text in child.iter("{*}t"):
+            pieces.append(text.text or "")
+    return "".join(pieces)
 
 
-def _date(value: Any, pattern: str) -> SheetCell:
-    letters = re.sub(_LITERAL, "", pattern).lower()
-    # xlfmt knows no eras, and would drop the dots of dd.mm.yyyy.
-    escaped = re.sub(rf"({_LITERAL})|\.(?!0)", lambda part: part[1] or r"\.", pattern)
-    number = value / timedelta(days=1) if isinstance(value, timedelta) else value
-    displayed = str(format_value(number, ISO_DATE if re.search("[beg]", letters) else escaped)).strip()
-    if not isinstance(value, datetime):
-        return SheetCell(displayed, displayed)
-    value, needed = (value.date(), "dy") if value.time() == time.min else (value, "dyh")
-    return SheetCell(displayed, value, displayed if set(needed) <= set(letters) else plain_text(value))
+def _unescaped(text: str) -> str:
+    text = _ESCAPED_CHARACTER.sub(lambda match: chr(int(match["code"], 16)), text)
+    return text.replace("\r\n", "\n")
