@@ -47,8 +47,14 @@ def find_again_urls(answer: CitedAnswer) -> dict[int, str]:
     return {number: url for number, url in urls.items() if url}
 
 
+def expiry_date(asked_at: float) -> date:
+    """Return the day around which Google's redirect links in an answer stop working."""
+    return date.fromtimestamp(asked_at) + _REDIRECT_LIFETIME
+
+
 def expiry_notice(asked_at: float) -> str:
-    return EXPIRY_NOTICE.format(date.fromtimestamp(asked_at) + _REDIRECT_LIFETIME)
+    """Return the sentence that tells a reader when the direct links expire, and what to use after that."""
+    return EXPIRY_NOTICE.format(expiry_date(asked_at))
 
 
 def _keywords(passage: str) -> list[str]:
