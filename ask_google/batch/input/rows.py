@@ -47,6 +47,10 @@ class Row(NamedTuple):
     question_without_links: str | None = None  # where that differs; it is what 0.2.0 asked
     subject: str = ""  # the cells that the template put into the question, such as a vendor's name
 
+    @property
+    def is_totals(self) -> bool:
+        return self.skip_reason == IS_TOTALS
+
 
 class RowMaker:
     """Makes the question of a row from its cells, with a template or from a `question` column."""
@@ -65,7 +69,7 @@ class RowMaker:
         """Return the row that these cells make. They are in the order of the input's columns."""
         question = self._question(cells)
         question_without_links = None
-        if self._is_workbook:
+        if any(isinstance(cell, SheetCell) and cell.url for cell in cells):
             linked_question = self._question([linked_text(cell) for cell in cells])
             if linked_question != question:
                 question_without_links = question
