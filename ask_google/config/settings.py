@@ -172,13 +172,13 @@ class Settings:
         1000,
         "ASK_GOOGLE_DAILY_SEARCH_LIMIT",
         integer(0, 1_000_000_000),
-        "Billed searches a day, over all processes; 0 is no limit.",
+        "Searches in a day, over all processes; 0 is no limit.",
     )
     monthly_search_limit: int = _setting(
         FREE_SEARCHES_PER_MONTH,
         "ASK_GOOGLE_MONTHLY_SEARCH_LIMIT",
         integer(0, 1_000_000_000),
-        "Searches in a calendar month; 0 is no limit. The default is off if you set the daily limit.",
+        "Searches in a calendar month, over all processes; 0 is no limit.",
     )
     history: bool = _setting(True, "ASK_GOOGLE_HISTORY", SWITCH, "Keep CLI conversations for 30 days.")
     state_dir: Path | None = _setting(

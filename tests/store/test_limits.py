@@ -59,8 +59,10 @@ troubles = pytest.mark.parametrize(
     ("limits", "expected"),
     [
         ({}, ("monthly", 400)),
-        ({"daily_search_limit": 1000}, ("daily", 900)),
-        ({"daily_search_limit": 0}, None),
+        ({"daily_search_limit": 1000}, ("monthly", 400)),
+        ({"daily_search_limit": 200}, ("daily", 100)),
+        ({"daily_search_limit": 0}, ("monthly", 400)),
+        ({"daily_search_limit": 0, "monthly_search_limit": 0}, None),
         ({"monthly_search_limit": 0}, ("daily", 900)),
         ({"daily_search_limit": 1000, "monthly_search_limit": 5000}, ("monthly", 400)),
         ({"daily_search_limit": 10, "monthly_search_limit": 4600}, ("monthly", 0)),
@@ -82,9 +84,9 @@ def test_the_monthly_limit_stops_questions_and_research(gemini, env, spend):
     assert all("Raise ASK_GOOGLE_MONTHLY_SEARCH_LIMIT" in each.stderr for each in (run, refused))
 
 
-def test_the_default_daily_limit_says_that_raising_it_can_cost_money(spend):
+def test_a_refusal_says_what_raising_the_limit_can_cost(spend):
     spend(1000)
-    assert "also turns off the monthly limit" in cli("ask", "-m", "flash", "q").stderr
+    assert "The list price of 1,000 searches is $14." in cli("ask", "-m", "flash", "q").stderr
 
 
 @pytest.mark.parametrize(("searches", "list_price", "bill"), [(1000, 16.5, 2.5), (6000, 86.5, 16.5), (10, 0, 0)])

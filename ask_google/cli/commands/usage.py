@@ -10,7 +10,6 @@ from ask_google.cli.options import AsJson, examples
 from ask_google.cli.parsing import Command
 from ask_google.config.settings import FREE_SEARCHES_PER_MONTH, USD_PER_SEARCH, Settings
 from ask_google.store.budget.daily_usage import Day, total_of
-from ask_google.store.budget.limits import monthly_limit
 from ask_google.store.budget.search_counter import days_since
 
 app = typer.Typer(add_completion=False)
@@ -37,7 +36,7 @@ def _show_usage(settings: Settings, days: int, *, as_json: bool) -> None:
     rows = [row for row in recorded if row.day >= first.isoformat()]
     month_rows = [row for row in recorded if row.day >= first_of_month.isoformat()]
     total, month, bill_usd = total_of(rows), total_of(month_rows), _likely_bill_usd(month_rows)
-    limits = {"daily": settings.daily_search_limit, "monthly": monthly_limit(settings)}
+    limits = {"daily": settings.daily_search_limit, "monthly": settings.monthly_search_limit}
     if as_json:
         summary = {"searches": month.searches, "free_searches": FREE_SEARCHES_PER_MONTH, "likely_bill_usd": bill_usd}
         tables = {"month": summary, "days": [_row_object(row) for row in rows], "total": _row_object(total)}

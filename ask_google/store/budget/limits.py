@@ -3,9 +3,9 @@
 from datetime import date
 from typing import Literal, NamedTuple
 
-from ask_google.config.settings import FREE_SEARCHES_PER_MONTH, Settings
+from ask_google.config.settings import USD_PER_SEARCH, Settings
 from ask_google.errors import QuotaError
-from ask_google.store.budget.daily_usage import Day
+from ask_google.store.budget.daily_usage import Day, total_of
 
 # Google offers no cap on the searches of a request, so each open one reserves as many as a broad answer takes.
 SEARCHES_PER_REQUEST = 12
@@ -22,7 +22,16 @@ class Budget(NamedTuple):
     spent: int
     assumed: int  # This is the part of `spent` that Google has not reported.
     reserved: int  # by open requests
-    hint: str
+
+    @property
+    def hint(self) -> str:
+        """What the user can do when this limit is reached."""
+        reset = "midnight" if self.period == "daily" else "the month ends"
+        name = f"ASK_GOOGLE_{self.period.upper()}_SEARCH_LIMIT"
+        return (
+            f"Raise {name} in the environment or ~/.env (0 is no limit), or wait until {reset}. "
+            f"The list price of 1,000 searches is ${1000 * USD_PER_SEARCH:.0f}."
+        )
 
     @property
     def left(self) -> int:
@@ -45,39 +54,16 @@ class Budget(NamedTuple):
             raise self.refusal(f"{searches} have reached the {self.period} limit of {self.limit:,}.")
 
 
-def monthly_limit(settings: Settings) -> int:
-    """Whoever has set the daily limit has chosen a budget, so the default is then off."""
-    is_off = "daily_search_limit" in settings.origins and "monthly_search_limit" not in settings.origins
-    return 0 if is_off else settings.monthly_search_limit
-
-
 def tightest_budget(settings: Settings, days: list[Day], reserved: int, today: date) -> Budget | None:
-    """None if no limit is on. When both are spent it is the monthly one, since waiting for midnight would not help."""
-    limits: list[tuple[Period, int, str]] = [
-        ("monthly", monthly_limit(settings), f"{today:%Y-%m}"),
-        ("daily", settings.daily_search_limit, today.isoformat()),
-    ]
-    budgets = [
-        Budget(
-            period,
-            limit,
-            sum(day.searches for day in days if day.day.startswith(prefix)),
-            sum(day.assumed_searches for day in days if day.day.startswith(prefix)),
-            reserved,
-            _hint(settings, period),
+    """Return the limit that has the fewest searches left, or None if no limit is on."""
+    budgets = []
+    # The monthly limit comes first so that it is named when both are spent, since midnight would not help then.
+    if settings.monthly_search_limit:
+        month = total_of([day for day in days if day.day.startswith(f"{today:%Y-%m}")])
+        budgets.append(
+            Budget("monthly", settings.monthly_search_limit, month.searches, month.assumed_searches, reserved)
         )
-        for period, limit, prefix in limits
-        if limit
-    ]
+    if settings.daily_search_limit:
+        day = total_of([day for day in days if day.day == today.isoformat()])
+        budgets.append(Budget("daily", settings.daily_search_limit, day.searches, day.assumed_searches, reserved))
     return min(budgets, key=lambda budget: max(budget.limit - budget.spent, 0), default=None)
-
-
-def _hint(settings: Settings, period: Period) -> str:
-    reset = "midnight" if period == "daily" else "the month ends"
-    name = f"ASK_GOOGLE_{period.upper()}_SEARCH_LIMIT"
-    hint = f"Raise {name} in the environment or ~/.env (0 is no limit), or wait until {reset}."
-    if settings.origins.keys() & {"daily_search_limit", "monthly_search_limit"}:
-        return hint
-    if period == "daily":
-        hint += " Raising it also turns off the monthly limit, unless you set ASK_GOOGLE_MONTHLY_SEARCH_LIMIT."
-    return f"{hint} Google bills the searches past {FREE_SEARCHES_PER_MONTH:,} a month."
