@@ -89,16 +89,22 @@ def test_a_refusal_says_what_raising_the_limit_can_cost(spend):
     assert "The list price of 1,000 searches is $14." in cli("ask", "-m", "flash", "q").stderr
 
 
-@pytest.mark.parametrize(("searches", "list_price", "bill"), [(1000, 16.5, 2.5), (6000, 86.5, 16.5), (10, 0, 0)])
-def test_usage_opens_with_the_month_and_its_likely_bill(spend, path, searches, list_price, bill):
+@pytest.mark.parametrize(("searches", "list_price", "bill"), [(1000, 16.5, 2.5), (6000, 86.5, 16.5), (10, 0.14, 0)])
+def test_usage_opens_with_the_month_with_and_without_the_free_searches(spend, path, searches, list_price, bill):
     spend(searches, list_price)
     execute(
         path, "INSERT INTO spending VALUES (date('now', 'localtime', 'start of month', '-1 day'), 1, 7, 1, 1, 9, 0)"
     )
-    first, second, *_ = cli("usage", "--days", 1).stdout.splitlines()
-    assert first == f"This month: {searches:,} of Google's 5,000 free searches, and a likely bill of ${bill:.2f}."
-    assert "only this machine" in second
-    assert usage()["month"] == {"searches": searches, "free_searches": 5000, "likely_bill_usd": bill}
+    first, second, third, *_ = cli("usage", "--days", 1).stdout.splitlines()
+    assert first == f"This month: {searches:,} searches, and ${list_price:.2f} at list price."
+    assert f"5,000 free searches a month, the bill would be ${bill:.2f}. Prepay accounts may get none." in second
+    assert "only this machine" in third
+    assert usage()["month"] == {
+        "searches": searches,
+        "free_searches": 5000,
+        "likely_bill_usd": bill,
+        "list_price_usd": list_price,
+    }
     assert usage()["days"][-1]["cost_usd"] == list_price
 
 

@@ -1,4 +1,4 @@
-"""`usage`: the month's searches and likely bill, then searches, tokens and list price by day."""
+"""The `usage` command shows the month's cost with and without the free searches, and then each day's totals."""
 
 from datetime import date, timedelta
 from typing import Annotated
@@ -14,6 +14,7 @@ from ask_google.store.budget.search_counter import days_since
 
 app = typer.Typer(add_completion=False)
 EXAMPLES = examples("ask-google usage", "ask-google usage --days 365 --json")
+_ROW = "{:<10}  {:>9}  {:>8}  {:>12}  {:>13}  {}"
 
 
 @app.command(cls=Command, epilog=EXAMPLES)
@@ -26,47 +27,80 @@ def usage(
         _show_usage(config.require(), days, as_json=as_json)
 
 
-_ROW = "{:<10}  {:>9}  {:>8}  {:>12}  {:>13}  {}"
-
-
 def _show_usage(settings: Settings, days: int, *, as_json: bool) -> None:
     today = date.today()
-    first, first_of_month = today - timedelta(days=days - 1), today.replace(day=1)
-    recorded = days_since(settings, min(first, first_of_month))
-    rows = [row for row in recorded if row.day >= first.isoformat()]
+    first_day = today - timedelta(days=days - 1)
+    first_of_month = today.replace(day=1)
+    recorded = days_since(settings, min(first_day, first_of_month))
+    rows = [row for row in recorded if row.day >= first_day.isoformat()]
     month_rows = [row for row in recorded if row.day >= first_of_month.isoformat()]
-    total, month, bill_usd = total_of(rows), total_of(month_rows), _likely_bill_usd(month_rows)
-    limits = {"daily": settings.daily_search_limit, "monthly": settings.monthly_search_limit}
     if as_json:
-        summary = {"searches": month.searches, "free_searches": FREE_SEARCHES_PER_MONTH, "likely_bill_usd": bill_usd}
-        tables = {"month": summary, "days": [_row_object(row) for row in rows], "total": _row_object(total)}
-        show_json(tables | {f"{period}_search_limit": limit for period, limit in limits.items()})
-        return
-    lines = [
-        f"This month: {month.searches:,} of Google's {FREE_SEARCHES_PER_MONTH:,} free searches, "
-        f"and a likely bill of ${bill_usd:,.2f}{_unpriced(month)}.",
-        "This counts only this machine; others that use the same Google project share the free searches.\n",
-        _ROW.format("Day", "Questions", "Searches", "Input tokens", "Output tokens", "List price"),
-    ]
-    for row in (*rows, total):
-        counts = (row.questions, row.searches, row.input_tokens, row.output_tokens)
-        lines.append(_ROW.format(row.day, *(f"{n:,}" for n in counts), f"${row.list_price_usd:,.3f}{_unpriced(row)}"))
-    lines.append("")
-    if total.assumed_searches:
-        lines.append(f"{total.assumed_searches:,} of these searches are assumed, since Google never reported them.")
-    lines += [f"{period.title()} search limit: {f'{limit:,}' if limit else 'none'}" for period, limit in limits.items()]
-    show("\n".join(lines))
+        show_json(_usage_object(rows, month_rows, settings))
+    else:
+        sections = [_month_lines(month_rows), _table_lines(rows), _closing_lines(rows, settings)]
+        show("\n\n".join("\n".join(lines) for lines in sections))
+
+
+def _usage_object(rows: list[Day], month_rows: list[Day], settings: Settings) -> dict[str, object]:
+    return {
+        "month": {
+            "searches": total_of(month_rows).searches,
+            "free_searches": FREE_SEARCHES_PER_MONTH,
+            "likely_bill_usd": _bill_usd(month_rows, free_searches=FREE_SEARCHES_PER_MONTH),
+            "list_price_usd": _bill_usd(month_rows, free_searches=0),
+        },
+        "days": [_row_object(row) for row in rows],
+        "total": _row_object(total_of(rows)),
+        "daily_search_limit": settings.daily_search_limit,
+        "monthly_search_limit": settings.monthly_search_limit,
+    }
 
 
 def _row_object(row: Day) -> dict[str, object]:
     return vars(row) | {"cost_usd": row.list_price_usd}
 
 
-def _unpriced(row: Day) -> str:
+def _month_lines(month_rows: list[Day]) -> list[str]:
+    month = total_of(month_rows)
+    searches = "1 search" if month.searches == 1 else f"{month.searches:,} searches"
+    list_price = _bill_usd(month_rows, free_searches=0)
+    with_allowance = _bill_usd(month_rows, free_searches=FREE_SEARCHES_PER_MONTH)
+    return [
+        f"This month: {searches}, and ${list_price:,.2f} at list price{_unpriced_note(month)}.",
+        f"With Google's {FREE_SEARCHES_PER_MONTH:,} free searches a month, the bill would be ${with_allowance:,.2f}. "
+        "Prepay accounts may get none.",
+        "This counts only this machine; others that use the same Google project share any free searches.",
+    ]
+
+
+def _table_lines(rows: list[Day]) -> list[str]:
+    lines = [_ROW.format("Day", "Questions", "Searches", "Input tokens", "Output tokens", "List price")]
+    for row in (*rows, total_of(rows)):
+        counts = [f"{count:,}" for count in (row.questions, row.searches, row.input_tokens, row.output_tokens)]
+        lines.append(_ROW.format(row.day, *counts, f"${row.list_price_usd:,.3f}{_unpriced_note(row)}"))
+    return lines
+
+
+def _closing_lines(rows: list[Day], settings: Settings) -> list[str]:
+    lines = []
+    if assumed := total_of(rows).assumed_searches:
+        verb = "is" if assumed == 1 else "are"
+        lines.append(f"{assumed:,} of these searches {verb} assumed, for want of a count from Google.")
+    for period, limit in (("Daily", settings.daily_search_limit), ("Monthly", settings.monthly_search_limit)):
+        amount = f"{limit:,}" if limit else "none"
+        lines.append(f"{period} search limit: {amount}")
+    return lines
+
+
+def _unpriced_note(row: Day) -> str:
     return f" + {row.unpriced_questions} of unknown price" if row.unpriced_questions else ""
 
 
-def _likely_bill_usd(month: list[Day]) -> float:
-    """The tokens, and the searches past the free ones."""
-    tokens_usd = sum(max(row.cost_usd - (row.searches - row.assumed_searches) * USD_PER_SEARCH, 0) for row in month)
-    return round(tokens_usd + max(total_of(month).searches - FREE_SEARCHES_PER_MONTH, 0) * USD_PER_SEARCH, 6)
+def _bill_usd(rows: list[Day], *, free_searches: int) -> float:
+    """Return the price of these days' tokens, and of their searches beyond the free ones."""
+    tokens_usd = 0.0
+    for row in rows:
+        # A question of unknown price adds searches but no cost, so the difference can be negative.
+        tokens_usd += max(row.list_price_usd - row.searches * USD_PER_SEARCH, 0)
+    billed_searches = max(total_of(rows).searches - free_searches, 0)
+    return round(tokens_usd + billed_searches * USD_PER_SEARCH, 6)
