@@ -1,6 +1,7 @@
 """What Gemini's refusals are taken for."""
 
 import asyncio
+import json
 from types import SimpleNamespace
 
 import pytest
@@ -8,11 +9,13 @@ import pytest
 from ask_google import ask
 from ask_google.client.client import Client
 from ask_google.errors import AskGoogleError, QuotaError
+from tests.conftest import cli
 from tests.fakes.gemini import failure, grounded, over_quota, over_spend_rate
 from tests.fakes.server import Reply, html_reply, json_reply
 
 HELP_ONLY = [{"@type": "type.googleapis.com/google.rpc.Help", "links": []}]
 WORDS = "A reason that is new."
+OVER_QUOTA = "You exceeded your current quota, please check your plan and billing details."
 
 
 @pytest.mark.parametrize(
@@ -79,3 +82,61 @@ def test_a_413_says_that_the_request_was_too_large(gemini, reply):
     with pytest.raises(AskGoogleError, match="too large"):
         ask("q", model="flash")
     assert len(gemini.requests) == 1
+
+
+@pytest.mark.parametrize("details", [(), HELP_ONLY], ids=["bare", "help link"])
+@pytest.mark.parametrize(
+    "arguments", [("ask", "Compare Deno and Bun"), ("check-env", "--live"), ("ask", "--batch", "-", "-j", 1)]
+)
+def test_a_free_tier_key_gets_the_billing_hint_after_one_request(gemini, details, arguments):
+    gemini.will(failure(429, OVER_QUOTA, "RESOURCE_EXHAUSTED", details))
+    result = cli(*arguments, stdin="one\ntwo\nthree\n" if "--batch" in arguments else None)
+    assert result.exit_code == 4
+    assert "Turn on billing" in result.output
+    assert len(gemini.searches) == 1
+
+
+def test_a_live_check_blames_billing_for_a_free_tier_key(gemini):
+    gemini.will(failure(429, OVER_QUOTA))
+    assert json.loads(cli("check-env", "--live", "--json").stdout)["live"]["at_fault"] == "billing"
+
+
+def test_a_rate_limit_that_has_lost_its_details_is_still_retried(gemini):
+    gemini.will(failure(429, f"{OVER_QUOTA}\n* Quota exceeded for metric: requests, limit: 10"), grounded())
+    assert ask("q", model="flash").sources
+
+
+@pytest.mark.parametrize(
+    ("message", "can_be_raised"),
+    [
+        ("Your project has exceeded its monthly spending cap.", True),
+        ("Your billing account has exceeded its monthly spending cap.", False),
+    ],
+)
+def test_the_two_spending_caps_are_told_apart_in_googles_words(gemini, message, can_be_raised):
+    gemini.will(failure(429, message))
+    with pytest.raises(QuotaError, match=message) as raised:
+        ask("q", model="flash")
+    assert ("Raise the cap" in raised.value.hint) is can_be_raised
+
+
+@pytest.mark.parametrize("reply", [over_quota("RequestsPerDay"), failure(429, OVER_QUOTA)])
+def test_a_daily_quota_says_when_it_resets(gemini, reply):
+    gemini.will(reply)
+    assert "midnight Pacific time" in cli("ask", "-m", "flash", "q").stderr
+
+
+@pytest.mark.parametrize(
+    ("reply", "options", "is_named"),
+    [
+        (failure(400), ["--since", "7d"], True),
+        (failure(400), [], False),
+        (failure(400, "Thinking level MINIMAL is not supported"), ["--since", "7d"], False),
+        (failure(409), ["--since", "7d"], False),
+    ],
+)
+def test_an_unexplained_400_names_the_time_filter_if_there_was_one(gemini, reply, options, is_named):
+    gemini.will(reply)
+    result = cli("ask", "-m", "flash", *options, "q")
+    assert result.exit_code == 1
+    assert ("--since" in result.stderr) is is_named

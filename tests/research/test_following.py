@@ -30,6 +30,11 @@ def test_polls_slow_down_ride_out_failures_and_tell_the_time(agent, pauses):
     assert len(agent.creations) == 1
 
 
+def test_a_poll_over_its_quota_is_repeated_though_it_reads_like_a_free_tier_refusal(agent):
+    agent.polls = Script(refused(429, message="You exceeded your current quota."), ended())
+    assert research("-y", "q").exit_code == 0
+
+
 def test_after_65_minutes_it_stops_waiting_and_keeps_the_id(agent, pauses):
     agent.polls = Script(running())
     result = research("-y", "q")

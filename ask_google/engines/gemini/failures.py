@@ -124,6 +124,14 @@ def _refused(status: int, excerpt: str, reasons: set[str], settings: Settings) -
     return AuthError(f"Google refused the key from {settings.api_key_origin} ({status}): {excerpt}", hint)
 
 
+def is_unnamed_quota(message: str) -> bool:
+    """Return whether a 429's message says that a quota is exceeded without naming it.
+
+    An ordinary rate limit begins with the same words, and goes on with "Quota exceeded for metric: ...".
+    """
+    return "exceeded your current quota" in message and "for metric" not in message
+
+
 def _exhausted(status: int, message: str, excerpt: str, details: list[dict[str, Any]], model_id: str) -> QuotaError:
     quotas = " ".join(str(v.get("quotaId")) for detail in details for v in dicts_in(detail.get("violations")))
     delays = (re.fullmatch(r"(\d+(?:\.\d+)?)s", str(detail.get("retryDelay"))) for detail in details)
@@ -138,9 +146,16 @@ def _exhausted(status: int, message: str, excerpt: str, details: list[dict[str, 
         )
     if status == 402 or "prepayment credits" in message:
         return QuotaError("The project's prepaid credit is used up.", "Add credit in Google AI Studio.", code="BILLING")
+    if "spending cap" in message and "billing account" in message.lower():
+        return QuotaError(
+            f"The billing account has reached the monthly spending cap of its usage tier: {excerpt}",
+            "Google sets this cap, and it pauses all of the account's projects. "
+            "Wait until the 1st, or move to a higher usage tier.",
+            code="BILLING",
+        )
     if "spending cap" in message:
         return QuotaError(
-            "The project has reached its monthly spending cap.",
+            f"The project has reached its monthly spending cap: {excerpt}",
             "Raise the cap in Google AI Studio, or wait for next month.",
             code="BILLING",
         )
@@ -154,7 +169,7 @@ def _exhausted(status: int, message: str, excerpt: str, details: list[dict[str, 
     if "PerDay" in quotas:
         return QuotaError(
             f"The daily quota for {model_id} is used up.",
-            "Wait for it to reset, choose another model, or raise the project's tier.",
+            "It resets at midnight Pacific time. Until then, choose another model, or raise the project's tier.",
             fault=Fault.MODEL_QUOTA,
         )
     if delay is not None or "PerMinute" in quotas:
@@ -164,10 +179,12 @@ def _exhausted(status: int, message: str, excerpt: str, details: list[dict[str, 
             fault=Fault.RATE_LIMITED,
             retry_after_s=delay or 0,
         )
-    if details:  # the grounding quota's has only a Help link, but so may others
+    # The refusal of a search has only a Help link, as others may, or it has no details at all.
+    if details or is_unnamed_quota(message):
         return QuotaError(
             f"Google Search grounding seems over its quota, or the key is on the free tier, which has none: {excerpt}",
-            "Turn on billing for the key's project; if it is on, wait for the daily search quota to reset.",
+            "Turn on billing for the key's project. "
+            "If it is on, wait for the daily search quota to reset at midnight Pacific time.",
             code="BILLING",
         )
     return QuotaError(

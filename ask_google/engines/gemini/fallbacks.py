@@ -9,6 +9,7 @@ from ask_google.engines.protocol import Draft
 from ask_google.errors import AskGoogleError
 
 _STORE_WARNING = "The endpoint refused `store: false`, so this went without it, and Google may log it for 55 days."
+_SINCE_HINT = "The time filter may be the cause: try without --since (`since` in Python and MCP)."
 _STORE = r"(?<![\w/-])store(?![\w/-])"
 _QUOTED_STORE = r"[\"'`]store\\*[\"'`]"
 _ECHOED_STORE = re.compile(_QUOTED_STORE + r": ?[Ff]alse")
@@ -29,13 +30,21 @@ class Fallbacks:
             try:
                 return await send(attempt)
             except AskGoogleError as error:
-                if not (suspect := _suspect_field(error, attempt)):
+                suspect = _suspect_field(error, attempt)
+                if not suspect:
+                    if _has_time_filter(call) and unexplained_rejection(error) is not None:
+                        error.hint = f"{_SINCE_HINT} {error.hint}"
                     raise
                 left_out.add(suspect)
             finally:
                 if draft.progress:
                     self._rejected.update(scopes[name] for name in left_out)
                     draft.warnings += [_STORE_WARNING] if "store" in left_out else []
+
+
+def _has_time_filter(call: Call) -> bool:
+    tools = call.config.get("tools", ())
+    return any("time_range_filter" in tool.get("google_search", {}) for tool in tools)
 
 
 def _suspect_field(error: AskGoogleError, call: Call) -> str | None:

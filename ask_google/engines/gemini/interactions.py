@@ -8,7 +8,7 @@ from google.auth.exceptions import GoogleAuthError
 from google.genai import errors
 
 from ask_google.config.settings import Settings
-from ask_google.engines.gemini.failures import SDK_FAILURES, translate
+from ask_google.engines.gemini.failures import SDK_FAILURES, is_unnamed_quota, translate
 from ask_google.engines.gemini.sdk import GeminiClient
 from ask_google.errors import ApiError, AskGoogleError, Fault, QuotaError
 from ask_google.system.network import was_never_sent
@@ -48,7 +48,9 @@ class Interactions:
         if known.fault is Fault.MODEL_MISSING:
             hint = "Check the id, and use the key or project that started it."
             return ApiError("Google knows no such run, or no longer keeps it.", hint, code="RUN_NOT_FOUND")
-        if error.code == 429 and known.fault is Fault.OVERLOADED:  # this API's 429 has no details
+        # This API's 429 never has details, so even a passing rate limit looks like the refusal of a free-tier key.
+        is_unexplained = known.fault is Fault.OVERLOADED or (known.code == "BILLING" and is_unnamed_quota(message))
+        if error.code == 429 and is_unexplained:
             hint = "Research needs a key with billing on. If it is on, try again later."
             return QuotaError(
                 f"Google's quota for research is reached (429): {message}", hint, fault=Fault.RATE_LIMITED
