@@ -16,15 +16,15 @@ _SIGNATURES = {
     "image/webp": rb"(?s)RIFF....WEBP",
     "image/heic": rb"(?s)....ftyphe[iv][cxms]",
     "image/heif": rb"(?s)....ftypm[is]f1",
+    "image/avif": rb"(?s)....ftypavi[fs]",
+    "image/bmp": rb"(?s)BM....\0\0\0\0",
+    "image/tiff": rb"II[*+]\0|MM\0[*+]",
     "application/pdf": rb"(?:\xef\xbb\xbf)?\s*%PDF-\d",  # a web server may have put these before it
 }
 _OTHER_IMAGES = {
-    "AVIF": rb"(?s)....ftypavi[fs]",
-    "BMP": rb"(?s)BM....\0\0\0\0",
     "ICO": rb"\0\0\x01\0[^\0]\0",
     "JPEG XL": rb"\xff\x0a|\0\0\0\x0cJXL ",
     "Photoshop": rb"8BPS\0",
-    "TIFF": rb"II[*+]\0|MM\0[*+]",
 }
 SIGNATURE_BYTES = 1024  # PDF readers look this far for the header
 
@@ -55,7 +55,10 @@ def read_attachments(
             raise too_many_bytes()
         if not (mime_type := attachment_type(data)):
             refuse_other_image(data, name)
-            raise InputError(f"{name} is not a PDF, or a PNG, JPEG, GIF, WebP or HEIF image.", "Pass text as context.")
+            raise InputError(
+                f"{name} is not a PDF, or a PNG, JPEG, GIF, WebP, HEIF, AVIF, BMP or TIFF image.",
+                "Pass text as context.",
+            )
         attachments.append(Attachment(name, data, mime_type))
     return tuple(attachments)
 
