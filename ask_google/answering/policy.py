@@ -67,7 +67,10 @@ class Plan:
         return None if self.hedged or self.kept or not self.requests_left else self.target.hedge_after_s
 
     def request(self, question: Question) -> Request:
-        return Request(question, self.target.model_id, self.target.thinking, insist_on_search=self.kept is not None)
+        target = self.target
+        if self.kept is None:
+            return Request(question, target.model_id, target.thinking)
+        return Request(question, target.model_id, target.second_try_thinking or target.thinking, insist_on_search=True)
 
 
 class Send(NamedTuple):

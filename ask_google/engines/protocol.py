@@ -38,6 +38,7 @@ class Target(NamedTuple):
     hedge_after_s: float | None = None
     quiet_s: float | None = None  # how long it may show no progress before its text begins
     note: str = ""  # for the footer, if the name would not lead the user to expect this model
+    second_try_thinking: str | None = None  # This replaces `thinking` when an unsourced answer is asked again.
 
 
 class Request(NamedTuple):

@@ -179,3 +179,34 @@ def test_a_later_count_of_unresolved_links_replaces_the_earlier_one():
     earlier = [unresolved_links_warning(5), "Another warning."]
     assert with_unresolved_links_warning(earlier, 1) == ["Another warning.", unresolved_links_warning(1)]
     assert with_unresolved_links_warning(earlier, 0) == ["Another warning."]
+
+
+def thinking_level(request):
+    config = request.json.get("generationConfig", {}).get("thinkingConfig", {})
+    return next(iter(config.values()), None)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "variables", "levels"),
+    [
+        (["-m", "flash"], {}, ["LOW", "MEDIUM"]),
+        (["-m", "flash-lite"], {}, [None, "LOW"]),
+        (["-m", "flash", "--thinking", "low"], {}, ["LOW", "LOW"]),
+        (["-m", "flash"], {"ASK_GOOGLE_THINKING_LEVEL_FLASH": "low"}, ["LOW", "LOW"]),
+        (["-m", "flash-lite"], {"ASK_GOOGLE_THINKING_LEVEL_FLASH_LITE": "minimal"}, ["MINIMAL", "MINIMAL"]),
+        (["-m", "flash-lite"], {"ASK_GOOGLE_THINKING_LEVEL_FLASH": "high"}, [None, "LOW"]),
+        (["-m", "flash-lite"], {"ASK_GOOGLE_MODEL_FLASH_LITE": "gemini-helium"}, [None, None]),
+        (["-m", "gemini-helium"], {}, [None, None]),
+    ],
+)
+def test_the_second_try_thinks_one_step_more_unless_the_user_chose_the_level(gemini, env, arguments, variables, levels):
+    env(**variables)
+    gemini.will(ungrounded(), grounded())
+    ask_json(*arguments, "q")
+    assert [thinking_level(request) for request in gemini.searches] == levels
+
+
+def test_a_retry_after_a_failure_keeps_the_thinking_level(gemini):
+    gemini.will(failure(500), grounded())
+    ask_json("-m", "flash", "q")
+    assert [thinking_level(request) for request in gemini.searches] == ["LOW", "LOW"]
