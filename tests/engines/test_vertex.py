@@ -73,3 +73,28 @@ def test_a_404_in_a_region_suggests_global(vertex, tokens, env, location, sugges
 def test_excluded_sites_use_vertex_ais_own_filter(vertex, tokens):
     ask("q", model="flash", exclude_sites=["https://www.medium.com/x"])
     assert list(vertex.requests[0].json["tools"][0]["googleSearch"].values()) == [["medium.com"]]
+
+
+@pytest.mark.parametrize("command", [("ask", "q"), ("check-env",)])
+@pytest.mark.parametrize("sign", ["none", "project", "named file", "gcloud's file", "moved gcloud folder"])
+def test_without_a_key_vertex_is_suggested_only_where_google_cloud_is_set_up(env, home, command, sign):
+    credentials = home / ".config" / "gcloud" / "application_default_credentials.json"
+    credentials.parent.mkdir(parents=True)
+    credentials.write_text("{}")
+    variables = {
+        "none": {},
+        "project": {"GOOGLE_CLOUD_PROJECT": "my-project"},
+        "named file": {"GOOGLE_APPLICATION_CREDENTIALS": credentials},
+        "gcloud's file": {"GOOGLE_APPLICATION_CREDENTIALS": None, "APPDATA": home / ".config"},
+        "moved gcloud folder": {
+            "GOOGLE_APPLICATION_CREDENTIALS": None,
+            "CLOUDSDK_CONFIG": credentials.parent,
+            "HOME": home / "elsewhere",
+        },
+    }
+    env(**variables[sign])
+    result = cli(*command)
+    assert result.exit_code == 3
+    assert "No API key" in result.output
+    for words in ("Vertex AI", "ASK_GOOGLE_PROVIDER=vertex", "ASK_GOOGLE_VERTEX_PROJECT"):
+        assert (words in result.output) == (sign != "none")

@@ -3,6 +3,7 @@
 import os
 from pathlib import Path
 
+from ask_google.config.paths import expand_home
 from ask_google.config.settings import KEY_PAGE, Settings
 from ask_google.errors import AuthError, ConfigError
 
@@ -18,10 +19,44 @@ def require_access(settings: Settings) -> None:
             )
     elif not settings.api_key:
         looked = "No API key: looked for GOOGLE_API_KEY and GEMINI_API_KEY in the environment, ./.env and ~/.env."
-        raise AuthError(
-            " ".join([looked, *settings.unused_files]),
-            f"Get one at {KEY_PAGE} (search needs billing on), and run `ask-google login`.",
-        )
+        hint = f"Get one at {KEY_PAGE} (search needs billing on), and run `ask-google login`."
+        if suggestion := vertex_suggestion():
+            hint = f"{hint} {suggestion}"
+        raise AuthError(" ".join([looked, *settings.unused_files]), hint)
+
+
+def vertex_suggestion() -> str | None:
+    """Return how to use Vertex AI instead of a key, if this machine seems set up for Google Cloud."""
+    if _has_default_credentials():
+        sign = "Application Default Credentials are present"
+    elif os.environ.get("GOOGLE_CLOUD_PROJECT"):
+        sign = "GOOGLE_CLOUD_PROJECT is set"
+    else:
+        return None
+    return (
+        f"Or, since {sign}, use Vertex AI, which needs no key: "
+        "set ASK_GOOGLE_PROVIDER=vertex, and ASK_GOOGLE_VERTEX_PROJECT to the project to bill."
+    )
+
+
+def _has_default_credentials() -> bool:
+    """Return whether google-auth would find a credentials file. Its own search would contact a metadata server."""
+    try:
+        return _default_credentials_file().is_file()
+    except OSError:
+        return False
+
+
+def _default_credentials_file() -> Path:
+    if named_file := os.environ.get("GOOGLE_APPLICATION_CREDENTIALS"):
+        return Path(named_file)
+    if named_folder := os.environ.get("CLOUDSDK_CONFIG"):
+        gcloud_folder = Path(named_folder)
+    elif os.name == "nt":
+        gcloud_folder = Path(os.environ.get("APPDATA", ""), "gcloud")
+    else:
+        gcloud_folder = expand_home("~/.config/gcloud")
+    return gcloud_folder / "application_default_credentials.json"
 
 
 def describe_access(settings: Settings) -> str:
