@@ -7,14 +7,13 @@ from typing import Any, NamedTuple, get_args
 from urllib.parse import urlsplit
 
 from ask_google.config.paths import expand_home
-from ask_google.engines.registry import ANSWER_ENGINES
 from ask_google.models import ThinkingLevel, Tier
 
 TIERS: tuple[Tier, ...] = get_args(Tier)
 TIER_ALIASES = {"pro": "flash"}
 MODEL_NAMES = ("auto", *TIERS)
 THINKING_LEVELS: tuple[ThinkingLevel, ...] = get_args(ThinkingLevel)
-ENGINES = tuple(ANSWER_ENGINES)
+ENGINES = ("gemini", "browser")  # These name the answer engines of engines/registry.py.
 SEARCH_TYPES = ("web", "news", "videos", "images", "shopping", "places")
 
 _URL = "an http or https URL"
