@@ -64,12 +64,15 @@ class Chaos(Research):
 
     def _answer(self, question, random, user):
         if random.random() < 0.2:
-            return random.choice([failure(500), failure(503), failure(409), over_quota("PerMinute", "0.05s")])
+            return random.choice(
+                [failure(500), failure(503), failure(504), failure(409), over_quota("PerMinute", "0.05s")]
+            )
         queries = [f"query {n}" for n in range(random.choice([1, 5, LARGEST_ANSWER, LARGEST_ANSWER]))]
         self.charges.append(charge := Charge(question, len(queries), user.process))
         text = f"Reply {len(self.charges)} to {question} ends here."
         grounding = metadata([chunk("https://a.example", "a.example")], [support(text, text, 0)], queries)
-        events = [event(""), *map(searching, queries[:2]), event(text[:5]), event(text[5:], "STOP", grounding)]
+        searches = [searching(queries[0]), searching(*queries[1:])]
+        events = [event(""), *searches, event(text[:5]), event(text[5:], "STOP", grounding)]
         if random.random() < 0.25:
             return Reply([*events[: random.randrange(len(events))], CUT])
         charge.answer = text
