@@ -13,6 +13,7 @@ from ask_google.batch.grid import (
     HEADER_WITHIN_ROWS,
     Cell,
     Cells,
+    Insertion,
     Sheet,
     SheetCell,
     Value,
@@ -33,6 +34,8 @@ ALL_DATA = ""  # the field of a schema without properties, as the JSON Pointer t
 _INPUT = ""  # as a column in `Written`, all of a row's cells in the input
 NOT_ASKED = "Not asked yet."
 REMAKE_HINT = "Undo that, or move the file away to have it made again from the saved answers."
+
+Records = Iterable[Record | None]
 
 
 class Columns(NamedTuple):
@@ -133,6 +136,7 @@ class ResultMerge(Merge):
         super().__init__(sheet, number, columns.key, written, is_new=found is None)
         self.keys = list(_row_keys(job.batch.rows))
         self.former_keys: dict[str, str] = {}  # by the key of a row that was found by its content
+        self.insertion: Insertion | None = None
         self.overwritten.add(columns.date)
         alike = defaultdict[str, deque[int]](deque)
         for index in range(self.width):
@@ -146,6 +150,10 @@ class ResultMerge(Merge):
             self.places = {key: row.sheet_row for key, row in zip(self.keys, job.batch.rows, strict=True)}
         for column in () if found else columns.order:
             self.column_index(column)
+
+    @property
+    def row_keys(self) -> set[str]:
+        return {*self.keys, *self.former_keys.values()}
 
     def _match_by_content(self, name: str) -> None:
         """For the rows without a key, as in Batch table 1, and those that were corrected here and in the input."""
