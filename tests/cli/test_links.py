@@ -79,7 +79,7 @@ def test_resolving_updates_the_stored_answer_and_counts_what_is_left(answered, g
     pages[f"{REDIRECT}dogs"] = "https://dogs.example/bark"
     second = cli("history", 1, "--resolve-links")
     assert "expire" not in second.stdout
-    assert stored()[0]["warnings"] == []
+    assert stored()[0]["warnings"] == answered["warnings"]
     assert stored()[0]["answer"] == answered["answer"]
     assert "so it is unchanged" in cli("history", "show", "--resolve-links").stderr
     assert len(gemini.requests) == 1
