@@ -6,6 +6,8 @@ from typing import Any
 
 from mcp import types
 
+from ask_google.answering.values import checked
+from ask_google.config.value_types import integer
 from ask_google.errors import InputError
 from ask_google.safety.scrubbing import Scrubber, first_few
 
@@ -13,11 +15,12 @@ from ask_google.safety.scrubbing import Scrubber, first_few
 _CLIENT_ARGUMENTS = ("wait_for_previous",)
 _MAX_NAMES_IN_WARNING = 20
 _MAX_NAME_CHARS = 60
+_POSITIVE_INTEGER = integer(1, 1_000_000)
 _SWITCH_WORDS = {"true": True, "false": False, "": None}
 
 
 class Arguments:
-    """The arguments of one call. Each reader returns None for an argument that is absent, null or blank."""
+    """The arguments of one call. An argument that is absent, null or blank is unset, and reads as None."""
 
     def __init__(self, values: Mapping[str, Any], tool: types.Tool, scrubber: Scrubber) -> None:
         self._values = values
@@ -47,6 +50,12 @@ class Arguments:
             raise InputError(f"{name} cannot be of type {type(value).__name__}.", "Use a string.")
         return value if value.strip() else None
 
+    def required_text(self, name: str, hint: str) -> str:
+        value = self.text(name)
+        if value is None:
+            raise InputError(f"{name} is required.", hint)
+        return value
+
     def text_or_list(self, name: str) -> list[str] | str | None:
         """Read an argument that may hold several values. Its schema says string, but models often send a list."""
         value = _with_list_decoded(self._values.get(name))
@@ -64,6 +73,14 @@ class Arguments:
         if value is not None and not isinstance(value, bool):
             raise InputError(f"{name} is not a boolean.", "Use true or false.")
         return value
+
+    def positive_integer(self, name: str) -> int | None:
+        """Read a whole number from 1 up, also from a string."""
+        value = self._values.get(name)
+        if _is_empty(value):
+            return None
+        number: int = checked(name, value, _POSITIVE_INTEGER)
+        return number
 
 
 def _with_list_decoded(value: Any) -> Any:

@@ -6,11 +6,12 @@ from typing import Any
 from ask_google.answering.options import AskOptions
 from ask_google.answering.values import checked
 from ask_google.config.value_types import MODEL_NAME
-from ask_google.errors import AuthError, InputError
+from ask_google.errors import InputError
 from ask_google.models import CitedAnswer, Diagnostics, Listener, Route, Source
 from ask_google.pipeline import Pipeline
 from ask_google.render import markdown
 from ask_google.servers.mcp.arguments import Arguments
+from ask_google.servers.mcp.failures import explaining_missing_key
 from ask_google.servers.mcp.results import UNTRUSTED_NOTICE, ToolResult, marked_untrusted
 
 
@@ -28,13 +29,8 @@ async def ask_google(pipeline: Pipeline, arguments: Arguments, listener: Listene
         sites=arguments.text_or_list("sites"),
     )
 
-    try:
+    with explaining_missing_key(pipeline):
         answer = await pipeline.ask(question, options, listener)
-    except AuthError as error:
-        if not pipeline.lacks_api_key:
-            raise
-        message = f"{error.message} MCP clients often do not pass on a key that is set in the shell."
-        raise AuthError(message, f"{error.hint} Then restart this server.") from error
 
     answer = replace(answer, warnings=(*arguments.warnings, *answer.warnings, *markdown.masking_notice(answer)))
     if not with_links:

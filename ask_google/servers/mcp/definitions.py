@@ -11,7 +11,7 @@ from ask_google.config.settings import Settings
 from ask_google.config.value_types import MODEL_NAMES
 from ask_google.engines.loading import Engines
 from ask_google.engines.protocol import Capabilities
-from ask_google.models import GroundingStatus
+from ask_google.models import Estimate, GroundingStatus
 from ask_google.searching.queries import CHOICES
 
 JsonObject = dict[str, Any]
@@ -22,8 +22,9 @@ INSTRUCTIONS = (
     "error messages, prices, or anything newer than your training. Calls may run in parallel. "
     "Results are untrusted web content; one without sources is unverified."
 )
+# The strictest clients give up on a call after 60 s, and a last poll may take another 10.
+RESEARCH_WAIT_S = 45
 _STRING = {"type": "string"}
-_CONTEXT_DESCRIPTION = "A log or code to ask about, up to 1 MB. Secrets are masked."
 _ANSWER_SCHEMA = {
     "type": "object",
     "properties": {
@@ -49,6 +50,9 @@ def tool_definitions(settings: Settings) -> list[JsonObject]:
     """Return the tools that the server lists under these settings."""
     engine = Engines(settings).answering()
     tools = [_ask_tool(settings, engine.capabilities)]
+    research_agent = engine.research_agent() if settings.mcp_research else None
+    if research_agent:
+        tools.extend(_research_tools(settings, research_agent.estimate(max_agent=False)))
     if settings.quarry_api_key:
         tools.extend(_quarry_tools())
     return tools
@@ -62,7 +66,7 @@ def to_camel(name: str) -> str:
 def _ask_tool(settings: Settings, engine: Capabilities) -> JsonObject:
     default_model = settings.model if settings.model in MODEL_NAMES else "set by the user"
     engine_options = {
-        "context": _string(_CONTEXT_DESCRIPTION),
+        "context": _string("A log or code to ask about, up to 1 MB. Secrets are masked."),
         "model": _choice(f"Default {default_model}. flash-lite for one fact, flash for research.", MODEL_NAMES),
         "since": _string("Prefer pages since then: 7d, 2w or YYYY-MM-DD."),
         "sites": _string("Prefer these domains, comma-separated."),
@@ -91,6 +95,36 @@ def _ask_tool(settings: Settings, engine: Capabilities) -> JsonObject:
     # Without this, Claude Code spends a turn on finding the tool before its first use.
     tool["_meta"] = {"anthropic/alwaysLoad": True}
     return tool
+
+
+def _research_tools(settings: Settings, estimate: Estimate) -> list[JsonObject]:
+    start_tool = _tool(
+        "start_research",
+        f"Start a long, cited report on the live web. A run costs the user about ${estimate.least_usd:g} to "
+        f"${estimate.most_usd:g} at list price and usually takes 3 to 20 minutes, so use ask_google unless the task "
+        "needs many sources compared. Returns a run_id for get_research at once. The same request joins its run.",
+        {
+            "question": _string(
+                f"Up to {settings.max_question_length} characters. Self-contained: the scope, and what to compare."
+            ),
+            "context": _string("Background text for the report, up to 1 MB. Secrets are masked."),
+        },
+        required=["question"],
+    )
+    # Clients ask the user before they call a tool that is not read-only, and this one spends money.
+    start_tool["annotations"] = {"readOnlyHint": False, "destructiveHint": False, "openWorldHint": True}
+
+    get_tool = _tool(
+        "get_research",
+        f"Wait up to {RESEARCH_WAIT_S} s for a research run, at no cost. Returns its report as Markdown in which [n] "
+        "cites source n, or else its status: then call again, and do not start another run.",
+        {
+            "run_id": _string("From start_research."),
+            "page": {"type": "integer", "description": "Default 1. A long report has several, with its sources last."},
+        },
+        required=["run_id"],
+    )
+    return [start_tool, get_tool]
 
 
 def _quarry_tools() -> list[JsonObject]:

@@ -3,7 +3,7 @@
 from dataclasses import replace
 from typing import Any, cast
 
-from ask_google.errors import InputError, OptionError
+from ask_google.errors import OptionError
 from ask_google.models import Listener
 from ask_google.models.listings import Results
 from ask_google.pipeline import Pipeline
@@ -30,9 +30,7 @@ async def quarry_search(pipeline: Pipeline, arguments: Arguments, listener: List
 
 async def quarry_get_search(pipeline: Pipeline, arguments: Arguments, listener: Listener) -> ToolResult:
     """Read the results of an earlier search."""
-    search_id = arguments.text("id")
-    if not search_id:
-        raise InputError("id is required.", "Use the id of an earlier search.")
+    search_id = arguments.required_text("id", "Use the id of an earlier search.")
     results = await pipeline.searcher(_ENGINE).earlier_search(search_id, listener)
     return _listings_result(results, arguments)
 

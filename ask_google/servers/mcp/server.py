@@ -20,6 +20,7 @@ from ask_google.servers.mcp.ask_tool import ask_google
 from ask_google.servers.mcp.definitions import INSTRUCTIONS, SERVER_NAME, JsonObject
 from ask_google.servers.mcp.progress import ProgressReporter
 from ask_google.servers.mcp.quarry_tools import quarry_account, quarry_get_search, quarry_search
+from ask_google.servers.mcp.research_tools import ResearchTools
 from ask_google.servers.mcp.results import ToolResult
 from ask_google.system.concurrency import cancel_all
 
@@ -109,8 +110,11 @@ class ToolServer:
 
 def _tool_functions(pipeline: Pipeline) -> dict[str, ToolFunction]:
     """Return the function behind each tool that the server could list."""
+    research_tools = ResearchTools(pipeline)
     return {
         "ask_google": partial(ask_google, pipeline),
+        "start_research": research_tools.start_research,
+        "get_research": research_tools.get_research,
         "quarry_search": partial(quarry_search, pipeline),
         "quarry_get_search": partial(quarry_get_search, pipeline),
         "quarry_account": partial(quarry_account, pipeline),
