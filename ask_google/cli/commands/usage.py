@@ -85,7 +85,7 @@ def _closing_lines(rows: list[Day], settings: Settings) -> list[str]:
     lines = []
     if assumed := total_of(rows).assumed_searches:
         verb = "is" if assumed == 1 else "are"
-        lines.append(f"{assumed:,} of these searches {verb} assumed, for want of a count from Google.")
+        lines.append(f"{assumed:,} of these searches {verb} assumed, because Google gave no count.")
     for period, limit in (("Daily", settings.daily_search_limit), ("Monthly", settings.monthly_search_limit)):
         amount = f"{limit:,}" if limit else "none"
         lines.append(f"{period} search limit: {amount}")

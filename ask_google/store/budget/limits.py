@@ -45,7 +45,7 @@ class Budget(NamedTuple):
         """Return the error for a request that this limit has no room for."""
         if self.assumed:
             verb = "is" if self.assumed == 1 else "are"
-            message += f" Of the searches so far, {self.assumed:,} {verb} assumed, for want of a count from Google."
+            message += f" Of the searches so far, {self.assumed:,} {verb} assumed, because Google gave no count."
         return QuotaError(message, self.hint, code=f"{self.period.upper()}_LIMIT")
 
     def raise_if_spent(self) -> None:
