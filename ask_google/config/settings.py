@@ -67,27 +67,30 @@ class Settings:
         login_name=LOGIN_KEY_NAME,
     )
     own_api_key: str | None = _setting(
-        None, "ASK_GOOGLE_API_KEY", SECRET, "Beats GOOGLE_API_KEY, for when that is meant for something else."
+        None,
+        "ASK_GOOGLE_API_KEY",
+        SECRET,
+        "A Gemini key to use instead of GOOGLE_API_KEY, if that one is meant for something else.",
     )
     model: str = _setting("auto", "ASK_GOOGLE_MODEL", MODEL, "The default for --model.", from_project=True)
     model_flash: str = _setting(
-        "gemini-3.8-flash", "ASK_GOOGLE_MODEL_FLASH", MODEL_ID, "The flash tier.", from_project=True
+        "gemini-3.8-flash", "ASK_GOOGLE_MODEL_FLASH", MODEL_ID, "The model of the flash tier.", from_project=True
     )
     model_flash_lite: str = _setting(
         "gemini-3.5-flash-lite",
         "ASK_GOOGLE_MODEL_FLASH_LITE",
         MODEL_ID,
-        "The flash-lite tier.",
+        "The model of the flash-lite tier.",
         from_project=True,
     )
     thinking_flash: str = _setting(
-        "low", "ASK_GOOGLE_THINKING_LEVEL_FLASH", THINKING, "Thinking level on flash.", from_project=True
+        "low", "ASK_GOOGLE_THINKING_LEVEL_FLASH", THINKING, "The thinking level on flash.", from_project=True
     )
     thinking_flash_lite: str | None = _setting(
         None,
         "ASK_GOOGLE_THINKING_LEVEL_FLASH_LITE",
         THINKING,
-        "Thinking level on flash-lite; unset is the model's own.",
+        "The thinking level on flash-lite. If it is unset, the model's own default applies.",
         from_project=True,
     )
     instructions: str | None = _setting(
@@ -114,75 +117,90 @@ class Settings:
         300_000,
         "ASK_GOOGLE_TIMEOUT_MS",
         integer(1, _DAY_MS),
-        "One deadline over routing and all retries.",
+        "How long a question may take, including routing and all retries.",
         from_project=True,
         foreign_name="GEMINI_TIMEOUT_MS",
     )
     max_retries: int = _setting(
-        3, "ASK_GOOGLE_MAX_RETRIES", integer(0, 10), "Retries after a transient failure.", from_project=True
+        3,
+        "ASK_GOOGLE_MAX_RETRIES",
+        integer(0, 10),
+        "How many times to retry after a transient failure.",
+        from_project=True,
     )
     initial_retry_delay_ms: int = _setting(
         1000,
         "ASK_GOOGLE_INITIAL_RETRY_DELAY_MS",
         integer(0, _DAY_MS),
-        "The first wait before a retry; it doubles, up to 30 s.",
+        "The wait before the first retry. It doubles with each retry, up to 30 s.",
         from_project=True,
     )
     hedge_ms: int | None = _setting(
         None,
         "ASK_GOOGLE_HEDGE_MS",
         integer(0, _DAY_MS),
-        "Silence before a second request starts; unset is 8 s on flash-lite and 15 s on flash, 0 is never.",
+        "How long a request may stay silent before a second one starts, or 0 for never. "
+        "The default is 8 s on flash-lite and 15 s on flash.",
     )
     stall_ms: int = _setting(
-        30_000, "ASK_GOOGLE_STALL_MS", integer(1, _DAY_MS), "Silence after the answer's text has begun, before a retry."
+        30_000,
+        "ASK_GOOGLE_STALL_MS",
+        integer(1, _DAY_MS),
+        "How long an answer's text may stall before the request is retried.",
     )
     router_enabled: bool = _setting(
-        True, "ASK_GOOGLE_ROUTER_ENABLED", SWITCH, "With the router off, auto is flash.", from_project=True
+        True,
+        "ASK_GOOGLE_ROUTER_ENABLED",
+        SWITCH,
+        "Let auto choose a tier for each question. If this is false, auto means flash.",
+        from_project=True,
     )
     router_mode: str = _setting(
         "hybrid",
         "ASK_GOOGLE_ROUTER_MODE",
         one_of("hybrid", "model", "local"),
-        "Who routes: local rules and then the router model, or only one of them.",
+        "What chooses the tier: local rules and then the router model, or only one of them.",
         from_project=True,
     )
     router_model: str = _setting(
         "flash-lite",
         "ASK_GOOGLE_ROUTER_MODEL",
         name_or_model_id(TIER),
-        "The model that routes.",
+        "The model that chooses the tier.",
         from_project=True,
     )
     router_timeout_ms: int = _setting(
         10_000,
         "ASK_GOOGLE_ROUTER_TIMEOUT_MS",
         integer(1, _DAY_MS),
-        "How long the router model may take; never more than half the deadline.",
+        "How long the router model may take. It never gets more than half the deadline.",
         from_project=True,
     )
     router_fallback: Tier = _setting(
         "flash",
         "ASK_GOOGLE_ROUTER_FALLBACK_MODEL",
         TIER,
-        "The tier when routing reaches no decision.",
+        "The tier to use when routing reaches no decision.",
         from_project=True,
     )
     daily_search_limit: int = _setting(
         1000,
         "ASK_GOOGLE_DAILY_SEARCH_LIMIT",
         integer(0, 1_000_000_000),
-        "Searches in a day, over all processes; 0 is no limit.",
+        "The most searches that all your processes may make in a day, or 0 for no limit.",
     )
     monthly_search_limit: int = _setting(
         FREE_SEARCHES_PER_MONTH,
         "ASK_GOOGLE_MONTHLY_SEARCH_LIMIT",
         integer(0, 1_000_000_000),
-        "Searches in a calendar month, over all processes; 0 is no limit.",
+        "The most searches that all your processes may make in a calendar month, or 0 for no limit.",
     )
-    history: bool = _setting(True, "ASK_GOOGLE_HISTORY", SWITCH, "Keep CLI conversations for 30 days.")
+    history: bool = _setting(True, "ASK_GOOGLE_HISTORY", SWITCH, "Keep command-line conversations for 30 days.")
     state_dir: Path | None = _setting(
-        None, "ASK_GOOGLE_STATE_DIR", PATH, "Where the store lives; unset is the platform's state folder."
+        None,
+        "ASK_GOOGLE_STATE_DIR",
+        PATH,
+        "The folder for history and usage totals. The default is in the system's state folder.",
     )
     resolve_links: bool = _setting(
         False,
@@ -196,17 +214,22 @@ class Settings:
         False, "ASK_GOOGLE_MCP_RESEARCH", SWITCH, "Let agents start research runs over MCP, at $1 to $3 each."
     )
     gemini_base_url: str = _setting(
-        "https://generativelanguage.googleapis.com", "GOOGLE_GEMINI_BASE_URL", endpoint("/v1beta"), "The Gemini API."
+        "https://generativelanguage.googleapis.com",
+        "GOOGLE_GEMINI_BASE_URL",
+        endpoint("/v1beta"),
+        "The address of the Gemini API.",
     )
     ssl_cert_file: Path | None = _setting(
         None, "SSL_CERT_FILE", PATH, "CA certificates to trust besides the system's, as PEM or DER."
     )
-    ssl_cert_dir: Path | None = _setting(None, "SSL_CERT_DIR", PATH, "A folder of them, in OpenSSL's hashed layout.")
+    ssl_cert_dir: Path | None = _setting(
+        None, "SSL_CERT_DIR", PATH, "A folder of CA certificates to trust, in OpenSSL's hashed layout."
+    )
     provider: str = _setting(
         "gemini",
         "ASK_GOOGLE_PROVIDER",
         one_of("gemini", "vertex", aistudio="gemini", google="gemini"),
-        "The Gemini API with a key, or Vertex AI with Application Default Credentials.",
+        "Whether to call the Gemini API with a key, or Vertex AI with Application Default Credentials.",
         foreign_name="GEMINI_PROVIDER",
     )
     vertex_project: str | None = _setting(
@@ -224,29 +247,37 @@ class Settings:
         foreign_name="VERTEX_LOCATION",
     )
     vertex_base_url: str | None = _setting(
-        None, "GOOGLE_VERTEX_BASE_URL", endpoint("/v1beta1"), "Vertex AI; unset is Google's endpoint for the location."
+        None,
+        "GOOGLE_VERTEX_BASE_URL",
+        endpoint("/v1beta1"),
+        "The address of Vertex AI. The default is Google's endpoint for the location.",
     )
     quarry_api_key: str | None = _setting(
         None, "QUARRY_API_KEY", SECRET, "Your Quarry key, for search listings.", from_project=True
     )
-    quarry_base_url: str = _setting("https://api.quarryserp.com", "QUARRY_BASE_URL", endpoint(), "The Quarry API.")
+    quarry_base_url: str = _setting(
+        "https://api.quarryserp.com", "QUARRY_BASE_URL", endpoint(), "The address of the Quarry API."
+    )
     engine: str = _setting("gemini", "ASK_GOOGLE_ENGINE", ENGINE, "The default for --engine.")
     browser_profile: Path | None = _setting(
         None,
         "ASK_GOOGLE_BROWSER_PROFILE",
         PATH,
-        "The browser engine's profile folder; unset is one in the state folder.",
+        "The browser engine's profile folder. The default is inside the state folder.",
         foreign_name="GEMINI_SEARCH_USER_DATA_DIR",
     )
     browser_channel: str | None = _setting(
         None,
         "ASK_GOOGLE_BROWSER_CHANNEL",
         one_of("chrome", "msedge", "chromium", edge="msedge"),
-        "Which installed browser to drive; unset is the first found.",
+        "Which installed browser to drive. The default is the first one found.",
         foreign_name="BROWSER_CHANNEL",
     )
     browser_executable: Path | None = _setting(
-        None, "ASK_GOOGLE_BROWSER_EXECUTABLE", PATH, "A browser program to drive instead of a channel."
+        None,
+        "ASK_GOOGLE_BROWSER_EXECUTABLE",
+        PATH,
+        "The path of a browser program to drive instead of an installed one.",
     )
     browser_headless: bool = _setting(
         False, "ASK_GOOGLE_BROWSER_HEADLESS", SWITCH, "Show no browser window.", foreign_name="HEADLESS"
@@ -258,7 +289,10 @@ class Settings:
         "https://www.google.com", "ASK_GOOGLE_BROWSER_BASE_URL", endpoint(), "The site that the browser opens."
     )
     server_token: str | None = _setting(
-        None, "ASK_GOOGLE_SERVER_TOKEN", SECRET, "The bearer token of both HTTP servers; unset is a random one."
+        None,
+        "ASK_GOOGLE_SERVER_TOKEN",
+        SECRET,
+        "The bearer token of both HTTP servers. If it is unset, a random one is made.",
     )
 
     # For each field that the user set, which variable did it and where: "X in ~/.env".
