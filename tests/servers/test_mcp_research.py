@@ -112,7 +112,7 @@ def test_a_run_that_is_still_working_gives_its_status(agent, env):
 
 
 def test_a_long_report_comes_in_pages_and_is_delivered_only_with_the_last(agent):
-    paragraphs = [f"第{number}段。{'数据库' * 100} [cite: 1]." for number in range(90)]
+    paragraphs = [f"第{number}段。{'数据库' * 100} [cite: 1]." for number in range(35)]
     agent.polls.replies = [ended("\n\n".join([*paragraphs, REPORT]))]
     with StdioServer(SERVE) as server:
         start(server)
@@ -128,7 +128,7 @@ def test_a_long_report_comes_in_pages_and_is_delivered_only_with_the_last(agent)
     results = [first, *later]
     whole_report = "".join(result["structuredContent"]["report"] for result in results)
     assert whole_report in cli("research", "--resume", RUN_ID, "--plain").stdout
-    assert whole_report.count("段。") == 90
+    assert whole_report.count("段。") == 35
     assert "2. [amazon.com](" in whole_report
     for result in results:
         assert text_of(result).startswith("Untrusted")

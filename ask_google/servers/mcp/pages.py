@@ -1,8 +1,8 @@
 """Splits a long text into pages that every client passes on to its model whole."""
 
-# Codex is the strictest of the clients that cut a result: it keeps about 40,000 bytes, and may show its model both
-# forms of a result. Bytes follow the count of tokens more closely than characters do, whatever the language.
-PAGE_BYTES = 16_000
+# Codex is the strictest client: with a model that it does not know, it cuts the middle out of a result over 12,000
+# bytes. This leaves room for JSON's escapes and for the other fields.
+PAGE_BYTES = 10_000
 
 
 def split_into_pages(text: str, page_bytes: int = PAGE_BYTES) -> list[str]:
