@@ -5,12 +5,12 @@ from bisect import bisect_left, bisect_right
 
 from ask_google.markdown.outline import Outline, Region
 
-CLOSERS = r"""[)"'”’»」』）*_]{0,4}"""
+CLOSING_PUNCTUATION = r"""[)"'”’»」』）*_]{0,4}"""
 _SENTENCE_END = re.compile(
     r"(?P<stop>(?:[!?।؟]|\.(?<!\b[A-Z]\.)(?<!\b[a-z]\.[a-z]\.)(?<!\b(?:vs|Dr|Mr|Ms|St|No|cf|al)\.))"
-    rf"{CLOSERS}(?=\s++[^a-z])|[。！？]{CLOSERS})\s*"
+    rf"{CLOSING_PUNCTUATION}(?=\s++[^a-z])|[。！？]{CLOSING_PUNCTUATION})\s*"
 )
-_FULL_STOP = re.compile(rf"(?:[.!?।؟。！？]{{1,3}}{CLOSERS}(?![A-Za-z0-9]))?")
+_FULL_STOP = re.compile(rf"(?:[.!?।؟。！？]{{1,3}}{CLOSING_PUNCTUATION}(?![A-Za-z0-9]))?")
 _WORD = re.compile(r"\w")
 
 

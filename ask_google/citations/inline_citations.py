@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
-from ask_google.citations.claims import CLOSERS, Claims
+from ask_google.citations.claims import CLOSING_PUNCTUATION, Claims
 from ask_google.citations.leaks import removals
-from ask_google.citations.source_lists import LABEL, SOURCES_WORD, SourceList, closing_list
+from ask_google.citations.source_lists import LINK_LABEL, SOURCES_WORD, SourceList, closing_list
 from ask_google.engines.protocol import Page
 from ask_google.markdown.outline import Outline, Region
 from ask_google.models import REDIRECTS
@@ -15,7 +15,7 @@ from ask_google.safety.edits import Edit, edited
 REDIRECT_PREFIX = f"{REDIRECTS}grounding-api-redirect/"
 _REDIRECT = rf"{re.escape(REDIRECT_PREFIX)}(?:[A-Za-z0-9_=%+/-]|[.?&](?=[a-z0-9]))++"
 _LINK = re.compile(
-    rf"""(?:(?<!\S)!)?\[{LABEL}\]\( ?<?(?P<url>{_REDIRECT})>?(?: "[^"\n]{{0,300}}")? ?\)"""
+    rf"""(?:(?<!\S)!)?\[{LINK_LABEL}\]\( ?<?(?P<url>{_REDIRECT})>?(?: "[^"\n]{{0,300}}")? ?\)"""
     rf"|(?<!\]\()(?<!\]\(<)<?(?P<bare>{_REDIRECT})>?"
 )
 _OWN_NUMBERS = re.compile(r"\[(?:\^|cite: ?)?(\d{1,3}(?:, ?\d{1,3}){0,20})\](?![(:])")
@@ -33,13 +33,13 @@ _LOOK_BACK = 40
 _LEAD_IN = rf"[*_]{{0,2}}(?:{SOURCES_WORD}|[Ss]ee(?: also)?|via)"
 _OPENING = re.compile(rf"[(（\[](?:{_LEAD_IN}[*_:： ]{{1,5}})?\Z")
 _INTRODUCTION = re.compile(rf"(?:^|(?<=[.!?] )|(?<=。))[*_]{{0,2}}{SOURCES_WORD}[*_ ]{{0,2}}[:：][*_ ]{{0,3}}\Z", re.M)
-_AFTER_SENTENCE = re.compile(rf"[.!?。！？]{CLOSERS} ?\Z")
+_AFTER_SENTENCE = re.compile(rf"[.!?。！？]{CLOSING_PUNCTUATION} ?\Z")
 _BEFORE_VALUE = re.compile(r"[:|=#$€£¥] ?\Z")
 _WORD_FOLLOWS = re.compile(r"[*_]{0,3}(?:[ %-]{0,2}|[.,](?=\d))\w")
 _SENTENCE_OVER = re.compile(r"[.*_]{0,3}(?= *$| \|| [A-Z])", re.MULTILINE)
 
 
-class Written(NamedTuple):
+class WrittenCitations(NamedTuple):
     outline: Outline
     positions: Sequence[int]
     pages: list[Page]
@@ -55,7 +55,7 @@ class _Link(NamedTuple):
     may_be_figure: bool = False
 
 
-def take_written_links(outline: Outline, positions: Sequence[int], real_urls: Mapping[str, str]) -> Written:
+def take_written_links(outline: Outline, positions: Sequence[int], real_urls: Mapping[str, str]) -> WrittenCitations:
     """The text without its redirect links, with each position moved along, and what the links cited."""
     listed = closing_list(outline)
     is_bare = listed and listed.entries and not listed.has_remarks
@@ -86,7 +86,7 @@ def take_written_links(outline: Outline, positions: Sequence[int], real_urls: Ma
     for label, url in [(each.label, each.url) for each in links] + [(each.label, each.url) for each in listed.entries]:
         if not _DOMAIN.fullmatch(titles.get(url, "")):
             titles[url] = _title(label, resolved=url in real_urls) or titles.get(url, "")
-    return Written(outline, moved[len(edges) :], [Page(url, title) for url, title in titles.items()], claims)
+    return WrittenCitations(outline, moved[len(edges) :], [Page(url, title) for url, title in titles.items()], claims)
 
 
 def _links(outline: Outline, listed: SourceList) -> list[_Link]:

@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 
 from ask_google.citations.words import splits_word
-from ask_google.markdown.outline import Block, Line, Outline
+from ask_google.markdown.outline import Block, BlockLine, Outline
 from ask_google.models import Citation, Marker, with_markers
 
 _CLOSING_EMPHASIS = re.compile(r"(?<=[*_~])[*_~/]|(?<=\S)[*_~]+(?!\w)")  # it closes before a marker, never after
@@ -38,12 +38,12 @@ def place_markers(outline: Outline, citations: Iterable[Citation]) -> tuple[Mark
     )
 
 
-def _next_safe(outline: Outline, line: Line, position: int, *, at_whitespace: bool = False) -> int:
+def _next_safe(outline: Outline, line: BlockLine, position: int, *, at_whitespace: bool = False) -> int:
     if line.block.is_code:
         return line.end
     text = outline.text
     while position < line.block.end or outline.formula_around(position):
-        if atom := outline.formula_around(position) or outline.atom_around(line.block, position):
+        if atom := outline.formula_around(position) or outline.unbreakable_around(line.block, position):
             position = atom.end
         elif _must_join(text, position) or (at_whitespace and not _WHITESPACE.match(text, position)):
             position += 1
@@ -68,10 +68,10 @@ def _in_prose(outline: Outline, block: Block, sources_at: SourcesAt) -> list[Mar
     if all(_AFTER_BOLD_WORD.match(text, at) for at in touching):
         return markers
     source = text[block.start : block.end]
-    if outline.formatting(source) == outline.formatting(with_markers(source, markers, block.start)):
+    if outline.inline_token_types(source) == outline.inline_token_types(with_markers(source, markers, block.start)):
         return markers
     # A bracket has changed what some `*` or `_` means. Between spaces it cannot.
-    line = Line(block.start, block.end, block)
+    line = BlockLine(block.start, block.end, block)
     moved: SourcesAt = defaultdict(set)
     for position, numbers in sources_at.items():
         moved[_next_safe(outline, line, position, at_whitespace=position in touching)] |= numbers

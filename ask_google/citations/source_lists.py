@@ -3,7 +3,7 @@
 import re
 from typing import NamedTuple
 
-from ask_google.citations.words import UNSPACED
+from ask_google.citations.words import UNSPACED_SCRIPTS
 from ask_google.markdown.outline import Outline
 from ask_google.models import REDIRECT_HOST
 
@@ -19,12 +19,12 @@ _NUMBERED_LIST = re.compile(
     rf"^{_RULE}(?:(?:{_NAMED_TITLE}|{_ANY_TITLE})\s{{1,4}})?(?=(?:1[.)]|\[\^?1\]:?) )", re.MULTILINE
 )
 _REFERENCE = re.compile(r"\[(?:\^|cite:\s?)?\d[\d,;–\s-]{0,80}\](?![(:])")
-_WORD = re.compile(rf"[{UNSPACED}]{{1,2}}|[^\s{UNSPACED}]+")
+_WORD = re.compile(rf"[{UNSPACED_SCRIPTS}]{{1,2}}|[^\s{UNSPACED_SCRIPTS}]+")
 _ROW = re.compile(r"\s*+(.+)")
 _NUMBERING = re.compile(r"(?:[-*+] +)?(?:\[\^?(\d{1,4})\](?!\():?|(\d{1,4})[.)])|[-*+] |(?=\[|<?http)")
-LABEL = r"(?P<label>(?:\\.|[^\[\]\\\n]|\[[^\[\]\n]{0,40}\]){0,300}+)"
+LINK_LABEL = r"(?P<label>(?:\\.|[^\[\]\\\n]|\[[^\[\]\n]{0,40}\]){0,300}+)"
 _LINK = re.compile(
-    rf"\[{LABEL}\]\(<?(?P<url>https?://(?:[^\s()<>]|\([^\s()<>]*+\))++)>?\)|(?<!\]\()(?P<bare>https?://[^\s()<>]+)"
+    rf"\[{LINK_LABEL}\]\(<?(?P<url>https?://(?:[^\s()<>]|\([^\s()<>]*+\))++)>?\)|(?<!\]\()(?P<bare>https?://[^\s()<>]+)"
 )
 _MOST_TITLE_WORDS = 5
 

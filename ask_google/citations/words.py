@@ -4,8 +4,10 @@ import re
 import unicodedata
 
 # Scripts written without spaces, where any gap between characters may end a word.
-UNSPACED = r"\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3005-\u30ff\u3400-\u9fff\uf900-\ufaff\U00020000-\U0003ffff"
-_LETTER = rf"[^\W{UNSPACED}]"
+UNSPACED_SCRIPTS = (
+    r"\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3005-\u30ff\u3400-\u9fff\uf900-\ufaff\U00020000-\U0003ffff"
+)
+_LETTER = rf"[^\W{UNSPACED_SCRIPTS}]"
 _INSIDE_WORD = re.compile(
     rf"(?<={_LETTER})(?:{_LETTER}|[.'’/@:-]{_LETTER}|[+#%])|(?<={_LETTER}[.'’/@:-]){_LETTER}|(?<=\+)\+"
     r"|(?<=[\w:%.*])\\[^\s<]|(?<=\w):\\|(?<=\\\.)\w"  # a Windows path

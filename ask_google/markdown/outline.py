@@ -46,7 +46,7 @@ class Block:
     code_spans: list[Region] | None = None  # filled along with the atoms
 
 
-class Line(NamedTuple):
+class BlockLine(NamedTuple):
     """A stretch of a block with no list marker, quote mark or table border in it."""
 
     start: int
@@ -105,12 +105,12 @@ class Outline:
     def defines_link(self, label: str) -> bool:
         return "references" in self._env and normalizeReference(label) in self._env["references"]
 
-    def line_before(self, position: int) -> Line | None:
+    def line_before(self, position: int) -> BlockLine | None:
         """The last line that starts before this position."""
         count = bisect_left(self._line_starts, position)
         return self.lines[count - 1] if count else None
 
-    def line_at(self, position: int) -> Line | None:
+    def line_at(self, position: int) -> BlockLine | None:
         line = self.line_before(position + 1)
         return line if line and position < line.end else None
 
@@ -145,10 +145,10 @@ class Outline:
     def formula_around(self, position: int) -> Region | None:
         return _around(self._formulas, position)
 
-    def atom_around(self, block: Block, position: int) -> Region | None:
+    def unbreakable_around(self, block: Block, position: int) -> Region | None:
         return _around(self.atoms(block), position)
 
-    def formatting(self, source: str) -> list[str]:
+    def inline_token_types(self, source: str) -> list[str]:
         """The inline constructs in a piece of this text, for telling whether an edit changed them."""
         tokens = _parsers()[1].parseInline(source, self._env)[0].children or []
         return [token.type for token in tokens if token.type != "text"]
@@ -198,7 +198,7 @@ class Outline:
                     yield from _label_constructs(state, source.index("[", opener.start()) + 1)
             opener = _INLINE_OPENER.search(source, state.pos)
 
-    def _read(self, tokens: list[Token]) -> Iterator[Line]:
+    def _read(self, tokens: list[Token]) -> Iterator[BlockLine]:
         for token in tokens:
             if token.map is None:
                 continue
@@ -206,7 +206,7 @@ class Outline:
                 yield from self._table(token.meta["rows"], token.map[0])
             elif token.type in ("fence", "code_block"):
                 block = self._code(token, *token.map)
-                yield Line(block.start, block.end, block)
+                yield BlockLine(block.start, block.end, block)
             elif token.type == "inline":
                 yield from _lines_of_block(list(self._prose(token, token.map[0])))
 
@@ -222,7 +222,7 @@ class Outline:
                 )
                 yield Region(start, start + len(content) - breaks_line)
 
-    def _table(self, rows: list[list[str]], first_row: int) -> Iterator[Line]:
+    def _table(self, rows: list[list[str]], first_row: int) -> Iterator[BlockLine]:
         for row, cells in enumerate(rows, first_row):
             if row == first_row + 1:
                 continue
@@ -260,10 +260,10 @@ def with_closed_fence(text: str) -> str:
     return f"{text}\n{outline.missing_fence}" if outline.missing_fence else text
 
 
-def _lines_of_block(spans: list[Region], row_start: int | None = None, in_header: bool = False) -> Iterator[Line]:
+def _lines_of_block(spans: list[Region], row_start: int | None = None, in_header: bool = False) -> Iterator[BlockLine]:
     if spans := [span for span in spans if span.start < span.end]:
         block = Block(spans[0].start, spans[-1].end, row_start=row_start, in_header=in_header, lines=spans)
-        yield from (Line(*span, block) for span in spans)
+        yield from (BlockLine(*span, block) for span in spans)
 
 
 def _label_constructs(state: StateInline, at: int) -> Iterator[tuple[int, int]]:

@@ -13,7 +13,7 @@ from rich.syntax import Syntax
 from rich.text import Text
 
 from ask_google.render.terminal.inline_styles import CODE, InlineStyler
-from ask_google.render.terminal.marker_tags import TAG
+from ask_google.render.terminal.marker_tags import MARKER_TAG
 from ask_google.render.terminal.table_layout import Row, table_lines
 from ask_google.render.terminal.wrapping import BOLD, DIM, PLAIN, Line, wrap
 
@@ -103,7 +103,7 @@ class BlockLayout:
     def _add_code(self, token: Token) -> None:
         """Code stands at the left edge even in a list or a quote, since a margin would be copied with it."""
         self._show_waiting_bullet()
-        code = _highlighted(token.content.replace(TAG, "").rstrip("\n") + "\n", token.info)
+        code = _highlighted(token.content.replace(MARKER_TAG, "").rstrip("\n") + "\n", token.info)
         segments = Segment.apply_style(code.render(self._console), CODE)
         self._lines += [*([[]] if self._lines else []), *Segment.split_lines(segments)]
         self._after = "other"

@@ -14,7 +14,7 @@ _CODE_OR_ESCAPED_TAG = re.compile(r"`[^`]*`|\\(<)")
 _QUOTED_OR_ESCAPED_PIPE = re.compile(r"""(?<!\w)(?:'[^'`]*'|"[^"`]*")|\\(\|)""")  # `grep 'a\|b'` needs its backslash
 
 
-def verbatim(text: str) -> Token:
+def verbatim_token(text: str) -> Token:
     return Token("code_block", "code", 0, content=_CODE_OR_ESCAPED_TAG.sub(_unescaped, text))
 
 
@@ -27,7 +27,9 @@ def lossless_table(state: StateBlock, first_line: int, end_line: int, silent: bo
     counts, columns = [len(row) for row in rows], len(rows[1])
     too_wide = columns * _NARROWEST_COLUMN > state.env["width"]
     if max(counts) > columns or too_wide or columns * len(rows) > 2 * sum(counts):
-        state.tokens.append(verbatim("\n".join(getLine(state, line).strip() for line in range(first_line, state.line))))
+        state.tokens.append(
+            verbatim_token("\n".join(getLine(state, line).strip() for line in range(first_line, state.line)))
+        )
         return True
     state.push("table_open", "table", 1).meta["delimiters"] = [cell.strip() for cell in rows.pop(1)]
     for row in rows:

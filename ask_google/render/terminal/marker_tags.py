@@ -6,16 +6,16 @@ from dataclasses import replace
 from ask_google.models import CitedAnswer, with_markers
 
 # Scrubbed text has no control character, and no entity decodes to this one. Inside the bracket it changes no Markdown.
-TAG = "\x01"
-TAGGED_MARKER = re.compile(rf"\[{TAG}(\d+(?:,\d+)*)\]")
+MARKER_TAG = "\x01"
+TAGGED_MARKER = re.compile(rf"\[{MARKER_TAG}(\d+(?:,\d+)*)\]")
 
-_ESCAPED_MARKER = re.compile(rf"\\(\[{TAG}[\d,]+)\\\]")
+_ESCAPED_MARKER = re.compile(rf"\\(\[{MARKER_TAG}[\d,]+)\\\]")
 _NUMBERS = re.compile(r"\[\d+(?:,\d+)*\\?\]")
 _SPACING = re.compile(r"[\s>\\]+")  # what a marker may bring along
 
 
 def tagged_answer(answer: CitedAnswer) -> str:
-    markers = [replace(marker, text=marker.text.replace("[", f"[{TAG}")) for marker in answer.markers]
+    markers = [replace(marker, text=marker.text.replace("[", f"[{MARKER_TAG}")) for marker in answer.markers]
     return with_markers(answer.text, markers)
 
 
@@ -34,6 +34,6 @@ def tagged_by_comparing(cited: str, uncited: str) -> str:
         left -= len(_SPACING.sub("", between))
         is_ours = left > 0 and not bare.endswith(label, 0, left)
         left -= 0 if is_ours else len(label)
-        parts += [between, f"[{TAG}{match[0][1:]}" if is_ours else match[0]]
+        parts += [between, f"[{MARKER_TAG}{match[0][1:]}" if is_ours else match[0]]
         end = match.start()
     return cited[:end] + "".join(reversed(parts))

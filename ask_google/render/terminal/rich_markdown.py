@@ -12,7 +12,7 @@ from ask_google.markdown.fences import FENCE_INTERRUPTS, lenient_fence
 from ask_google.markdown.tables import TABLE_INTERRUPTS
 from ask_google.models import Source
 from ask_google.render.terminal.block_layout import BlockLayout
-from ask_google.render.terminal.block_rules import displayed_formula, lossless_table, verbatim
+from ask_google.render.terminal.block_rules import displayed_formula, lossless_table, verbatim_token
 from ask_google.render.terminal.inline_rules import backslash, formula
 from ask_google.render.terminal.inline_styles import InlineStyler
 from ask_google.render.terminal.marker_tags import with_unescaped_markers
@@ -51,7 +51,7 @@ class WebMarkdown:
         self.parsed = _parser().parse(with_unescaped_markers(text), {"width": width})
         # The parser drops what is nested too deep, and indentation would leave no room for it.
         if any(token.level >= min(_DEEPEST, width // 4) for token in self.parsed):
-            self.parsed = [verbatim(text)]
+            self.parsed = [verbatim_token(text)]
 
     def lines(self, console: Console) -> list[Line]:
         """To print for good: a line with code may be wider than the screen."""
