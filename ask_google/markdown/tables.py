@@ -5,73 +5,163 @@ short row to the header's width, so a few kilobytes can become millions of token
 """
 
 import re
+from dataclasses import dataclass
 from itertools import pairwise
 
 from markdown_it.rules_block import StateBlock
-from markdown_it.rules_block.table import MAX_AUTOCOMPLETED_CELLS, getLine
 
+from ask_google.markdown.block_state import is_outdented, line_text
 from ask_google.markdown.formulas import formula_end
 
-PIPE = re.compile(r"(?<!\\)\|")
-TABLE_INTERRUPTS = ["paragraph", "reference"]  # the blocks that a table may end, as for the parser's own rule
-_DELIMITER_ROW = re.compile(r"(?!-[ \t])(?=..)\|?[ \t]*+:?-++:?[ \t]*+(?:\|[ \t]*+:?-++:?[ \t]*+)*+\|?")
+# A table may end these blocks with no blank line before it. The list is that of the parser's own rule.
+TABLE_INTERRUPTS = ["paragraph", "reference"]
+PIPE = re.compile(r"(?<!\\)\|")  # This matches a pipe that is not escaped.
+
+_HEAD_LINES = 2  # These are the header and the row of delimiters under it.
+# Renderers built on markdown-it end a table once its rows lack this many cells in all, so we must end it there too.
+_MOST_MISSING_CELLS = 65_536
+
+_DELIMITER = r"[ \t]*+:?-++:?[ \t]*+"  # Examples are `---`, `:-:` and `--:`.
+_DELIMITER_ROW = re.compile(
+    rf"""
+    (?!-[ \t]) (?=..)       # It is neither a list item nor a lone hyphen.
+    \|? {_DELIMITER} (?: \| {_DELIMITER} )*+ \|?
+    """,
+    re.VERBOSE,
+)
+# This matches what may open code or a formula. An escape is matched whole, so that `\$` opens nothing.
 _LITERAL_OPENER = re.compile(r"`+|\$|\\.")
 _BACKTICKS = re.compile(r"`+")
 
 
+@dataclass
+class Table:
+    """A table's cells as they were written, with their spaces. A row of the body may have too few or too many."""
+
+    header: list[str]
+    delimiters: list[str]
+    body: list[list[str]]
+
+    @property
+    def column_count(self) -> int:
+        return len(self.delimiters)
+
+    @property
+    def line_count(self) -> int:
+        return _HEAD_LINES + len(self.body)
+
+
+def read_table(state: StateBlock, first_line: int, end_line: int, silent: bool) -> Table | None:
+    """Return the table that starts at this line, if one does, and move the parser past it.
+
+    With `silent`, the parser only asks whether a table starts here, so it is not moved and the body is not read.
+    """
+    table = _read_head(state, first_line, end_line)
+    if table is not None and not silent:
+        table.body = _read_body(state, first_line + _HEAD_LINES, end_line, table.column_count)
+        state.line = first_line + table.line_count
+    return table
+
+
 def table_rows(state: StateBlock, first_line: int, end_line: int) -> list[list[str]]:
-    """The cells of the table that starts here, with its delimiter row; none if there is no table."""
+    """Return the header, the delimiters and the body rows of the table that starts here, without moving the parser."""
+    table = _read_head(state, first_line, end_line)
+    if table is None:
+        return []
+    return [table.header, table.delimiters, *_read_body(state, first_line + _HEAD_LINES, end_line, table.column_count)]
+
+
+def _read_head(state: StateBlock, first_line: int, end_line: int) -> Table | None:
+    """Return the table that starts at this line with an empty body, or None if no table starts there."""
     second_line = first_line + 1
-    if second_line >= end_line or not _DELIMITER_ROW.fullmatch(delimiters := getLine(state, second_line).rstrip()):
-        return []
-    if state.sCount[second_line] < state.blkIndent or any(map(state.is_code_block, (first_line, second_line))):
-        return []
-    header, alignments = getLine(state, first_line).strip(), _without_edges(delimiters.split("|"))
-    rows, columns, missing = [_cells(header, len(alignments)), alignments], len(alignments), 0
-    if "|" not in header or len(rows[0]) != columns:
-        return []
-    other_blocks = state.md.block.ruler.getRules("blockquote")
-    parent, state.parentType = state.parentType, "table"
-    for line in range(first_line + 2, end_line):
-        row = getLine(state, line).strip()
-        cells = _cells(row, columns)
-        missing += columns - len(cells)
-        if (
-            not row
-            or missing > MAX_AUTOCOMPLETED_CELLS
-            or state.sCount[line] < state.blkIndent
-            or state.is_code_block(line)
-            or any(starts(state, line, end_line, True) for starts in other_blocks)
-        ):
+    if second_line >= end_line:
+        return None
+    delimiter_row = line_text(state, second_line).rstrip()
+    if not _DELIMITER_ROW.fullmatch(delimiter_row) or is_outdented(state, second_line):
+        return None
+    if state.is_code_block(first_line) or state.is_code_block(second_line):
+        return None
+
+    header_row = line_text(state, first_line).strip()
+    delimiters = _without_outer_pipes(delimiter_row.split("|"))
+    header = _split_row(header_row, len(delimiters))
+    if "|" not in header_row or len(header) != len(delimiters):
+        return None
+    return Table(header, delimiters, body=[])
+
+
+def _read_body(state: StateBlock, first_line: int, end_line: int, column_count: int) -> list[list[str]]:
+    """Return the cells of each row from this line to the end of the table."""
+    # The blocks that end a table are those that end a quote. Their rules look at what kind of block they are in.
+    terminating_rules = state.md.block.ruler.getRules("blockquote")
+    outer_type = state.parentType
+    state.parentType = "table"
+
+    rows = []
+    missing_cells = 0
+    for line in range(first_line, end_line):
+        row = line_text(state, line).strip()
+        if not row or is_outdented(state, line) or state.is_code_block(line):
+            break
+        if any(rule(state, line, end_line, True) for rule in terminating_rules):
+            break
+        cells = _split_row(row, column_count)
+        missing_cells += column_count - len(cells)
+        if missing_cells > _MOST_MISSING_CELLS:
             break
         rows.append(cells)
-    state.parentType = parent
+
+    state.parentType = outer_type
     return rows
 
 
-def _cells(row: str, columns: int) -> list[str]:
-    """Unless it has too many cells, a row is split at every pipe: in `| $$ | $$ |` there is no formula."""
-    if len(cells := _without_edges(PIPE.split(row))) <= columns:
+def _split_row(row: str, column_count: int) -> list[str]:
+    """Split a row at every pipe, or if that gives too many cells, at those outside code and formulas.
+
+    Every pipe is tried first because a row such as `| $$ | $$ |` holds no formula.
+    """
+    cells = _without_outer_pipes(PIPE.split(row))
+    if len(cells) <= column_count:
         return cells
-    borders = [-1, *(pipe.start() for pipe in PIPE.finditer(_without_literals(row))), len(row)]
-    return _without_edges([row[before + 1 : after] for before, after in pairwise(borders)])
+
+    pipes = [pipe.start() for pipe in PIPE.finditer(_blank_out_literals(row))]
+    borders = [-1, *pipes, len(row)]
+    cells = [row[left + 1 : right] for left, right in pairwise(borders)]
+    return _without_outer_pipes(cells)
 
 
-def _without_edges(cells: list[str]) -> list[str]:
-    return cells[not cells[0] : len(cells) - (not cells[-1])]
+def _without_outer_pipes(cells: list[str]) -> list[str]:
+    """Drop the empty strings that splitting leaves before a row's opening pipe and after its closing one."""
+    if cells[0] == "":
+        cells = cells[1:]
+    if cells and cells[-1] == "":
+        cells = cells[:-1]
+    return cells
 
 
-def _without_literals(row: str) -> str:
-    """The row with its code and formulas blanked."""
-    last_runs = {run[0]: run.start() for run in _BACKTICKS.finditer(row)}
-    parts, done, at = [], 0, 0
-    while opener := _LITERAL_OPENER.search(row, at):
-        if last_runs.get(opener[0], 0) > opener.start():
-            end = next((run.end() for run in _BACKTICKS.finditer(row, opener.end()) if run[0] == opener[0]), None)
-        else:
-            end = formula_end(row, opener.start(), len(row))
-        at = end or opener.end()
-        if end:
-            parts += [row[done : opener.start()], " " * (end - opener.start())]
-            done = end
-    return "".join([*parts, row[done:]])
+def _blank_out_literals(row: str) -> str:
+    """Return the row with spaces in place of its code and its formulas."""
+    # Knowing where each run of backticks last occurs saves a search to the end of the row for each unclosed one.
+    last_start_of_run = {run[0]: run.start() for run in _BACKTICKS.finditer(row)}
+    parts = []
+    copied_to = 0
+    position = 0
+    while opener := _LITERAL_OPENER.search(row, position):
+        opens_code = last_start_of_run.get(opener[0], 0) > opener.start()
+        end = _code_span_end(row, opener) if opens_code else formula_end(row, opener.start(), len(row))
+        if end is None:
+            position = opener.end()
+            continue
+        parts.append(row[copied_to : opener.start()])
+        parts.append(" " * (end - opener.start()))
+        copied_to = position = end
+    parts.append(row[copied_to:])
+    return "".join(parts)
+
+
+def _code_span_end(row: str, opener: re.Match[str]) -> int | None:
+    """Return the end of the next run of backticks that is as long as the opening one."""
+    for run in _BACKTICKS.finditer(row, opener.end()):
+        if run[0] == opener[0]:
+            return run.end()
+    return None
