@@ -1,120 +1,202 @@
-"""Keeps an answer text: no image, no HTML, and no link to anything but a web page."""
+"""Makes an answer safe to render: it leaves no image, no HTML, and no link to anything but a web page.
+
+A front end fetches images and runs HTML without asking, and a web page can talk the model into writing either. Code is
+left as it is, since no renderer acts on it and a backslash there would show.
+"""
 
 import re
 from collections.abc import Iterator, Sequence
 
-from ask_google.markdown.outline import Block, Outline
+from ask_google.markdown.outline import Block, BlockLine, Outline
 from ask_google.markdown.tables import PIPE
 from ask_google.safety.edits import Edit, edited
 
+# This matches the escapes that `as_text` writes: `\<`, `\![`, and the backslash in `]\(` and `]\:`.
+OUR_ESCAPE = r"\\(?:<|!(?=\[))|(?<=\])\\[(:]"
+# This tag is harmless, and it is the only way to break a line in a table cell.
+LINE_BREAK_TAG = re.compile(r"<br ?/?>", re.IGNORECASE)
+
+# An escape can turn what was code into prose, and so uncover more to escape. If that still happens after this many
+# rounds, code is escaped too.
+_MOST_ROUNDS = 4
+
+# This matches the one character that would bring a link, a tag or an image to life.
 _SUSPECT = re.compile(
-    r"(?=[\\\]<!])(?:"  # lets the engine skip ordinary text quickly
-    r"(?P<escape>\\[\\<\]!])"
-    r"|(?P<link>\](?=[(:](?!\s*<?https?://)))"
-    r"|(?P<autolink><(?!https?://)(?=(?:[a-z][a-z0-9+.-]{1,31}:[^\s<>]*|[^\s<>@]+@[^\s<>]+)>))"
-    r"|(?P<html><(?=[!?]|/?[a-z][a-z0-9-]*+(?:[\s/>]|\Z)))"
-    r"|(?P<image>!(?=\[))"
-    r")",
-    re.IGNORECASE,
+    r"""
+    (?=[\\\]<!])                                                    # This lets the search skip ordinary text quickly.
+    (?: (?P<escape> \\ [\\<\]!] )                                   # What is escaped already is stepped over.
+      | (?P<link> \] (?= [(:] (?! \s* <? https?:// ) ) )            # [a](javascript:b), or [a]: javascript:b
+      | (?P<autolink> < (?!https?://)                               # <ssh://host>, or <me@example.com>
+            (?= (?: [a-z][a-z0-9+.-]{1,31} : [^\s<>]* | [^\s<>@]+ @ [^\s<>]+ ) > ) )
+      | (?P<html> < (?= [!?] | /? [a-z][a-z0-9-]*+ (?:[\s/>]|\Z) ) )    # <img src=a>, </p>, or <!-- a -->
+      | (?P<image> ! (?=\[) )                                       # ![a](https://example.com)
+    )
+    """,
+    re.IGNORECASE | re.VERBOSE,
 )
-_PLAIN_LABEL = re.compile(
-    r"!\[(?P<label>[^\[\]`\\<\n]*+)\](?:(?P<web>\(\s*<?https?://)|\[(?P<name>[^\[\]\\\n]*+)\]|(?!\[))", re.I
+# This matches the start of an image whose label has no brackets, code, escapes or tags.
+_SIMPLE_IMAGE = re.compile(
+    r"""
+    ! \[ (?P<label> [^\[\]`\\<\n]*+ ) \]
+    (?: (?P<web_address> \( \s* <? https?:// )      # ![label](https://
+      | \[ (?P<reference> [^\[\]\\\n]*+ ) \]        # ![label][reference]
+      | (?!\[)                                      # ![label]
+    )
+    """,
+    re.IGNORECASE | re.VERBOSE,
 )
-OUR_ESCAPE = r"\\(?:<|!(?=\[))|(?<=\])\\[(:]"  # what `as_text` writes
-_ESCAPE = re.compile(rf"\\\\|(?P<ours>{OUR_ESCAPE})")
-LINE_BREAK_TAG = re.compile(r"<br ?/?>", re.IGNORECASE)  # harmless, and the only way to break a line in a table cell
+# A doubled backslash is matched too, so that its second half is never taken for an escape.
+_DOUBLE_BACKSLASH_OR_OUR_ESCAPE = re.compile(rf"\\\\|(?P<ours>{OUR_ESCAPE})")
 
 
 def as_text(outline: Outline, positions: Sequence[int]) -> tuple[Outline, Sequence[int]]:
-    """The outline of the harmless text, and each position moved along with its character."""
-    # An edit can turn what was code into prose. If that keeps uncovering more, code is escaped too.
-    for skips_code in (True, True, True, True, False):
-        # The first two make other renderers find the code where we do, so that it is safe to skip.
-        if not (edits := outline.fence_edits or _pipe_escapes(outline) or list(_needed_edits(outline))):
-            break
-        if not skips_code:
-            edits = [_escape(outline, suspect) for suspect in _suspects(outline)]
+    """Make a text safe to render. Return its new outline, and each position moved along with its character."""
+    for _ in range(_MOST_ROUNDS):
+        edits = _next_edits(outline)
+        if not edits:
+            return outline, positions
         text, positions = edited(outline.text, edits, positions)
         outline = Outline(text)
-    return outline, positions
+
+    if not _next_edits(outline):
+        return outline, positions
+    edits = [_escape(outline, suspect) for suspect in _suspects(outline)]
+    text, positions = edited(outline.text, edits, positions)
+    return Outline(text), positions
 
 
 def without_escapes(text: str) -> str:
-    """Undoes the backslashes of `as_text`, for a model that copies values out. Those in code and formulas stay."""
+    """Remove the backslashes that `as_text` adds, for a model that copies values out. Code and formulas keep theirs."""
     if "\\" not in text:
         return text
     outline = Outline(text)
 
-    def unescaped(found: re.Match[str]) -> str:
-        return found[0][1:] if found["ours"] and not outline.is_literal(found.start()) else found[0]
+    def unescape(match: re.Match[str]) -> str:
+        if match["ours"] and not outline.is_literal(match.start()):
+            return match[0].removeprefix("\\")
+        return match[0]
 
-    return _ESCAPE.sub(unescaped, text)
+    return _DOUBLE_BACKSLASH_OR_OUR_ESCAPE.sub(unescape, text)
+
+
+def _next_edits(outline: Outline) -> list[Edit]:
+    """Return the edits for one round, or none if the text is safe."""
+    # Code is safe to skip only if other renderers find it where we do, so fences and table cells are mended first.
+    if outline.fence_edits:
+        return outline.fence_edits
+    if pipe_escapes := _pipe_escapes(outline):
+        return pipe_escapes
+    return _edits_outside_code(outline)
 
 
 def _suspects(outline: Outline) -> Iterator[re.Match[str]]:
-    return (suspect for suspect in _SUSPECT.finditer(outline.text) if not suspect["escape"])
+    for match in _SUSPECT.finditer(outline.text):
+        if not match["escape"]:
+            yield match
 
 
 def _escape(outline: Outline, suspect: re.Match[str]) -> Edit:
-    at = suspect.start()
-    if outline.formula_around(at):  # LaTeX ignores a space, and would read a backslash as a command
-        return Edit(at + 1, at + 1, " ")
-    at += bool(suspect["link"])
-    return Edit(at, at, "\\")
+    """Return the insertion that makes a suspect character plain text."""
+    start, end = suspect.span()
+    if outline.formula_around(start):
+        # LaTeX ignores a space, whereas it would read a backslash as a command.
+        return Edit(end, end, " ")
+    if suspect["link"]:
+        return Edit(end, end, "\\")
+    return Edit(start, start, "\\")
 
 
 def _pipe_escapes(outline: Outline) -> list[Edit]:
-    """Other renderers split a cell at a pipe in code. It is escaped only where that could bring a tag to life."""
+    """Return edits that escape the pipes inside the cells of each table row whose code holds something suspect.
+
+    Other renderers split a cell at a pipe in code. That ends the code span, and could bring a tag in it to life.
+    """
     text = outline.text
-    cells = [line for line in outline.lines if line.block.row_start is not None and "|" in text[line.start : line.end]]
-    if not cells:
+    cells_with_pipes = [line for line in outline.lines if line.block.is_cell and "|" in text[line.start : line.end]]
+    if not cells_with_pipes:
         return []
-    in_code = (outline.line_at(suspect.start()) for suspect in _suspects(outline) if outline.is_code(suspect.start()))
-    rows = {line.block.row_start for line in in_code if line}
-    return [
-        Edit(pipe.start(), pipe.start(), "\\")
-        for start, end, block in cells
-        if block.row_start in rows or (rows and block.in_header)  # with a split header there is no table at all
-        for pipe in PIPE.finditer(text, start, end)
-    ]
+
+    # Code outside any table adds None here. It counts too, since it may be read as prose once a table falls apart.
+    suspect_rows: set[int | None] = set()
+    for suspect in _suspects(outline):
+        line = outline.line_at(suspect.start())
+        if line and outline.is_code(suspect.start()):
+            suspect_rows.add(line.block.row_start)
+    if not suspect_rows:
+        return []
+
+    edits = []
+    for cell in cells_with_pipes:
+        # Headers are always mended, because with a split header there is no table at all.
+        if cell.block.in_header or cell.block.row_start in suspect_rows:
+            for pipe in PIPE.finditer(text, cell.start, cell.end):
+                edits.append(Edit(pipe.start(), pipe.start(), "\\"))
+    return edits
 
 
-def _needed_edits(outline: Outline) -> Iterator[Edit]:
-    text = outline.text
+def _edits_outside_code(outline: Outline) -> list[Edit]:
+    """Return an edit for each suspect that a renderer could act on."""
+    edits = []
     last_tag_ends: dict[Block, int] = {}
     for suspect in _suspects(outline):
-        at = suspect.start()
-        line = outline.line_at(at)
-        if line is None:  # a link definition, or what is nested too deep for the parser
-            needed = True
-        elif suspect["html"] and at == line.start and line.block.row_start in (None, at):
-            needed = not line.block.is_code  # an HTML block needs no `>`, and breaks into inline code
-        elif (
-            text.startswith("]:", at)
-            or outline.is_code(at)
-            or (line.block.row_start is not None and LINE_BREAK_TAG.match(text, at))
-        ):
-            needed = False
-        elif suspect["image"]:
-            yield from _image_as_link(outline, suspect)
+        position = suspect.start()
+        line = outline.line_at(position)
+        if line is None or _opens_html_block(suspect, line):
+            # What is in no block is a link definition, or is nested too deep for our parser.
+            edits.append(_escape(outline, suspect))
+        elif _is_harmless(outline, position, line):
             continue
+        elif suspect["image"]:
+            if edit := _disarm_image(outline, suspect):
+                edits.append(edit)
         elif suspect["html"]:
-            if line.block not in last_tag_ends:
-                last_tag_ends[line.block] = text.rfind(">", line.block.start, line.block.end)
-            needed = at < last_tag_ends[line.block]
+            # With no `>` later in its block, as in `if x<y then`, this is no tag.
+            block = line.block
+            if block not in last_tag_ends:
+                last_tag_ends[block] = outline.text.rfind(">", block.start, block.end)
+            if position < last_tag_ends[block]:
+                edits.append(_escape(outline, suspect))
         else:
-            needed = True
-        if needed:
-            yield _escape(outline, suspect)
+            edits.append(_escape(outline, suspect))
+    return edits
 
 
-def _image_as_link(outline: Outline, suspect: re.Match[str]) -> Iterator[Edit]:
-    """`vec![1]` is no image and stays. Where that is hard to tell, an escape is right either way."""
-    at = suspect.start()
-    if not (image := _PLAIN_LABEL.match(outline.text, at)):
-        yield _escape(outline, suspect)
-    elif image["web"] or any(map(outline.defines_link, filter(None, image.group("label", "name")))):
-        if outline.text.endswith("!", 0, at) or outline.formula_around(at):
-            yield _escape(outline, suspect)
-        else:
-            yield Edit(at, at + 2, "[" if image["label"].strip() else "[image")
+def _opens_html_block(suspect: re.Match[str], line: BlockLine) -> bool:
+    """Return whether a tag starts its line. Such a tag needs no `>`, and is HTML even in the middle of a code span."""
+    position = suspect.start()
+    if not suspect["html"] or position != line.start or line.block.is_code:
+        return False
+    if line.block.is_cell:
+        return position == line.block.row_start
+    return True
+
+
+def _is_harmless(outline: Outline, position: int, line: BlockLine) -> bool:
+    # The parser puts no link definition into a block, so `]:` in a block is plain text.
+    if outline.text.startswith("]:", position):
+        return True
+    if line.block.is_cell and LINE_BREAK_TAG.match(outline.text, position):
+        return True
+    return outline.is_code(position)
+
+
+def _disarm_image(outline: Outline, suspect: re.Match[str]) -> Edit | None:
+    """Return the edit that turns an image into a link, or None for what is no image, such as `vec![1]`."""
+    position = suspect.start()
+    image = _SIMPLE_IMAGE.match(outline.text, position)
+    if image is None:
+        # It is hard to tell whether this is an image, and an escape is right either way.
+        return _escape(outline, suspect)
+
+    names = [name for name in image.group("label", "reference") if name]
+    has_address = image["web_address"] or any(outline.defines_link(name) for name in names)
+    if not has_address:
+        return None
+
+    # Deleting one `!` of `!![a]` would leave an image, and deleting one from a formula would change its meaning.
+    if outline.text.endswith("!", 0, position) or outline.formula_around(position):
+        return _escape(outline, suspect)
+
+    # A link with an empty label would be invisible.
+    link_opening = "[" if image["label"].strip() else "[image"
+    return Edit(position, position + len("!["), link_opening)
