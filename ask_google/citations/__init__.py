@@ -1,1 +1,14 @@
-"""Pure functions from an engine's text and spans to cited text."""
+"""Turns an engine's text, pages and supports into a safe text with numbered sources and markers such as `[1]`.
+
+Start with `cite` in cited_text.py, which runs these steps in order. None of them does any input or output.
+
+1. spans.py finds the text that each support refers to.
+2. leaks.py removes the model's internal tags, such as `[cite: 3]`.
+3. inline_citations.py turns the model's own links to search results into citations.
+4. links.py escapes images, HTML and links that do not lead to a web page.
+5. audit.py warns of what is left that could pass for a citation.
+6. markers.py chooses where each marker goes.
+
+A *support* is the engine's statement that some pages back a piece of the text, and that piece is a *claim*. A *source*
+is a page with its number, and a *citation* is a claim with the numbers of its sources.
+"""

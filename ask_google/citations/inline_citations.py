@@ -1,4 +1,8 @@
-"""Turns the links to search results that the model wrote into its prose into citations."""
+"""Turns the links to search results that the model wrote into its prose into citations.
+
+A link is one of two kinds. In `It is out ([heron.dev](…)).` it is an *aside*: the sentence reads the same without it,
+so it is removed whole. In `The [release notes](…) say so.` its label is part of the sentence, so the label stays.
+"""
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
@@ -6,126 +10,107 @@ from typing import NamedTuple
 
 from ask_google.citations.claims import CLOSING_PUNCTUATION, Claims
 from ask_google.citations.leaks import removals
-from ask_google.citations.source_lists import LINK_LABEL, SOURCES_WORD, SourceList, closing_list
+from ask_google.citations.source_lists import SOURCES_WORD, SourceList, closing_list
+from ask_google.citations.written_links import (
+    REDIRECT_PREFIX,
+    WrittenLink,
+    find_written_links,
+    is_domain,
+    only_names_source,
+    plain_label,
+    stands_as_value,
+)
 from ask_google.engines.protocol import Page
 from ask_google.markdown.outline import Outline, Region
-from ask_google.models import REDIRECTS
 from ask_google.safety.edits import Edit, edited
 
-REDIRECT_PREFIX = f"{REDIRECTS}grounding-api-redirect/"
-_REDIRECT = rf"{re.escape(REDIRECT_PREFIX)}(?:[A-Za-z0-9_=%+/-]|[.?&](?=[a-z0-9]))++"
-_LINK = re.compile(
-    rf"""(?:(?<!\S)!)?\[{LINK_LABEL}\]\( ?<?(?P<url>{_REDIRECT})>?(?: "[^"\n]{{0,300}}")? ?\)"""
-    rf"|(?<!\]\()(?<!\]\(<)<?(?P<bare>{_REDIRECT})>?"
-)
-_OWN_NUMBERS = re.compile(r"\[(?:\^|cite: ?)?(\d{1,3}(?:, ?\d{1,3}){0,20})\](?![(:])")
-# Google's titles are in lower case. Socket.io is a product, and package.json a file.
-_FILE_SUFFIX = r"[cm]?[jt]sx?|jsonc?|ya?ml|toml|txt|html?|css|xml|lock|cfg|ini|conf|exe|py|rb|go|mod|env|log|csv|pdf"
-_DOMAIN = re.compile(
-    rf"(?:[^\W_A-Z][^\WA-Z]{{0,62}}(?:-+[^\WA-Z]{{1,62}}){{0,9}}\.){{1,6}}(?!(?:{_FILE_SUFFIX})\Z)[a-z]{{2,24}}"
-)
-_NUMBER = re.compile(r"(?:\\?\[|\^|cite: ?)?\d{1,3}(?:\\?\])?|")
-_POINTER = re.compile(rf"(?:{SOURCES_WORD}|[Ll]ink|[Rr]ef)(?: ?\d{{1,2}})?|https?://\S+")
-_SEPARATOR = re.compile(r"[ ,;、，]{0,3}(?:(?:and|&) )?")
+# This matches what stands between the links of one group, such as `, ` or ` and `.
+_LINK_SEPARATOR = re.compile(r"[ ,;、，]{0,3}(?:(?:and|&) )?")
 
-# These look at the few characters before a group of links.
+# The next three are searched for in this many characters before a group of links, and must end where it starts.
 _LOOK_BACK = 40
-_LEAD_IN = rf"[*_]{{0,2}}(?:{SOURCES_WORD}|[Ss]ee(?: also)?|via)"
-_OPENING = re.compile(rf"[(（\[](?:{_LEAD_IN}[*_:： ]{{1,5}})?\Z")
-_INTRODUCTION = re.compile(rf"(?:^|(?<=[.!?] )|(?<=。))[*_]{{0,2}}{SOURCES_WORD}[*_ ]{{0,2}}[:：][*_ ]{{0,3}}\Z", re.M)
-_AFTER_SENTENCE = re.compile(rf"[.!?。！？]{CLOSING_PUNCTUATION} ?\Z")
-_BEFORE_VALUE = re.compile(r"[:|=#$€£¥] ?\Z")
-_WORD_FOLLOWS = re.compile(r"[*_]{0,3}(?:[ %-]{0,2}|[.,](?=\d))\w")
-_SENTENCE_OVER = re.compile(r"[.*_]{0,3}(?= *$| \|| [A-Z])", re.MULTILINE)
+# This matches `(`, `(Source: ` and `(see also `.
+_OPENING_BRACKET = re.compile(rf"[(（\[](?:[*_]{{0,2}}(?:{SOURCES_WORD}|[Ss]ee(?: also)?|via)[*_:： ]{{1,5}})?\Z")
+_SOURCES_INTRODUCTION = re.compile(
+    rf"""
+    (?: ^ | (?<=[.!?][ ]) | (?<=。) )                                   # A line or a sentence starts
+    [*_]{{0,2}} {SOURCES_WORD} [*_ ]{{0,2}} [:：] [*_ ]{{0,3}} \Z       # with `Source: ` or `**Sources:** `.
+    """,
+    re.MULTILINE | re.VERBOSE,
+)
+_FINISHED_SENTENCE = re.compile(rf"[.!?。！？]{CLOSING_PUNCTUATION} ?\Z")
+
+# This matches after a group of links if the line, the table cell or the sentence ends there.
+_NOTHING_FOLLOWS = re.compile(r"[.*_]{0,3}(?= *$| \|| [A-Z])", re.MULTILINE)
+_CLOSING_BRACKETS = (")", "）", "]")
+
+
+class LinkedText(NamedTuple):
+    """A region of the text, and the URL that the model linked it to."""
+
+    region: Region
+    url: str
 
 
 class WrittenCitations(NamedTuple):
+    """A text without its links to search results, and what those links cited."""
+
     outline: Outline
     positions: Sequence[int]
+    """The caller's positions, each moved along with its character."""
     pages: list[Page]
-    claims: list[tuple[Region, str]]  # each with the URL of a page
-
-
-class _Link(NamedTuple):
-    start: int
-    end: int
-    label: str
-    url: str
-    label_span: Region | None = None
-    may_be_figure: bool = False
+    claims: list[LinkedText]
 
 
 def take_written_links(outline: Outline, positions: Sequence[int], real_urls: Mapping[str, str]) -> WrittenCitations:
-    """The text without its redirect links, with each position moved along, and what the links cited."""
-    listed = closing_list(outline)
-    is_bare = listed and listed.entries and not listed.has_remarks
-    if not (listed and is_bare and all(entry.url.startswith(REDIRECT_PREFIX) for entry in listed.entries)):
-        listed = SourceList(len(outline.text), len(outline.text), [])
-    links = [link for link in _links(outline, listed) if not listed.start <= link.start < listed.end]
+    """Take the links to search results out of a text. `real_urls` maps any resolved links to their pages."""
+    source_list = _removable_source_list(outline)
+    links = find_written_links(outline, source_list)
 
-    edits, asides = [Edit(listed.start, listed.end)], []
-    cited: list[tuple[Region, str]] = []  # the label that stays, or an empty span where the link was
-    for group in _groups(outline.text, links):
-        if aside := _aside(outline, group):
+    edits = [Edit(source_list.start, source_list.end)]
+    asides = []
+    # An anchor is what is left of a link: its label, or an empty region where an aside was.
+    anchors = []
+    for group in _group_neighbours(outline.text, links):
+        aside = _removable_aside(outline, group)
+        if aside:
             asides.append(aside)
-            cited += [(Region(aside.start, aside.start), link.url) for link in group]
+            anchors += [LinkedText(Region(aside.start, aside.start), link.url) for link in group]
         else:
-            edits += [edit for link in group for edit in _unlinking(link, real_urls)]
-            cited += [(Region(link.start, link.end), link.url) for link in group]
-    edges = [edge for span, _ in cited for edge in span]
-    text, moved = edited(outline.text, sorted([*edits, *removals(outline, asides)]), [*edges, *positions])
+            for link in group:
+                edits += _edits_to_unlink(link, real_urls)
+                anchors.append(LinkedText(Region(link.start, link.end), link.url))
+    edits = sorted(edits + removals(outline, asides))
 
-    outline = Outline(text)
-    finder = Claims(outline)
-    claims = [
-        (claim, url)
-        for (_, url), start, end in zip(cited, moved[::2], moved[1::2], strict=False)
-        if (claim := finder.around(start, end) if start < end else finder.before(end))
-    ]
-    titles: dict[str, str] = {}
-    for label, url in [(each.label, each.url) for each in links] + [(each.label, each.url) for each in listed.entries]:
-        if not _DOMAIN.fullmatch(titles.get(url, "")):
-            titles[url] = _title(label, resolved=url in real_urls) or titles.get(url, "")
-    return WrittenCitations(outline, moved[len(edges) :], [Page(url, title) for url, title in titles.items()], claims)
+    text, positions = edited(outline.text, edits, positions)
+    _, anchor_starts = edited(outline.text, edits, [anchor.region.start for anchor in anchors])
+    _, anchor_ends = edited(outline.text, edits, [anchor.region.end for anchor in anchors])
 
-
-def _links(outline: Outline, listed: SourceList) -> list[_Link]:
-    """Links in prose, and the model's own numbers where its closing list says what they stand for."""
-    links = [
-        _Link(*link.span(), link["label"], link["url"], Region(*link.span("label")))
-        if link["url"]
-        else _Link(*link.span(), link["bare"], link["bare"])
-        for link in _LINK.finditer(outline.text)
-    ]
-    urls = {entry.number: entry.url for entry in listed.entries if entry.number}
-    for own in _OWN_NUMBERS.finditer(_LINK.sub(lambda link: " " * len(link[0]), outline.text)) if urls else ():
-        numbers = [int(number) for number in own[1].split(",")]
-        if all(number in urls for number in numbers):
-            links += [_Link(*own.span(), "", urls[number]) for number in numbers]
-    links.sort(key=lambda link: link.start)
-    in_prose = [link for link in links if outline.line_at(link.start) and not outline.is_literal(link.start)]
-    return in_prose if urls else list(_with_figures(outline.text, in_prose))
+    new_outline = Outline(text)
+    claim_finder = Claims(new_outline)
+    claims = []
+    for anchor, start, end in zip(anchors, anchor_starts, anchor_ends, strict=True):
+        claim = claim_finder.around(start, end) if start < end else claim_finder.before(end)
+        if claim:
+            claims.append(LinkedText(claim, anchor.url))
+    return WrittenCitations(new_outline, positions, _linked_pages(links, source_list, real_urls), claims)
 
 
-def _with_figures(text: str, links: list[_Link]) -> Iterator[_Link]:
-    """In `Node [24](…) is out` the number belongs to the sentence. It does not where the answer cites by number."""
-    numbered = [link for link in links if _NUMBER.fullmatch(link.label)]
-    cites_by_number = len(numbered) > 1 and not all(_WORD_FOLLOWS.match(text, link.end) for link in numbered)
-    seen = set()
+def _removable_source_list(outline: Outline) -> SourceList:
+    """Return the model's closing list if it holds only search results, and otherwise an empty list at the end."""
+    source_list = closing_list(outline)
+    if source_list and source_list.entries and not source_list.has_remarks:
+        lists_search_results = all(entry.url.startswith(REDIRECT_PREFIX) for entry in source_list.entries)
+        if lists_search_results:
+            return source_list
+    return SourceList(len(outline.text), len(outline.text), [])
+
+
+def _group_neighbours(text: str, links: list[WrittenLink]) -> Iterator[list[WrittenLink]]:
+    """Yield each run of neighbouring links with the same kind of label. Such links go or stay together."""
+    group: list[WrittenLink] = []
     for link in links:
-        seen.add(link.url)
-        is_unexplained = not cites_by_number and link.label.isdecimal() and len(seen) < int(link.label[:4]) < 1000
-        yield link._replace(may_be_figure=is_unexplained and not _BEFORE_VALUE.search(text, link.start - 2, link.start))
-
-
-def _groups(text: str, links: list[_Link]) -> Iterator[list[_Link]]:
-    """Neighbouring links of one kind, which go or stay together."""
-    group: list[_Link] = []
-    for link in links:
-        if group and not (
-            _is_name(link.label) == _is_name(group[-1].label)
-            and (link.start < group[-1].end or _SEPARATOR.fullmatch(text, group[-1].end, link.start))
-        ):
+        if group and not _belong_together(text, group[-1], link):
             yield group
             group = []
         group.append(link)
@@ -133,53 +118,97 @@ def _groups(text: str, links: list[_Link]) -> Iterator[list[_Link]]:
         yield group
 
 
-def _plain(label: str) -> str:
-    return label.strip("*_` ")
+def _belong_together(text: str, first: WrittenLink, second: WrittenLink) -> bool:
+    if only_names_source(first.label) != only_names_source(second.label):
+        return False
+    # The links for a reference such as `[1, 2]` all cover the same characters.
+    if second.start < first.end:
+        return True
+    return _LINK_SEPARATOR.fullmatch(text, first.end, second.start) is not None
 
 
-def _is_name(label: str) -> bool:
-    """Whether the label only names or numbers a source, and says nothing else."""
-    return any(pattern.fullmatch(_plain(label)) for pattern in (_DOMAIN, _NUMBER, _POINTER))
-
-
-def _aside(outline: Outline, group: list[_Link]) -> Region | None:
-    """What to remove, if the sentence reads the same without these links."""
-    text, start, end = outline.text, group[0].start, group[-1].end
-
-    def preceded_by(pattern: re.Pattern[str]) -> re.Match[str] | None:
-        return pattern.search(text, max(start - _LOOK_BACK, 0), start)
-
-    over = _SENTENCE_OVER.match(text, end)
-    if over and (introduction := preceded_by(_INTRODUCTION)):
-        aside = Region(introduction.start(), over.end())
-    elif not _is_name(group[0].label):
+def _removable_aside(outline: Outline, group: list[WrittenLink]) -> Region | None:
+    """Return what to remove with a group of links, or None if the text needs their labels."""
+    aside = _aside_around(outline.text, group)
+    # What opens the text, a list item or a heading follows no claim, so it is content, as in a list of shops.
+    if aside is None or aside.start == 0 or _opens_item(outline, group[0].start, aside):
         return None
-    elif over and preceded_by(_AFTER_SENTENCE):
-        aside = Region(start, end + text.startswith(".", end))
-    elif (opening := preceded_by(_OPENING)) and text.startswith((")", "）", "]"), end):
-        aside = Region(opening.start(), end + 1)
-    elif any(link.may_be_figure for link in group):
-        return None
-    elif all(_NUMBER.fullmatch(link.label) for link in group) and not preceded_by(_BEFORE_VALUE):
-        aside = Region(start, end)
-    else:
-        return None
-    line = outline.line_at(start)
-    opens_item = line and line.start == aside.start and line.block.row_start is None and text[line.start - 1] != "\n"
-    return None if opens_item or not aside.start else aside
+    return aside
 
 
-def _unlinking(link: _Link, real_urls: Mapping[str, str]) -> list[Edit]:
+def _aside_around(text: str, group: list[WrittenLink]) -> Region | None:
+    """Return a group of links with the words and brackets that go with it, if the sentence reads the same without."""
+    start = group[0].start
+    end = group[-1].end
+    look_from = max(start - _LOOK_BACK, 0)
+    nothing_follows = _NOTHING_FOLLOWS.match(text, end)
+
+    # In `Source: [Heron's release notes](…)`, the introduction shows that any label only names a source.
+    if nothing_follows:
+        introduction = _SOURCES_INTRODUCTION.search(text, look_from, start)
+        if introduction:
+            return Region(introduction.start(), nothing_follows.end())
+    if not only_names_source(group[0].label):
+        return None
+
+    # In `It is out. [heron.dev](…).`, the links stand between sentences.
+    if nothing_follows and _FINISHED_SENTENCE.search(text, look_from, start):
+        if text.startswith(".", end):
+            return Region(start, end + 1)
+        return Region(start, end)
+
+    # In `It is out (see [heron.dev](…))`, the links have brackets to themselves.
+    opening_bracket = _OPENING_BRACKET.search(text, look_from, start)
+    if opening_bracket and text.startswith(_CLOSING_BRACKETS, end):
+        return Region(opening_bracket.start(), end + 1)
+
+    # In `It is fast [1](…) and small`, the links are footnote numbers.
+    are_footnotes = all(link.is_number and not link.may_be_figure for link in group)
+    if are_footnotes and not stands_as_value(text, start):
+        return Region(start, end)
+    return None
+
+
+def _opens_item(outline: Outline, link_start: int, aside: Region) -> bool:
+    """Return whether an aside is the first thing after a list marker, a quote mark or the `#` of a heading."""
+    line = outline.line_at(link_start)
+    if line is None or line.start != aside.start or line.block.is_cell:
+        return False
+    return outline.text[line.start - 1] != "\n"
+
+
+def _edits_to_unlink(link: WrittenLink, real_urls: Mapping[str, str]) -> list[Edit]:
+    """Return the edits that leave only a link's label."""
     if link.label == link.url:
         return [Edit(link.start, link.end, real_urls.get(link.url, link.url))]
-    if link.label_span is None:
-        return []
-    if link.may_be_figure:  # in its brackets, it reads rightly as a figure and as a citation
-        return [Edit(link.label_span.end + 1, link.end)]
-    return [Edit(link.start, link.label_span.start), Edit(link.label_span.end, link.end)]
+    if link.label_region is None:
+        return []  # A reference such as `[2]` has no address to remove.
+    if link.may_be_figure:
+        # With its brackets, `[24]` reads rightly both as a figure and as a citation.
+        return [Edit(link.label_region.end + len("]"), link.end)]
+    return [Edit(link.start, link.label_region.start), Edit(link.label_region.end, link.end)]
 
 
-def _title(label: str, *, resolved: bool) -> str:
-    """An empty title becomes the page's host, which says more than words from the middle of a sentence."""
-    label = _plain(label)
-    return label if _DOMAIN.fullmatch(label) or not (resolved or _is_name(label)) else ""
+def _linked_pages(links: list[WrittenLink], source_list: SourceList, real_urls: Mapping[str, str]) -> list[Page]:
+    """Return a page for each URL, titled with the first label that is a domain, or else with the last useful one."""
+    mentions = [Page(link.url, link.label) for link in links]
+    mentions += [Page(entry.url, entry.label) for entry in source_list.entries]
+
+    titles: dict[str, str] = {}
+    for url, label in mentions:
+        current_title = titles.setdefault(url, "")
+        new_title = _title_from_label(label, is_resolved=url in real_urls)
+        if new_title and not is_domain(current_title):
+            titles[url] = new_title
+    return [Page(url, title) for url, title in titles.items()]
+
+
+def _title_from_label(label: str, *, is_resolved: bool) -> str:
+    """Return the title that a label gives its page. If that is empty, the source is later titled with its host."""
+    label = plain_label(label)
+    if is_domain(label):
+        return label
+    # The host of a resolved link says more than words from the middle of a sentence do.
+    if is_resolved or only_names_source(label):
+        return ""
+    return label

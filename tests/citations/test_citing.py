@@ -1,7 +1,7 @@
 import pytest
 
 from ask_google.citations.cited_text import cite
-from ask_google.citations.inline_citations import REDIRECT_PREFIX
+from ask_google.citations.written_links import REDIRECT_PREFIX
 from ask_google.engines.protocol import Page, Support
 from ask_google.models import Citation, Source, with_markers
 from ask_google.safety.scrubbing import Scrubber

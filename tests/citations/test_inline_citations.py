@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from ask_google.citations.inline_citations import REDIRECT_PREFIX
+from ask_google.citations.written_links import REDIRECT_PREFIX
 from ask_google.engines.protocol import Page, Support
 from ask_google.models import Source
 from tests.citations.test_citing import cited
