@@ -5,35 +5,62 @@ from dataclasses import replace
 
 from ask_google.models import CitedAnswer, with_markers
 
-# Scrubbed text has no control character, and no entity decodes to this one. Inside the bracket it changes no Markdown.
+# This character goes right after a marker's opening bracket, where it changes no Markdown. No text can fake it, since
+# scrubbing removes control characters and no entity decodes to this one.
 MARKER_TAG = "\x01"
-TAGGED_MARKER = re.compile(rf"\[{MARKER_TAG}(\d+(?:,\d+)*)\]")
+TAGGED_MARKER = re.compile(rf"\[{MARKER_TAG}(?P<numbers>\d+(?:,\d+)*)\]")
 
-_ESCAPED_MARKER = re.compile(rf"\\(\[{MARKER_TAG}[\d,]+)\\\]")
-_NUMBERS = re.compile(r"\[\d+(?:,\d+)*\\?\]")
-_SPACING = re.compile(r"[\s>\\]+")  # what a marker may bring along
+# This matches a tagged marker that was written as `\[1\]`.
+_ESCAPED_MARKER = re.compile(rf"\\(?P<opening>\[{MARKER_TAG}[\d,]+)\\\]")
+# This matches `[1]`, `[1,2]`, and all of `\[1\]` but its first backslash.
+_BRACKETED_NUMBERS = re.compile(r"\[\d+(?:,\d+)*\\?\]")
+# A marker may bring along spaces, line breaks, quote marks and backslashes.
+_MARKER_PADDING = re.compile(r"[\s>\\]+")
 
 
 def tagged_answer(answer: CitedAnswer) -> str:
-    markers = [replace(marker, text=marker.text.replace("[", f"[{MARKER_TAG}")) for marker in answer.markers]
+    """Return an answer's text with its markers inserted and tagged."""
+    markers = [replace(marker, text=_tagged(marker.text)) for marker in answer.markers]
     return with_markers(answer.text, markers)
 
 
-def with_unescaped_markers(tagged: str) -> str:
-    """A terminal follows no link definition, so a marker needs no backslashes there."""
-    return _ESCAPED_MARKER.sub(r"\1]", tagged)
-
-
 def tagged_by_comparing(cited: str, uncited: str) -> str:
-    """Tag the markers that `uncited` lacks. The texts are compared from their ends, so `cited` may have a heading."""
-    bare = _SPACING.sub("", uncited)
-    left, end = len(bare), len(cited)
-    parts = []
-    for match in reversed(list(_NUMBERS.finditer(cited))):
-        between, label = cited[match.end() : end], _SPACING.sub("", match[0])
-        left -= len(_SPACING.sub("", between))
-        is_ours = left > 0 and not bare.endswith(label, 0, left)
-        left -= 0 if is_ours else len(label)
-        parts += [between, f"[{MARKER_TAG}{match[0][1:]}" if is_ours else match[0]]
-        end = match.start()
-    return cited[:end] + "".join(reversed(parts))
+    """Return `cited` with a tag in each bracketed number that `uncited`, the same text without markers, lacks.
+
+    The two texts are walked backwards from their ends, so `cited` may start with a heading that `uncited` has not.
+    """
+    original = _without_padding(uncited)
+    # These are the ends of the parts of the two texts that are still to be compared.
+    original_end = len(original)
+    cited_end = len(cited)
+
+    reversed_parts = []
+    for match in reversed(list(_BRACKETED_NUMBERS.finditer(cited))):
+        text_after = cited[match.end() : cited_end]
+        reversed_parts.append(text_after)
+        original_end -= len(_without_padding(text_after))
+
+        label = _without_padding(match[0])
+        is_in_heading = original_end <= 0
+        if is_in_heading or original.endswith(label, 0, original_end):
+            reversed_parts.append(match[0])
+            original_end -= len(label)
+        else:
+            reversed_parts.append(_tagged(match[0]))
+        cited_end = match.start()
+
+    reversed_parts.append(cited[:cited_end])
+    return "".join(reversed(reversed_parts))
+
+
+def with_unescaped_markers(tagged: str) -> str:
+    """Remove the backslashes from escaped markers. A terminal follows no link definition, so it needs none."""
+    return _ESCAPED_MARKER.sub(r"\g<opening>]", tagged)
+
+
+def _tagged(marker: str) -> str:
+    return marker.replace("[", f"[{MARKER_TAG}")
+
+
+def _without_padding(text: str) -> str:
+    return _MARKER_PADDING.sub("", text)
