@@ -1,1 +1,12 @@
-"""Lays an answer out for a terminal, with Rich. Start with answers.py."""
+"""Lays an answer out for a terminal, with Rich.
+
+Start with answers.py, which prints a finished answer; live.py shows one that is still arriving. An answer's text takes
+this path:
+
+1. marker_tags.py tags our citation markers.
+2. rich_markdown.py parses the text, with the rules in block_rules.py and inline_rules.py.
+3. block_layout.py lays out each block, and inline_styles.py styles the text inside it.
+4. wrapping.py breaks that text into lines, and prints them.
+
+Rich's own Markdown renderer is not used, because it wraps, indents and pads code, which then copies wrongly.
+"""

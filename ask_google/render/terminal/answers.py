@@ -1,4 +1,4 @@
-"""An answer for a person at a terminal."""
+"""Prints an answer for a person at a terminal."""
 
 import os
 from collections.abc import Iterable, Sequence
@@ -12,23 +12,54 @@ from ask_google.render.terminal.marker_tags import tagged_answer, tagged_by_comp
 from ask_google.render.terminal.wrapping import BOLD, DIM, Line, Piece, print_lines, wrap
 from ask_google.safety.scrubbing import Scrubber
 
-_LINKING_TERMINALS = ("iterm", "wezterm", "vscode", "ghostty", "hyper", "kitty", "alacritty", "foot", "warp")
+# These names are looked for in TERM_PROGRAM and TERM.
+_TERMINALS_WITH_LINKS = ("iterm", "wezterm", "vscode", "ghostty", "hyper", "kitty", "alacritty", "foot", "warp")
+_TERMINALS_WITHOUT_LINKS = ("screen", "tmux", "dumb")
 
 
 def make_console(*, stderr: bool = False) -> Console:
-    """A console that reads no markup, so that no text can style or link itself."""
+    """Return a console that reads no markup, so that no text can style or link itself."""
     return Console(stderr=stderr, markup=False, emoji=False, highlight=False)
 
 
 def shows_hyperlinks() -> bool:
-    """Whether OSC 8 links are known to work. Where they do not, a linked URL would simply be lost."""
-    env = os.environ
-    if forced := env.get("FORCE_HYPERLINK"):
+    """Return whether the terminal is known to show OSC 8 links. In one that does not, a linked URL would be lost."""
+    if forced := os.environ.get("FORCE_HYPERLINK"):
         return forced != "0"
-    if "TMUX" in env or env.get("TERM", "").startswith(("screen", "tmux", "dumb")):
+
+    # A multiplexer inherits the variables of the terminal around it, but may not pass links on.
+    term = os.environ.get("TERM", "")
+    if "TMUX" in os.environ or term.startswith(_TERMINALS_WITHOUT_LINKS):
         return False
-    names = f"{env.get('TERM_PROGRAM')} {env.get('TERM')}".lower()
-    return any(name in names for name in _LINKING_TERMINALS) or "WT_SESSION" in env or "VTE_VERSION" in env
+
+    # Windows Terminal sets the first of these, and GNOME Terminal and its relatives set the second.
+    if "WT_SESSION" in os.environ or "VTE_VERSION" in os.environ:
+        return True
+    program = os.environ.get("TERM_PROGRAM", "")
+    description = f"{program} {term}".lower()
+    return any(name in description for name in _TERMINALS_WITH_LINKS)
+
+
+def print_answer(
+    console: Console, answer: CitedAnswer, scrubber: Scrubber, *, hyperlinks: bool, open_command: str | None = None
+) -> None:
+    """Print an answer's text and its footer. Without `hyperlinks`, the footer names the `open_command` for a source."""
+    text = _text_lines(console, tagged_answer(answer), answer.sources, scrubber, hyperlinks=hyperlinks)
+    footer = _footer_lines(answer, console.width, hyperlinks=hyperlinks, open_command=open_command)
+    _print_sections(console, text, footer)
+
+
+def print_footer(console: Console, answer: CitedAnswer, *, hyperlinks: bool, open_command: str | None = None) -> None:
+    """Print only the footer, for an answer whose text goes elsewhere. A log or a pipe gets whole, unwrapped URLs."""
+    if console.is_terminal:
+        print_lines(console, _footer_lines(answer, console.width, hyperlinks=hyperlinks, open_command=open_command))
+        return
+
+    lines = [f"Warning: {warning}" for warning in answer.warnings]
+    lines += [f"[{source.n}] {source.title} {source.url or ''}".rstrip() for source in answer.sources]
+    lines += [f"Searched: {query}" for query in answer.search_queries]
+    lines.append(summary_line(answer))
+    console.out("\n".join(lines), highlight=False)
 
 
 def print_cited(
@@ -43,68 +74,57 @@ def print_cited(
     heading: str = "",
     warnings: Sequence[str] = (),
 ) -> None:
-    """A stored answer under a heading of plain text. Without `uncited_text`, no marker can be found and styled."""
-    text, listed = scrubber.text(text), tuple(sources)
+    """Print a stored answer, whose markers are already in its text, under a heading of plain text.
+
+    The markers are found by comparing the text with `uncited_text`. Without that, they are printed as ordinary text.
+    """
+    sources = tuple(sources)
+    text = scrubber.text(text)
     if uncited_text is not None:
         text = tagged_by_comparing(text, scrubber.text(uncited_text))
-    _print_apart(
-        console,
-        wrap([Piece(scrubber.text(heading), BOLD)], console.width) if heading else [],
-        _text_lines(console, text, listed, scrubber, hyperlinks=hyperlinks),
-        [
-            *sources_lines(listed, console.width, hyperlinks=hyperlinks, open_command=open_command),
-            *warnings_lines([scrubber.text(warning) for warning in warnings], console.width),
-        ],
-    )
 
-
-def print_answer(
-    console: Console, answer: CitedAnswer, scrubber: Scrubber, *, hyperlinks: bool, open_command: str | None = None
-) -> None:
-    _print_apart(
-        console,
-        _text_lines(console, tagged_answer(answer), answer.sources, scrubber, hyperlinks=hyperlinks),
-        _closing_lines(answer, console.width, hyperlinks=hyperlinks, open_command=open_command),
-    )
-
-
-def print_footer(console: Console, answer: CitedAnswer, *, hyperlinks: bool, open_command: str | None = None) -> None:
-    """All but the text, for when that goes elsewhere. A log or a pipe gets whole URLs, and no wrapping."""
-    if console.is_terminal:
-        print_lines(console, _closing_lines(answer, console.width, hyperlinks=hyperlinks, open_command=open_command))
-        return
-    lines = [f"Warning: {warning}" for warning in answer.warnings]
-    lines += [f"[{source.n}] {source.title} {source.url or ''}".rstrip() for source in answer.sources]
-    lines += [f"Searched: {query}" for query in answer.search_queries]
-    console.out(*lines, summary_line(answer), sep="\n", highlight=False)
+    heading_lines = []
+    if heading:
+        heading_lines = wrap([Piece(scrubber.text(heading), BOLD)], console.width)
+    text_lines = _text_lines(console, text, sources, scrubber, hyperlinks=hyperlinks)
+    footer = sources_lines(sources, console.width, hyperlinks=hyperlinks, open_command=open_command)
+    footer += warnings_lines([scrubber.text(warning) for warning in warnings], console.width)
+    _print_sections(console, heading_lines, text_lines, footer)
 
 
 def print_unfinished(console: Console, text: str, scrubber: Scrubber) -> None:
-    """Nothing has checked the links in this text, so each shows its address."""
-    _print_apart(
-        console,
-        _text_lines(console, scrubber.text(text), (), scrubber, hyperlinks=False),
-        wrap([Piece("Interrupted: this answer is unfinished and uncited.", WARNING)], console.width),
-    )
+    """Print the text of an answer that was interrupted, with a notice that says so."""
+    # Nothing has checked the links in this text, so each shows its address.
+    text_lines = _text_lines(console, scrubber.text(text), (), scrubber, hyperlinks=False)
+    notice = wrap([Piece("Interrupted: this answer is unfinished and uncited.", WARNING)], console.width)
+    _print_sections(console, text_lines, notice)
 
 
 def _text_lines(
     console: Console, text: str, sources: Iterable[Source], scrubber: Scrubber, *, hyperlinks: bool
 ) -> list[Line]:
+    # This loads Pygments, which is slow, and which a status line or a footer does not need.
     from ask_google.render.terminal.rich_markdown import WebMarkdown
 
-    return WebMarkdown(text, scrubber, hyperlinks=hyperlinks, width=console.width, sources=sources).lines(console)
+    markdown = WebMarkdown(text, scrubber, hyperlinks=hyperlinks, width=console.width, sources=sources)
+    return markdown.lines(console)
 
 
-def _closing_lines(answer: CitedAnswer, width: int, *, hyperlinks: bool, open_command: str | None) -> list[Line]:
+def _footer_lines(answer: CitedAnswer, width: int, *, hyperlinks: bool, open_command: str | None) -> list[Line]:
+    # Warnings come last, since the top of a long answer scrolls away.
     return [
         *sources_lines(answer.sources, width, hyperlinks=hyperlinks, open_command=open_command),
         *queries_lines(answer, width, hyperlinks=hyperlinks),
         *wrap([Piece(summary_line(answer), DIM)], width),
-        *warnings_lines(answer.warnings, width),  # last, since the top of a long answer scrolls away
+        *warnings_lines(answer.warnings, width),
     ]
 
 
-def _print_apart(console: Console, *sections: list[Line]) -> None:
-    """In one write, with a blank line between the sections that have anything."""
-    print_lines(console, [line for section in sections if section for line in ([], *section)][1:])
+def _print_sections(console: Console, *sections: list[Line]) -> None:
+    """Print the sections in one write, with a blank line between those that are not empty."""
+    lines: list[Line] = []
+    for section in sections:
+        if lines and section:
+            lines.append([])
+        lines += section
+    print_lines(console, lines)

@@ -1,4 +1,4 @@
-"""Markdown as lines for Rich, parsed so that web text stays text and none of it vanishes."""
+"""Renders Markdown from the web as lines for Rich, so that it stays text and none of it vanishes."""
 
 from collections.abc import Iterable
 from functools import cache
@@ -19,20 +19,51 @@ from ask_google.render.terminal.marker_tags import with_unescaped_markers
 from ask_google.render.terminal.wrapping import Line, line_width
 from ask_google.safety.scrubbing import Scrubber
 
-_DEEPEST = 18
+_NESTING_LIMIT = 18  # The parser drops whatever is nested a little deeper than this.
+_CELLS_PER_NESTING_LEVEL = 4
+_SPACES_FOR_TAB = "    "
 
 
-class _WebParser(MarkdownIt):
+class WebMarkdown:
+    """A Markdown text, parsed for a screen of one width. The text must be scrubbed, with our markers in it tagged."""
+
+    def __init__(
+        self, text: str, scrubber: Scrubber, *, hyperlinks: bool, width: int, sources: Iterable[Source] = ()
+    ) -> None:
+        self._styler = InlineStyler(scrubber, sources, hyperlinks=hyperlinks)
+        self.parsed = _parser().parse(with_unescaped_markers(text), {"width": width})
+
+        # A text is shown unparsed if the parser may have dropped some, or if its margins would leave no room for it.
+        nesting_limit = min(_NESTING_LIMIT, width // _CELLS_PER_NESTING_LEVEL)
+        if any(token.level >= nesting_limit for token in self.parsed):
+            self.parsed = [verbatim_token(text)]
+
+    def lines(self, console: Console) -> list[Line]:
+        """Return the lines to print. One with code may be wider than the screen, so that it copies as one line."""
+        return BlockLayout(console, self._styler).lines(self.parsed)
+
+    def __rich_console__(self, console: Console, options: ConsoleOptions) -> RenderResult:
+        """Render for a live view. That erases as many lines as it drew, so the terminal must wrap none of them."""
+        screen_lines: list[Line] = []
+        for line in self.lines(console):
+            screen_lines += _fold(line, options.max_width)
+        yield SegmentLines(screen_lines, new_lines=True)
+
+
+class _WebLinkParser(MarkdownIt):
+    """A parser that makes links only of web addresses, and leaves any other link as text."""
+
     def validateLink(self, url: str) -> bool:
         return url.lower().startswith(("http://", "https://"))
 
 
 @cache
 def _parser() -> MarkdownIt:
-    # HTML and link definitions would not be shown, and an image would hide its address.
-    parser = (
-        _WebParser("commonmark", {"html": False}).enable(["strikethrough", "table"]).disable(["reference", "image"])
-    )
+    # HTML, link definitions and images stay text. Parsed, the first two would vanish, and an image would hide its URL.
+    parser = _WebLinkParser("commonmark", {"html": False})
+    parser.disable(["reference", "image"])
+    parser.enable(["strikethrough", "table"])
+
     parser.block.ruler.at("table", lossless_table, {"alt": TABLE_INTERRUPTS})
     parser.block.ruler.at("fence", lenient_fence, {"alt": FENCE_INTERRUPTS})
     parser.block.ruler.after("fence", "formula", displayed_formula, {"alt": ["paragraph"]})
@@ -42,28 +73,11 @@ def _parser() -> MarkdownIt:
     return parser
 
 
-class WebMarkdown:
-    def __init__(
-        self, text: str, scrubber: Scrubber, *, hyperlinks: bool, width: int, sources: Iterable[Source] = ()
-    ) -> None:
-        """The text is scrubbed already, and our markers in it are tagged."""
-        self._styler = InlineStyler(scrubber, sources, hyperlinks=hyperlinks)
-        self.parsed = _parser().parse(with_unescaped_markers(text), {"width": width})
-        # The parser drops what is nested too deep, and indentation would leave no room for it.
-        if any(token.level >= min(_DEEPEST, width // 4) for token in self.parsed):
-            self.parsed = [verbatim_token(text)]
-
-    def lines(self, console: Console) -> list[Line]:
-        """To print for good: a line with code may be wider than the screen."""
-        return BlockLayout(console, self._styler).lines(self.parsed)
-
-    def __rich_console__(self, console: Console, options: ConsoleOptions) -> RenderResult:
-        """For a live view, which erases the rows that it counted, so that the terminal must wrap none."""
-        rows = (row for line in self.lines(console) for row in _folded(line, options.max_width))
-        yield SegmentLines(rows, new_lines=True)
-
-
-def _folded(line: Line, width: int) -> Iterable[Line]:
-    line = [Segment(text.replace("\t", "    "), style) for text, style, _ in line]
-    cells = line_width(line)
-    return Segment.divide(line, range(width, cells + width, width)) if cells > width else [line]
+def _fold(line: Line, width: int) -> Iterable[Line]:
+    """Cut a line into lines that fit the screen. Tabs become spaces, since only the terminal knows their width."""
+    line = [Segment(segment.text.replace("\t", _SPACES_FOR_TAB), segment.style) for segment in line]
+    cell_count = line_width(line)
+    if cell_count <= width:
+        return [line]
+    cuts = range(width, cell_count + width, width)
+    return Segment.divide(line, cuts)
