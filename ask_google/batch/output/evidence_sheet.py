@@ -1,138 +1,150 @@
 """The sheet that has a row for each value: its quote, how it was checked, and its sources."""
 
 import zlib
-from collections.abc import Iterator
-from typing import NamedTuple
+from collections.abc import Container
 
-from ask_google.batch.grid import Cell, Formatting, Sheet, Value, cell_at, folded
-from ask_google.batch.output.json_records import Record, citations_of, sources_of
+from ask_google.batch.grid import Cell, Formatting, Sheet, cell_at, folded
+from ask_google.batch.output.claims import NO_SOURCE, Claim, claims_of
+from ask_google.batch.output.json_records import Record, citations_of
 from ask_google.batch.output.merge import Merge, Written, is_same
-from ask_google.batch.output.saved_table import RowResult, asked_at, asked_on, field_of, header_row
+from ask_google.batch.output.saved_table import RowResult, asked_at, asked_on, header_row
 from ask_google.batch.xlsx.editing import SheetEditor
 from ask_google.batch.xlsx.filters import Growth
-from ask_google.fields.evidence import leaves
 from ask_google.models import Source
 from ask_google.render.find_again import FIND_AGAIN, expiry_notice, find_again_url, passages_by_source
 from ask_google.safety.scrubbing import shorten
 
 HEADER_ROW = 2
-_WIDTHS = {"Row": 7, "Question": 44, "Field": 16, "Value": 20, "Check": 22, "Quote": 64, "Asked on": 12}
-_PROSE_WIDTHS = {"Value": 70, "Quote": 10}
-_SOURCE_WIDTH, _SEARCH_WIDTH, _LONGEST_TITLE = 22, 14, 40
+_LEGEND_ROW = 1
 _LEGEND = "A quote is Gemini's wording, not the page's."
-_PROSE_CHECKS = {"grounded": "Cited by Google", "model_cited": "Cited by the model"}
 
-
-class Claim(NamedTuple):
-    """A field's value, or one of those in its list or object."""
-
-    field: str
-    pointer: str
-    value: Value
-    check: str
-    quote: str | None = None
-    sources: tuple[Source, ...] = ()
-    is_unsourced: bool = False
-
-
-def claims_of(result: RowResult) -> Iterator[Claim]:
-    record = result.record
-    if not record or "error" in record:
-        return
-    sources = {each.n: each for each in sources_of(record)}
-    if "data" not in record:
-        check = _PROSE_CHECKS.get(record["grounding_status"], "Not tied to its sources") if sources else "No source"
-        found = [Claim("answer", "", record["answer"], check, None, tuple(sources.values()), not sources)]
-    else:
-        found = []
-        for pointer, leaf in leaves(record["data"]):
-            field, evidence = field_of(pointer, result.values), record["evidence"].get(pointer, {})
-            cited = tuple(sources[n] for n in evidence.get("sources", ()) if n in sources)
-            check = (
-                "No source" if not cited else "Model's reading" if evidence.get("derived") else "Checked in the quote"
-            )
-            value = result.values.get(field) if pointer.count("/") == 1 and field else leaf
-            found.append(Claim(field, pointer, value, check, evidence.get("quote"), cited, not cited))  # type: ignore[arg-type]
-    for field in result.values:
-        own = [each for each in found if each.field == field] or [Claim(field, f"/{field}", None, "Not found")]
-        if field in result.edits:
-            yield Claim(field, own[0].pointer, result.edits[field], "Edited by hand")
-        else:
-            yield from own
+# These are the columns that every sheet of evidence has, with their widths in characters.
+_WIDTHS = {"Row": 7, "Question": 44, "Field": 16, "Value": 20, "Check": 22, "Quote": 64, "Asked on": 12}
+_PROSE_WIDTHS = {"Value": 70, "Quote": 10}  # An answer without fields is long, and has no quote.
+_SOURCE_COLUMN = "Source"
+_SOURCE_WIDTH = 22
+_SEARCH_COLUMN = "Find again"
+_SEARCH_WIDTH = 14
+_LONGEST_TITLE = 40
 
 
 def source_cell(source: Source, before: str = "", after: str = "") -> Cell:
+    """Return a cell that links to a source and shows its title."""
     return Cell(f"{before}{shorten(source.title, _LONGEST_TITLE)}{after}", source.url)
 
 
+def growth_of(merge: Merge) -> Growth:
+    """Return the columns and rows that a merge has added to its sheet."""
+    return Growth(merge.header_row, merge.added_columns, merge.last_row, merge.added_rows)
+
+
 class EvidenceSheet:
+    """Writes a new sheet of evidence, or brings up to date the `saved` one, keeping what the user has done to it."""
+
     def __init__(
-        self, editor: SheetEditor, found: Sheet | None, key_column: str, written: Written, *, is_prose: bool
+        self, editor: SheetEditor, saved: Sheet | None, key_column: str, written: Written, *, is_prose: bool
     ) -> None:
-        self._widths = _WIDTHS | (_PROSE_WIDTHS if is_prose else {})
-        self._editor, self._found = editor, found or Sheet({})
-        top = (found and header_row(found, [key_column])) or HEADER_ROW
-        self.merge = Merge(self._found, top, key_column, written, is_new=found is None)
-        self._first_redirect: float | None = None  # when the oldest was asked
+        self._editor = editor
+        self._widths = _WIDTHS | _PROSE_WIDTHS if is_prose else _WIDTHS
+        self._redirect_times: set[float] = set()  # when each answer with an expiring link was given
         self.has_changed = False
-        for name in () if found else (*_WIDTHS, key_column):
-            self.merge.column_index(name)
+        if saved:
+            self._present_legend = cell_at(saved.rows.get(_LEGEND_ROW, []), 0)
+            self.merge = Merge(saved, header_row(saved, [key_column]) or HEADER_ROW, key_column, written, is_new=False)
+        else:
+            self._present_legend = ""
+            self.merge = Merge(Sheet({}), HEADER_ROW, key_column, written, is_new=True)
+            for name in (*_WIDTHS, key_column):
+                self.merge.column_index(name)
 
     def add(self, result: RowResult, row_number: int) -> None:
+        """Write the evidence for the result that stands in a row of the main sheet."""
         for claim in claims_of(result):
             key = f"{result.key}.{zlib.crc32(claim.pointer.encode()):x}"
-            if not self.merge.is_deleted(key):
-                if key not in self.merge.places:
-                    self.merge.add_row(key)
-                self._set(key, self._cells(claim, result.record, row_number))
+            if self.merge.is_deleted(key):
+                continue
+            if key not in self.merge.places:
+                self.merge.add_row(key)
+            cells = self._claim_cells(claim, result.record, row_number) | self._source_cells(claim, result)
+            self._set_row(key, cells)
 
-    def finish(self, row_keys: set[str]) -> None:
-        """Empties the rows of values that are gone, and writes what stands above them."""
+    def finish(self, row_keys: Container[str]) -> None:
+        """Empty the evidence of any value that the rows with these keys no longer have, and complete the sheet."""
         merge = self.merge
         for key in merge.places.keys() - merge.written.keys():
-            if key.partition(".")[0] in row_keys:
-                self._set(key, {})
-        expiry = "" if self._first_redirect is None else f" {expiry_notice(self._first_redirect)}"
-        legend, present = Cell(_LEGEND + expiry), cell_at(self._found.rows.get(1, []), 0)
-        if (
-            merge.record(merge.key_column, "", legend, present)
-            and merge.header_row > 1
-            and not is_same(legend, present)
-        ):
-            self._editor.set_cells(1, {0: legend})
-            self.has_changed = True
-        widths = {
-            name: _SEARCH_WIDTH if name.startswith("Find") else _SOURCE_WIDTH for name in merge.added_columns.values()
-        }
-        growth = Growth(merge.header_row, merge.added_columns, merge.last_row, merge.added_rows)
-        self._editor.add_columns(growth, widths | self._widths, merge.key_column, 0 if self._found.rows else None)
+            row_key = key.partition(".")[0]
+            if row_key in row_keys:
+                self._set_row(key, {})
+        self._write_legend()
+        widths = {name: self._column_width(name) for name in merge.added_columns.values()}
+        styled_like = None if merge.is_new else 0
+        self._editor.add_columns(growth_of(merge), widths, merge.key_column, styled_like)
         self._editor.finish()
 
-    def _set(self, key: str, cells: dict[str, Cell]) -> None:
-        named = set(map(folded, cells))
-        others = {name: Cell() for name in self.merge.header if folded(name) not in named}  # emptied if they are ours
-        if changes := self.merge.changes(key, others | cells | {self.merge.key_column: Cell(key)}):
+    def _write_legend(self) -> None:
+        text = _LEGEND
+        if self._redirect_times:
+            text += " " + expiry_notice(min(self._redirect_times))
+        legend = Cell(text)
+        # The legend has no row or column of its own, so it is recorded under the name of the key column.
+        is_ours = self.merge.record(self.merge.key_column, "", legend, self._present_legend)
+        has_room = self.merge.header_row > _LEGEND_ROW
+        if is_ours and has_room and not is_same(legend, self._present_legend):
+            self._editor.set_cells(_LEGEND_ROW, {0: legend})
+            self.has_changed = True
+
+    def _column_width(self, name: str) -> int:
+        if name.startswith(_SEARCH_COLUMN):
+            return _SEARCH_WIDTH
+        return self._widths.get(name, _SOURCE_WIDTH)
+
+    def _set_row(self, key: str, cells: dict[str, Cell]) -> None:
+        """Write these cells, by column, and empty the row's other cells if we wrote them."""
+        filled_columns = {folded(name) for name in cells}
+        empty_cells = {name: Cell() for name in self.merge.header if folded(name) not in filled_columns}
+        changes = self.merge.changes(key, empty_cells | cells | {self.merge.key_column: Cell(key)})
+        if changes:
             self._editor.set_cells(self.merge.places[key], changes)
             self.has_changed = True
 
-    def _cells(self, claim: Claim, record: Record, row_number: int) -> dict[str, Cell]:
-        alert = Formatting.ALERT if claim.is_unsourced else Formatting.PLAIN
-        inner = claim.pointer.split("/")[2 if claim.field else 1 :]
-        field = " ".join([claim.field, *(str(int(each) + 1) if each.isdecimal() else each for each in inner)]).strip()
-        cells = {
+    def _claim_cells(self, claim: Claim, record: Record, row_number: int) -> dict[str, Cell]:
+        alert = Formatting.ALERT if claim.check == NO_SOURCE else Formatting.PLAIN
+        return {
             "Row": Cell(row_number, formatting=Formatting.LEFT),
             "Question": Cell(record["question"], wrap_at=_WIDTHS["Question"]),
-            "Field": Cell(field),
+            "Field": Cell(_field_label(claim)),
             "Value": Cell(claim.value, formatting=alert | Formatting.LEFT, wrap_at=self._widths["Value"]),
             "Check": Cell(claim.check, formatting=alert),
             "Quote": Cell(claim.quote, wrap_at=_WIDTHS["Quote"]),
             "Asked on": Cell(asked_on(record), formatting=Formatting.LEFT),
         }
-        passages = passages_by_source(record["text"], citations_of(record)) if claim.sources and not claim.quote else {}
-        for place, source in enumerate(claim.sources, 1):
-            cells[f"Source {place}"] = source_cell(source, "" if "data" in record else f"[{source.n}] ")
-            if url := find_again_url(source, claim.quote or passages.get(source.n, str(record["question"]))):
-                cells[f"Find again {place}"] = Cell(FIND_AGAIN, url)
+
+    def _source_cells(self, claim: Claim, result: RowResult) -> dict[str, Cell]:
+        """Return a link to each of a claim's sources, and a search for each whose link will expire."""
+        record = result.record
+        is_prose = "data" not in record
+        passages = {}
+        if claim.sources and not claim.quote:
+            passages = passages_by_source(record["text"], citations_of(record))
+        cells = {}
+        for position, source in enumerate(claim.sources, 1):
+            marker = f"[{source.n}] " if is_prose else ""
+            cells[f"{_SOURCE_COLUMN} {position}"] = source_cell(source, before=marker)
+            passage = claim.quote or passages.get(source.n, str(record["question"]))
+            search_url = find_again_url(source, passage)
+            if search_url:
+                cells[f"{_SEARCH_COLUMN} {position}"] = Cell(FIND_AGAIN, search_url)
                 if moment := asked_at(record):
-                    self._first_redirect = min(moment.timestamp(), self._first_redirect or float("inf"))
+                    self._redirect_times.add(moment.timestamp())
         return cells
+
+
+def _field_label(claim: Claim) -> str:
+    """Return the name of a value for a person, such as "sites 1" for the pointer /sites/0."""
+    steps = claim.pointer.split("/")[1:]
+    if claim.field:
+        steps = steps[1:]  # The first step is the field's name, in its escaped form.
+    words = [claim.field]
+    for step in steps:
+        words.append(str(int(step) + 1) if step.isdecimal() else step)
+    return " ".join(words).strip()

@@ -1,0 +1,131 @@
+"""The columns that we add to a workbook's main sheet, and the cells that a row gets in them."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from datetime import date, datetime
+
+from ask_google.batch.grid import Cell, Formatting, SheetCell, folded, plain_text
+from ask_google.batch.input.rows import IS_EMPTY
+from ask_google.batch.job import Job
+from ask_google.batch.output.claims import EDITED, NO_SOURCE, Claim, claims_of
+from ask_google.batch.output.evidence_sheet import source_cell
+from ask_google.batch.output.saved_table import NOT_ASKED, Columns, RowResult, asked_on, fields_of, free_name
+from ask_google.models import Source
+
+# Widths are in characters.
+WRAPPED_TEXT_WIDTH = 40
+_PROSE_WIDTH = 70
+_TEXT_WIDTH = 22
+_NUMBER_WIDTH = 12
+_UNSOURCED_WARNING = "Fields without a source: "
+
+
+class WorkbookCells:
+    """Lays out the results of one batch: a value and a source for each field, then a date, notes and a hidden key."""
+
+    def __init__(self, job: Job) -> None:
+        self._job = job
+        self.columns = _named_columns(job)
+        self.widths = {self.columns.date: _NUMBER_WIDTH, self.columns.status: WRAPPED_TEXT_WIDTH}
+        for field, name in self.columns.values.items():
+            self.widths[name] = _value_width(job, field)
+            self.widths[self.columns.sources[field]] = _TEXT_WIDTH
+
+    def input_cell(self, text: str) -> Cell:
+        """Return the copy of a cell of the input, for a row that the workbook does not have yet."""
+        cell = SheetCell.of(text)
+        if isinstance(cell.value, bool | date) and not isinstance(cell.value, datetime):
+            return Cell(cell.value, cell.url)
+        number = _exact_number(cell.exact)
+        if number is not None:
+            return Cell(number, cell.url)
+        wrap_at = WRAPPED_TEXT_WIDTH if len(cell) > WRAPPED_TEXT_WIDTH else 0
+        return Cell(self._job.scrubber.without_keys(cell.exact), cell.url, wrap_at=wrap_at)
+
+    def result_cells(self, result: RowResult) -> dict[str, Cell]:
+        """Return the cells that show a row's result, by column."""
+        lacks_question = (result.row.skip_reason or "").endswith(IS_EMPTY)
+        if lacks_question or result.row.is_totals:  # Nobody expects an answer there, so it needs no note.
+            return dict.fromkeys(self.columns.order, Cell())
+        claims = list(claims_of(result))
+        cells = {}
+        for field, value in result.values.items():
+            field_claims = [claim for claim in claims if claim.field == field]
+            lacks_source = any(claim.check == NO_SOURCE for claim in field_claims)
+            alert = Formatting.ALERT if lacks_source else Formatting.PLAIN
+            value_column = self.columns.values[field]
+            wrap_at = self.widths[value_column] if isinstance(value, str) else 0
+            cells[value_column] = Cell(value, formatting=alert, wrap_at=wrap_at)
+            summary = Cell(EDITED.lower()) if field in result.edits else _sources_summary(field_claims)
+            cells[self.columns.sources[field]] = summary._replace(formatting=alert | Formatting.LEFT)
+        cells[self.columns.date] = Cell(asked_on(result.record), formatting=Formatting.LEFT)
+        cells[self.columns.status] = Cell(_notes(result), wrap_at=WRAPPED_TEXT_WIDTH)
+        return cells
+
+
+def _named_columns(job: Job) -> Columns:
+    """Give our columns names that the input does not use."""
+    taken = {folded(name) for name in job.batch.table.columns}
+    # These three are named first, so that they are the same columns whatever the schema holds.
+    date_column = free_name("Asked on", taken, " ")
+    notes_column = free_name("Notes", taken, " ")
+    key_column = free_name("Row key", taken, " ")
+    values = {field: free_name(field or "data", taken, " ") for field in fields_of(job)}
+    sources = {field: free_name(f"{name} source", taken, " ") for field, name in values.items()}
+    order = []
+    for field in values:
+        order += [values[field], sources[field]]
+    order += [date_column, notes_column, key_column]
+    return Columns(values, sources, status=notes_column, date=date_column, key=key_column, order=order)
+
+
+def _value_width(job: Job, field: str) -> int:
+    if job.schema is None:
+        return _PROSE_WIDTH
+    properties = job.schema.get("properties") or {}
+    field_schema = properties.get(field)
+    if not isinstance(field_schema, dict):
+        return _TEXT_WIDTH
+    is_short = field_schema.get("type") in ("integer", "number", "boolean") or field_schema.get("format") == "date"
+    return _NUMBER_WIDTH if is_short else _TEXT_WIDTH
+
+
+def _exact_number(text: str) -> float | None:
+    """Return the number that would be shown as exactly this text. There is none for 007, 1.10 or NAN."""
+    with suppress(ValueError):
+        number = float(text)
+        if plain_text(number) == text and text[-1].isdigit():
+            return number
+    return None
+
+
+def _sources_summary(claims: Sequence[Claim]) -> Cell:
+    """Return a link to a field's first source that counts the others, as in "acme.com +2", or why there is none."""
+    if not claims:
+        return Cell()
+    sources: list[Source] = []
+    for claim in claims:
+        sources += claim.sources
+    if not sources:
+        return Cell(claims[0].check.lower())
+    other_count = len(set(sources)) - 1
+    return source_cell(sources[0], after=f" +{other_count}" if other_count else "")
+
+
+def _notes(result: RowResult) -> str:
+    record = result.record
+    if result.row.skip_reason:
+        return f"Skipped: {result.row.skip_reason.replace('`', '')}."
+    is_filled_in_by_hand = len(result.edits) == len(result.values)
+    if is_filled_in_by_hand:
+        return ""
+    if not record:
+        return NOT_ASKED
+    if "error" in record:
+        note = f"Failed: {record['error'].get('message', '')}"
+        if "text" in record:
+            note += f"\nThe answer was: {record['text']}"
+        return note
+    # The amber of the cells already says which fields have no source.
+    warnings = record.get("warnings") or ()
+    return "\n".join(warning for warning in warnings if not warning.startswith(_UNSOURCED_WARNING))
