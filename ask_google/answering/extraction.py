@@ -68,14 +68,6 @@ def _quotes_by_pointer(evidence: object) -> dict[str, str]:
     return {str(entry.get("path")): str(entry.get("quote") or "") for entry in entries}
 
 
-def read_extraction(reply: str, question: Question, scrubber: Scrubber) -> Extracted | str:
-    """Return the fields, or what is wrong with the reply."""
-    try:
-        return parse_extraction(reply, question, scrubber)
-    except UnusableReplyError as error:
-        return str(error)
-
-
 def with_fields(answer: CitedAnswer, extracted: Extracted, question: Question, scrubber: Scrubber) -> CitedAnswer:
     assert question.schema is not None
     choices = choices_by_pointer(extracted.data, question.schema)
