@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from ask_google.citations.links import without_escapes
 from ask_google.fields.evidence import find_evidence, leaves
-from ask_google.fields.validation import add_omitted_fields, choices_by_pointer, validation_error
+from ask_google.fields.validation import add_omitted_fields, choices_by_pointer, hints_by_pointer, validation_error
 from ask_google.markdown.outline import Outline
 from ask_google.models import CitedAnswer, Question
 from ask_google.safety.scrubbing import Scrubber, first_few
@@ -22,6 +22,7 @@ class UnusableReplyError(Exception):
 class Extracted(NamedTuple):
     data: Any
     quotes: dict[str, str]  # by JSON Pointer
+    language: str
 
 
 def extraction_question(question: Question, prose: str, fault: str) -> Question:
@@ -45,7 +46,12 @@ def parse_extraction(reply: str, question: Question, scrubber: Scrubber) -> Extr
         _check_data(data, question.schema)
     except (ValueError, LookupError, TypeError, RecursionError) as error:
         raise UnusableReplyError("It is not a JSON object with data and evidence.") from error
-    return Extracted(data, _quotes_by_pointer(document.get("evidence")))
+    language = document.get("language")
+    return Extracted(
+        data=data,
+        quotes=_quotes_by_pointer(document.get("evidence")),
+        language=language if isinstance(language, str) else "",
+    )
 
 
 def _check_data(data: object, schema: dict[str, Any]) -> None:
@@ -70,9 +76,16 @@ def _quotes_by_pointer(evidence: object) -> dict[str, str]:
 
 def with_fields(answer: CitedAnswer, extracted: Extracted, question: Question, scrubber: Scrubber) -> CitedAnswer:
     assert question.schema is not None
-    choices = choices_by_pointer(extracted.data, question.schema)
-    is_literal = Outline(answer.text).is_literal
-    evidence = find_evidence(extracted.data, extracted.quotes, answer.text, answer.citations, choices, is_literal)
+    evidence = find_evidence(
+        extracted.data,
+        extracted.quotes,
+        answer.text,
+        answer.citations,
+        choices=choices_by_pointer(extracted.data, question.schema),
+        is_literal=Outline(answer.text).is_literal,
+        hints=hints_by_pointer(extracted.data, question.schema),
+        language=extracted.language,
+    )
     warnings, notes = answer.warnings, answer.diagnostics.notes
     if unsourced := [pointer for pointer, each in evidence.items() if not each.sources]:
         warnings += (f"Fields without a source: {_listed(unsourced, scrubber)}.",)

@@ -1,81 +1,168 @@
-"""Finds a whole date in a text, by looking for each way in which a locale spells it."""
+"""Finds a whole date in a text, as the text's language writes it."""
 
 from collections import defaultdict
 from collections.abc import Iterator
 from datetime import date
-from functools import cache, lru_cache
+from functools import lru_cache
+from typing import Literal, NamedTuple
 
 import regex
+from babel import Locale
+from babel.dates import get_date_format, get_era_names, get_month_names, tokenize_pattern
 
-from ask_google.fields import cldr
-from ask_google.fields.text import NormalizedText, Span
+from ask_google.fields.languages import BRITISH_ENGLISH, ENGLISH
+from ask_google.fields.text import RANGE_SEPARATOR, Mention, NormalizedText, Span, any_of, fold
 
-# A number without its ordinal ending, a word, a letter of a script without case, or punctuation that tells.
-_TOKEN = regex.compile(
-    r"(?<!\d)(\d\d?)\p{Cased}{1,2}\b(?: of\b)?|(\d{1,9}+)|[\p{Cased}\p{M}]+|\p{L}\p{M}*|,|(?<=\d)[./-](?= ?\d)|[;:]"
+# This matches a date in digits, such as 2026-05-06, 6/5/26 or 6. 5. 2026, but no part of 1.6.5.2026.
+_NUMERIC_DATE = regex.compile(
+    r"""
+    (?<![0-9][./]?) (?P<field>[0-9]{4}|[0-9]{1,2})
+    [ ]? (?P<separator>[./-]) [ ]? (?P<field>[0-9]{1,2})
+    [ ]? (?P=separator)       [ ]? (?P<field>[0-9]{4}|[0-9]{1,2}) (?![./]?[0-9])
+    """,
+    regex.VERBOSE,
 )
-_FIELD = regex.compile(r"%\((\w)\w*\)s")
-_ORDERS = {"dMy", "Mdy", "yMd"}
-_WORDED_ORDERS = {*_ORDERS, "ydM"}  # in digits, as Kyrgyz has it, this would misread every ISO date
+# This matches a day of the month with any ordinal ending, as in 6, 6th, 1er or "6." in German.
+_DAY = r"(?<![0-9][.,:]?) (?P<day>[0-9]{1,2}) (?![0-9]) (?: \p{Cased}{1,3}\b | \. )??"
+_YEAR = r"(?<![0-9]) (?P<year>[0-9]{4}) (?![0-9])"
+_WORD = regex.compile(r"[\p{L}\p{M}]+")
+_NAME_PART = regex.compile(r"[0-9]+|[^0-9 .]+")
+_COMMON_ERA = 1
 
 
-def find_date(value: date, text: str) -> Iterator[Span]:
-    tokens, spans = _tokenized(text)
-    for month, templates in _spellings(value.month).items():
-        for template in templates if month in tokens else ():
-            spelling = template.format(d=value.day, M=month.strip(), y=value.year, yy=value.year % 100)
-            if (at := tokens.find(spelling)) >= 0:
-                first = tokens.count(" ", 0, at)
-                yield spans[first][0], spans[first + spelling.count(" ") - 2][1]
+class _Day(NamedTuple):
+    """A date as a text gives it, where the year may lack its century."""
+
+    year: int
+    month: int
+    day: int
 
 
-@lru_cache(maxsize=1)  # one quote may stand for a long list
-def _tokenized(text: str) -> tuple[str, list[Span]]:
-    """The tokens with a space on each side, and their spans."""
-    matches = list(_TOKEN.finditer(text))
-    words = (str(int(digits)) if (digits := each[1] or each[2]) else each[0].casefold() for each in matches)
-    return f" {' '.join(words)} ", [each.span() for each in matches]
+def find_date(value: date, text: str, locale: Locale) -> list[Mention]:
+    """Return each mention of a date in a text. A month or a year alone is no mention of any day."""
+    spans_by_day = _spans_by_day(text, locale)
+    with_century = _Day(value.year, value.month, value.day)
+    without_century = _Day(value.year % 100, value.month, value.day)
+    spans = [*spans_by_day.get(with_century, ()), *spans_by_day.get(without_century, ())]
+    return [Mention(span, is_derived=True) for span in spans]
 
 
-def _tokens(text: str) -> str:
-    return _tokenized(NormalizedText(text).text)[0]
+@lru_cache(maxsize=1)  # One quote may stand for a long list of values.
+def _spans_by_day(text: str, locale: Locale) -> dict[_Day, list[Span]]:
+    folded = fold(text)
+    spans = defaultdict(list)
+    for match in _NUMERIC_DATE.finditer(folded):
+        if day := _read_numeric_date(match.captures("field"), locale):
+            spans[day].append(Span(*match.span()))
+    reader = _worded_date_reader(locale)
+    for match in reader.pattern.finditer(folded):
+        for day in reader.read(match):
+            spans[day].append(Span(*match.span()))
+    return spans
 
 
-@cache
-def _spellings(month: int) -> dict[str, set[str]]:
-    """Each name of the month, and its number, with the templates of the languages that use it."""
-    spellings = defaultdict[str, set[str]](set)
-    for locales, patterns in zip(cldr.languages(), _patterns(), strict=True):
-        names = {name for (_, width, n), name in cldr.entries(locales, "months") if n == month and width != "narrow"}
-        for name in names:
-            spellings[_tokens(name)].update(*(_templates(each) for each in patterns if "MMM" in each))
-        spellings[f" {month} "].update(*(_templates(each) for each in patterns if "MMM" not in each))
-    return spellings
+def _read_numeric_date(fields: list[str], locale: Locale) -> _Day | None:
+    """Return the date that three numbers make in the locale's order, or else in an English one."""
+    if len(fields[0]) == len("yyyy"):
+        orders = ["yMd"]
+    else:
+        orders = [_field_order(candidate, "short") for candidate in (locale, ENGLISH, BRITISH_ENGLISH)]
+    for order in orders:
+        digits = dict(zip(order, fields, strict=True))
+        day = _Day(year=int(digits["y"]), month=int(digits["M"]), day=int(digits["d"]))
+        if len(digits["y"]) > 1 and 1 <= day.month <= 12 and 1 <= day.day <= 31:
+            return day
+    return None
 
 
-@cache
-def _patterns() -> list[set[str]]:
-    """Each language's patterns for a whole date, with the present era written out."""
-    by_language = []
-    for locales in cldr.languages():
-        formats = {each.format for _, each in cldr.entries(locales, "date_formats", "datetime_skeletons")}
-        eras = {name for keys, name in cldr.entries(locales, "eras") if keys == ("abbreviated", 1)} | {""}
-        formats |= {f"%(d)s {each}" for each in formats if _fields(each) == "My" and each.startswith("%(MMMM)s")}
-        dates = (each for each in formats if _fields(each) in (_WORDED_ORDERS if "MMM" in each else _ORDERS))
-        by_language.append({each.replace("%(G)s", era) for each in dates for era in eras})
-    return by_language
+def _field_order(locale: Locale, length: Literal["short", "long"]) -> str:
+    """Return the order of the year, month and day in one of a locale's date formats, such as "dMy"."""
+    tokens = tokenize_pattern(get_date_format(length, locale).pattern)
+    letters = "".join(value[0] for kind, value in tokens if kind == "field")
+    return "".join(sorted("yMd", key=letters.find))
 
 
-def _fields(pattern: str) -> str:
-    return "".join(each for each in _FIELD.findall(pattern) if each in "dMy")
+@lru_cache(maxsize=16)
+def _worded_date_reader(locale: Locale) -> "_WordedDateReader":
+    return _WordedDateReader(locale)
 
 
-@cache
-def _templates(pattern: str) -> set[str]:
-    """The pattern's tokens from its first field to its last, with and without commas."""
-    samples = {"d": "28", "M": " Month " if "MMM" in pattern else "12", "y": "1999"}
-    tokens = _tokens(_FIELD.sub(lambda field: samples.get(field[1], " "), pattern))
-    for name, sample in samples.items():
-        tokens = tokens.replace(f" {sample.strip().lower()} ", f" {{{name}}} ")
-    template = f" {tokens[tokens.index('{') : tokens.rindex('}') + 1]} "
-    return {template, template.replace(" ,", ""), template.replace("{y}", "{yy}") if "(yy)" in pattern else template}
+class _WordedDateReader:
+    """Reads dates and ranges of dates whose month has a name, in one locale's words or in English."""
+
+    def __init__(self, locale: Locale) -> None:
+        names = _month_names(ENGLISH) | _month_names(BRITISH_ENGLISH) | _month_names(locale)
+        self._months = {_name_parts(name): month for name, month in names.items()}
+        name_patterns = "|".join(_name_pattern(parts) for parts in sorted(self._months, key=len, reverse=True))
+        month = rf"(?P<month>{name_patterns}) (?!(?<=\p{{Cased}})\p{{Cased}}) \.?"
+        self.pattern = _worded_date_pattern(month, locale)
+
+    def read(self, match: regex.Match[str]) -> Iterator[_Day]:
+        """Yield the date that was matched, or the two ends of a range, which may share a month."""
+        year = int(match["year"])
+        months = [self._months[_name_parts(name)] for name in match.captures("month")]
+        days = [int(day) for day in match.captures("day")]
+        first = _Day(year, months[0], days[0])
+        last = _Day(year, months[-1], days[-1])
+        if first < last:
+            yield from (first, last)
+        elif match.start("year") == match.start():
+            yield first  # It is no range, so only the date beside the year counts.
+        else:
+            yield last
+
+
+def _worded_date_pattern(month: str, locale: Locale) -> regex.Pattern[str]:
+    """Return a pattern that captures a date's `year`, and the `month` and `day` of each end of a range."""
+    # CLDR's English has no "6th of May".
+    format_word = any_of({*_format_words(locale), "of"})
+    gap = rf"(?: [ ,،./'-] | {format_word} ){{0,8}}?"
+    # Any short word may lead to the year, such as "del" where CLDR has "de".
+    year = rf"{gap} (?: \p{{L}}{{1,3}} [ ] )? {_YEAR}"
+    month_first = rf"(?<!\p{{Cased}}) {month}"
+    to = rf"\.? [ ]? {format_word}? (?:{RANGE_SEPARATOR})"
+    forms = [
+        rf"(?: {_DAY} (?: {gap} {month} )? {to} )? {_DAY} {gap} {month} {year}",  # 6–8 May 2026
+        rf"{month_first} {gap} {_DAY} (?: {to} (?: {month} {gap} )? {_DAY} )? {year}",  # May 6–8, 2026
+    ]
+    order = _field_order(locale, "long")
+    if order == "yMd":
+        # The last day must not count something else, as the 8 of 2026年5月6日に8人 counts people.
+        last_day = rf"{_DAY} (?! [ ]? (?!{format_word}) \p{{Lo}} )"
+        forms.append(rf"{_YEAR} {gap} {month} {gap} {_DAY} (?: {to} (?: {month} {gap} )? {last_day} )?")
+    elif order == "ydM":
+        forms.append(rf"{_YEAR} {gap} {_DAY} {gap} {month}")
+    return regex.compile("|".join(forms), regex.VERBOSE)
+
+
+def _month_names(locale: Locale) -> dict[str, int]:
+    """Return each name of a month, in full and abbreviated, as it stands in a date and as it stands alone."""
+    tables = [
+        get_month_names("wide", "format", locale),
+        get_month_names("wide", "stand-alone", locale),
+        get_month_names("abbreviated", "format", locale),
+        get_month_names("abbreviated", "stand-alone", locale),
+    ]
+    names: dict[str, int] = {}
+    for table in tables:
+        names |= {fold(NormalizedText(name).text): month for month, name in table.items()}
+    return {name: month for name, month in names.items() if _WORD.search(name)}
+
+
+def _name_parts(name: str) -> tuple[str, ...]:
+    """Split a month's name into words and numbers, so that "05 月" equals "5月" and "Sept." equals "Sept"."""
+    return tuple(part.lstrip("0") for part in _NAME_PART.findall(name))
+
+
+def _name_pattern(parts: tuple[str, ...]) -> str:
+    patterns = [rf"(?<![0-9])0?{part}(?![0-9])" if part.isdecimal() else regex.escape(part) for part in parts]
+    return "[ .]*".join(patterns)
+
+
+def _format_words(locale: Locale) -> list[str]:
+    """Return the words that a locale's formats put between the parts of a date, such as "de", 年 or an era."""
+    literals = [get_era_names("abbreviated", locale)[_COMMON_ERA]]
+    for date_format in (*locale.date_formats.values(), *locale.datetime_skeletons.values()):
+        if "y" in date_format.pattern and "M" in date_format.pattern and "W" not in date_format.pattern:
+            literals += [str(value) for kind, value in tokenize_pattern(date_format.pattern) if kind == "chars"]
+    return _WORD.findall(fold(NormalizedText(" ".join(literals)).text))

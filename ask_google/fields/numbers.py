@@ -1,130 +1,260 @@
-"""Finds a number in a text, however a locale spells it."""
+"""Finds a number in a text, in digits or in words, as the text's language writes it."""
 
-import unicodedata
+import math
 from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
 from fractions import Fraction
-from functools import cache, lru_cache
-from typing import Any
+from functools import lru_cache
+from itertools import pairwise
+from typing import NamedTuple
 
 import regex
+from babel import Locale
+from babel.numbers import get_decimal_symbol
 
-from ask_google.fields import cldr
-from ask_google.fields.text import MINUS, NormalizedText, Span
+from ask_google.fields.languages import ENGLISH
+from ask_google.fields.number_words import NumberWords, number_words, word_key
+from ask_google.fields.numerals import DIGITS, EXPONENT, FRACTION, read_digits, read_exponent
+from ask_google.fields.text import MINUS, RANGE_SEPARATOR, WORD_END, WORD_START, Mention, Span, any_of, fold
 
-_NUMERAL = regex.compile(
-    rf"(?P<minus>{MINUS})?(?P<percent>[%٪] ?)?"
-    r"(?P<digits>\d{1,3}(?:[ '،]\d{3}(?!\d))++(?:[.,٫]\d++)?|(?:(?<!\S)\.)?\d++(?:[.,٫٬]\d++)*+)(?P<percent> ?[%٪])?"
-)
-_SEPARATORS = str.maketrans("٫٬،'", ".   ")
-# By decimal separator. Digits are grouped in threes, or in India in twos before the last three.
-_WELL_FORMED = {
-    point: regex.compile(rf"(\d*|(?!0)\d{{1,3}}(?:[ {group}]\d\d\d?)*[ {group}]\d{{3}})(?:[{point}](\d+))?")
-    for point, group in ((".", ","), (",", "."))
-}
-_PLAIN = regex.compile(r"-?\p{Sc}? ?[0-9.]+")
-_MAX_DIGITS = 100
-_WORDS = regex.compile(r" ?(\p{L}[\p{L}\p{M} .॰]{0,29})")
-_INSIDE_WORD = regex.compile(r"\p{M}|(?<![\p{Han}\p{Hangul}\p{Line_Break=SA}])[\p{L}\d]")
-_CJK_FACTORS = {"十": 10, "百": 100, "千": 1000, "백": 100, "천": 1000}  # which CLDR lacks before 万, as in 3千万
-
-
-def find_number(value: float, text: str) -> list[tuple[Span, bool]]:
-    """Each span that spells the value, and whether it is derived: in a locale's notation, or with a second reading."""
-    return _index(text).get(Fraction(str(value)), [])
+_UNSCALED = frozenset([Fraction(1)])
+_PERCENTAGE = frozenset([Fraction(1), Fraction(1, 100)])  # A caller may want 45% as 45 or as 0.45.
+_SCORE_DENOMINATORS = (5, 10, 100)
+_THOUSAND = 1000
+_METRE_AND_TONNE = ("m", "t")
+# A scale word of at least five letters may have an ending that CLDR lacks, as in "millions" or "milyonu".
+_INFLECTION = r"(?:(?<=\p{L}{5})\p{L}{1,2})??"
+_RANGE_SEPARATOR = regex.compile(RANGE_SEPARATOR)
+_CURRENCY_SIGN = regex.compile(r"\p{Sc}")
+# This matches a number as JSON would write it, apart from a currency sign.
+_PLAIN_NUMBER = regex.compile(r"-?\p{Sc}? ?(?P<digits>[0-9]*\.?[0-9]+)")
+_CAMEL_CASE_BOUNDARY = regex.compile(r"(?<=\p{Ll})(?=\p{Lu})")
 
 
-@lru_cache(maxsize=1)  # one quote may stand for a long list
-def _index(text: str) -> dict[Fraction, list[tuple[Span, bool]]]:
-    index = defaultdict(list)
-    for span, readings in _numbers(text):
-        is_derived = len(readings) > 1 or not _PLAIN.fullmatch(text, *span)
-        for each in readings:
-            index[each].append((span, is_derived))
-    return index
+@dataclass(frozen=True)
+class _Number:
+    """A number in a text. It may mean its amount times any of its factors: "5 m" is 5 metres or 5 million."""
+
+    span: Span
+    amount: Fraction
+    factors: frozenset[Fraction] = _UNSCALED
 
 
-def _numbers(text: str) -> list[tuple[Span, set[Fraction]]]:
-    """Each number in the text, with all that it can mean."""
-    numbers: list[tuple[Span, set[Fraction]]] = []
-    end = last_scale = 0
-    while match := _NUMERAL.search(text, end):
-        start, gap, amounts = match.start(), text[end : match.start()], _amounts(match["digits"])
-        end, scales = (match.end(), {}) if match["percent"] or not amounts else _scale_at(text, match.end())
-        if scales and "." in amounts and (english := _english_scales().get(text[match.end() : end].lower())):
-            scales = {".": {english}}  # 5 billion is not French, nor 5B Spanish
-        readings = {amount * scale for point, amount in amounts.items() for scale in scales.get(point, ())}
-        is_money = regex.match(r"\p{Sc}", text[start - 1 : start])
-        if not (is_scaled := scales and (is_money or not _may_be_unit(text[match.end() : end]))):
-            readings |= {*amounts.values(), *(each / 100 for each in amounts.values() if match["percent"])}
-        if match["minus"]:
-            readings = {-each for each in readings} if gap or not numbers else readings  # 5万-10万 is a range
-        elif gap in ("", " ") and readings and max(readings) < last_scale:  # 1億2000万 is one number
-            (start, _), earlier = numbers.pop()
-            readings = {a + (b if a > 0 else -b) for a in earlier for b in readings}
-        numbers.append(((start, end), readings))
-        last_scale = min(map(min, scales.values())) if is_scaled else 0
+class _Term(NamedTuple):
+    """One word or numeral of a number such as "2 million 500 thousand"."""
+
+    value: Fraction
+    is_scale: bool = False
+
+
+class _NotANumberError(Exception):
+    """The digits or words do not make one number, as "24.1.0" and "ten twenty" do not."""
+
+
+def find_number(value: float, text: str, locale: Locale, label: str) -> list[Mention]:
+    """Return each mention of a number in a text.
+
+    `label` is the name and hint of the value's field. If it says "in billions", "9.2 billion" is a mention of 9.2.
+    """
+    mentions_by_value = _mentions_by_value(text, locale)
+    wanted = Fraction(str(value))
+    mentions = list(mentions_by_value.get(wanted, ()))
+    for scale in _scales_named_in(label, locale):
+        mentions += [Mention(mention.span, is_derived=True) for mention in mentions_by_value.get(wanted * scale, ())]
+    return mentions
+
+
+@lru_cache(maxsize=1)  # One quote may stand for a long list of values.
+def _mentions_by_value(text: str, locale: Locale) -> dict[Fraction, list[Mention]]:
+    mentions = defaultdict(list)
+    for number in _with_ranges_scaled(list(_reader(locale).read(text)), text):
+        plain = _PLAIN_NUMBER.fullmatch(text, *number.span)
+        is_copied = plain and number.factors == _UNSCALED and Fraction(plain["digits"]) == abs(number.amount)
+        for factor in number.factors:
+            mentions[number.amount * factor].append(Mention(number.span, is_derived=not is_copied))
+    return mentions
+
+
+def _with_ranges_scaled(numbers: list[_Number], text: str) -> Iterator[_Number]:
+    """Give the start of a range the scale of its end: "5–10 million" starts at 5 million."""
+    for number, following in pairwise(numbers):
+        may_start_range = number.factors == _UNSCALED and number.amount < following.amount
+        if may_start_range and _are_one_range(number.span, following.span, text):
+            yield replace(number, factors=following.factors)
+        else:
+            yield number
+    yield from numbers[-1:]
+
+
+def _are_one_range(first: Span, second: Span, text: str) -> bool:
+    between = text[first.end : second.start]
+    # A second currency sign belongs to the range in "$5 to $6 million", but not in "sold 5 for $6 million".
+    if _has_currency_sign(first, text):
+        between = _CURRENCY_SIGN.sub("", between)
+    return bool(_RANGE_SEPARATOR.fullmatch(between))
+
+
+def _has_currency_sign(span: Span, text: str) -> bool:
+    return bool(_CURRENCY_SIGN.search(text, max(span.start - 2, 0), span.end + 2))
+
+
+@lru_cache(maxsize=64)
+def _scales_named_in(label: str, locale: Locale) -> set[int]:
+    """Return the scales that a field's name or hint names, in English or in the answer's language."""
+    text = word_key(_CAMEL_CASE_BOUNDARY.sub(" ", label))
+    scales = set()
+    for words in (number_words(locale), number_words(ENGLISH)):
+        values = words.scales | words.abbreviations
+        # Adjacent scales multiply, as in 百万円 and "mil millones".
+        pattern = rf"{WORD_START}(?: ?(?P<scale>{any_of(values)})){{1,2}}{_INFLECTION}{WORD_END}"
+        for match in regex.finditer(pattern, text):
+            scales.add(math.prod(values[word] for word in match.captures("scale")))
+    return {scale for scale in scales if scale >= _THOUSAND}
+
+
+@lru_cache(maxsize=16)
+def _reader(locale: Locale) -> "_NumberReader":
+    return _NumberReader(number_words(locale), get_decimal_symbol(locale))
+
+
+class _NumberReader:
+    """Reads the numbers in a text as one locale writes them, and as English does where that gives no reading."""
+
+    def __init__(self, words: NumberWords, decimal_separator: str) -> None:
+        self._words = words
+        self._decimal_separator = decimal_separator
+        self._pattern = _number_pattern(words)
+
+    def read(self, text: str) -> Iterator[_Number]:
+        previous_end = None
+        for match in self._pattern.finditer(fold(text)):
+            # The dash in 5万-10万 is no minus sign, and the 이 in 5만이 is a particle rather than "two".
+            touches_previous = match.start() == previous_end
+            previous_end = match.end()
+            if touches_previous and match["spelled"]:
+                continue
+            try:
+                numbers = _read_fraction(match) if match["numerator"] else [self._read_number(match, text)]
+            except _NotANumberError:
+                continue
+            if match["minus"] and not touches_previous:
+                numbers = [replace(number, span=Span(*match.span()), amount=-number.amount) for number in numbers]
+            yield from numbers
+
+    def _read_number(self, match: regex.Match[str], text: str) -> _Number:
+        span = Span(*match.span("number"))
+        written_terms = [word_key(term) for term in match.captures("term")]
+        scales = self._scales_after(written_terms[0])
+        terms = [self._read_term(term, scales) for term in written_terms]
+        first, *others = terms
+
+        if match["exponent"]:
+            return _Number(span, first.value * read_exponent(match["exponent"]))
+        if match["abbreviation"]:
+            factors = {Fraction(scales[word_key(match["abbreviation"])])}
+            if _may_be_unit(match, text):
+                factors |= _UNSCALED
+            return _Number(span, first.value, frozenset(factors))
+        if first.is_scale and not others and written_terms[0] not in self._words.cardinals:
+            raise _NotANumberError  # "Half a million" and "several million" are not 1,000,000.
+
+        total = _total(terms)
+        if match["percent"]:
+            return _Number(span, total, _PERCENTAGE)
+        if others and first.value and all(term.is_scale for term in others):
+            return _Number(span, first.value, frozenset([total / first.value]))
+        return _Number(span, total)
+
+    def _scales_after(self, numeral: str) -> dict[str, int]:
+        """Return the value of each scale word. After an English numeral it is English: "9.2 billion" is not French."""
+        scales = self._words.abbreviations | self._words.scales
+        if "." in numeral and read_digits(numeral, self._decimal_separator) is None:
+            english = number_words(ENGLISH)
+            scales |= english.abbreviations | english.scales
+        return scales
+
+    def _read_term(self, term: str, scales: dict[str, int]) -> _Term:
+        if term in self._words.scales:
+            return _Term(Fraction(scales[term]), is_scale=True)
+        if term in self._words.cardinals:
+            return _Term(Fraction(self._words.cardinals[term]))
+        for decimal_separator in (self._decimal_separator, "."):
+            amount = read_digits(term, decimal_separator)
+            if amount is not None:
+                return _Term(amount)
+        raise _NotANumberError
+
+
+def _number_pattern(words: NumberWords) -> regex.Pattern[str]:
+    """Return a pattern that matches one whole number in a folded text, and captures each `term` of it."""
+    numeral = rf"(?P<term>{DIGITS})"
+    # In scripts with case, hundreds are not written after digits: the French "34 cents" is money.
+    after_digits = [word for word, scale in words.scales.items() if scale >= _THOUSAND or not word.islower()]
+    scales = rf"(?: [ -]? (?P<term>{any_of(after_digits)}) ){{1,3}} {_INFLECTION} {WORD_END}"
+    # A conjunction joins "a hundred and one", but not "between eight and ten".
+    hundreds = [word for word, value in (words.cardinals | words.scales).items() if value >= 100]
+    conjunction = rf"(?<={any_of(hundreds)}) [ ]? {any_of(words.conjunctions)}"
+    word = rf"(?P<term>(?>{any_of([*words.cardinals, *words.scales])}))"
+    pattern = rf"""
+        (?P<minus> {MINUS} (?=[.,]?[0-9]) | {WORD_START} {any_of(words.minus_words)} [ ]? )?
+        (?P<number>
+            {FRACTION}
+          | (?P<percent>[%٪]) [ ]? {numeral}                                         # %45, as in Turkish
+          | {numeral} (?:
+                {EXPONENT}
+              | [ ]? (?P<percent>[%٪])
+              | [ ]? (?P<abbreviation>{any_of(words.abbreviations)}) {WORD_END}      # 9.2B
+              | {scales} (?: [ ]? {numeral} {scales} ){{0,5}}                        # 9.2 billion, or 1億2000万
+                (?: (?<=[\p{{Han}}\p{{Hangul}}]) [ ]? {numeral} )?                   # 3만 5000
+            )?
+          | {WORD_START} (?P<spelled> {word} (?: (?:{conjunction})? [ -]? {word} ){{0,30}} ) {WORD_END}
+        )
+    """
+    return regex.compile(pattern, regex.VERBOSE)
+
+
+def _read_fraction(match: regex.Match[str]) -> list[_Number]:
+    """Return the value of a fraction. If it may be a score (4/5) or a pair (24/7, 16/32), return its parts too."""
+    numerator = int(match["numerator"])
+    denominator = int(match["denominator"])
+    whole = int(match["whole"] or 0)
+    numbers = [_Number(Span(*match.span("number")), whole + Fraction(numerator, denominator))]
+    is_in_lowest_terms = numerator < denominator and math.gcd(numerator, denominator) == 1
+    if denominator in _SCORE_DENOMINATORS or not is_in_lowest_terms:
+        for part in ("whole", "numerator", "denominator"):
+            if match[part]:
+                numbers.append(_Number(Span(*match.span(part)), Fraction(match[part])))
     return numbers
 
 
-def _amounts(digits: str) -> dict[str, Fraction]:
-    """The amount for each decimal separator that gives one: 12.500 has two, and 1.2.0 has none."""
-    digits = "".join(str(unicodedata.decimal(each, each)) for each in digits.translate(_SEPARATORS))
-    matches = {point: form.fullmatch(digits) for point, form in _WELL_FORMED.items() if len(digits) <= _MAX_DIGITS}
-    return {
-        point: Fraction(int("".join(filter(str.isdigit, digits))), 10 ** len(match[2] or ""))
-        for point, match in matches.items()
-        if match
-    }
+def _may_be_unit(match: regex.Match[str], text: str) -> bool:
+    """Return whether a one-letter scale may be something else, as in "300 K" and "5m" but not in "5M" or "$5m"."""
+    start, end = match.span("abbreviation")
+    abbreviation = text[start:end]
+    if len(abbreviation) > 1 or _has_currency_sign(Span(*match.span("number")), text):
+        return False
+    return text[start - 1] == " " or abbreviation in _METRE_AND_TONNE
 
 
-def _scale_at(text: str, start: int) -> tuple[int, dict[str, set[int]]]:
-    """Where the scale word ends, and its values by decimal separator: 9.2 billion and 9,2 billions differ."""
-    if factor := _CJK_FACTORS.get(text[start : start + 1]):
-        end, scales = _scale_at(text, start + 1) if text[start + 1 : start + 2] in "万萬億亿만억" else (start + 1, {})
-        return end, {".": {factor * each for each in scales.get(".", {1})}}
-    if words := _WORDS.match(text, start):
-        for end in range(words.end(), words.start(1), -1):
-            word, scales = text[words.start(1) : end], defaultdict(set)
-            for point, scale in _scale_words().get(word, set()) | _scale_words().get(word.lower(), set()):
-                scales[point].add(scale)
-            if scales and not _INSIDE_WORD.match(text, end):
-                return end, scales
-    return start, {}
+def _total(terms: list[_Term]) -> Fraction:
+    """Return the value of a number's terms. The largest scale multiplies all before it, and the rest is added."""
+    scales = [term for term in terms if term.is_scale]
+    if not scales:
+        return _sum_of_places([term.value for term in terms])
+    largest = max(scales)
+    position = terms.index(largest)
+    count = _total(terms[:position]) if position > 0 else 1
+    remainder = _total(terms[position + 1 :])
+    if remainder >= largest.value:
+        raise _NotANumberError
+    return count * largest.value + remainder
 
 
-def _may_be_unit(suffix: str) -> bool:
-    """Whether a scale word may be something else, such as the metres of 5 m or the minutes of 5 min."""
-    return bool(regex.fullmatch(r" \p{Cased}", suffix)) or "{0}" + suffix in _unit_patterns()
-
-
-@cache
-def _english_scales() -> dict[str, int]:
-    return {suffix.lower(): scale for suffix, scale in _suffixes([cldr.load("en"), cldr.load("en_GB")])}
-
-
-def _suffixes(locales: list[Any]) -> set[tuple[str, int]]:
-    patterns = cldr.entries(locales, "compact_decimal_formats")
-    return {(each.suffix[0], 10 ** (len(keys[-1]) - each.int_prec[0])) for keys, each in patterns}
-
-
-@cache
-def _unit_patterns() -> set[str]:
-    return {pattern for _, pattern in cldr.entries([cldr.load("en")], "unit_patterns")}
-
-
-@cache
-def _scale_words() -> dict[str, set[tuple[str, int]]]:
-    """Each word's decimal separators and values. Those that precede the number, as in Swahili, are not read."""
-    words, regional = defaultdict[str, set[tuple[str, int]]](set), []
-    for locales in cldr.languages():
-        usual, *others = (each["number_symbols"].get("latn", {}).get("decimal") for each in locales)
-        for suffix, scale in _suffixes(locales):
-            word = NormalizedText(suffix.replace("'", "")).text.strip(" .\u200c")
-            words[word].add((usual or ".", scale))
-            regional += [(word, point, scale) for point in set(others) - {None}]
-    # A region's separator yields to a language's own: 9.2 Billion is English, and not Swiss.
-    taken = {(word.lower(), point) for word, meanings in words.items() for point, _ in meanings}
-    for word, point, scale in regional:
-        if (word.lower(), point) not in taken:
-            words[word].add((point, scale))
-    return dict(words)
+def _sum_of_places(values: list[Fraction]) -> Fraction:
+    """Return the sum of values such as 200, 50 and 3, of which each must fit in the zeros of the one before it."""
+    for earlier, later in pairwise(values):
+        digit_count = len(str(int(later)))
+        if earlier == 0 or earlier % 10**digit_count != 0:
+            raise _NotANumberError
+    return sum(values, Fraction(0))

@@ -99,6 +99,15 @@ def choices_by_pointer(data: object, schema: dict[str, Any]) -> dict[str, list[o
     return {pointer: values for pointer, values in choices.items() if len(values) > 1}
 
 
+def hints_by_pointer(data: object, schema: dict[str, Any]) -> dict[str, str]:
+    """Return the titles and descriptions that the schema gives each part of the data."""
+    hints = defaultdict[str, list[str]](list)
+    for error in _with_nested(_errors(data, schema, ("title", "description"))):
+        if error.validator in ("title", "description"):
+            hints[json_pointer(error.absolute_path)].append(error.validator_value)
+    return {pointer: "\n".join(texts) for pointer, texts in hints.items()}
+
+
 def _errors(
     data: object, schema: dict[str, Any], failing: tuple[str, ...] = (), *, nullable: bool = True
 ) -> Iterator[ValidationError]:

@@ -1,5 +1,7 @@
 """Typed answers, in two steps."""
 
+import json
+
 import pytest
 
 from ask_google import Evidence, ExtractionError, InputError, ask
@@ -43,6 +45,33 @@ def test_a_choice_named_in_a_hint_is_derived_and_markdown_says_so(gemini):
     assert answer.evidence == {"/is new": Evidence(SENTENCES["released"], (2,), derived=True)}
     assert answer.warnings == ()
     assert answer_markdown(answer).endswith("derived from the cited text, not copied: /is new")
+
+
+def extracted_in(language, data, quote):
+    return ungrounded(json.dumps({"data": data, "evidence": [{"path": "", "quote": quote}], "language": language}))
+
+
+@pytest.mark.parametrize(("language", "sources"), [("de", (1,)), ("en", ()), (None, ()), (["de"], ()), (7, ())])
+def test_the_quote_is_read_in_the_language_that_the_reply_names(gemini, language, sources):
+    text = "Acme hat 12.500 Mitarbeiter."
+    gemini.will(grounded(text), extracted_in(language, {"staff": 12500}, text))
+    assert ask("q", model="flash", schema="staff int").evidence["/staff"].sources == sources
+    assert "language" in gemini.requests[1].json["generationConfig"]["responseJsonSchema"]["required"]
+
+
+@pytest.mark.parametrize(
+    ("schema", "sources"),
+    [
+        ("profit, revenue float: in billions", (1,)),
+        ({"properties": {"revenue": {"$ref": "#/$defs/a"}}, "$defs": {"a": {"title": "USD bn"}}}, (1,)),
+        ({"properties": {"revenue": {}}, "description": "All amounts are in billions."}, (1,)),
+        ("revenue float, profit: in billions", ()),
+    ],
+)
+def test_a_hint_may_give_the_scale_of_its_own_field(gemini, schema, sources):
+    text = "Revenue was $9.2 billion."
+    gemini.will(grounded(text), extracted_in("en", {"revenue": 9.2, "profit": None}, text))
+    assert ask("q", model="flash", schema=schema).evidence["/revenue"].sources == sources
 
 
 def test_an_impossible_date_is_asked_for_again(gemini):

@@ -82,9 +82,13 @@ def test_null_is_allowed_at_any_depth_and_nothing_else_is_relaxed():
 
 def test_gemini_gets_the_same_shape_in_its_own_keywords():
     sent = extraction_schema(TREE)
-    jsonschema.validate({"data": {"name": None, "kind": None, "children": [{"name": "x"}]}, "evidence": []}, sent)
+    jsonschema.validate(
+        {"data": {"name": None, "kind": None, "children": [{"name": "x"}]}, "evidence": [], "language": "en"}, sent
+    )
     with pytest.raises(jsonschema.ValidationError):
-        jsonschema.validate({"data": {"name": "x", "children": [{"name": "x", "kind": "c"}]}, "evidence": []}, sent)
+        jsonschema.validate(
+            {"data": {"name": "x", "children": [{"name": "x", "kind": "c"}]}, "evidence": [], "language": "en"}, sent
+        )
     assert not any(keyword in json.dumps(sent) for keyword in ('"pattern"', "allOf", "definitions", "$schema"))
     assert wanted_facts(TREE)[:3] == [
         "name: (pattern ^[a-z]+$)",
@@ -97,7 +101,7 @@ def test_a_schema_that_includes_itself_through_all_of():
     schema = read_schema({"properties": {"name": {"type": "string"}, "parent": {"allOf": [{"$ref": "#"}]}}})
     nested = {"parent": {"parent": {"parent": {"name": 1}}}}
     with pytest.raises(jsonschema.ValidationError, match="1"):
-        jsonschema.validate({"data": nested, "evidence": []}, extraction_schema(schema))
+        jsonschema.validate({"data": nested, "evidence": [], "language": "en"}, extraction_schema(schema))
     assert wanted_facts(schema)[:2] == ["name", "parent > name"]
 
 
@@ -162,9 +166,9 @@ def test_gemini_gets_no_enum_of_booleans_or_nulls(field):
     sent = extraction_schema({"properties": {"a": field}})
     assert re.findall(r'"enum": (\[.*?\])', json.dumps(sent)) in ([], ['["a", 1]'])
     for choice in field.get("enum", [True]):
-        jsonschema.validate({"data": {"a": choice}, "evidence": []}, sent)
+        jsonschema.validate({"data": {"a": choice}, "evidence": [], "language": "en"}, sent)
     with pytest.raises(jsonschema.ValidationError):
-        jsonschema.validate({"data": {"a": "b"}, "evidence": []}, sent)
+        jsonschema.validate({"data": {"a": "b"}, "evidence": [], "language": "en"}, sent)
 
 
 def test_gemini_gets_no_required_cycle_and_what_it_omits_is_null():

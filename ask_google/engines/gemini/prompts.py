@@ -29,9 +29,10 @@ _REWORD = "Rework your last answer as you are asked to. Add no fact that the con
 _EXTRACT = (
     "The context is a finished answer to the question. Fill `data` from that answer alone, with null for whatever it "
     "does not say. Copy text as the answer writes it, without translating or rewording, unless the schema asks for "
-    "another form. Write numbers out in full, and never guess a missing day or month. For each value that is not null "
-    "add an entry to `evidence`: `path` is its JSON Pointer within `data`, such as /version or /items/0/name, and "
-    "`quote` is the one sentence that it came from, copied exactly."
+    "another form. Write numbers out in full, unless a field asks for a unit such as millions, and never guess a "
+    "missing day or month. For each value that is not null add an entry to `evidence`: `path` is its JSON Pointer "
+    "within `data`, such as /version or /items/0/name, and `quote` is the one sentence that it came from, copied "
+    "exactly. `language` is the answer's BCP 47 tag, with the region if its numbers or dates show one: de, en-GB."
 )
 _SEARCH_NOW = (
     "Run a Google search now, before you write anything; do not answer from memory. "

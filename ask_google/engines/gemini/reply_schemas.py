@@ -145,8 +145,12 @@ def extraction_schema(schema: Mapping[str, Any]) -> Schema:
     translation = _Translation(schema)
     return {
         "type": "object",
-        "properties": {"data": translation.root, "evidence": {"type": "array", "items": _QUOTE}},
-        "required": ["data", "evidence"],
+        "properties": {
+            "data": translation.root,
+            "evidence": {"type": "array", "items": _QUOTE},
+            "language": {"type": "string"},
+        },
+        "required": ["data", "evidence", "language"],
         **({"$defs": translation.definitions} if translation.definitions else {}),
     }
 

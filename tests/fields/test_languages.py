@@ -1,0 +1,186 @@
+"""A number or a date is read in the answer's own language, and in English where that gives no reading."""
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from ask_google.fields.evidence import find_evidence
+from ask_google.fields.languages import locale_for
+from ask_google.models import Citation, Evidence
+from tests.fields.test_evidence import evidence_for, nowhere
+
+# Each case has a language, a sentence, the values that it gives in another form, and values that it does not give.
+NUMBERS = [
+    ("en", "It sold for $750,000.", [750000], [750]),
+    ("de", "Es hat 12.500 Mitarbeiter.", [12500], [12.5]),
+    ("de", "Es kostet 1,50 €.", [1.5], [150, 1, 50]),
+    ("es-MX", "Tiene 12,500 empleados.", [12500], [12.5]),
+    ("de", "Es hat 9,2 Mio. Nutzer.", [9.2e6], [9.2]),
+    ("de", "Es hat 9.2 Mrd. Nutzer.", [9.2e9], [9.2, 92e9]),
+    ("de", "Es sammelte $5B ein.", [5e9], [5]),
+    ("fr", "Il vaut 5 billions.", [5e12], [5e9]),
+    ("fr", "Il vaut 1,5 billion.", [1.5e12], [1.5e9]),
+    ("fr", "Il a levé $9.2 billion.", [9.2e9], [9.2e12]),
+    ("fr", "Il coûte 1,5 cents.", [1.5], [150]),
+    ("es", "Vale 5 mil millones.", [5e9], [5000, 5e6]),
+    ("pt", "Vale 5 milhoes.", [5e6], [5]),
+    ("tr", "Nüfus 5 milyonu aştı.", [5e6], [5]),
+    ("cs", "Stav byl 500 k 31. prosinci.", [500], []),
+    ("en", "It earned ₹1.5 lakh crore.", [1.5e12], [1.5, 1.5e5]),
+    ("en", "It has 100k stars.", [100000], [100]),
+    ("en", "It raised $5 million 3 years ago.", [5e6], [5000003]),
+    ("ja", "人口は1億2000万人です。", [1.2e8], [2e7, 1e8, 2000]),
+    ("ja", "売上は3千万円です。", [3e7], [3000]),
+    ("ja", "売上は1,200百万円です。", [1.2e9], [1200]),
+    ("ja", "5万-10万円です。", [50000, 100000], [-100000]),
+    ("zh", "有5萬人。", [50000], [5]),
+    ("ko", "직원은 3만 5000명입니다.", [35000], [5000]),
+    ("ko", "직원은 5만이다.", [50000], [50002, 2]),
+]
+WORDS = [
+    ("en", "Acme has eight offices.", [8], [80]),
+    ("de", "Acme hat acht Büros.", [8], [18]),
+    ("de", "Acme has eight offices.", [8], []),
+    ("ru", "Он работает в восьми странах.", [8], []),
+    ("zh", "它有三千五百万用户。", [35e6], [3, 3000, 5e6]),
+    ("en", "It has twenty-one offices.", [21], [20, 1]),
+    ("en", "It has eight million users.", [8e6], [8, 1e6]),
+    ("en", "It has two hundred and fifty thousand users.", [250000], [200, 50000]),
+    ("fr", "Il a trois cent douze bureaux.", [312], [3, 100, 12]),
+    ("de", "Es hat zweitausenddreihundert Büros.", [2300], [2000]),
+    ("en", "It has between eight and ten offices.", [8, 10], [18]),
+    ("en", "It fell to minus five.", [-5], [5]),
+    ("en", "It often has a tent of some weight.", [], [10, 8]),
+    ("en", "It has half a million users.", [], [1e6]),
+]
+NOTATIONS = [
+    ("en", "Add 1/2 cup.", [0.5], [1, 2]),
+    ("en", "Add ½ cup.", [0.5], [1, 2]),
+    ("en", "Add 1 3/4 cups.", [1.75], [1, 3, 4, 0.75]),
+    ("en", "Add 1½ cups.", [], [1, 11, 5.5]),
+    ("ja", "4分の3です。", [0.75], [3, 4]),
+    ("en", "It has 1.5e9 cells.", [1.5e9], [1.5, 9]),
+    ("en", "It is 1.5E-9 wide.", [1.5e-9], [1.5, -9]),
+    ("en", "It is 1.5 × 10^9 wide.", [1.5e9], [1.5, 10]),
+    ("en", "It is 6.02 × 10²³ wide.", [6.02e23], [6.02, 602]),
+    ("en", "It is 1.6 × 10⁻¹⁹ wide.", [1.6e-19], [1.6, -19]),
+]
+RANGES = [
+    ("en", "Revenue is $5–10 million.", [5e6, 1e7], [5, 10]),
+    ("en", "It has 5 to 6 million users.", [5e6, 6e6], [5]),
+    ("en", "It costs between $5 and $6 million.", [5e6, 6e6], [5]),
+    ("en", "It has five to six million users.", [5e6, 6e6], [5]),
+    ("de", "Es hat 5 bis 6 Mio. Nutzer.", [5e6, 6e6], [5]),
+    ("zh", "有5至6万人。", [50000, 60000], [5]),
+    ("en", "It grew 5–10%.", [5, 0.05], []),
+    ("en", "It sold 5 for $6 million.", [6e6], [5e6]),
+    ("en", "It grew in 2024 to 6 million.", [6e6], [2024e6]),
+]
+DATES = [
+    ("es", "Salió el 6 de mayo del 2026.", ["2026-05-06"], ["2026-06-05"]),
+    ("fr", "Il est sorti le 1er mai 2026.", ["2026-05-01"], []),
+    ("de", "Am 30. März 2026 erschien es.", ["2026-03-30"], ["2026-11-30"]),
+    ("de", "Es erschien am May 6, 2026.", ["2026-05-06"], []),
+    ("ja", "２０２６年５月６日に公開されました。", ["2026-05-06"], ["2026-06-05"]),
+    ("zh", "于 2026 年 05 月 6 日发布。", ["2026-05-06"], ["2026-06-05"]),
+    ("ja", "2026年11月6日です。", ["2026-11-06"], ["2026-01-06"]),
+    ("vi", "Ra mắt ngày 6 tháng 5 năm 2026.", ["2026-05-06"], ["2026-06-05"]),
+    ("en", "It came out on 05/06/2026.", ["2026-05-06"], ["2026-06-05"]),
+    ("en-GB", "It came out on 05/06/2026.", ["2026-06-05"], ["2026-05-06"]),
+    ("de", "Am 05.05.2026 und 06.05.2026.", ["2026-05-05", "2026-05-06"], ["2026-06-05"]),
+    ("en", "It runs May 6–8, 2026.", ["2026-05-06", "2026-05-08"], ["2026-05-07"]),
+    ("en", "It runs from 30 May to 2 June 2026.", ["2026-05-30", "2026-06-02"], ["2026-05-02", "2026-06-30"]),
+    ("es", "Es del 6 al 8 de mayo de 2026.", ["2026-05-06", "2026-05-08"], []),
+    ("en", "It runs Dec 30 – Jan 2, 2026.", ["2026-01-02"], ["2026-12-30"]),
+    ("ja", "2026年5月6日に8人が来た。", ["2026-05-06"], ["2026-05-08"]),
+    ("en", "Version 6 in May 2026 was late.", [], ["2026-05-06"]),
+]
+
+
+@pytest.mark.parametrize(("language", "sentence", "given", "not_given"), NUMBERS + WORDS + NOTATIONS + RANGES + DATES)
+def test_a_sentence_sources_only_the_values_that_it_gives(language, sentence, given, not_given):
+    for value in given:
+        assert evidence_for(value, sentence, language=language) == Evidence(sentence, (2,), derived=True), value
+    for value in not_given:
+        assert evidence_for(value, sentence, language=language) == Evidence(sentence, ()), value
+
+
+@pytest.mark.parametrize(
+    ("value", "sentence"),
+    [
+        (4, "It is rated 4/5."),
+        (4.5, "It is rated 4.5/5."),
+        (87, "It scored 87/100."),
+        (16, "It has 16/32 GB."),
+        (2024, "It won in 2024/2025."),
+        (2, "It has 2 x 100 cores."),
+        (5, "It sold 5 for $6 million."),
+    ],
+)
+def test_what_only_looks_like_a_fraction_a_power_or_a_range_keeps_its_numbers(value, sentence):
+    assert evidence_for(value, sentence) == Evidence(sentence, (2,))
+
+
+def evidence_for_field(name, value, sentence, language):
+    citations = [Citation(0, len(sentence), (1,))]
+    evidence = find_evidence({name: value}, {"": sentence}, sentence, citations, {}, nowhere, language=language)
+    return evidence[f"/{name}"]
+
+
+@pytest.mark.parametrize(
+    ("name", "language", "sentence"),
+    [
+        ("revenue in billions", "en", "Revenue was $9.2 billion."),
+        ("revenue_usd_bn", "en", "Revenue was $9,200 million."),
+        ("revenueBillions", "de", "Der Umsatz betrug 9,2 Mrd. Euro."),
+        ("Umsatz in Mrd", "de", "Der Umsatz betrug 9,2 Milliarden Euro."),
+        ("売上（百万円）", "ja", "売上は920万円です。"),
+    ],
+)
+def test_a_fields_name_may_give_its_scale(name, language, sentence):
+    assert evidence_for_field(name, 9.2, sentence, language) == Evidence(sentence, (1,), derived=True)
+
+
+@pytest.mark.parametrize("name", ["revenue", "revenue in millions", "billionaires"])
+def test_a_field_without_that_scale_has_no_source(name):
+    assert evidence_for_field(name, 9.2, "Revenue was $9.2 billion.", "en").sources == ()
+
+
+@pytest.mark.parametrize(
+    ("tag", "locale"),
+    [
+        ("de", "de"),
+        (" PT-br ", "pt_BR"),
+        ("en_GB", "en_GB"),
+        ("es-419", "es_419"),
+        ("zh-TW", "zh_Hant_TW"),
+        ("de-CH-1996", "de_CH"),
+        ("de-u-nu-latn", "de"),
+        ("de-XX", "de"),
+        ("", "en"),
+        ("zz", "en"),
+        ("German", "en"),
+        ("root", "en"),
+        ("../de", "en"),
+        ("de/../fr", "en"),
+        ("de\0", "en"),
+        pytest.param("de" * 100_000, "en", id="very long"),
+    ],
+)
+def test_a_tag_gives_the_closest_locale_or_english(tag, locale):
+    assert str(locale_for(tag)) == locale
+
+
+@given(st.text())
+def test_no_tag_stops_a_value_from_being_checked(tag):
+    assert evidence_for(1200, "It has 1200 stars.", language=tag).sources == (2,)
+
+
+PIECES = [*"0125.,/-e^×%$ ²⁻½万千百五年月日", "10", "2026", "May", "million", "one", "and", "minus", "分の", "٫", "５"]
+
+
+@given(st.lists(st.sampled_from(PIECES)).map("".join), st.sampled_from(["en", "de", "ja", "ar"]))
+def test_no_jumble_of_number_parts_is_an_error_or_gives_an_absent_value(jumble, language):
+    sentence = f"It is {jumble} now."
+    assert evidence_for(987.654, sentence, language=language).sources == ()
+    assert evidence_for("1987-03-04", sentence, language=language).sources == ()
