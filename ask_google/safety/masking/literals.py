@@ -48,6 +48,7 @@ _PLACEHOLDER = (
 _LOCATION = (
     r"(?:~|\.\.?)[/\\].*|[A-Za-z]:[\\/].*|(?:[a-z][a-z0-9+]*://|arn:|urn:|projects/).*|/[a-z_.-]+|/(?:[a-z_.-]+|Users|Volumes|Library)/.*"
     r"|\.[a-z_.]+|[\w./-]+\.(?:json|pem|key|txt|ya?ml|p12|pfx|crt|jks|env|conf|ini|toml|py|js|ts|html|gpg)"
+    r"|[\w.-]+@sha256:.*"
 )
 _CODE = r"0x[\da-fA-F]{1,40}|[A-Z][A-Z_-]*(?:-\d+|\d{4,})[A-Z]?|\d\d[A-Z\d]{3}|[\W\d]{1,5}"
 _ORDINARY = r"[\W\d]+|0x\w+|.+@.+\.[a-z]+|\d{1,3}-?[^\W\d]+|[\w.]+=.*|\*+\w+\**|[^\W\d]+[-/][\w./-]+|.*(?:\d\]|\]\().*"
@@ -149,7 +150,8 @@ def is_expression(value: str) -> bool:
     if value.isalnum():
         return False
     operator = r"[(\[{]|[!&*@:+-]{1,2}[a-z_]+(?:[A-Z][a-z]+)*(?:$|[.(\[,;)])|/[\^\[(\\]|[a-z_]+\?$"
-    if value.endswith("(") or re.match(operator, value):
+    end_of_parameters = r"[A-Za-z|]{3,}\)(?:[{:]|[=-]>)"
+    if value.endswith("(") or re.match(f"{operator}|{end_of_parameters}", value):
         return True
     call = re.match(r"([A-Za-z_$][\w$]*)(?:[(\[]|<[A-Za-z]+[>,\[]|!\(|(?:[?!]?\.|->|::)#?([A-Za-z_$][\w$]*))", value)
     if not call:

@@ -62,7 +62,7 @@ def hint_of(name: str) -> Hint:
 
 def _hint_of_word(word: str, before: str) -> Hint:
     if word.endswith(_PASSWORD_ENDINGS) or word in _PASSWORD_WORDS:
-        return Hint.NONE if before in ("proxy", "fastcgi", "first", "second") and word == "pass" else Hint.PASSWORD
+        return Hint.NONE if before in ("fastcgi", "first", "second") and word == "pass" else Hint.PASSWORD
     if word == "key":
         if before in ("secret", "pass"):
             return Hint.PASSWORD

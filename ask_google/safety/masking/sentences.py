@@ -11,6 +11,8 @@ _PARTICLES = "是为為は는은"
 _IS = rf"(?: (?:{'|'.join(_VERBS)})(?: ?:)? | ?[{_PARTICLES}][:：、]? ?)"
 _WORDS = ("passphrase", "passwd", "passcode", "secret", *TRANSLATIONS)
 _GAP = rf"(?: for [^\s:]{{1,80}}(?: [^\s:]{{1,80}})?(?::|(?= is)))?(?:{_IS}| to | \| | [05789] |[ \t])[ \t]*+"
+# In nginx and Apache, an address follows these after a space. Assigned to, they hold a proxy's password.
+_WEB_SERVER_DIRECTIVES = ("proxy_pass", "ProxyPass")
 _NEXT_WORD = rf"(?![-(<>=&|]){WORD}"
 
 
@@ -28,6 +30,8 @@ def is_in_plain_sentence(mention: Mention) -> bool:
 
 def after_space(mention: Mention) -> list[SecretSpan]:
     """An option, a directive, a table's row or a sentence."""
+    if mention.name in _WEB_SERVER_DIRECTIVES:
+        return []
     if not (gap := re.compile(_GAP).match(mention.source, mention.end)):
         return []
     is_option = mention.name.startswith("-") and gap[0] == " "  # more spaces set off a column of help
