@@ -218,6 +218,21 @@ def test_an_async_callback_is_awaited(gemini, is_blocking):
     assert "".join(words) == answer.text
 
 
+@pytest.mark.parametrize("kind", ["def", "async def"])
+@pytest.mark.parametrize("call", ["ask_google.ask({})", "asyncio.run(ask_google.Client().ask({}))"])
+def test_a_callback_can_exit_the_program(gemini, kind, call):
+    result = python(
+        f"""
+import asyncio, sys, ask_google
+{kind} leave(event):
+    sys.exit(3)
+{call.format('"q", model="flash", on_progress=leave')}
+"""
+    )
+    assert result.returncode == 3
+    assert result.stderr == ""
+
+
 def test_callbacks_run_in_the_callers_thread(gemini):
     threads = set()
     client = ask_google.Client(model="flash")

@@ -139,8 +139,17 @@ def _serve(made: Future[asyncio.AbstractEventLoop]) -> None:
     else:
         loop.set_default_executor(_DaemonExecutor())
         made.set_result(loop)
-        loop.run_forever()
+        _run_until_stopped(loop)
         loop.close()
+
+
+def _run_until_stopped(loop: asyncio.AbstractEventLoop) -> None:
+    while True:
+        # When an async callback raises one of these, asyncio ends its task with it and also leaves the loop.
+        # The caller gets the exception from the task, so the loop goes on.
+        with suppress(SystemExit, KeyboardInterrupt):
+            loop.run_forever()
+            return
 
 
 async def _awaited(awaitable: Awaitable[T]) -> T:
