@@ -1,63 +1,84 @@
-"""Blocking work beside the event loop, which never holds up a deadline or an exit."""
+"""Runs blocking work beside the event loop, in daemon threads, so that it never holds up a deadline or an exit."""
 
 import asyncio
 import queue
 import threading
 from collections.abc import Callable, Iterable
 from concurrent.futures import Future
-from typing import Any, Generic, TypeVar
+from typing import Any, Generic, NamedTuple, TypeVar
 
 T = TypeVar("T")
 
 
 class Background(Generic[T]):
-    """A value that is built once, in a thread. After a failure the next caller tries again."""
+    """A value that is built once, in a thread. After a failure, the next caller tries again."""
 
     def __init__(self, build: Callable[[], T]) -> None:
         self._build = build
         self._future: Future[T] | None = None
 
     def start(self) -> Future[T]:
-        if self._future is None or (self._future.done() and self._future.exception()):
+        """Begin the build, unless it is running or has succeeded, and return its future."""
+        if self._future is None or _has_failed(self._future):
             self._future = Future()
-            self._future.set_running_or_notify_cancel()  # so that one waiter's cancellation is not the others'
+            # A running future cannot be cancelled, so one waiter's cancellation does not reach the others.
+            self._future.set_running_or_notify_cancel()
             threading.Thread(target=_fulfil, args=[self._future, self._build], daemon=True).start()
         return self._future
 
     async def get(self) -> T:
+        """Return the value, building it first if need be."""
         future = self.start()
-        return future.result() if future.done() else await asyncio.wrap_future(future)
+        if future.done():
+            return future.result()
+        return await asyncio.wrap_future(future)
 
     @property
     def if_built(self) -> T | None:
+        """The value if it is ready, and otherwise None. This starts no build."""
         future = self._future
-        return future.result() if future and future.done() and not future.exception() else None
+        if future is None or not future.done() or _has_failed(future):
+            return None
+        return future.result()
+
+
+class _QueuedWork(NamedTuple):
+    future: Future[Any]
+    work: Callable[[], Any]
 
 
 class Worker:
-    """One thread that takes work in order. A ThreadPoolExecutor would refuse it once the main thread has ended."""
+    """One thread that takes work in order. A ThreadPoolExecutor would refuse work once the main thread has ended."""
 
     def __init__(self) -> None:
-        self._queue = queue.SimpleQueue[tuple[Future[Any], Callable[[], Any]] | None]()
+        self._queue = queue.SimpleQueue[_QueuedWork | None]()  # None ends the thread.
         self._thread = threading.Thread(target=self._serve, daemon=True)
         self._is_stopped = False
 
     async def run(self, work: Callable[[], T]) -> T:
+        """Call `work` in the worker's thread, after all earlier work, and return its result."""
         if self._is_stopped:
             raise RuntimeError("the worker has stopped")
-        if self._thread.ident is None:
+        has_started = self._thread.ident is not None
+        if not has_started:
             self._thread.start()
-        self._queue.put((future := Future[T](), work))
+        future = Future[T]()
+        self._queue.put(_QueuedWork(future, work))
         return await asyncio.wrap_future(future)
 
     def stop(self) -> None:
+        """End the thread once it has done the work that is queued. This does not wait."""
         self._is_stopped = True
         self._queue.put(None)
 
     def _serve(self) -> None:
-        for future, work in iter(self._queue.get, None):
-            if future.set_running_or_notify_cancel():
-                _fulfil(future, work)
+        while queued := self._queue.get():
+            if queued.future.set_running_or_notify_cancel():
+                _fulfil(queued.future, queued.work)
+
+
+def _has_failed(future: Future[Any]) -> bool:
+    return future.done() and future.exception() is not None
 
 
 def _fulfil(future: Future[T], work: Callable[[], T]) -> None:
