@@ -187,6 +187,24 @@ if __name__ == "__main__":
     assert result.stdout == "Node 24 is the current LTS. Node 24 is the current LTS.\nThe question is empty.\n1\n"
 
 
+@posix_only
+def test_a_fork_while_another_thread_loads_the_sdk_leaves_the_child_working(gemini):
+    result = python(
+        """
+import os, sys, threading, time, ask_google
+client = ask_google.Client(model="flash")
+threading.Thread(target=client.ask_sync, args=["q"]).start()
+while "google.genai" not in sys.modules:
+    time.sleep(0.001)
+if os.fork() == 0:
+    print(client.ask_sync("q", timeout=60).text, flush=True)
+    os._exit(0)
+os.wait()
+"""
+    )
+    assert result.stdout == "Node 24 is the current LTS.\n"
+
+
 @pytest.mark.parametrize(
     "error",
     [

@@ -1,13 +1,28 @@
 """Runs blocking work beside the event loop, in daemon threads, so that it never holds up a deadline or an exit."""
 
 import asyncio
+import concurrent.futures
+import os
 import queue
+import sys
 import threading
 from collections.abc import Callable, Iterable
 from concurrent.futures import Future
 from typing import Any, Generic, NamedTuple, TypeVar
 
 T = TypeVar("T")
+
+_LONGEST_FORK_DELAY_S = 30
+_running_builds: set[Future[Any]] = set()
+
+
+def _wait_for_running_builds() -> None:
+    """Delay a fork while a build runs. Most import a library, and the child would inherit that import's lock held."""
+    concurrent.futures.wait(_running_builds.copy(), timeout=_LONGEST_FORK_DELAY_S)
+
+
+if sys.platform != "win32":
+    os.register_at_fork(before=_wait_for_running_builds, after_in_child=_running_builds.clear)
 
 
 class Background(Generic[T]):
@@ -23,6 +38,8 @@ class Background(Generic[T]):
             self._future = Future()
             # A running future cannot be cancelled, so one waiter's cancellation does not reach the others.
             self._future.set_running_or_notify_cancel()
+            _running_builds.add(self._future)
+            self._future.add_done_callback(_running_builds.discard)
             threading.Thread(target=_fulfil, args=[self._future, self._build], daemon=True).start()
         return self._future
 
