@@ -17,8 +17,8 @@ import pytest
 import ask_google
 from ask_google.errors import OptionError
 from ask_google.models import MAX_CONTEXT_BYTES
-from tests.conftest import cli, eventually, posix_only, sent_text
-from tests.fakes.gemini import event, grounded
+from tests.conftest import KEY, cli, eventually, posix_only, sent_text
+from tests.fakes.gemini import Gemini, event, failure, grounded
 from tests.fakes.quarry import completed
 from tests.fakes.server import HANG, Reply, Server
 from tests.generated import ROOT
@@ -156,11 +156,64 @@ def test_closing_leaves_another_threads_call_alone(gemini):
     assert answer.result().text == "Kept."
 
 
+def loop_threads():
+    return {thread for thread in threading.enumerate() if thread.name == "ask-google"}
+
+
 def test_a_dropped_client_leaves_no_thread(gemini):
-    before = set(threading.enumerate())
+    before = loop_threads()
     ask_google.Client(model="flash").ask_sync("q")
+    eventually(lambda: not loop_threads() - before)
+
+
+def connection_count(server):
+    return len({request.connection for request in server.requests})
+
+
+def test_a_loop_of_asks_shares_one_connection(gemini):
+    for _ in range(3):
+        ask_google.ask("q", model="flash")
+    assert len(gemini.requests) == 3
+    assert connection_count(gemini) == 1
+
+
+def test_each_ask_has_the_settings_of_its_moment_and_replaced_clients_leave_no_thread(gemini, env, home):
+    before = loop_threads()
     ask_google.ask("q", model="flash")
-    eventually(lambda: not [each for each in set(threading.enumerate()) - before if each.name == "ask-google"])
+    env(GOOGLE_API_KEY="from-the-environment")
+    ask_google.ask("q", model="flash")
+    (home / ".env").write_text("ASK_GOOGLE_API_KEY=from-the-home-file", encoding="utf-8")
+    ask_google.ask("q", model="flash")
+    keys = [request.headers["x-goog-api-key"] for request in gemini.requests]
+    assert keys == [KEY, "from-the-environment", "from-the-home-file"]
+    eventually(lambda: len(loop_threads() - before) == 1)
+
+
+def test_ask_follows_a_proxy_that_was_set_since_the_last_call(gemini, env):
+    ask_google.ask("q", model="flash")
+    with Gemini() as proxy:
+        env(HTTP_PROXY=proxy.url)
+        ask_google.ask("q", model="flash")
+    assert len(proxy.requests) == 1
+
+
+def test_after_a_failure_ask_starts_afresh(gemini):
+    gemini.will(failure(403), grounded())
+    with pytest.raises(ask_google.AskGoogleError):
+        ask_google.ask("q", model="flash")
+    assert ask_google.ask("q", model="flash").is_sourced
+    assert connection_count(gemini) == 2
+
+
+def test_ask_closes_the_store_when_the_program_ends(gemini, home):
+    def state_files():
+        return sorted(path.name for path in (home / "state").rglob("*"))
+
+    with ask_google.Client(model="flash") as client:
+        client.ask_sync("q")
+    after_a_close = state_files()
+    assert python("import ask_google; ask_google.ask('q', model='flash')").stderr == ""
+    assert state_files() == after_a_close
 
 
 @pytest.mark.parametrize("method", [pytest.param("fork", marks=posix_only), "spawn"])

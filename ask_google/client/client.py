@@ -1,12 +1,13 @@
 """The Python interface."""
 
+import atexit
 import os
 import weakref
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import partial
 from pathlib import Path
-from typing import Any, Self, TypeGuard, Unpack, cast, get_origin
+from typing import Any, NamedTuple, Self, TypeGuard, Unpack, cast, get_origin
 
 from ask_google.answering.options import AskOptions, OptionsBesideSchema
 from ask_google.client.answer import Answer, DataT
@@ -219,9 +220,55 @@ def ask(
     on_progress: OnProgress = None,
     **options: Unpack[OptionsBesideSchema],
 ) -> Answer[DataT]:
-    """Ask one question, and wait for its answer."""
-    with Client() as client:
-        return client.ask_sync(question, schema=schema, on_progress=on_progress, **options)
+    """Answer one question from the live web, with citations. Each call reads the settings again."""
+    settings = load_config().require()
+    if settings.engine != Settings.engine:
+        # Only the default engine stays open between calls. A browser would keep its window, and its profile locked.
+        with Client(settings) as client:
+            return client.ask_sync(question, schema=schema, on_progress=on_progress, **options)
+    try:
+        return _shared.client_for(settings).ask_sync(question, schema=schema, on_progress=on_progress, **options)
+    except BaseException:
+        # The cure may lie outside the settings, in a certificate or a sign-in that only a new client would read.
+        _shared.close()
+        raise
+
+
+class _ConfiguredClient(NamedTuple):
+    client: Client
+    configuration: dict[str, object]
+
+
+class _SharedClient:
+    """Holds the latest client. It needs no lock, since a client that is closed or replaced finishes its calls."""
+
+    def __init__(self) -> None:
+        self._latest: _ConfiguredClient | None = None
+
+    def client_for(self, settings: Settings) -> Client:
+        """Return the latest client, or a new one if the settings or the environment have changed since."""
+        configuration = {
+            **vars(settings),
+            "scrubber": settings.scrubber.secrets,  # Two scrubbers are never equal, but their patterns can be.
+            "environment": dict(os.environ),  # Proxies and Google's credentials are read from here.
+        }
+        latest = self._latest
+        if latest is None or latest.configuration != configuration:
+            latest = _ConfiguredClient(Client(settings), configuration)
+            self._latest = latest
+        return latest.client
+
+    def close(self) -> None:
+        latest = self._latest
+        self._latest = None
+        if latest is not None:
+            # Closing may have to start a thread, which Python refuses to do while it exits.
+            with suppress(RuntimeError):
+                latest.client.close()
+
+
+_shared = _SharedClient()
+atexit.register(_shared.close)
 
 
 async def _ask(
