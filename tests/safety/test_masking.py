@@ -57,6 +57,7 @@ def mask(text):
         *[(f"password{sign}{{}}\nnext", "correct horse battery staple") for sign in ("=", ": ", " = ")],
         ('PASSPHRASE="{}"', "I went to the zoo."),
         ('password = "{}"', "mySecretPassword"),
+        ('password = "{}"', "any object"),
         ('password: "{}"', 'a\\"b c1'),
         ('PASSWORD="{}"\nA=1', "line1\nline2"),
         ("DB_PASSWORD={}", "a;b#c&d)e"),

@@ -83,7 +83,7 @@ def value_span(match: re.Match[str]) -> SecretSpan:
 
 def is_literal(value: str) -> bool:
     """Whether the value is written out here, and not a placeholder for one that is kept elsewhere."""
-    if f" {value.lower()} " in f" {_KEYWORDS} ":
+    if value.lower() in _KEYWORDS.split():
         return False
     if value.isalnum():
         return not (value.isalpha() and value.lower().startswith(("your", "xxx")))
