@@ -69,7 +69,7 @@ class Pipeline:
     @property
     def store_warnings(self) -> list[str]:
         """Each way in which the store has failed so far. The answers that it touched carry these too."""
-        return list(self._answerer.ledger.warnings)
+        return list(self._answerer.limiter.warnings)
 
     async def read_question(self, text: str, options: AskOptions) -> Question:
         read = partial(self.intake.question, text, options)

@@ -20,7 +20,7 @@ from ask_google.config.settings import USD_PER_SEARCH, Settings
 from ask_google.engines.protocol import Draft, Engine, Target
 from ask_google.errors import AskGoogleError, ExtractionError, deadline_passed
 from ask_google.models import CitedAnswer, Diagnostics, Listener, Question, Route, Status, Usage, ignore_progress
-from ask_google.store.budget.reservations import Ledger, Reservation
+from ask_google.store.budget.search_limiter import Reservation, SearchLimiter
 from ask_google.system.clock import RunningClock
 from ask_google.system.concurrency import Background, cancel_all
 
@@ -60,21 +60,21 @@ class Answerer:
     def __init__(self, settings: Settings, engine: Engine) -> None:
         self._settings = settings
         self._engine = engine
-        self.ledger = Ledger(settings)
-        self._shared = Shared(settings, engine, self.ledger, Cooldowns(), HedgeBudget())
+        self.limiter = SearchLimiter(settings)
+        self._shared = Shared(settings, engine, self.limiter, Cooldowns(), HedgeBudget())
         self._recording: set[asyncio.Task[Usage]] = set()
         self._expiring: asyncio.Task[None] | None = None
         self.spent = Usage()
 
     async def warm_up(self) -> None:
-        self._expiring = self._expiring or asyncio.create_task(self.ledger.keep_expiring())
+        self._expiring = self._expiring or asyncio.create_task(self.limiter.keep_expiring())
         with suppress(AskGoogleError):
             await self._engine.warm_up()
 
     async def aclose(self) -> None:
         await cancel_all(filter(None, [self._expiring]))
         await asyncio.gather(*self._recording, return_exceptions=True)
-        await self.ledger.close()
+        await self.limiter.close()
 
     async def route(self, question: Question) -> Route:
         try:
@@ -130,7 +130,7 @@ class Answerer:
         if needs_routing(question, self._engine):
             job.route = route_without_model(question, self._settings)
             if not job.route:
-                await self.ledger.raise_at_limit()  # at the limit, routing is wasted
+                await self.limiter.raise_at_limit()  # at the limit, routing is wasted
                 job.route = await self._route(job)
         return await self._attempts(job, question, job.route.model if job.route else question.model, job.listener).run()
 
@@ -258,5 +258,5 @@ class Answerer:
         assumed = sum(bill.assumed for bill in bills)
         usage = reported.plus(Usage(searches=assumed, cost_usd=assumed * USD_PER_SEARCH))
         self.spent = self.spent.plus(usage)
-        await self.ledger.record_usage(job.reservation, reported, questions=questions, assumed=assumed)
+        await self.limiter.record_usage(job.reservation, reported, questions=questions, assumed=assumed)
         return usage

@@ -14,7 +14,7 @@ from ask_google.config.settings import LIKELY_SEARCHES, Settings
 from ask_google.engines.protocol import Draft, Engine
 from ask_google.errors import ApiError, AskGoogleError, Fault, QuotaError
 from ask_google.models import Listener, Question, Search, Status, Words
-from ask_google.store.budget.reservations import Ledger, Reservation
+from ask_google.store.budget.search_limiter import Reservation, SearchLimiter
 from ask_google.system.backoff import retry_delay_s
 from ask_google.system.clock import RunningClock
 from ask_google.system.concurrency import cancel_all
@@ -33,7 +33,7 @@ class Shared(NamedTuple):
 
     settings: Settings
     engine: Engine
-    ledger: Ledger
+    limiter: SearchLimiter
     cooldowns: Cooldowns
     hedges: HedgeBudget
 
@@ -158,15 +158,15 @@ class Attempts:
 
     async def _reserve(self) -> bool:
         """Whether the limits have room. With no request open, this waits for it."""
-        ledger, in_flight = self.shared.ledger, len(self._live)
+        limiter, in_flight = self.shared.limiter, len(self._live)
         spent = self._spent_searches
-        if not self.reservation or await ledger.reserve(self.reservation, spent=spent, in_flight=in_flight):
+        if not self.reservation or await limiter.reserve(self.reservation, spent=spent, in_flight=in_flight):
             return True
         if in_flight:
             return False
         self.listener(Status(_NEAR_LIMIT, notable=True))
         self.timeout_detail = f"{_NEAR_LIMIT}."
-        await ledger.wait_to_reserve(self.reservation, spent=spent)
+        await limiter.wait_to_reserve(self.reservation, spent=spent)
         self.timeout_detail = ""
         return True
 
@@ -228,7 +228,7 @@ class Attempts:
         """Publish the searches beyond the likely number, which is all that a killed request would count as."""
         extra_searches = draft.searches - LIKELY_SEARCHES
         if self.reservation and extra_searches > 0 and not draft.ended:
-            self.shared.ledger.note_spent(self.reservation, self._spent_searches + extra_searches)
+            self.shared.limiter.note_spent(self.reservation, self._spent_searches + extra_searches)
 
     def _allowed_silence_s(self, attempt: Attempt) -> float | None:
         stall_s = self.shared.settings.stall_ms / 1000

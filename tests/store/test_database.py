@@ -146,7 +146,7 @@ def test_a_follow_up_stays_in_its_folder(gemini, monkeypatch, home):
 
 def test_an_idle_server_erases_text_when_it_expires(gemini, path, monkeypatch):
     monkeypatch.setattr("ask_google.store.database.EXPIRE_EVERY_S", 0)
-    monkeypatch.setattr("ask_google.store.budget.reservations.EXPIRE_EVERY_S", 0)
+    monkeypatch.setattr("ask_google.store.budget.search_limiter.EXPIRE_EVERY_S", 0)
     ask_json("-m", "flash", "private-question")
 
     def has_no_exchanges():

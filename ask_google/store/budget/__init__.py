@@ -1,1 +1,1 @@
-"""Keeps searches within the daily and monthly limits. Start with reservations.py."""
+"""Keeps searches within the daily and monthly limits. Start with search_limiter.py."""

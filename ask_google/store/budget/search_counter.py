@@ -13,7 +13,7 @@ from ask_google.store.budget.pending import OpenSearches, Pending, TemporaryPend
 from ask_google.store.database import Database, Store, StoreError
 
 
-class Accounts:
+class SearchCounter:
     """For one thread at a time. A file that fails raises nothing, and is told by `take_warning`."""
 
     def __init__(self, settings: Settings) -> None:
@@ -110,19 +110,19 @@ class Accounts:
 
 
 def days_since(settings: Settings, first: date) -> list[Day]:
-    with closing(Accounts(settings)) as accounts:
-        return accounts.days(first)
+    with closing(SearchCounter(settings)) as counter:
+        return counter.days(first)
 
 
 def search_budget(settings: Settings) -> Budget | None:
     """The limit that has the fewest searches left, or None if no limit is on."""
-    with closing(Accounts(settings)) as accounts:
-        return accounts.budget(OpenSearches())
+    with closing(SearchCounter(settings)) as counter:
+        return counter.budget(OpenSearches())
 
 
 @contextmanager
 def reserving(settings: Settings, searches: int) -> Iterator[Budget | None]:
     """Keeps the searches from others while the caller records them. Yields the budget if they do not fit it."""
-    with closing(Accounts(settings)) as accounts:
-        budget = accounts.reserve(OpenSearches(), searches, needed=searches)
+    with closing(SearchCounter(settings)) as counter:
+        budget = counter.reserve(OpenSearches(), searches, needed=searches)
         yield budget if budget and budget.left < searches else None

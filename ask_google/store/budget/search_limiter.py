@@ -9,7 +9,7 @@ from ask_google.models import Usage
 from ask_google.store.budget.daily_usage import Day
 from ask_google.store.budget.limits import SEARCHES_PER_REQUEST
 from ask_google.store.budget.pending import OpenSearches
-from ask_google.store.budget.search_counter import Accounts
+from ask_google.store.budget.search_counter import SearchCounter
 from ask_google.store.database import EXPIRE_EVERY_S
 from ask_google.system.concurrency import Worker
 
@@ -23,9 +23,9 @@ class Reservation:
     warnings: list[str] = field(default_factory=list)  # a store that fails never costs an answer
 
 
-class Ledger:
+class SearchLimiter:
     def __init__(self, settings: Settings) -> None:
-        self._accounts = Accounts(settings)
+        self._counter = SearchCounter(settings)
         self._worker = Worker()  # a locked file must not block the event loop
         self._waiters = asyncio.Lock()  # of the questions that wait for room, the first polls
         self._open: dict[Reservation, OpenSearches] = {}  # only the worker uses it
@@ -34,7 +34,7 @@ class Ledger:
         self.warnings: dict[str, None] = {}
 
     async def raise_at_limit(self) -> None:
-        if budget := await self._worker.run(lambda: self._accounts.budget(self._open_searches())):
+        if budget := await self._worker.run(lambda: self._counter.budget(self._open_searches())):
             budget.raise_if_spent()
 
     async def reserve(self, reservation: Reservation, *, spent: int, in_flight: int) -> bool:
@@ -64,11 +64,11 @@ class Ledger:
         """For a server, which may sit idle while the history's 30 days run out."""
         while True:
             await asyncio.sleep(EXPIRE_EVERY_S + 1)
-            await self._worker.run(self._accounts.expire_history)
+            await self._worker.run(self._counter.expire_history)
 
     async def close(self) -> None:
         await asyncio.gather(*self._publishing)
-        await self._worker.run(self._accounts.close)
+        await self._worker.run(self._counter.close)
         self._worker.stop()
 
     def _open_searches(self) -> OpenSearches:
@@ -76,7 +76,7 @@ class Ledger:
 
     def _reserve(self, reservation: Reservation, own: OpenSearches, more: int) -> bool:
         self._open[reservation] = own
-        budget = self._accounts.reserve(self._open_searches(), more, needed=1)
+        budget = self._counter.reserve(self._open_searches(), more, needed=1)
         if more and (not budget or budget.left):
             self._open[reservation] = OpenSearches(own.spent, own.reserved + more)
             return True
@@ -90,7 +90,7 @@ class Ledger:
         searches = self._open.get(reservation)
         if searches and spent > searches.spent:
             self._open[reservation] = searches._replace(spent=spent)
-            self._accounts.publish(self._open_searches())
+            self._counter.publish(self._open_searches())
 
     def _record_ended(self) -> None:
         """All the questions that have ended by now share one commit."""
@@ -101,10 +101,10 @@ class Ledger:
         rest = self._open_searches()
         if any(each.spent for each in searches):
             # For a moment both files will have them. As reserved they make others wait; as spent they could refuse.
-            self._accounts.publish(OpenSearches(rest.spent, rest.reserved + sum(map(sum, searches))))
-        self._accounts.record(list(ended.values()))
-        self._accounts.publish(rest)
-        if warning := self._accounts.take_warning():
+            self._counter.publish(OpenSearches(rest.spent, rest.reserved + sum(map(sum, searches))))
+        self._counter.record(list(ended.values()))
+        self._counter.publish(rest)
+        if warning := self._counter.take_warning():
             self.warnings[warning] = None
             for reservation in ended:
                 reservation.warnings.append(warning)

@@ -115,14 +115,14 @@ def test_twenty_processes_at_once_lose_nothing():
 import asyncio
 from ask_google.config.loader import load_config
 from ask_google.models import Usage
-from ask_google.store.budget.reservations import Ledger, Reservation
+from ask_google.store.budget.search_limiter import Reservation, SearchLimiter
 async def main():
-    ledger = Ledger(load_config().require())
+    limiter = SearchLimiter(load_config().require())
     print(flush=True), input()
     for _ in range(10):
-        await ledger.reserve(reservation := Reservation(), spent=0, in_flight=0)
-        await ledger.record_usage(reservation, Usage(1, 2, 3, 0.5), questions=1)
-    await ledger.close()
+        await limiter.reserve(reservation := Reservation(), spent=0, in_flight=0)
+        await limiter.record_usage(reservation, Usage(1, 2, 3, 0.5), questions=1)
+    await limiter.close()
 asyncio.run(main())
 """
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "bufsize": 0}
