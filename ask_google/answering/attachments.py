@@ -1,4 +1,4 @@
-"""Images and PDFs, which are sent inline as they are."""
+"""Reads and checks images and PDFs, which are sent inline as they are."""
 
 import re
 from collections.abc import Callable, Iterable
@@ -19,23 +19,31 @@ _SIGNATURES = {
     "image/avif": rb"(?s)....ftypavi[fs]",
     "image/bmp": rb"(?s)BM....\0\0\0\0",
     "image/tiff": rb"II[*+]\0|MM\0[*+]",
-    "application/pdf": rb"(?:\xef\xbb\xbf)?\s*%PDF-\d",  # a web server may have put these before it
+    "application/pdf": rb"(?:\xef\xbb\xbf)?\s*%PDF-\d",  # A web server may have put a BOM or blank lines first.
 }
 _OTHER_IMAGES = {
     "ICO": rb"\0\0\x01\0[^\0]\0",
     "JPEG XL": rb"\xff\x0a|\0\0\0\x0cJXL ",
     "Photoshop": rb"8BPS\0",
 }
-SIGNATURE_BYTES = 1024  # PDF readers look this far for the header
+SIGNATURE_BYTES = 1024  # PDF readers look this far for the header.
 
 
 def attachment_type(first_bytes: bytes) -> str | None:
-    return next((name for name, signature in _SIGNATURES.items() if re.match(signature, first_bytes)), None)
+    """Return the MIME type of a file that Gemini takes as an attachment, or None for any other file."""
+    for mime_type, signature in _SIGNATURES.items():
+        if re.match(signature, first_bytes):
+            return mime_type
+    return None
 
 
 def refuse_other_image(first_bytes: bytes, name: str) -> None:
-    if kind := next((kind for kind, signature in _OTHER_IMAGES.items() if re.match(signature, first_bytes)), None):
-        raise InputError(f"{name} is an image of a type that Gemini does not take ({kind}).", "Save it as PNG or JPEG.")
+    """Raise InputError if the file is an image of a type that Gemini does not take."""
+    for kind, signature in _OTHER_IMAGES.items():
+        if re.match(signature, first_bytes):
+            raise InputError(
+                f"{name} is an image of a type that Gemini does not take ({kind}).", "Save it as PNG or JPEG."
+            )
 
 
 def too_many_bytes() -> InputError:
@@ -45,27 +53,31 @@ def too_many_bytes() -> InputError:
 def read_attachments(
     files: Iterable[Attachment | Path | str], clean_name: Callable[[str], str]
 ) -> tuple[Attachment, ...]:
-    attachments, room = [], MAX_ATTACHMENT_BYTES
+    """Return the files as attachments with their types. Raise InputError for a wrong type, or for too many bytes."""
+    attachments = []
+    bytes_left = MAX_ATTACHMENT_BYTES
     for file in files:
-        each = file if isinstance(file, Attachment) else Path(file)
-        data = each.data if isinstance(each, Attachment) else _read(each, room + 1)
+        # One byte more than fits is enough to show that a file is too large.
+        attachment = file if isinstance(file, Attachment) else _read(Path(file), bytes_left + 1)
         # The folders above a file tell Google about the user, and nothing about the question.
-        name = clean_name(Path(each.name).name)
-        if (room := room - len(data)) < 0:
+        name = clean_name(Path(attachment.name).name)
+        bytes_left -= len(attachment.data)
+        if bytes_left < 0:
             raise too_many_bytes()
-        if not (mime_type := attachment_type(data)):
-            refuse_other_image(data, name)
+        mime_type = attachment_type(attachment.data)
+        if not mime_type:
+            refuse_other_image(attachment.data, name)
             raise InputError(
                 f"{name} is not a PDF, or a PNG, JPEG, GIF, WebP, HEIF, AVIF, BMP or TIFF image.",
                 "Pass text as context.",
             )
-        attachments.append(Attachment(name, data, mime_type))
+        attachments.append(Attachment(name, attachment.data, mime_type))
     return tuple(attachments)
 
 
-def _read(path: Path, most_bytes: int) -> bytes:
+def _read(path: Path, max_bytes: int) -> Attachment:
     try:
         with path.open("rb") as file:
-            return file.read(most_bytes)
+            return Attachment(path.name, file.read(max_bytes))
     except OSError as error:
         raise InputError(f"{path} cannot be read: {error.strerror}.", "Check the path.") from error

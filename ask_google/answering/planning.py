@@ -4,7 +4,6 @@ from ask_google.answering.policy import Plan
 from ask_google.answering.routing import route_without_model
 from ask_google.answering.routing_rules import is_arithmetic
 from ask_google.config.settings import Settings
-from ask_google.config.value_types import TIERS
 from ask_google.engines.protocol import Engine, Request
 from ask_google.models import Question
 
@@ -14,23 +13,36 @@ def needs_routing(question: Question, engine: Engine) -> bool:
 
 
 def first_request(question: Question, settings: Settings, engine: Engine) -> Request:
-    """For a preview. The model stays `auto` if only the router model could tell."""
-    route = route_without_model(question, settings) if needs_routing(question, engine) else None
-    return first_plan(question, route.model if route else question.model, settings, engine).request(question)
+    """Return the first request, for a preview. Its model stays `auto` if only the router model could choose one."""
+    model = question.model
+    if needs_routing(question, engine):
+        if route := route_without_model(question, settings):
+            model = route.model
+    return first_plan(question, model, settings, engine).request(question)
 
 
 def first_plan(question: Question, model: str, settings: Settings, engine: Engine) -> Plan:
+    """Return the plan that a question begins with, once its model has been chosen."""
     target = engine.target(question, model)
     if not engine.capabilities.may_retry:
-        return Plan(target, None, retries_left=0, requests_left=0, asks_again=False)
-    other_tier = next(tier for tier in TIERS if tier != model)
+        return Plan(target, fallback=None, retries_left=0, requests_left=0, asks_again=False)
+
+    fallback = None
+    # A model that the user pinned is never swapped for another.
+    if needs_routing(question, engine):
+        other_tier = "flash-lite" if model == "flash" else "flash"
+        fallback = engine.target(question, other_tier)
     return Plan(
         target,
-        fallback=engine.target(question, other_tier) if needs_routing(question, engine) else None,
+        fallback=fallback,
         retries_left=settings.max_retries,
         requests_left=settings.max_retries + 1,
-        asks_again=settings.ask_again
-        and question.task == "search"
-        and not is_arithmetic(question.text)
-        and (question.require_sources or not question.is_long),
+        asks_again=settings.ask_again and _is_worth_asking_again(question),
     )
+
+
+def _is_worth_asking_again(question: Question) -> bool:
+    """Return whether an answer without sources is worth the price of a second request."""
+    if question.task != "search" or is_arithmetic(question.text):
+        return False
+    return question.require_sources or not question.is_long

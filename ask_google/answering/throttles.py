@@ -1,4 +1,4 @@
-"""What keeps concurrent questions from sending too much. One client's questions share these."""
+"""Keeps concurrent questions from sending too much. The questions of one pipeline share these."""
 
 import time
 
@@ -9,31 +9,36 @@ _REQUESTS_PER_HEDGE = 10
 
 
 class Cooldowns:
-    """When each rate-limited model, and the account as a whole, may be asked again."""
+    """Remembers when each rate-limited model, and the account as a whole, may be asked again."""
 
     def __init__(self) -> None:
-        self._until: dict[str, float] = {}
+        self._model_until: dict[str, float] = {}
         self._account_limit: AskGoogleError | None = None
         self._account_until = 0.0
 
     def note(self, model_id: str, error: AskGoogleError) -> None:
+        """Remember the wait that an error asks for, if it asks for one."""
         until = time.monotonic() + error.retry_after_s
         if error.code == SPEND_RATE_LIMIT:
-            self._account_limit, self._account_until = error, max(until, self._account_until)
+            self._account_limit = error
+            self._account_until = max(until, self._account_until)
         else:
-            self._until[model_id] = max(until, self._until.get(model_id, 0))
+            self._model_until[model_id] = max(until, self._model_until.get(model_id, 0))
 
     def left_s(self, model_id: str) -> float:
-        return max(max(self._until.get(model_id, 0), self._account_until) - time.monotonic(), 0)
+        """Return the seconds until the model may be asked again, which is 0 if it may be asked now."""
+        until = max(self._model_until.get(model_id, 0), self._account_until)
+        return max(until - time.monotonic(), 0)
 
     @property
     def is_account_limited(self) -> bool:
         return time.monotonic() < self._account_until
 
     def refusal(self, model_id: str) -> QuotaError:
-        """For a request that cannot wait its turn."""
+        """Return the error for a request that cannot wait until the cooldown ends."""
         wait_s = self.left_s(model_id)
-        if self.is_account_limited and (limit := self._account_limit):
+        limit = self._account_limit
+        if limit and self.is_account_limited:
             return QuotaError(limit.message, limit.hint, fault=limit.fault, retry_after_s=wait_s, code=limit.code)
         return QuotaError(
             f"The rate limit for {model_id} is reached.",
@@ -44,13 +49,19 @@ class Cooldowns:
 
 
 class HedgeBudget:
-    """When every reply is slow, a second request for each would only double the bill."""
+    """Limits hedging, which is sending a second request beside a silent one.
+
+    When every reply is slow, a second request for each would only double the bill.
+    """
 
     def __init__(self) -> None:
-        self.requests = 0  # not counting hedges
+        self.requests = 0  # Hedges are not counted here.
         self._hedges = 0
 
     def take(self) -> bool:
-        is_allowed = self._hedges < max(self.requests // _REQUESTS_PER_HEDGE, 1)
-        self._hedges += is_allowed
-        return is_allowed
+        """Use up one hedge, and return whether there was one left."""
+        allowed = max(self.requests // _REQUESTS_PER_HEDGE, 1)
+        if self._hedges >= allowed:
+            return False
+        self._hedges += 1
+        return True

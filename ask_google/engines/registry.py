@@ -1,6 +1,6 @@
-"""Every engine, by its name in the settings and options. This is the only place that a new one is added.
+"""Lists every engine by the name that the settings use, with the path from which it is imported on first use.
 
-They are named by import path, so that the settings can list them without loading any.
+A new answer engine also needs its name in `ENGINES`, in config/value_types.py.
 """
 
 ANSWER_ENGINES = {
