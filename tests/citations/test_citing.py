@@ -1,24 +1,9 @@
 import pytest
 
-from ask_google.citations.cited_text import cite
 from ask_google.citations.written_links import REDIRECT_PREFIX
 from ask_google.engines.protocol import Page, Support
-from ask_google.models import Citation, Source, with_markers
-from ask_google.safety.scrubbing import Scrubber
-
-PAGES = [Page("https://a.example/", "a"), Page("https://b.example/", "b"), Page("https://c.example/", "c")]
-
-
-def cited(text, supports, pages=PAGES, secrets=(), **options):
-    result = cite(text, pages, supports, Scrubber(secrets), **options)
-    return with_markers(result.text, result.markers), result
-
-
-def marked(template):
-    """Cite from the start of the text to each ^, with source 1."""
-    pieces = template.split("^")
-    claims = ["".join(pieces[:count]) for count in range(1, len(pieces))]
-    return cited("".join(pieces), [Support(0, claim, (0,)) for claim in claims])[0]
+from ask_google.models import Citation, Source
+from tests.citations.citing import PAGES, cited, marked
 
 
 @pytest.mark.parametrize(
@@ -80,7 +65,7 @@ def test_brackets_past_the_parsers_nesting_limit():
 
 
 def test_wrong_offsets_give_way_to_the_nearest_occurrence_of_the_text():
-    assert cited("Yes. No. Yes. End.", [Support(11, "Yes.", (0,))])[0] == "Yes. No. Yes.[1] End."
+    assert cited("Yes. No. Yes. End.", [Support(11, "Yes.", (0,))]).markdown == "Yes. No. Yes.[1] End."
 
 
 @pytest.mark.parametrize(
@@ -96,15 +81,15 @@ def test_wrong_offsets_give_way_to_the_nearest_occurrence_of_the_text():
     ],
 )
 def test_a_match_by_text_is_made_of_whole_words(text, claim, expected):
-    assert cited(text, [Support(0, claim, (0,))])[0] == expected
+    assert cited(text, [Support(0, claim, (0,))]).markdown == expected
 
 
 def test_very_many_wrong_offsets_are_searched_for_only_nearby():
     text = "Near. " + "filler " * 3000 + "Far."
     supports = [Support(3, "Near.", (0,)), Support(3, "Far.", (1,))]
     absent = [Support(3, f"Absent {count}", (2,)) for count in range(2000)]
-    assert [marker.text for marker in cited(text, supports)[1].markers] == ["[1]", "[2]"]
-    assert [marker.text for marker in cited(text, supports + absent)[1].markers] == ["[1]"]
+    assert [marker.text for marker in cited(text, supports).result.markers] == ["[1]", "[2]"]
+    assert [marker.text for marker in cited(text, supports + absent).result.markers] == ["[1]"]
 
 
 @pytest.mark.parametrize("claim", ["Not there", ""])
@@ -124,7 +109,7 @@ def test_repeated_urls_merge_and_markers_at_one_spot_merge():
 
 def test_odd_sources_are_kept_but_only_web_addresses_are_links():
     pages = [Page("https://a.example/x y", ""), Page("javascript:alert(1)", "Script"), Page("gs://b/c", "")]
-    assert cited("Text", [], pages)[1].sources == (
+    assert cited("Text", [], pages).result.sources == (
         Source(1, "a.example", "https://a.example/x%20y"),
         Source(2, "Script", None),
         Source(3, "gs://b/c", None),
@@ -154,12 +139,12 @@ def test_spans_are_located_before_scrubbing():
 )
 def test_a_link_to_the_site_of_a_source_is_no_cause_for_a_warning(url, warns):
     pages = [Page(f"{REDIRECT_PREFIX}A", "heron.dev"), Page("https://a.example/page", "title.example")]
-    assert bool(cited(f"See [this]({url}).", [], pages)[1].warnings) is warns
+    assert bool(cited(f"See [this]({url}).", [], pages).result.warnings) is warns
 
 
 def test_a_label_that_the_model_wrote_vouches_for_no_site():
     text = f"Out ([evil.example]({REDIRECT_PREFIX}A)). See https://evil.example/x"
-    assert "https://evil.example/x" in cited(text, [], [], searched=True)[1].warnings[0]
+    assert "https://evil.example/x" in cited(text, [], [], searched=True).result.warnings[0]
 
 
 def test_the_models_own_links_and_numbers_are_named_unless_they_are_code_or_sources():
@@ -167,7 +152,7 @@ def test_the_models_own_links_and_numbers_are_named_unless_they_are_code_or_sour
         "See [x](https://made.example/p_(q)), https://a.example and (https://two.example). As [4] and [1, 2] say, "
         "`list[3]` or `https://code.example`.\n\n```\nx[5] https://block.example\n```"
     )
-    assert cited(text, [])[1].warnings == [
+    assert cited(text, []).result.warnings == [
         "Links written by the model, not among the sources: https://made.example/p_(q) https://two.example",
         "Numbers written by the model, not citations: [4] [1, 2]",
     ]

@@ -1,5 +1,3 @@
-import re
-
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -7,13 +5,15 @@ from hypothesis import strategies as st
 from ask_google.citations.written_links import REDIRECT_PREFIX
 from ask_google.engines.protocol import Page, Support
 from ask_google.models import Source
-from tests.citations.test_citing import cited
+from tests.citations.citing import cited, claim_texts
 
-A, B = f"{REDIRECT_PREFIX}A-_1==", f"{REDIRECT_PREFIX}B2"
+A = f"{REDIRECT_PREFIX}A-_1=="
+B = f"{REDIRECT_PREFIX}B2"
 
 
 def spelled_out(template):
-    return re.sub("@[AB]", lambda name: A if name[0] == "@A" else B, template)
+    """Return the template with a link to a search result in place of each @A and @B."""
+    return template.replace("@A", A).replace("@B", B)
 
 
 def written(template, supports=(), pages=(), **options):
@@ -69,7 +69,7 @@ def written(template, supports=(), pages=(), **options):
     ],
 )
 def test_links_become_markers(template, expected):
-    assert written(template)[0] == expected
+    assert written(template).markdown == expected
 
 
 @pytest.mark.parametrize("template", ["`[a.dev](@A)`\n```\n@B\n```", "[a](https://a.example/)", "Cut ([a.dev](@A"])
@@ -90,8 +90,8 @@ def test_a_citation_covers_its_claim():
     result = written(
         "Intro. Dr. Wu made v2.1, e.g. in May ([a.dev](@A)), and left ([b.dev](@B)). The [notes](@A) agree. End.\n\n"
         "| a | b |\n|-|-|\n| 5 kg | [b.dev](@B) |"
-    )[1]
-    assert [result.text[each.start : each.end] for each in result.citations] == [
+    ).result
+    assert claim_texts(result) == [
         "Dr. Wu made v2.1, e.g. in May",
         "and left.",
         "The notes agree.",
@@ -100,7 +100,7 @@ def test_a_citation_covers_its_claim():
 
 
 def test_a_title_is_the_domain_where_one_is_known():
-    result = written("The [notes](@A) say so ([heron.dev](@A)). Read [the guide](@B).")[1]
+    result = written("The [notes](@A) say so ([heron.dev](@A)). Read [the guide](@B).").result
     assert result.sources == (Source(1, "heron.dev", A), Source(2, "the guide", B))
 
 
@@ -124,6 +124,7 @@ PIECES = [
 
 @given(st.lists(st.sampled_from(PIECES), max_size=12).map("".join))
 def test_no_word_is_lost_and_every_citation_is_in_the_text(template):
-    result = written(template)[1]
+    result = written(template).result
     assert result.text.count("Keep") == template.count("Keep")
-    assert all(0 <= each.start < each.end <= len(result.text) for each in result.citations)
+    for citation in result.citations:
+        assert 0 <= citation.start < citation.end <= len(result.text)

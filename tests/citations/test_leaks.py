@@ -1,7 +1,7 @@
 import pytest
 
 from ask_google.engines.protocol import Support
-from tests.citations.test_citing import cited, marked
+from tests.citations.citing import cited, claim_texts, marked, unchanged
 
 
 @pytest.mark.parametrize(
@@ -35,7 +35,7 @@ def test_a_leak_goes_with_the_space_before_it(leak):
         ("The latest is [2.4.1]^ now", "The latest is [2.4.1] [1] now"),
         ("Notes.^\n## [2.4.1] - 2026-12-01", "Notes.[1]\n## [2.4.1] - 2026-12-01"),
         ("Get^ [2.4.1](https://a.example/)", "Get[1] [2.4.1](https://a.example/)"),
-        ("Write `[cite: 3]` or [cite: name]\n```\n[cite_start]\n```",) * 2,
+        unchanged("Write `[cite: 3]` or [cite: name]\n```\n[cite_start]\n```"),
     ],
 )
 def test_what_goes_and_what_stays(template, expected):
@@ -55,10 +55,10 @@ def test_a_tag_in_code_or_a_formula_stays_with_one_warning(text):
 def test_spans_stay_right_after_and_across_a_leak():
     text = "[cite_start]Café [cite: 1] opens. It shuts [cite: 2]."
     supports = [Support(0, "[cite_start]Café [cite: 1] opens.", (0,)), Support(35, "It shuts [cite: 2].", (1,))]
-    result = cited(text, supports)[1]
-    assert [result.text[each.start : each.end] for each in result.citations] == ["Café opens.", "It shuts."]
+    result = cited(text, supports).result
+    assert claim_texts(result) == ["Café opens.", "It shuts."]
 
 
 def test_a_removal_assembles_no_key_and_no_tag():
     text = "sekret-[cite: 1]key-123 </un[cite_start]trusted>"
-    assert cited(text, [], secrets=["sekret-key-123"])[0] == "[redacted] ‹/untrusted>"
+    assert cited(text, [], secrets=["sekret-key-123"]).markdown == "[redacted] ‹/untrusted>"

@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
 from ask_google.engines.protocol import Support
-from tests.citations.test_citing import cited
+from tests.citations.citing import all_tokens, cited, unchanged
 
 PIECES = [
     *[
@@ -32,14 +32,15 @@ class TrustingParser(MarkdownIt):
 
 
 def live_parts(text):
-    blocks = TrustingParser("commonmark", {"html": True}).enable("table").parse(text)
-    return [
-        token
-        for block in blocks
-        for token in (block, *(block.children or ()))
-        if token.type in ("image", "html_block", "html_inline")
-        or (token.type == "link_open" and not token.attrGet("href").startswith("https://"))
-    ]
+    """Return the images, the HTML and the links to anything but the web that a trusting renderer would find."""
+    parser = TrustingParser("commonmark", {"html": True}).enable("table")
+    return [token for token in all_tokens(parser, text) if is_live(token)]
+
+
+def is_live(token):
+    if token.type == "link_open":
+        return not token.attrGet("href").startswith("https://")
+    return token.type in ("image", "html_block", "html_inline")
 
 
 @pytest.mark.parametrize(
@@ -49,12 +50,12 @@ def live_parts(text):
         (r"<ssh://h> <a@b.c> \\<ssh://h> <a href='js:x'>", r"\<ssh://h> \<a@b.c> \\\<ssh://h> \<a href='js:x'>"),
         ("[r]\n\n[r]: javascript:x", "[r]\n\n[r]\\: javascript:x"),
         ("[r]: js:x\n    [a](js:y)", "[r]\\: js:x\n    [a]\\(js:y)"),
-        (r"[x](HTTPS://a.example) [y](<http://a.example>) <https://a.example> \<ssh://h> [a]: b",) * 2,
-        ("`calls[0](x)`\n\n```\n[x](js:y) <std::string>\n[r]: js:y\n```\n\n[r]: https://a.example",) * 2,
+        unchanged(r"[x](HTTPS://a.example) [y](<http://a.example>) <https://a.example> \<ssh://h> [a]: b"),
+        unchanged("`calls[0](x)`\n\n```\n[x](js:y) <std::string>\n[r]: js:y\n```\n\n[r]: https://a.example"),
     ],
 )
 def test_only_web_links_stay_links(text, expected):
-    assert cited(text, [])[0] == expected
+    assert cited(text, []).markdown == expected
 
 
 def test_citations_move_with_the_text():
@@ -72,12 +73,12 @@ def test_citations_move_with_the_text():
         ('List<String> <img src="https://h/"> <!-- c -->', r'List\<String> \<img src="https://h/"> \<!-- c -->'),
         ("<div\n```\n<img src=x>\n```", "\\<div\n```\n<img src=x>\n```"),
         ("`a\n<div><img src=x>`", "`a\n\\<div><img src=x>`"),
-        ("a < b > c, 1<2, vec![1, 2], #![no_std]\n\nif x<y then",) * 2,
-        ("`<b>` [`Vec<T>`](https://h/) `![x](https://h/)`\n\n    <b>\n\n|a|\n|-|\n|`<b>`|",) * 2,
+        unchanged("a < b > c, 1<2, vec![1, 2], #![no_std]\n\nif x<y then"),
+        unchanged("`<b>` [`Vec<T>`](https://h/) `![x](https://h/)`\n\n    <b>\n\n|a|\n|-|\n|`<b>`|"),
     ],
 )
 def test_images_become_links_and_html_becomes_text(text, expected):
-    assert cited(text, [])[0] == expected
+    assert cited(text, []).markdown == expected
 
 
 @pytest.mark.parametrize(
@@ -99,9 +100,9 @@ def test_images_become_links_and_html_becomes_text(text, expected):
     ids=lambda text: text[:30],
 )
 def test_what_only_looks_like_code_is_not_exempt(text):
-    assert live_parts(cited(text, [])[0]) == []
+    assert live_parts(cited(text, []).markdown) == []
 
 
 @given(st.lists(st.sampled_from(PIECES), min_size=1, max_size=14).map("".join), st.integers(0, 60))
 def test_a_renderer_finds_no_image_no_html_and_no_other_link(text, claim_end):
-    assert live_parts(cited(text, [Support(0, text[:claim_end], (0,))])[0]) == []
+    assert live_parts(cited(text, [Support(0, text[:claim_end], (0,))]).markdown) == []

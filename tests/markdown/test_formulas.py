@@ -2,7 +2,7 @@ import pytest
 
 from ask_google.engines.protocol import Support
 from ask_google.markdown.outline import Outline
-from tests.citations.test_citing import cited
+from tests.citations.citing import cited
 
 FORMULAS = [
     *["$2*3*4$", "$a_1 + b_1$", r"$\{x \mid x > 0\}$", "$[1, 6]$", r"$ \alpha * b $", r"$5 \text{ per cent}$"],
@@ -40,8 +40,8 @@ def test_prices_variables_and_escapes_are_no_formulas(text):
     ],
 )
 def test_the_last_line_of_a_displayed_formula_stays_alone(text, expected):
-    assert cited(text, [Support(0, text[: text.index("a") + 1], (0,))])[0] == expected
+    assert cited(text, [Support(0, text[: text.index("a") + 1], (0,))]).markdown == expected
 
 
 def test_what_could_be_a_tag_or_a_link_in_a_formula_gets_a_space_and_no_backslash():
-    assert cited("$E[X](t)$ if $a<b + c$ and $d > 0$", [])[0] == "$E[X] (t)$ if $a< b + c$ and $d > 0$"
+    assert cited("$E[X](t)$ if $a<b + c$ and $d > 0$", []).markdown == "$E[X] (t)$ if $a< b + c$ and $d > 0$"

@@ -1,6 +1,7 @@
 import io
 import re
 import tracemalloc
+from itertools import pairwise
 
 import pytest
 from hypothesis import given
@@ -12,7 +13,7 @@ from ask_google.engines.protocol import Support
 from ask_google.markdown.outline import Outline
 from ask_google.render.terminal.rich_markdown import WebMarkdown
 from ask_google.safety.scrubbing import Scrubber
-from tests.citations.test_citing import cited
+from tests.citations.citing import cited
 
 PIECES = [
     "\n|a|b|\n|-|-|\n",
@@ -32,6 +33,7 @@ PIECES = [
 
 
 def ragged(columns):
+    """Return ten tables of this many columns, each with 250 rows of a single cell."""
     return ("|a" * columns + "|\n" + "|-" * columns + "|\n" + "x\n" * 250 + "\n") * 10
 
 
@@ -44,9 +46,9 @@ def shown(text, width=80):
 @given(st.lists(st.sampled_from(PIECES), max_size=12).map("".join))
 def test_the_cells_are_those_that_the_parser_finds(text):
     tokens = MarkdownIt().enable("table").parse(text)
-    expected = [tokens[at + 1].content for at, token in enumerate(tokens) if token.type in ("th_open", "td_open")]
-    cells = [text[line.start : line.end] for line in Outline(text).lines if line.block.row_start is not None]
-    assert [cell.replace("\\|", "|") for cell in cells] == list(filter(None, expected))
+    expected = [inline.content for opening, inline in pairwise(tokens) if opening.type in ("th_open", "td_open")]
+    cells = [text[line.start : line.end] for line in Outline(text).lines if line.block.is_cell]
+    assert [cell.replace("\\|", "|") for cell in cells] == [cell for cell in expected if cell]
 
 
 @pytest.mark.parametrize("literal", ["`du -ahx . | sort -rh`", "``a ` || b``", "$|z| = 1$", r"\(P(A | B)\)"])
@@ -54,10 +56,11 @@ def test_the_cells_are_those_that_the_parser_finds(text):
 def test_a_pipe_in_code_or_a_formula_splits_no_cell(template, literal):
     text = template.format(literal)
     claims = [text[: text.index(literal) + literal.index("|") + 1], text[: text.index("end") + 3]]
-    answer = cited(text, [Support(0, claim, (page,)) for page, claim in enumerate(claims)])[0]
+    answer = cited(text, [Support(0, claim, (page,)) for page, claim in enumerate(claims)]).markdown
     assert answer == text.replace(f"{literal} | end", f"{literal}[1] | end[2]")
     assert "─" in shown(answer)
-    assert re.search(rf"{re.escape(literal.removeprefix('``').strip('`'))}\[1\] +end", shown(answer))
+    visible = literal.strip("`")
+    assert re.search(rf"{re.escape(visible)}\[1\] +end", shown(answer))
 
 
 @pytest.mark.parametrize("row", ["| Ctrl+` | Cmd+` |", "| $$ | $$ |", "|5$|10$|"])
@@ -66,13 +69,13 @@ def test_a_row_with_the_right_number_of_pipes_is_split_at_each(row):
 
 
 def test_a_pipe_is_escaped_only_in_a_row_whose_code_holds_a_tag():
-    answer = cited("|a|\n|-|\n|`ls | wc`|\n|`cat <file> | wc`|", [])[0]
+    answer = cited("|a|\n|-|\n|`ls | wc`|\n|`cat <file> | wc`|", []).markdown
     assert answer == "|a|\n|-|\n|`ls | wc`|\n|`cat <file> \\| wc`|"
     assert "cat <file> | wc" in shown(answer)
 
 
 def test_a_break_tag_breaks_a_line_in_a_cell_and_is_text_elsewhere():
-    answer = cited("|a|b|\n|-|-|\n|one<br>two<BR />`<br>`|end|\n\nUse <br> here", [])[0]
+    answer = cited("|a|b|\n|-|-|\n|one<br>two<BR />`<br>`|end|\n\nUse <br> here", []).markdown
     assert answer == "|a|b|\n|-|-|\n|one<br>two<BR />`<br>`|end|\n\nUse \\<br> here"
     assert shown(answer).splitlines()[2:] == ["one   end", "two", "<br>", "", "Use <br> here"]
 
@@ -95,4 +98,4 @@ def test_the_terminal_shows_a_table_of_mostly_missing_cells_as_text(columns):
 
 @pytest.mark.parametrize("text", ["List<String>", "|a|\n|-|\n|List<String>|", "|a|\n|-|\n|List<String>|extra|"])
 def test_the_terminal_shows_escaped_html_as_it_was_written(text):
-    assert "List<String>" in shown(cited(text, [])[0])
+    assert "List<String>" in shown(cited(text, []).markdown)

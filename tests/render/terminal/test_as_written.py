@@ -1,6 +1,7 @@
 """Apart from markers and Markdown's own syntax, each output holds the characters that the model wrote."""
 
 import re
+from typing import NamedTuple
 
 import pytest
 from hypothesis import given
@@ -8,7 +9,7 @@ from hypothesis import strategies as st
 
 from ask_google.engines.protocol import Page, Support
 from ask_google.render.markdown import answer_markdown
-from tests.citations.test_citing import cited
+from tests.citations.citing import cited
 from tests.markdown.test_formulas import FORMULAS
 from tests.render.screens import answer, answer_on_screen, text_on_screen
 
@@ -25,61 +26,89 @@ LITERALS = [
 ]
 MARKER = re.compile(r"\[9\]")
 
-names = st.from_regex(r"[._]{0,2}[a-z]{1,3}_{0,2}", fullmatch=True)
-paths = st.lists(names, min_size=1, max_size=4).map(lambda parts: "\\".join(["C:", *parts]))
-tex = st.lists(st.sampled_from(["x", "2", "*", "_i", "^*", r"\,", r"\{", r"\\", "|", r"\|", " + ", "~~"]), max_size=6)
-formulas = st.builds(
-    lambda form, parts: form.format(r"\pi " + "".join(parts) + "y"), st.sampled_from(["${}$", r"\({}\)", "$${}$$"]), tex
-)
-# In a table, Markdown's own syntax for a pipe is `\|`.
-commands = st.text("ab |*_$\\[]", max_size=8).filter(lambda text: "\\|" not in text).map("x{}y".format)
-words = st.sampled_from(["word", "Café", "東京", "end."])
-
-
-def unchanged(strategy):
-    return strategy.map(lambda text: (text, text))
-
-
-# Each is what the model wrote, and what a terminal should show of it.
-pieces = st.one_of(
-    unchanged(words | paths | formulas | st.sampled_from(LITERALS + FORMULAS)),
-    commands.map(lambda code: (f"`{code}`", code)),
-    (words | formulas).map(lambda text: (f"**{text}**", text)),
-)
 LAYOUTS = ["{}", "* {}", "> {}", "## {}", "| word | word |\n|-|-|\n| {} | word |"]
 
 
+class Sample(NamedTuple):
+    """What the model wrote, and what a terminal should show of it."""
+
+    written: str
+    visible: str
+
+
+def as_literal(text):
+    return Sample(written=text, visible=text)
+
+
+def as_code(text):
+    return Sample(written=f"`{text}`", visible=text)
+
+
+def as_bold(text):
+    return Sample(written=f"**{text}**", visible=text)
+
+
+def windows_path(names):
+    return "\\".join(["C:", *names])
+
+
+def formula(delimiters, parts):
+    return delimiters.format(r"\pi " + "".join(parts) + "y")
+
+
+def has_no_escaped_pipe(text):
+    r"""In a table, `\|` is Markdown's own syntax for a pipe, so it would not show as written."""
+    return "\\|" not in text
+
+
+names = st.from_regex(r"[._]{0,2}[a-z]{1,3}_{0,2}", fullmatch=True)
+paths = st.lists(names, min_size=1, max_size=4).map(windows_path)
+tex = st.lists(st.sampled_from(["x", "2", "*", "_i", "^*", r"\,", r"\{", r"\\", "|", r"\|", " + ", "~~"]), max_size=6)
+formulas = st.builds(formula, st.sampled_from(["${}$", r"\({}\)", "$${}$$"]), tex)
+commands = st.text("ab |*_$\\[]", max_size=8).filter(has_no_escaped_pipe).map("x{}y".format)
+words = st.sampled_from(["word", "Café", "東京", "end."])
+samples = st.one_of(
+    (words | paths | formulas | st.sampled_from(LITERALS + FORMULAS)).map(as_literal),
+    commands.map(as_code),
+    (words | formulas).map(as_bold),
+)
+
+
+def without_safety_escapes(text):
+    return text.replace("\\<", "<").replace("\\|", "|")
+
+
 def squeezed(text):
+    """Return a text without its markers and its whitespace."""
     return "".join(MARKER.sub("", text).split())
 
 
 def outputs(text, claim_ends):
-    """The Markdown and the terminal's text, with the marker `[9]`, which no piece holds."""
+    """Return the Markdown and the terminal's text, cited with the marker `[9]`, which no sample holds."""
     pages = [Page(f"https://{n}.example/", "s") for n in range(9)]
-    result = cited(text, [Support(0, text[:end], (8,)) for end in claim_ends], pages)[1]
+    result = cited(text, [Support(0, text[:end], (8,)) for end in claim_ends], pages).result
     cited_answer = answer(result.text, markers=result.markers)
     screen = "\n".join(answer_on_screen(cited_answer, width=2000).lines[:-1])
     return answer_markdown(cited_answer).rpartition("\n")[0], screen
 
 
-@given(st.lists(pieces, min_size=1, max_size=6), st.sampled_from(LAYOUTS), st.lists(st.integers(0, 120), max_size=3))
+@given(st.lists(samples, min_size=1, max_size=6), st.sampled_from(LAYOUTS), st.lists(st.integers(0, 120), max_size=3))
 def test_each_output_holds_what_the_model_wrote(parts, layout, claim_ends):
-    written, visible = (" and ".join(side) for side in zip(*parts, strict=True))
-    text = layout.format(written)
+    text = layout.format(" and ".join(part.written for part in parts))
+    visible = " and ".join(part.visible for part in parts)
     markdown, screen = outputs(text, claim_ends)
-    assert squeezed(markdown).replace("\\<", "<").replace("\\|", "|") == squeezed(text).replace("\\<", "<").replace(
-        "\\|", "|"
-    )
+    assert without_safety_escapes(squeezed(markdown)) == without_safety_escapes(squeezed(text))
     assert squeezed(visible) in squeezed(screen)
-    for piece, _ in parts:
-        if piece.startswith(("`", "\\(", "$\\", "$$")) and "<" not in text:
-            assert piece in markdown
+    for part in parts:
+        is_code_or_formula = part.written.startswith(("`", "\\(", "$\\", "$$"))
+        if is_code_or_formula and "<" not in text:
+            assert part.written in markdown
 
 
 @pytest.mark.parametrize("text", LITERALS + FORMULAS)
 def test_a_literal_shows_as_written_beside_itself(text):
     line = f"Use {text} and {text} here"
-    assert text_on_screen(cited(line, [])[0], width=200).lines == [line]
+    assert text_on_screen(cited(line, []).markdown, width=200).lines == [line]
 
 
 @pytest.mark.parametrize(

@@ -76,6 +76,11 @@ def test_a_table_aligns_its_columns_and_wraps_the_widest():
     ]
 
 
+def test_a_centred_column_puts_an_odd_space_on_the_right():
+    text = "| Status | End |\n|:-:|-|\n| old | x |"
+    assert text_on_screen(text).lines[-1] == " old    x"
+
+
 def test_a_table_that_would_break_its_code_is_shown_row_by_row():
     text = "| Tool | Run |\n|-|-|\n| pip | `pip install -U name` |\n| uv | `uv add name` |"
     lines = text_on_screen(text, width=24).lines

@@ -31,10 +31,8 @@ def test_with_hyperlinks_titles_and_queries_are_links_and_no_command_is_named():
 
 def test_the_command_is_the_callers_to_give():
     assert "open" not in answer_on_screen(CITED).raw
-    assert (
-        "(ask-google open N --from 7)"
-        in text_on_screen("a", CITED.sources, open_command="ask-google open N --from 7").raw
-    )
+    screen = text_on_screen("a", CITED.sources, open_command="ask-google open N --from 7")
+    assert "(ask-google open N --from 7)" in screen.raw
 
 
 @pytest.mark.parametrize("title", ["A page with a very long title " * 5, "東京の天気" * 20])
@@ -67,7 +65,8 @@ def test_a_warning_cuts_long_urls():
 
 def test_the_footer_alone_is_short_in_a_terminal_and_whole_in_a_log():
     cited = answer(sources=CITED.sources[:1], search_queries=("node lts",), warnings=("Careful.",))
-    terminal, log = Screen(), Screen(terminal=False)
+    terminal = Screen()
+    log = Screen(terminal=False)
     for screen in (terminal, log):
         print_footer(screen.console, cited, hyperlinks=False)
     rest = ["Searched: node lts", "model=flash · 1.5s"]

@@ -1,4 +1,4 @@
-"""The real command in a real terminal."""
+"""Runs the real command in a real terminal."""
 
 import os
 import re
@@ -29,7 +29,7 @@ class Pane:
         self.tmux("new-session", "-d", "-x", str(columns), "-y", "24", "sh", "-c", script)
 
     def text(self, *options):
-        """With the scrollback, and with the lines that the terminal wrapped joined again, as copying does."""
+        """Return the screen and its scrollback, with wrapped lines joined again as they would be when copied."""
         return self.tmux("capture-pane", "-p", "-J", "-S", "-", *options)
 
     def wait_for(self, *pieces):
@@ -63,7 +63,9 @@ def test_the_tail_shows_live_and_the_answer_stays_once(gemini, pane, columns):
 def test_searches_show_as_they_come_and_ctrl_c_leaves_all_the_text_so_far(gemini, pane):
     command = "echo" + " word" * 22
     text = "".join(f"* Item {n}.\n" for n in range(60)) + f"\n```sh\n{command}"
-    first, second, never = threading.Event(), threading.Event(), threading.Event()
+    first = threading.Event()
+    second = threading.Event()
+    never = threading.Event()
     gemini.will(Reply([searching("node lts"), first, searching("node 24"), second, event(text), never]))
     pane.ask()
     pane.wait_for("Searching: node lts")

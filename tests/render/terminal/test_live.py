@@ -41,7 +41,8 @@ def test_on_stderr_the_status_line_leaves_stdout_to_the_value(monkeypatch, env):
             return True
 
     env(TERM="xterm")
-    stdout, stderr = Terminal(), Terminal()
+    stdout = Terminal()
+    stderr = Terminal()
     monkeypatch.setattr(sys, "stdout", stdout)
     monkeypatch.setattr(sys, "stderr", stderr)
     with progress(on_stderr=True):
