@@ -1,13 +1,16 @@
 """Parser rules for the blocks whose text the parser's own rules would lose: tables and displayed formulas."""
 
 import re
+from collections.abc import Callable
 
+from markdown_it import MarkdownIt
 from markdown_it.rules_block import StateBlock
 from markdown_it.token import Token
 
 from ask_google.markdown.block_state import line_text, text_start
+from ask_google.markdown.fences import FENCE_INTERRUPTS, lenient_fence
 from ask_google.markdown.formulas import formula_end, formula_openers
-from ask_google.markdown.tables import Table, read_table
+from ask_google.markdown.tables import TABLE_INTERRUPTS, Table, read_table
 
 _NARROWEST_COLUMN = 6
 
@@ -20,6 +23,13 @@ _QUOTED_OR_ESCAPED_PIPE = re.compile(
     """,
     re.VERBOSE,
 )
+
+
+def add_block_rules(parser: MarkdownIt, table_rule: Callable[[StateBlock, int, int, bool], bool]) -> None:
+    """Make a parser accept misaligned fences, keep displayed formulas whole, and read tables with the given rule."""
+    parser.block.ruler.at("table", table_rule, {"alt": TABLE_INTERRUPTS})
+    parser.block.ruler.at("fence", lenient_fence, {"alt": FENCE_INTERRUPTS})
+    parser.block.ruler.after("fence", "formula", displayed_formula, {"alt": ["paragraph"]})
 
 
 def verbatim_token(text: str) -> Token:

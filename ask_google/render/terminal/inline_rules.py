@@ -7,9 +7,11 @@ unless `silent` is set, it also adds a token.
 import re
 from functools import lru_cache
 
+from markdown_it import MarkdownIt
 from markdown_it.rules_inline import StateInline
 
 from ask_google.citations.links import OUR_ESCAPE
+from ask_google.markdown.emphasis import cautious_emphasis
 from ask_google.markdown.formulas import formula_end
 
 _MARKDOWN_SYNTAX = r"[*_`$\[\]\#~>|]"
@@ -32,6 +34,13 @@ _POSSIBLE_ESCAPE = re.compile(
 )
 # This matches any ASCII punctuation except the asterisks that close bold text, as in `**C:\Temp\**`.
 _PUNCTUATION = re.compile(r"(?!\*\*(?!\*))[!-/:-@\[-`{-~]")
+
+
+def add_inline_rules(parser: MarkdownIt) -> None:
+    """Make a parser leave formulas, paths and globs as they were written."""
+    parser.inline.ruler.before("escape", "formula", formula)
+    parser.inline.ruler.at("escape", backslash)
+    parser.inline.ruler.at("emphasis", cautious_emphasis)
 
 
 def formula(state: StateInline, silent: bool) -> bool:

@@ -7,13 +7,10 @@ from markdown_it import MarkdownIt
 from rich.console import Console, ConsoleOptions, RenderResult
 from rich.segment import Segment, SegmentLines
 
-from ask_google.markdown.emphasis import cautious_emphasis
-from ask_google.markdown.fences import FENCE_INTERRUPTS, lenient_fence
-from ask_google.markdown.tables import TABLE_INTERRUPTS
 from ask_google.models import Source
 from ask_google.render.terminal.block_layout import BlockLayout
-from ask_google.render.terminal.block_rules import displayed_formula, lossless_table, verbatim_token
-from ask_google.render.terminal.inline_rules import backslash, formula
+from ask_google.render.terminal.block_rules import add_block_rules, lossless_table, verbatim_token
+from ask_google.render.terminal.inline_rules import add_inline_rules
 from ask_google.render.terminal.inline_styles import InlineStyler
 from ask_google.render.terminal.marker_tags import with_unescaped_markers
 from ask_google.render.terminal.wrapping import Line, line_width
@@ -63,13 +60,8 @@ def _parser() -> MarkdownIt:
     parser = _WebLinkParser("commonmark", {"html": False})
     parser.disable(["reference", "image"])
     parser.enable(["strikethrough", "table"])
-
-    parser.block.ruler.at("table", lossless_table, {"alt": TABLE_INTERRUPTS})
-    parser.block.ruler.at("fence", lenient_fence, {"alt": FENCE_INTERRUPTS})
-    parser.block.ruler.after("fence", "formula", displayed_formula, {"alt": ["paragraph"]})
-    parser.inline.ruler.before("escape", "formula", formula)
-    parser.inline.ruler.at("escape", backslash)
-    parser.inline.ruler.at("emphasis", cautious_emphasis)
+    add_block_rules(parser, table_rule=lossless_table)
+    add_inline_rules(parser)
     return parser
 
 
