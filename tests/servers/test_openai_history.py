@@ -8,7 +8,7 @@ import openai
 import pytest
 
 from ask_google.answering.attachments import MAX_ATTACHMENT_BYTES
-from ask_google.servers.openai.endpoint import MAX_BODY_BYTES, MAX_TEXT_BYTES
+from ask_google.servers.openai.request_body import MAX_BODY_BYTES, MAX_TEXT_BYTES
 from tests.fakes.server import Server
 from tests.servers.test_openai import QUESTION, serving
 

@@ -6,34 +6,43 @@ from ask_google.models import CitedAnswer
 from ask_google.pipeline import Pipeline
 
 NO_SEARCH = "no-search"
+# Names are learned from Google's replies, and must not pile up in a server that runs for months.
 _MAX_NAMES = 100
 
 
 class ModelNames:
-    """Only our own models can be named: whoever holds the token does not get to pick a costlier one."""
+    """Maps the name in a request to one of the configured models, so that no client can pick a costlier one."""
 
     def __init__(self, pipeline: Pipeline) -> None:
-        intake, settings = pipeline.intake, pipeline.settings
-        self.listed = [
-            *(MODEL_NAMES if intake.supports("model") else ["auto"]),
-            *([NO_SEARCH] * intake.supports("without_search")),
-        ]
-        self._kind = MODEL_NAME._replace(allowed=" or ".join(self.listed))
-        self._meanings = {name: name for name in self.listed}
-        if intake.supports("model"):
-            self._meanings |= {settings.model_id(name): name for name in (settings.model, *TIERS)}
+        settings = pipeline.settings
+        can_choose_model = pipeline.intake.supports("model")
+
+        self.listed: list[str] = list(MODEL_NAMES) if can_choose_model else ["auto"]
+        if pipeline.intake.supports("without_search"):
+            self.listed.append(NO_SEARCH)
+        self._value_type = MODEL_NAME._replace(allowed=" or ".join(self.listed))
+
+        self._models_by_name = {name: name for name in self.listed}
+        if can_choose_model:
+            for model in (settings.model, *TIERS):
+                self._models_by_name[settings.model_id(model)] = model
 
     def __contains__(self, name: str) -> bool:
-        return name in self._meanings
+        return name in self._models_by_name
 
-    def meaning(self, name: str | None) -> str | None:
-        return self._meanings.get(name or "") or checked("model", name, self._kind)
+    def resolve(self, name: str | None) -> str | None:
+        """Return the model that a request's name stands for, or None for the default. Refuse an unknown name."""
+        if name is not None and name in self._models_by_name:
+            return self._models_by_name[name]
+        model: str | None = checked("model", name, self._value_type)
+        return model
 
-    def for_reply(self, answer: CitedAnswer, meant: str | None) -> str:
-        """A client may send this back as its next model, so it has to mean the same then."""
-        if meant == NO_SEARCH:
+    def name_for_reply(self, answer: CitedAnswer, requested_model: str | None) -> str:
+        """Return the name of the model that answered, and accept it from now on, since a client may send it back."""
+        if requested_model == NO_SEARCH:
             return NO_SEARCH
-        details = answer.diagnostics
-        if len(self._meanings) < _MAX_NAMES:
-            self._meanings.setdefault(details.served_model, self._meanings.get(details.model, "auto"))
-        return details.served_model
+        served_name = answer.diagnostics.served_model
+        if len(self._models_by_name) < _MAX_NAMES:
+            model = self._models_by_name.get(answer.diagnostics.model, "auto")
+            self._models_by_name.setdefault(served_name, model)
+        return served_name
