@@ -96,6 +96,15 @@ def test_the_evidence_sheet_has_a_row_for_each_value(gemini):
     assert "The direct links expire around" in openpyxl.load_workbook(BOOK)["Evidence"]["A1"].value
 
 
+def test_a_search_has_the_words_of_its_row_but_not_their_secrets(gemini):
+    gemini.will(grounded("It is large.", REDIRECT + "x", "acme.example"))
+    batch("Vendor\nMüller\nAcme password=Xk29fjs8Lq0zP\n", "-o", BOOK, "Tell me about {Vendor}")
+    plain, masked = (row["Find again 1"].hyperlink.target for row in sheet_rows(name="Evidence", header_row=2))
+    assert plain.endswith("site:acme.example+M%C3%BCller+It+is+large")
+    assert "Acme" in masked
+    assert "Xk29" not in masked
+
+
 @pytest.mark.parametrize("is_saved_again", [False, True])
 def test_links_are_replaced_in_a_finished_workbook(gemini, monkeypatch, is_saved_again):
     async def real_urls(engine, urls, time_left_s):

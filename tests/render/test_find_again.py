@@ -40,10 +40,17 @@ def test_a_long_passage_keeps_its_names_and_numbers():
     assert len(words) < 16
 
 
+def test_the_subject_comes_first_and_leaves_room_for_the_passage():
+    passage = "Headquartered in Baden-Württemberg, Germany, since September 1999, Employing Approximately 1,200 People"
+    assert query(find_again_url(ARXIV, passage, "eel & co")).startswith("site:arxiv.org eel co Headquartered")
+    assert query(find_again_url(ARXIV, "Acme is big", "Acme")) == "site:arxiv.org Acme is big"
+    assert query(find_again_url(ARXIV, "1958", "富士山" * 40)) == f"site:arxiv.org {'富士山' * 5} 1958"
+
+
 @settings(derandomize=True, max_examples=100, deadline=None)
 @given(st.lists(st.text() | st.sampled_from(["site:a.example", " -x", '"', ")", "&q=", " OR ", "1..9"])).map("".join))
 def test_no_passage_adds_an_operator_or_ends_the_link(passage):
-    url = find_again_url(ARXIV, passage)
+    url = find_again_url(ARXIV, passage, subject=passage[::2])
     assert re.fullmatch(r"https://www\.google\.com/search\?q=[\w%+.:~-]{1,400}", url, re.ASCII)
     assert not re.search(r'[:"]| -|\.\.| OR( |$)', query(url).removeprefix("site:arxiv.org"))
 

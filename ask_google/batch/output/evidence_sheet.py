@@ -57,15 +57,17 @@ class EvidenceSheet:
             for name in (*_WIDTHS, key_column):
                 self.merge.column_index(name)
 
-    def add(self, result: RowResult, row_number: int) -> None:
-        """Write the evidence for the result that stands in a row of the main sheet."""
+    def add(self, result: RowResult, row_number: int, subject: str) -> None:
+        """Write the evidence for a row of the main sheet. `subject` is the row's own words, for its searches."""
         for claim in claims_of(result):
             key = f"{result.key}.{zlib.crc32(claim.pointer.encode()):x}"
             if self.merge.is_deleted(key):
                 continue
             if key not in self.merge.places:
                 self.merge.add_row(key)
-            cells = self._claim_cells(claim, result.record, row_number) | self._source_cells(claim, result)
+            cells = self._claim_cells(claim, result.record, row_number) | self._source_cells(
+                claim, result.record, subject
+            )
             self._set_row(key, cells)
 
     def finish(self, row_keys: Container[str]) -> None:
@@ -119,9 +121,8 @@ class EvidenceSheet:
             "Asked on": Cell(asked_on(record), formatting=Formatting.LEFT),
         }
 
-    def _source_cells(self, claim: Claim, result: RowResult) -> dict[str, Cell]:
+    def _source_cells(self, claim: Claim, record: Record, subject: str) -> dict[str, Cell]:
         """Return a link to each of a claim's sources, and a search for each whose link will expire."""
-        record = result.record
         is_prose = "data" not in record
         passages = {}
         if claim.sources and not claim.quote:
@@ -130,8 +131,8 @@ class EvidenceSheet:
         for position, source in enumerate(claim.sources, 1):
             marker = f"[{source.n}] " if is_prose else ""
             cells[f"{_SOURCE_COLUMN} {position}"] = source_cell(source, before=marker)
-            passage = claim.quote or passages.get(source.n, str(record["question"]))
-            search_url = find_again_url(source, passage)
+            passage = claim.quote or passages.get(source.n, "")
+            search_url = find_again_url(source, passage, subject)
             if search_url:
                 cells[f"{_SEARCH_COLUMN} {position}"] = Cell(FIND_AGAIN, search_url)
                 if moment := asked_at(record):

@@ -13,6 +13,7 @@ from ask_google.batch.grid import (
     cell_at,
     folded,
 )
+from ask_google.batch.input.rows import Row
 from ask_google.batch.job import Job
 from ask_google.batch.output.evidence_sheet import HEADER_ROW, EvidenceSheet, growth_of
 from ask_google.batch.output.merge import Written
@@ -23,6 +24,7 @@ from ask_google.batch.xlsx.package import PACKAGE_ROOT, Package, reporting_damag
 from ask_google.batch.xlsx.reading import SheetReader
 from ask_google.batch.xlsx.styles import Styles
 from ask_google.errors import InputError
+from ask_google.safety.masking import mask_secrets
 
 _NEW_SHEET = "Answers"
 _EVIDENCE_SHEET = "Evidence"
@@ -109,7 +111,7 @@ class ResultWorkbook:
                 if input_cells or update.cells:
                     editor.set_cells(update.number, input_cells | update.cells, styled_like=last_input_column)
                     has_changed = True
-                evidence.add(update.result, update.number)
+                evidence.add(update.result, update.number, self._subject(update.result.row))
             evidence.finish(merge.row_keys)
             editor.add_columns(growth_of(merge), self._cells.widths, merge.key_column, styled_like=last_input_column)
             editor.finish()
@@ -145,6 +147,13 @@ class ResultWorkbook:
         taken_names = {folded(name) for name in package.tab_names()}
         editor = SheetEditor.add(package, styles, free_name(_EVIDENCE_SHEET, taken_names, " "), HEADER_ROW)
         return EvidenceSheet(editor, None, key_column, self._written_earlier, is_prose=is_prose)
+
+    def _subject(self, row: Row) -> str:
+        """Return the words that say what a row is about. They go to Google in a search, so they hold no secret."""
+        masked_question, _ = mask_secrets(row.question, self._job.scrubber)
+        if masked_question != row.question:
+            return masked_question
+        return row.subject or row.question
 
     def _save(self, file: IO[bytes]) -> None:
         package = self._package
