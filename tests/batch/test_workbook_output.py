@@ -70,7 +70,13 @@ def test_the_output_is_a_copy_with_typed_values_beside_the_table(gemini):
     assert [row[name].number_format for name in ("Spend", "employees")] == ['#,##0 "€"', "General"]
     assert row["HQ country"].data_type == "s"
     assert row["HQ country"].quotePrefix is True
-    assert [row[f"{name} source"].value for name in DATA] == [*["acme.example"] * 3, "no source", "not found"]
+    assert {name: row[f"{name} source"].value for name in DATA} == {
+        "employees": "acme.example",
+        "founded": "derived: acme.example",
+        "listed": "derived: acme.example",
+        "HQ country": "no source",
+        "parent": "not found",
+    }
     assert row["employees source"].hyperlink.target == REDIRECT + "x"
     assert [name for name in DATA if row[name].fill.fill_type] == ["HQ country"]
     assert row["Asked on"].is_date
@@ -81,7 +87,7 @@ def test_the_evidence_sheet_has_a_row_for_each_value(gemini):
     check(gemini, workbook(["Vendor"], ["Acme"]))
     rows = sheet_rows(name="Evidence", header_row=2)
     assert [(row["Row"].value, row["Field"].value, row["Check"].value) for row in rows] == [
-        (2, "employees", "Checked in the quote"),
+        (2, "employees", "Found in the quote"),
         (2, "founded", "Model's reading"),
         (2, "listed", "Model's reading"),
         (2, "HQ country", "No source"),
@@ -94,6 +100,12 @@ def test_the_evidence_sheet_has_a_row_for_each_value(gemini):
     assert first["Source 1"].hyperlink.target == REDIRECT + "x"
     assert first["Find again 1"].hyperlink.target.startswith("https://www.google.com/search?q=site:acme.example+Acme")
     assert "The direct links expire around" in openpyxl.load_workbook(BOOK)["Evidence"]["A1"].value
+
+
+def test_a_quote_is_plain_text(gemini):
+    gemini.will(typed({"employees": 9}, "**Acme** has 9 `staff`."))
+    batch("question\na\n", "-o", BOOK, "--schema", "employees int")
+    assert sheet_rows(name="Evidence", header_row=2)[0]["Quote"].value == "Acme has 9 staff."
 
 
 def test_a_search_has_the_words_of_its_row_but_not_their_secrets(gemini):
@@ -235,7 +247,7 @@ def test_a_false_that_libreoffice_saved_as_a_formula_is_no_edit(gemini):
         parts = unzipped(BOOK.read_bytes())
         parts[SHEET] = re.sub(rb't="b"(.*?)>', rb't="n"\1><f>FALSE()</f>', parts[SHEET])
         BOOK.write_bytes(zipped(parts))
-    assert [row["listed source"].value for row in sheet_rows()] == ["nodejs.org"] * 2
+    assert [row["listed source"].value for row in sheet_rows()] == ["derived: nodejs.org"] * 2
 
 
 def test_each_item_of_a_list_has_its_evidence(gemini):
@@ -243,7 +255,7 @@ def test_each_item_of_a_list_has_its_evidence(gemini):
     Path("s.json").write_text('{"type": "object", "properties": {"sites": {"type": "array"}}}')
     batch("question\nwhere\n", "-o", BOOK, "--schema", "s.json")
     rows = [[row[name].value for name in ("Field", "Value", "Check")] for row in sheet_rows(BOOK, "Evidence", 2)]
-    assert rows == [["sites 1", "Bern", "Checked in the quote"], ["sites 2", "Rome", "No source"]]
+    assert rows == [["sites 1", "Bern", "Found in the quote"], ["sites 2", "Rome", "No source"]]
 
 
 def test_a_finished_workbook_can_gain_a_field(gemini):

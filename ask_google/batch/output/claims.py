@@ -5,12 +5,13 @@ from typing import Any, NamedTuple
 
 from ask_google.batch.grid import Value
 from ask_google.batch.output.json_records import sources_of
+from ask_google.batch.output.plain_answers import without_markdown
 from ask_google.batch.output.saved_table import RowResult, field_of
 from ask_google.fields.evidence import leaves
 from ask_google.models import Source
 
 # These are the words of the evidence sheet's `Check` column.
-IN_QUOTE = "Checked in the quote"
+IN_QUOTE = "Found in the quote"
 DERIVED = "Model's reading"
 NO_SOURCE = "No source"
 NOT_FOUND = "Not found"
@@ -26,7 +27,7 @@ class Claim(NamedTuple):
     pointer: str  # a JSON Pointer to the value in the answer's data
     value: Value
     check: str
-    quote: str | None = None
+    quote: str = ""  # in plain text
     sources: tuple[Source, ...] = ()
 
 
@@ -50,7 +51,7 @@ def _prose_claim(result: RowResult) -> Claim:
     record = result.record
     sources = tuple(sources_of(record))
     check = _PROSE_CHECKS.get(record["grounding_status"], _NOT_TIED) if sources else NO_SOURCE
-    return Claim("answer", "", record["answer"], check, sources=sources)
+    return Claim("answer", "", result.values["answer"], check, sources=sources)
 
 
 def _data_claims(result: RowResult) -> list[Claim]:
@@ -71,5 +72,6 @@ def _data_claims(result: RowResult) -> list[Claim]:
         # The table's value of a whole field has its type, such as a date, where the data has only text.
         is_whole_field = bool(field) and pointer.count("/") == 1
         value: Any = result.values.get(field) if is_whole_field else leaf
-        claims.append(Claim(field, pointer, value, check, evidence.get("quote"), sources))
+        quote = without_markdown(evidence.get("quote") or "")
+        claims.append(Claim(field, pointer, value, check, quote, sources))
     return claims

@@ -16,7 +16,7 @@ from ask_google.safety.scrubbing import shorten
 
 HEADER_ROW = 2
 _LEGEND_ROW = 1
-_LEGEND = "A quote is Gemini's wording, not the page's."
+_LEGEND = "A quote is Gemini's wording, not the page's. A derived value is the model's reading of its quote."
 
 # These are the columns that every sheet of evidence has, with their widths in characters.
 _WIDTHS = {"Row": 7, "Question": 44, "Field": 16, "Value": 20, "Check": 22, "Quote": 64, "Asked on": 12}

@@ -7,8 +7,9 @@ from datetime import date, datetime
 from ask_google.batch.grid import Cell, Formatting, SheetCell, folded, plain_text
 from ask_google.batch.input.rows import IS_EMPTY
 from ask_google.batch.job import Job
-from ask_google.batch.output.claims import EDITED, NO_SOURCE, Claim, claims_of
+from ask_google.batch.output.claims import DERIVED, EDITED, NO_SOURCE, Claim, claims_of
 from ask_google.batch.output.evidence_sheet import source_cell
+from ask_google.batch.output.plain_answers import without_markdown
 from ask_google.batch.output.saved_table import NOT_ASKED, Columns, RowResult, asked_on, fields_of, free_name
 from ask_google.models import Source
 
@@ -16,7 +17,9 @@ from ask_google.models import Source
 WRAPPED_TEXT_WIDTH = 40
 _PROSE_WIDTH = 70
 _TEXT_WIDTH = 22
+_SOURCE_WIDTH = 26
 _NUMBER_WIDTH = 12
+_DERIVED_MARK = "derived: "
 _UNSOURCED_WARNING = "Fields without a source: "
 
 
@@ -29,7 +32,7 @@ class WorkbookCells:
         self.widths = {self.columns.date: _NUMBER_WIDTH, self.columns.status: WRAPPED_TEXT_WIDTH}
         for field, name in self.columns.values.items():
             self.widths[name] = _value_width(job, field)
-            self.widths[self.columns.sources[field]] = _TEXT_WIDTH
+            self.widths[self.columns.sources[field]] = _SOURCE_WIDTH
 
     def input_cell(self, text: str) -> Cell:
         """Return the copy of a cell of the input, for a row that the workbook does not have yet."""
@@ -109,7 +112,10 @@ def _sources_summary(claims: Sequence[Claim]) -> Cell:
     if not sources:
         return Cell(claims[0].check.lower())
     other_count = len(set(sources)) - 1
-    return source_cell(sources[0], after=f" +{other_count}" if other_count else "")
+    count = f" +{other_count}" if other_count else ""
+    # The mark comes first, because a narrow cell hides the end of its text.
+    mark = _DERIVED_MARK if any(claim.check == DERIVED for claim in claims) else ""
+    return source_cell(sources[0], before=mark, after=count)
 
 
 def _notes(result: RowResult) -> str:
@@ -124,7 +130,7 @@ def _notes(result: RowResult) -> str:
     if "error" in record:
         note = f"Failed: {record['error'].get('message', '')}"
         if "text" in record:
-            note += f"\nThe answer was: {record['text']}"
+            note += f"\nThe answer was: {without_markdown(record['text'])}"
         return note
     # The amber of the cells already says which fields have no source.
     warnings = record.get("warnings") or ()
