@@ -20,7 +20,7 @@ _MAX_CELL_UNITS = 32_767  # Excel's limit, in UTF-16 code units
 _CUT = "… [cut to fit a cell; the rest is in the .jsonl file]"
 
 Cells = list[str]
-Ranges = Sequence[tuple[int, int, int, int]]  # left, top, right and bottom, from 1
+Ranges = Sequence["Area"]
 Value = str | int | float | bool | date | None
 
 
@@ -80,6 +80,11 @@ class Area(NamedTuple):
         """Return whether it covers the column with this index, which counts from 0."""
         return self.left <= index + 1 <= self.right
 
+    def overlaps(self, other: "Area") -> bool:
+        shares_columns = self.left <= other.right and other.left <= self.right
+        shares_rows = self.top <= other.bottom and other.top <= self.bottom
+        return shares_columns and shares_rows
+
 
 class ExcelTable(NamedTuple):
     """A range that was made a table in Excel, with Insert > Table."""
@@ -87,6 +92,14 @@ class ExcelTable(NamedTuple):
     name: str
     area: Area
     has_totals_row: bool
+    is_connected: bool  # whether a query or an XML map fills it
+
+
+class Drawing(NamedTuple):
+    """Something that lies over a sheet's cells."""
+
+    kind: str  # "chart", "picture" or "shape"
+    area: Area
 
 
 @dataclass(frozen=True)
@@ -105,7 +118,11 @@ class Worksheet(NamedTuple):
     workbook: bytes
     name: str
     header_row: int
-    merged: Ranges
+    sheet: "Sheet"
+
+    @property
+    def merged(self) -> Ranges:
+        return self.sheet.merged
 
 
 class Table(NamedTuple):
@@ -125,6 +142,8 @@ class Sheet(NamedTuple):
     hidden_rows: Sequence[int] = ()  # hidden by hand or by a filter
     tables: Sequence[ExcelTable] = ()
     sum_cells: Sequence[tuple[int, int]] = ()  # the row number and column index of each formula that sums cells above
+    drawings: Sequence[Drawing] = ()
+    filter_area: Area | None = None  # that of the sheet's own filter, apart from those of its tables
 
     def width_from(self, header_row: int) -> int:
         """With the merged cells, which would hide a value, unless they span the entire sheet."""

@@ -156,13 +156,6 @@ def test_each_filter_has_the_hidden_name_that_excel_needs_to_sort_it(gemini):
     assert names == [("0", "'Ann''s'!$A$3:$O$4"), ("2", "'Evidence 2'!$A$2:$J$7")]
 
 
-def test_the_table_of_a_query_keeps_its_columns(gemini):
-    book = vendors()
-    book.active.add_table(Table(displayName="Vendors", ref="A3:B4", tableType="queryTable"))
-    check(gemini, saved(book))
-    assert openpyxl.load_workbook(BOOK).active.tables["Vendors"].ref == "A3:B4"
-
-
 def test_no_answer_is_hidden_under_a_merged_cell(gemini):
     book = vendors()
     for cells in ("A1:H1", "B4:D4"):
@@ -293,7 +286,7 @@ def test_a_value_that_was_written_is_not_taken_for_an_edit(value):
     package = Package.blank()
     editor = SheetEditor.add(package, Styles(package), "A", 1)
     editor.set_cells(2, {0: Cell(value)})
-    editor.add_columns(Growth(1, {0: "value"}, last_row=2, appended_rows=1), {"value": 9}, "key")
+    editor.add_columns(Growth(1, 0, {0: "value"}, last_row=2, appended_rows=1), {"value": 9}, "key")
     editor.finish()
     package.save(file := io.BytesIO(), allows_macros=False)
     package = Package(file.getvalue(), "")

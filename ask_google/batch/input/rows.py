@@ -229,7 +229,7 @@ def _workbook_batch(data: bytes, name: str, template: str | None, sheet: str | N
         found = SheetReader(package).read(parts.pop(chosen))
     label = f"Sheet `{chosen}` of {name}"
     try:
-        table = _sheet_table(found, Worksheet(data, chosen, 0, found.merged), label, template)
+        table = _sheet_table(found, Worksheet(data, chosen, 0, found), label, template)
         return _batch(table, label, template, sheet=found)
     except InputError as error:
         others = f" Or pick another sheet with --sheet: {listed(list(parts))}." if parts else ""

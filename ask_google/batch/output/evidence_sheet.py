@@ -33,9 +33,9 @@ def source_cell(source: Source, before: str = "", after: str = "") -> Cell:
     return Cell(f"{before}{shorten(source.title, _LONGEST_TITLE)}{after}", source.url)
 
 
-def growth_of(merge: Merge) -> Growth:
+def growth_of(merge: Merge, question_column: int) -> Growth:
     """Return the columns and rows that a merge has added to its sheet."""
-    return Growth(merge.header_row, merge.added_columns, merge.last_row, merge.added_rows)
+    return Growth(merge.header_row, question_column, merge.added_columns, merge.last_row, merge.added_rows)
 
 
 class EvidenceSheet:
@@ -80,7 +80,8 @@ class EvidenceSheet:
         self._write_legend()
         widths = {name: self._column_width(name) for name in merge.added_columns.values()}
         styled_like = None if merge.is_new else 0
-        self._editor.add_columns(growth_of(merge), widths, merge.key_column, styled_like)
+        growth = growth_of(merge, question_column=0 if merge.is_new else merge.column_index(merge.key_column))
+        self._editor.add_columns(growth, widths, merge.key_column, styled_like)
         self._editor.finish()
 
     def _write_legend(self) -> None:

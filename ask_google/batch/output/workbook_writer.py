@@ -7,6 +7,7 @@ from ask_google.batch.grid import (
     MAX_SHEET_COLUMNS,
     MAX_SHEET_ROWS,
     SPLIT_HINT,
+    Area,
     Cell,
     Formatting,
     Sheet,
@@ -20,6 +21,7 @@ from ask_google.batch.output.merge import Written
 from ask_google.batch.output.saved_table import REMAKE_HINT, Records, ResultMerge, fields_of, free_name, header_row
 from ask_google.batch.output.workbook_cells import WRAPPED_TEXT_WIDTH, WorkbookCells
 from ask_google.batch.xlsx.editing import SheetEditor
+from ask_google.batch.xlsx.obstacles import layout_notices, obstacle_to_joining
 from ask_google.batch.xlsx.package import PACKAGE_ROOT, Package, reporting_damage
 from ask_google.batch.xlsx.reading import SheetReader
 from ask_google.batch.xlsx.styles import Styles
@@ -65,6 +67,46 @@ class ResultWorkbook:
         self.merge = ResultMerge(job, self._cells.columns, str(path), saved_sheet, written, origin)
         if self.merge.width > MAX_SHEET_COLUMNS:
             raise InputError(f"{path} would need more columns than a sheet holds.", "Clear the cells at the far right.")
+        if saved_sheet:
+            self._note_layout(saved_sheet)
+        elif origin:
+            self._check_columns_can_join(origin.sheet)
+            self._note_layout(origin.sheet)
+
+    @property
+    def _question_column(self) -> int:
+        """The index in the sheet of a column that the question uses, or 0 if the user has deleted that column."""
+        input_index = self._job.batch.row_maker.question_indexes[0]
+        return self.merge.input_indexes.get(input_index, 0)
+
+    def _check_columns_can_join(self, sheet: Sheet) -> None:
+        obstacle = obstacle_to_joining(sheet, self.merge.header_row, self._question_column)
+        if obstacle and not self._was_begun_outside_table():
+            raise InputError(
+                f"The answers cannot join the Excel table `{obstacle.table_name}`, because {obstacle.reason}. "
+                "Sorting the table would part its rows from their answers.",
+                obstacle.remedy,
+            )
+
+    def _was_begun_outside_table(self) -> bool:
+        """Return whether the output has its answers outside the table already, as releases up to 0.3.0 put them."""
+        if not self._written_earlier or not self._path.is_file():
+            return False
+        with reporting_damage(str(self._path)):
+            package = Package(self._path.read_bytes(), str(self._path))
+            for part in package.sheets().values():
+                for table in package.related_trees(part, "table"):
+                    if self._cells.columns.key in table.xpath("*/*/@name"):
+                        return False
+        return True
+
+    def _note_layout(self, sheet: Sheet) -> None:
+        merge = self.merge
+        our_names = {folded(name) for name in self._cells.columns.order if name != merge.key_column}
+        our_columns = [index + 1 for name, index in merge.indexes.items() if name in our_names]
+        if our_columns:
+            answers = Area(min(our_columns), merge.header_row, max(our_columns), max(sheet.rows))
+            self.notices += layout_notices(sheet, self._question_column, answers)
 
     def _open_package(self, is_edited: bool) -> Package:
         if is_edited:
@@ -113,7 +155,8 @@ class ResultWorkbook:
                     has_changed = True
                 evidence.add(update.result, update.number, self._subject(update.result.row))
             evidence.finish(merge.row_keys)
-            editor.add_columns(growth_of(merge), self._cells.widths, merge.key_column, styled_like=last_input_column)
+            growth = growth_of(merge, self._question_column)
+            editor.add_columns(growth, self._cells.widths, merge.key_column, styled_like=last_input_column)
             editor.finish()
             self._save(file)
         self.written = merge.written | evidence.merge.written

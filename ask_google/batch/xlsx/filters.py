@@ -3,7 +3,7 @@
 Each of them sorts only its own range, so one that left our columns out would part the rows from their answers.
 """
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
 from openpyxl.utils.cell import absolute_coordinate, get_column_letter, quote_sheetname, range_boundaries
@@ -19,36 +19,44 @@ class Growth(NamedTuple):
     """What a run has added to the rows under a header."""
 
     header_row: int
+    question_column: int  # the index of a column that tells our rows from a table beside them
     added_columns: Mapping[int, str]  # each one's header, by its index
     last_row: int
     appended_rows: int  # how many of the rows up to `last_row` are new
 
 
 def extend_filter_and_tables(package: Package, part: str, worksheet: Element, growth: Growth) -> None:
-    """Extend the filter and the Excel tables that begin at the header, over the added columns and rows."""
+    """Extend the filter or the Excel table that holds our rows, over the added columns and rows."""
+    tables = package.related_trees(part, "table")
+    table_areas = [Area(*range_boundaries(table.get("ref"))) for table in tables]
     for sheet_filter in worksheet.iterfind("{*}autoFilter"):
-        area = _area_at_header(sheet_filter, growth)
+        area = _area_if_ours(sheet_filter, growth)
         if area:
-            _extend_filter(sheet_filter, area, growth)
+            _extend_filter(sheet_filter, area, growth, table_areas)
             _name_filter_range(package, part, sheet_filter.get("ref"))
-    for table in package.related_trees(part, "table"):
-        area = _area_at_header(table, growth)
+    for table in tables:
+        area = _area_if_ours(table, growth)
         # The columns of a query's or an XML map's table are listed in another part too.
         if area and table.get("tableType", "worksheet") == "worksheet":
             _extend_table(table, area, growth)
 
 
-def _area_at_header(element: Element, growth: Growth) -> Area | None:
+def _area_if_ours(element: Element, growth: Growth) -> Area | None:
     left, top, right, bottom = range_boundaries(element.get("ref"))
     is_whole_rows = right is None
     if top != growth.header_row or is_whole_rows:
         return None
-    return Area(left, top, right, bottom)
+    area = Area(left, top, right, bottom)
+    return area if area.has_column(growth.question_column) else None
 
 
-def _extend_filter(sheet_filter: Element, area: Area, growth: Growth) -> None:
+def _extend_filter(sheet_filter: Element, area: Area, growth: Growth, table_areas: Iterable[Area]) -> None:
+    area = area._replace(bottom=_extended_bottom(area, growth))
     last_added_column = max(growth.added_columns, default=0) + 1
-    area = area._replace(right=max(area.right, last_added_column), bottom=_extended_bottom(area, growth))
+    widened_area = area._replace(right=max(area.right, last_added_column))
+    # Excel calls a file damaged if its filter overlaps a table.
+    if not any(widened_area.overlaps(table_area) for table_area in table_areas):
+        area = widened_area
     sheet_filter.set("ref", _range_name(area))
 
 

@@ -24,6 +24,7 @@ from ask_google.batch.grid import (
     put_cell,
     too_many_cells,
 )
+from ask_google.batch.xlsx.drawings import drawings_on
 from ask_google.batch.xlsx.elements import Element, is_set, local_name
 from ask_google.batch.xlsx.number_formats import BOOLEAN, GENERAL, date_cell, epoch_of, number_cell, number_formats
 from ask_google.batch.xlsx.package import Package, relationship_id
@@ -125,12 +126,15 @@ class SheetReader:
             if is_set(row, "hidden"):
                 hidden_rows.append(number)
         self._add_links(rows, part, stream.worksheet)
+        filter_areas = _areas(stream.worksheet, "{*}autoFilter[@ref]")
         return Sheet(
             rows=dict(sorted(rows.items())),
-            merged=_merged_areas(stream.worksheet),
+            merged=_areas(stream.worksheet, "{*}mergeCells/{*}mergeCell"),
             hidden_rows=hidden_rows,
             tables=self._tables(part),
             sum_cells=sum_cells,
+            drawings=drawings_on(self._package, part, stream.worksheet),
+            filter_area=filter_areas[0] if filter_areas else None,
         )
 
     def _check_size(self, row_number: int, cell_count: int, character_count: int) -> None:
@@ -144,7 +148,8 @@ class SheetReader:
         for table in self._package.related_trees(part, "table"):
             area = Area(*range_boundaries(table.get("ref")))
             has_totals_row = table.get("totalsRowCount", "0") != "0"
-            tables.append(ExcelTable(table.get("displayName", ""), area, has_totals_row))
+            is_connected = table.get("tableType", "worksheet") != "worksheet"
+            tables.append(ExcelTable(table.get("displayName", ""), area, has_totals_row, is_connected))
         return tables
 
     def _add_links(self, rows: dict[int, Cells], part: str, worksheet: Element) -> None:
@@ -246,10 +251,11 @@ class SheetReader:
         return formats
 
 
-def _merged_areas(worksheet: Element) -> list[Area]:
+def _areas(worksheet: Element, path: str) -> list[Area]:
+    """Return the cells that each element at a path stands on."""
     areas = []
-    for merged in worksheet.iterfind("{*}mergeCells/{*}mergeCell"):
-        edges = range_boundaries(merged.get("ref"))
+    for element in worksheet.iterfind(path):
+        edges = range_boundaries(element.get("ref"))
         if all(edges):  # Whole rows and whole columns lack two of their edges.
             areas.append(Area(*edges))
     return areas
