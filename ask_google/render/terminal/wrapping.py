@@ -70,18 +70,31 @@ class _LineFiller:
         self._room = self._line_width
 
     def add_word(self, word: _Word) -> None:
+        word_width = 0
+        for piece in word.pieces:
+            word_width += cell_len(piece.text)
+
         gap = word.gap_before
-        piece_widths = [cell_len(piece.text) for piece in word.pieces]
         if gap.text == "\n":
             self._start_line()
         elif self.lines[-1]:
-            if len(gap.text) + sum(piece_widths) <= self._room:
+            if len(gap.text) + word_width <= self._room:
                 self.lines[-1].append(gap)
                 self._room -= len(gap.text)
             else:
                 self._start_line()
 
-        for piece, width in zip(word.pieces, piece_widths, strict=True):
+        if word_width > self._room:
+            self._add_long_word(word)
+            return
+        for piece in word.pieces:
+            self.lines[-1].append(Segment(piece.text, piece.style))
+        self._room -= word_width
+
+    def _add_long_word(self, word: _Word) -> None:
+        """Add a word that is wider than a whole line, piece by piece."""
+        for piece in word.pieces:
+            width = cell_len(piece.text)
             if width <= self._room:
                 self.lines[-1].append(Segment(piece.text, piece.style))
                 self._room -= width
