@@ -10,6 +10,7 @@ from ask_google.batch.grid import (
     Area,
     Cell,
     Formatting,
+    Insertion,
     Sheet,
     cell_at,
     folded,
@@ -21,6 +22,7 @@ from ask_google.batch.output.merge import Written
 from ask_google.batch.output.saved_table import REMAKE_HINT, Records, ResultMerge, fields_of, free_name, header_row
 from ask_google.batch.output.workbook_cells import WRAPPED_TEXT_WIDTH, WorkbookCells
 from ask_google.batch.xlsx.editing import SheetEditor
+from ask_google.batch.xlsx.inserting import InsertionError, insert_rows
 from ask_google.batch.xlsx.obstacles import layout_notices, obstacle_to_joining
 from ask_google.batch.xlsx.package import PACKAGE_ROOT, Package, reporting_damage
 from ask_google.batch.xlsx.reading import SheetReader
@@ -140,6 +142,8 @@ class ResultWorkbook:
         merge = self.merge
         has_changed = merge.is_new
         with reporting_damage(str(self._path)):
+            if merge.insertion and self._part:
+                self._insert_rows(self._part, merge.insertion)
             styles = Styles(self._package)
             if self._part:
                 editor = SheetEditor.open(self._package, styles, self._part)
@@ -161,6 +165,15 @@ class ResultWorkbook:
             self._save(file)
         self.written = merge.written | evidence.merge.written
         return has_changed or evidence.has_changed
+
+    def _insert_rows(self, part: str, insertion: Insertion) -> None:
+        try:
+            self._package = insert_rows(self._package, part, insertion, self.merge.header_row, self._question_column)
+        except InsertionError as error:
+            raise InputError(
+                f"The input's new rows cannot be put above the totals in {self._path}, because {error}.",
+                f"Insert them yourself below row {insertion.after} of {self._path}, save it, and run this again.",
+            ) from None
 
     def _new_main_sheet(self, styles: Styles) -> SheetEditor:
         """Add a sheet with the input's header, for an input that was not a workbook."""

@@ -274,6 +274,12 @@ class Package:
                     with self.open(name) as original, _new_entry(archive, name) as copy:
                         shutil.copyfileobj(original, copy)
 
+    def reopened(self) -> "Package":
+        """Return a new package in which the changes so far are stored, so that `open` sees them."""
+        file = io.BytesIO()
+        self.save(file, allows_macros=True)
+        return Package(file.getvalue(), self.name)
+
     def _complete_content_types(self, *, allows_macros: bool) -> None:
         workbook_type = _MACRO_WORKBOOK_TYPE if allows_macros else _SPREADSHEET_TYPE.format("sheet.main")
         self._set_content_type(self.workbook_part, workbook_type)

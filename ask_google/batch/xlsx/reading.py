@@ -67,8 +67,7 @@ class RowStream:
             parent = row.getparent()
             if local_name(parent) != "sheetData":  # The anchor of a form control has a `row` too.
                 continue
-            stated_number = row.get("r")
-            number = int(float(stated_number)) if stated_number else number + 1
+            number = row_number(row, number)
             yield number, row
             row.clear()
             parent.remove(row)
@@ -77,6 +76,12 @@ class RowStream:
     def worksheet(self) -> Element:
         """The root element, without its rows. It is there once they have all been read."""
         return self._events.root
+
+
+def row_number(row: Element, previous_number: int) -> int:
+    """Return a row's number. A row that does not state it follows the one before it."""
+    stated_number = row.get("r")
+    return int(float(stated_number)) if stated_number else previous_number + 1
 
 
 def indexed_cells(row: Element) -> Iterator[tuple[int, Element]]:
@@ -137,8 +142,8 @@ class SheetReader:
             filter_area=filter_areas[0] if filter_areas else None,
         )
 
-    def _check_size(self, row_number: int, cell_count: int, character_count: int) -> None:
-        if cell_count > MAX_CELLS or row_number > MAX_SHEET_ROWS:
+    def _check_size(self, number: int, cell_count: int, character_count: int) -> None:
+        if cell_count > MAX_CELLS or number > MAX_SHEET_ROWS:
             raise too_many_cells(self._package.name)
         if character_count > MAX_BATCH_BYTES and self._package.is_input:
             raise InputError(f"{self._package.name} holds more than 20 MB of text.", SPLIT_HINT)
@@ -261,7 +266,7 @@ def _areas(worksheet: Element, path: str) -> list[Area]:
     return areas
 
 
-def _columns_summed(row: Element, row_number: int) -> Iterator[int]:
+def _columns_summed(row: Element, number: int) -> Iterator[int]:
     """Yield the index of each cell in a row whose formula sums cells above it in its own column."""
     if next(row.iter("{*}f"), None) is None:  # Most rows have no formula, and this finds that out quickly.
         return
@@ -270,7 +275,7 @@ def _columns_summed(row: Element, row_number: int) -> Iterator[int]:
         if not match:
             continue
         is_same_column = column_index_from_string(match["column"]) == index + 1
-        if is_same_column and int(match["last_row"]) < row_number:
+        if is_same_column and int(match["last_row"]) < number:
             yield index
 
 
