@@ -7,7 +7,6 @@ import time
 import unicodedata
 from contextlib import closing
 from dataclasses import dataclass
-from itertools import islice
 from pathlib import Path
 from typing import Self
 
@@ -16,15 +15,25 @@ from ask_google.config.settings import Settings
 from ask_google.config.tracking import repository_of
 from ask_google.errors import InputError
 from ask_google.models import MAX_CONTEXT_BYTES, CitedAnswer, GroundingStatus, Question, Source, Turn
-from ask_google.safety.scrubbing import Scrubber
 from ask_google.store.database import HISTORY_DAYS, Store, transaction
 
-_LARGEST_ID = 2**63 - 1
+_LARGEST_SQLITE_INTEGER = 2**63 - 1
 _LISTING_HINT = f"`ask-google history` lists those of the last {HISTORY_DAYS} days."
+_INSERT_EXCHANGE = """
+    INSERT INTO exchanges (
+        follows, asked_at, question, text, cited_text, sources, context,
+        grounding_status, cut_off, warnings, attachments
+    ) VALUES (
+        :follows, :asked_at, :question, :text, :cited_text, :sources, :context,
+        :grounding_status, :cut_off, :warnings, :attachments
+    )
+"""
 
 
 @dataclass(frozen=True)
 class HistoryEntry:
+    """A question as the history lists it. `follows` is the id of the one that it continued."""
+
     id: int
     follows: int | None
     asked_at: float
@@ -33,18 +42,20 @@ class HistoryEntry:
 
 @dataclass(frozen=True)
 class Exchange(HistoryEntry):
+    """A question together with its context and its answer."""
+
     text: str
     cited_text: str
     sources: tuple[Source, ...]
     context: str
-    grounding_status: GroundingStatus | None  # None if version 1 kept it
+    grounding_status: GroundingStatus | None  # Release 0.1.0 did not store it.
     cut_off: bool
     warnings: tuple[str, ...]
-    attachments: tuple[str, ...]
+    attachments: tuple[str, ...]  # Only the names are stored.
 
 
 class History:
-    """Opens the store on first use."""
+    """The stored exchanges. Use it in a `with` block; the store is opened on first use."""
 
     def __init__(self, settings: Settings) -> None:
         self._store = Store(settings)
@@ -69,11 +80,10 @@ class History:
             "grounding_status": answer.grounding_status,
             "cut_off": answer.cut_off,
             "warnings": json.dumps(answer.warnings),
-            "attachments": json.dumps([each.name for each in question.attachments]),
+            "attachments": json.dumps([attachment.name for attachment in question.attachments]),
         }
-        insert = f"INSERT INTO exchanges ({', '.join(row)}) VALUES ({', '.join(f':{name}' for name in row)})"
         with self._store.connection() as connection, transaction(connection):
-            exchange_id = connection.execute(insert, row).lastrowid
+            exchange_id = connection.execute(_INSERT_EXCHANGE, row).lastrowid
             assert exchange_id is not None
             make_latest(connection, exchange_id)
         return exchange_id
@@ -89,82 +99,159 @@ class History:
             )
 
     def forget_latest(self) -> None:
-        """After a question that is not kept, the one before it is no longer what "the last one" means."""
+        """Leave this folder without a latest exchange, so that an older one cannot pass for one that was not kept."""
         with self._store.connection() as connection:
             _forget_latest(connection)
 
     def latest_id(self) -> int:
+        """Return the id of the current folder's latest exchange, or raise InputError if it has none."""
+        query = "SELECT exchange_id FROM latest_exchanges WHERE folder = ?"
         with self._store.connection() as connection:
-            query = "SELECT exchange_id FROM latest_exchanges WHERE folder = ?"
-            for folder in _folders():
-                if row := connection.execute(query, [folder]).fetchone():
+            for folder_key in _folder_keys():
+                row = connection.execute(query, [folder_key]).fetchone()
+                if row:
                     return int(row[0])
         raise InputError(
             "No question was asked in this folder or repository, or the last one was not kept.",
             f"Pick one with --from ID; {_LISTING_HINT}",
         )
 
-    def containing(self, text: str, limit: int) -> list[HistoryEntry]:
-        """The newest entries with all these words in the question or the answer, in any order and case."""
-        words = _folded(text).split()
-        query = "SELECT id, follows, asked_at, question, text FROM exchanges ORDER BY id DESC"
-        with self._store.connection() as connection, closing(connection.execute(query)) as rows:
-            found = (HistoryEntry(*row[:-1]) for row in rows if _has_all("\n".join(row[-2:]), words))
-            return list(islice(found, min(limit, _LARGEST_ID)))
-
     def recent(self, limit: int) -> list[HistoryEntry]:
+        """Return the newest entries, newest first."""
+        query = "SELECT id, follows, asked_at, question FROM exchanges ORDER BY id DESC LIMIT ?"
         with self._store.connection() as connection:
-            query = "SELECT id, follows, asked_at, question FROM exchanges ORDER BY id DESC LIMIT ?"
-            return [HistoryEntry(*row) for row in connection.execute(query, [min(limit, _LARGEST_ID)])]
+            rows = connection.execute(query, [min(limit, _LARGEST_SQLITE_INTEGER)])
+            return [HistoryEntry(*row) for row in rows]
+
+    def containing(self, text: str, limit: int) -> list[HistoryEntry]:
+        """Return the newest entries with all these words in the question or the answer, in any order and case."""
+        words = _fold_for_search(text).split()
+        query = "SELECT id, follows, asked_at, question, text FROM exchanges ORDER BY id DESC"
+        entries: list[HistoryEntry] = []
+        with self._store.connection() as connection, closing(connection.execute(query)) as rows:
+            for exchange_id, follows, asked_at, question, answer_text in rows:
+                if len(entries) >= limit:
+                    break
+                searchable = _fold_for_search(f"{question}\n{answer_text}")
+                if all(word in searchable for word in words):
+                    entries.append(HistoryEntry(exchange_id, follows, asked_at, question))
+        return entries
 
     def conversation(self, last_id: int | None) -> list[Exchange]:
-        """The exchanges that lead up to this one, or to the latest of all, oldest first."""
-        wanted = last_id if last_id is not None else next((entry.id for entry in self.recent(1)), 0)
-        exchanges: list[Exchange] = []
+        """Return the exchanges that lead up to this one, oldest first. With no id, it is the newest in any folder."""
+        if last_id is None:
+            newest = self.recent(1)
+            if not newest:
+                raise InputError("There is no earlier conversation.", _LISTING_HINT)
+            last_id = newest[0].id
+
+        exchanges = []
         with self._store.connection() as connection:
-            while 0 < wanted <= _LARGEST_ID and (exchange := _exchange(connection, wanted, self._scrubber)):
+            exchange = self._read_exchange(connection, last_id)
+            while exchange:
                 exchanges.append(exchange)
-                wanted = exchange.follows or 0
+                if exchange.follows is None:
+                    break
+                exchange = self._read_exchange(connection, exchange.follows)
         if not exchanges:
-            missing = "There is no earlier conversation." if last_id is None else f"There is no conversation {last_id}."
-            raise InputError(missing, _LISTING_HINT)
-        return exchanges[::-1]
+            raise InputError(f"There is no conversation {last_id}.", _LISTING_HINT)
+        exchanges.reverse()
+        return exchanges
 
     def delete(self, exchange_id: int) -> list[int]:
         """Erase one exchange, and return the ids of its follow-ups, which now follow what it followed."""
-        self.conversation(exchange_id)  # refuses an unknown id
+        self.conversation(exchange_id)  # This refuses an unknown id.
         with self._store.connection() as connection:
-            follow_ups = [
-                row[0] for row in connection.execute("SELECT id FROM exchanges WHERE follows = ?", [exchange_id])
-            ]
-            # A trigger fixes the conversation in the transaction that deletes.
+            rows = connection.execute("SELECT id FROM exchanges WHERE follows = ?", [exchange_id])
+            follow_up_ids = [follow_up_id for (follow_up_id,) in rows]
+            # `erase` has a transaction of its own, and a trigger lets us join the conversation up again inside it.
             connection.execute(
                 f"CREATE TEMP TRIGGER relink_{exchange_id:d} AFTER DELETE ON exchanges WHEN OLD.id = {exchange_id:d} "
                 "BEGIN UPDATE exchanges SET follows = OLD.follows WHERE follows = OLD.id; END"
             )
         self._store.erase("id = ?", exchange_id)
-        return follow_ups
+        return follow_up_ids
 
     def clear(self) -> int:
+        """Erase every exchange, and return how many there were."""
         return self._store.erase("true")
+
+    def _read_exchange(self, connection: sqlite3.Connection, exchange_id: int) -> Exchange | None:
+        # SQLite raises an error for a number beyond its range, and a user can type any number.
+        if not 0 < exchange_id <= _LARGEST_SQLITE_INTEGER:
+            return None
+        cursor = connection.cursor()
+        cursor.row_factory = sqlite3.Row
+        row = cursor.execute("SELECT * FROM exchanges WHERE id = ?", [exchange_id]).fetchone()
+        if row is None:
+            return None
+        return Exchange(
+            id=row["id"],
+            follows=row["follows"],
+            asked_at=row["asked_at"],
+            question=row["question"],
+            text=row["text"],
+            cited_text=row["cited_text"],
+            sources=self._read_sources(row["sources"]),
+            context=row["context"],
+            grounding_status=row["grounding_status"],
+            cut_off=bool(row["cut_off"]),
+            warnings=tuple(json.loads(row["warnings"])),
+            attachments=tuple(json.loads(row["attachments"])),
+        )
+
+    def _read_sources(self, sources_json: str) -> tuple[Source, ...]:
+        sources = []
+        for number, title, url in json.loads(sources_json):
+            # A URL goes to the browser, and it may hold a key that was set only after the answer was stored.
+            safe_url = self._scrubber.url(url) if url else None
+            sources.append(Source(number, title, safe_url))
+        return tuple(sources)
+
+
+def as_turns(exchanges: list[Exchange]) -> tuple[Turn, ...]:
+    """Return the turns of the last exchange, and of as many before it as fit the size of one context."""
+    newest_first: list[Turn] = []
+    size = 0
+    for exchange in reversed(exchanges):
+        size += len(exchange.question) + len(exchange.context) + len(exchange.text)
+        if newest_first and size > MAX_CONTEXT_BYTES:
+            break
+        answer = CitedAnswer(
+            text=exchange.text,
+            sources=exchange.sources,
+            grounding_status=_likely_status(exchange),
+            warnings=exchange.warnings,
+        )
+        newest_first.append(Turn("model", exchange.text, answer=answer))
+        newest_first.append(Turn("user", exchange.question, exchange.context, exchange.attachments))
+    return tuple(reversed(newest_first))
 
 
 def make_latest(connection: sqlite3.Connection, exchange_id: int) -> None:
+    """Make this exchange the one that a follow-up in the current folder continues."""
     _forget_latest(connection)
-    for folder in _folders()[:1]:
-        connection.execute("INSERT INTO latest_exchanges VALUES (?, ?)", [folder, exchange_id])
+    folder_keys = _folder_keys()
+    if folder_keys:
+        connection.execute("INSERT INTO latest_exchanges VALUES (?, ?)", [folder_keys[0], exchange_id])
 
 
 def _forget_latest(connection: sqlite3.Connection) -> None:
-    connection.executemany("DELETE FROM latest_exchanges WHERE folder = ?", zip(_folders()))
+    for folder_key in _folder_keys():
+        connection.execute("DELETE FROM latest_exchanges WHERE folder = ?", [folder_key])
 
 
-def _folders() -> list[bytes]:
-    """The key of the latest answer: the repository, or else the folder. Then the folder as 0.2.0 stored it."""
+def _folder_keys() -> list[bytes]:
+    """Return the keys under which the current folder's latest exchange may be stored.
+
+    The first is the one that we write: the repository, or the folder if it is in none. The second is the one that
+    release 0.2.0 wrote, which is always the folder. A folder that has been deleted has no keys.
+    """
     try:
         folder = Path.cwd()
-    except OSError:  # it has been deleted
+    except OSError:
         return []
+    # `repository_of` takes the path of a file, which need not exist.
     root = repository_of(folder / "any")
     # A home folder that is a repository, for dotfiles, holds unrelated projects.
     if not root or root.resolve() == expand_home("~").resolve():
@@ -172,43 +259,20 @@ def _folders() -> list[bytes]:
     return [os.fsencode(os.path.normcase(root)), os.fsencode(folder)]
 
 
+def _likely_status(exchange: Exchange) -> GroundingStatus:
+    if exchange.grounding_status:
+        return exchange.grounding_status
+    return "sources_only" if exchange.sources else "not_searched"
+
+
 def _sources_json(sources: tuple[Source, ...]) -> str:
     return json.dumps([[source.n, source.title, source.url] for source in sources])
 
 
-def _has_all(text: str, words: list[str]) -> bool:
-    folded = _folded(text)
-    return all(word in folded for word in words)
-
-
-def _folded(text: str) -> str:
-    # SQLite folds only ASCII. Turkish İ folds to an i with a second dot, which nobody types; nor our escape of a tag.
-    return unicodedata.normalize("NFC", text.casefold()).replace("i\u0307", "i").replace("\\<", "<")
-
-
-def _exchange(connection: sqlite3.Connection, exchange_id: int, scrubber: Scrubber) -> Exchange | None:
-    cursor = connection.execute("SELECT * FROM exchanges WHERE id = ?", [exchange_id])
-    if not (values := cursor.fetchone()):
-        return None
-    row = {column[0]: value for column, value in zip(cursor.description, values, strict=True)}
-    row["sources"] = tuple(Source(n, title, scrubber.url(url or "")) for n, title, url in json.loads(row["sources"]))
-    row["cut_off"] = bool(row["cut_off"])
-    row |= {name: tuple(json.loads(row[name])) for name in ("warnings", "attachments")}
-    return Exchange(**row)
-
-
-def as_turns(exchanges: list[Exchange]) -> tuple[Turn, ...]:
-    """The last exchange, and as many before it as fit the size of one context."""
-    turns: list[Turn] = []
-    size = 0
-    for exchange in reversed(exchanges):
-        size += len(exchange.question) + len(exchange.context) + len(exchange.text)
-        if turns and size > MAX_CONTEXT_BYTES:
-            break
-        status = exchange.grounding_status or ("sources_only" if exchange.sources else "not_searched")
-        answer = CitedAnswer(
-            text=exchange.text, sources=exchange.sources, grounding_status=status, warnings=exchange.warnings
-        )
-        turns.append(Turn("model", exchange.text, answer=answer))
-        turns.append(Turn("user", exchange.question, exchange.context, exchange.attachments))
-    return tuple(reversed(turns))
+def _fold_for_search(text: str) -> str:
+    """Return the text in a form in which case does not matter. SQLite's own folding covers only ASCII."""
+    text = unicodedata.normalize("NFC", text.casefold())
+    # The Turkish İ folds to an i with a second dot, which nobody types.
+    text = text.replace("i\u0307", "i")
+    # Nor does anybody type the backslash with which we escape an HTML tag.
+    return text.replace("\\<", "<")
