@@ -1,4 +1,4 @@
-"""`search`: Google's result listings, without an answer."""
+"""The `search` command, which lists Google's results without an answer."""
 
 from typing import Annotated
 
@@ -10,13 +10,12 @@ from ask_google.cli.formats import Format
 from ask_google.cli.options import AsJson, Plain, Verbose, completing, examples
 from ask_google.cli.parsing import Command
 from ask_google.cli.progress import progress
-from ask_google.config.settings import Settings
 from ask_google.config.value_types import SEARCH_TYPES
 from ask_google.errors import InputError
 from ask_google.models import Listener
 from ask_google.models.listings import Account, Results
 from ask_google.pipeline import Pipeline
-from ask_google.render.search_results import listings_markdown, print_listings
+from ask_google.render.search_results import listings_markdown
 from ask_google.searching.queries import SearchOptions
 
 app = typer.Typer(add_completion=False)
@@ -61,55 +60,46 @@ def search(
 ) -> None:
     """List Google's results, through Quarry or your own browser."""
     with command(as_json=as_json, verbose=verbose) as config:
-        found = _find(
-            config.require(),
-            " ".join(words or ()),
-            {
-                "type": kind,
-                "lang": lang,
-                "country": country,
-                "cursor": cursor,
-                "mode": mode,
-                "resolve_links": resolve_links,
-                "image_fallback": image_fallback,
-                "cache": not no_cache,
-                "thumbnails": thumbnails,
-            },
-            engine=engine,
-            search_id=search_id,
-            account=account,
-        )
-        _show(found, Format.choose(as_json=as_json, plain=plain))
+        pipeline = Pipeline(config.require())
+        query = " ".join(words or ())
+        requests = [request for request in (query or cursor, search_id, account) if request]
+        if len(requests) > 1:
+            raise InputError("A query, --id and --account do not go together.", "Give one of them.")
+        options: SearchOptions = {
+            "type": kind,
+            "lang": lang,
+            "country": country,
+            "cursor": cursor,
+            "mode": mode,
+            "resolve_links": resolve_links,
+            "image_fallback": image_fallback,
+            "cache": not no_cache,
+            "thumbnails": thumbnails,
+        }
+
+        async def fetch(listener: Listener) -> Results | Account:
+            searcher = pipeline.searcher(engine)
+            if account:
+                return await searcher.account(listener)
+            if search_id:
+                return await searcher.earlier_search(search_id, listener, thumbnails=thumbnails)
+            return await searcher.search(query, options, listener)
+
+        with progress() as listener:
+            reply = run_and_close(pipeline, lambda: fetch(listener))
+        _show_reply(reply, Format.choose(as_json=as_json, plain=plain))
 
 
-def _find(
-    settings: Settings, query: str, options: SearchOptions, *, engine: str | None, search_id: str | None, account: bool
-) -> Results | Account:
-    if sum(map(bool, (query or options.get("cursor"), search_id, account))) > 1:
-        raise InputError("A query, --id and --account do not go together.", "Give one of them.")
-
-    pipeline = Pipeline(settings)
-
-    async def call(listener: Listener) -> Results | Account:
-        if account:
-            return await pipeline.searcher(engine).account(listener)
-        if search_id:
-            thumbnails = bool(options.get("thumbnails"))
-            return await pipeline.searcher(engine).earlier_search(search_id, listener, thumbnails=thumbnails)
-        return await pipeline.searcher(engine).search(query, options, listener)
-
-    with progress() as listener:
-        return run_and_close(pipeline, lambda: call(listener))
-
-
-def _show(found: Results | Account, format: Format) -> None:
+def _show_reply(reply: Results | Account, format: Format) -> None:
     if format is Format.JSON:
-        show_json(found.data)
-    elif isinstance(found, Account):
-        show("\n".join(found.lines))
+        show_json(reply.data)
+    elif isinstance(reply, Account):
+        show("\n".join(reply.lines))
     elif format is Format.MARKDOWN:
-        show(listings_markdown(found))
+        show(listings_markdown(reply))
     else:
+        # These load Rich, which JSON and Markdown do not need.
         from ask_google.render.terminal.answers import make_console, shows_hyperlinks
+        from ask_google.render.terminal_listings import print_listings
 
-        print_listings(make_console(), found, hyperlinks=shows_hyperlinks())
+        print_listings(make_console(), reply, hyperlinks=shows_hyperlinks())
