@@ -11,6 +11,7 @@ from typer.core import TyperCommand
 from ask_google.cli.options import SHORT_HELP, Version, examples
 from ask_google.cli.shortcuts import AskingGroup
 
+# `--help` lists the commands in this order, which is that in which people need them.
 # Each summary repeats its command's docstring, so that listing the commands loads none of them.
 _MAIN_COMMANDS = {
     "ask": "Answer a question from the live web, with citations.",
@@ -32,6 +33,8 @@ _COMMANDS = _MAIN_COMMANDS | {
 
 
 class _LazyCommands(Mapping[str, Any]):
+    """The commands by name. Looking one up imports its module."""
+
     def __iter__(self) -> Iterator[str]:
         return iter(_COMMANDS)
 
@@ -41,10 +44,14 @@ class _LazyCommands(Mapping[str, Any]):
     def __getitem__(self, name: str) -> Any:
         if name not in _COMMANDS:
             raise KeyError(name)
-        return typer.main.get_command(import_module(f"ask_google.cli.commands.{name.replace('-', '_')}").app)
+        module_name = name.replace("-", "_")
+        module = import_module(f"ask_google.cli.commands.{module_name}")
+        return typer.main.get_command(module.app)
 
 
 class _LazyGroup(AskingGroup):
+    """The top-level command. It lists and completes its commands without importing them."""
+
     def __init__(self, **options: Any) -> None:
         options["commands"] = _LazyCommands()
         super().__init__(**options)
@@ -53,19 +60,21 @@ class _LazyGroup(AskingGroup):
         return list(_COMMANDS)
 
     def format_help(self, ctx: Any, formatter: Any) -> None:
-        AskingGroup.format_help(self._with_summaries(), ctx, formatter)
+        AskingGroup.format_help(self._with_placeholders(), ctx, formatter)
 
     def shell_complete(self, ctx: Any, incomplete: str) -> Any:
         ctx = copy(ctx)
-        ctx.command = self._with_summaries()
+        ctx.command = self._with_placeholders()
         return super().shell_complete(ctx, incomplete)
 
-    def _with_summaries(self) -> AskingGroup:
+    def _with_placeholders(self) -> AskingGroup:
+        """Return a copy of this group whose commands have nothing but a name and a summary."""
+        placeholders: dict[str, Any] = {}
+        for name, summary in _COMMANDS.items():
+            panel = None if name in _MAIN_COMMANDS else "More commands"
+            placeholders[name] = TyperCommand(name, help=summary, rich_help_panel=panel)
         group = copy(self)
-        group.commands = {
-            name: TyperCommand(name, help=summary, rich_help_panel=None if name in _MAIN_COMMANDS else "More commands")
-            for name, summary in _COMMANDS.items()
-        }
+        group.commands = placeholders
         return group
 
 

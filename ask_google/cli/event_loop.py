@@ -9,34 +9,44 @@ from typing import Any, TypeVar
 from ask_google.system.signals import on_stop_signal
 
 T = TypeVar("T")
+# By convention, a process that a signal stops exits with this plus the signal's number.
+_SIGNAL_EXIT_BASE = 128
 
 
 def run(main: Coroutine[Any, Any, T]) -> T:
-    """A signal cancels `main`, and then raises KeyboardInterrupt or SystemExit. A second Ctrl-C does not wait.
+    """Run `main` in a new event loop, and return its result.
 
-    Unlike asyncio.run, this waits for nothing but `main`: a stalled DNS look-up cannot be cancelled.
+    A signal cancels `main`. Once that has cleaned up, this raises KeyboardInterrupt or SystemExit. A second Ctrl-C
+    does not wait for it.
+
+    Unlike `asyncio.run`, this waits for nothing but `main`, because a stalled DNS look-up cannot be cancelled.
     """
     loop = asyncio.new_event_loop()
     task = loop.create_task(main)
-    received: list[int] = []
+    first_signal: int | None = None
 
     def stop(number: int) -> None:
-        received.append(number)
-        if len(received) == 1:
+        nonlocal first_signal
+        if first_signal is None:
+            first_signal = number
             task.cancel()
         elif number == signal.SIGINT:
             raise KeyboardInterrupt
 
-    # Closing the loop resets the handlers that it knows, so it comes before the previous ones are put back.
+    # Closing the loop resets its signal handlers, so it must happen before the previous ones are put back.
     with on_stop_signal(loop, stop), closing(loop):
         try:
             return loop.run_until_complete(task)
         except asyncio.CancelledError:
-            raise KeyboardInterrupt if received[0] == signal.SIGINT else SystemExit(128 + received[0]) from None
+            if first_signal is None:
+                raise
+            if first_signal == signal.SIGINT:
+                raise KeyboardInterrupt from None
+            raise SystemExit(_SIGNAL_EXIT_BASE + first_signal) from None
 
 
 def run_and_close(pipeline: AbstractAsyncContextManager[object], work: Callable[[], Awaitable[T]]) -> T:
-    """A pipeline has to close in the loop that it worked in."""
+    """Run `work` and then close the pipeline, which has to close in the event loop that it worked in."""
 
     async def main() -> T:
         async with pipeline:

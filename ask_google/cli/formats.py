@@ -5,19 +5,30 @@ import sys
 
 
 class Format(enum.Enum):
+    """How to print a result.
+
+    The two value formats put only the text or the fields on stdout, and the rest on stderr. There, VALUE styles it
+    for a terminal, and PLAIN_VALUE writes plain lines.
+    """
+
     JSON = enum.auto()
     MARKDOWN = enum.auto()
     TERMINAL = enum.auto()
-    VALUE = enum.auto()  # the text or the data on stdout, and the rest styled on stderr
-    PLAIN_VALUE = enum.auto()  # the same, with the rest as plain lines
+    VALUE = enum.auto()
+    PLAIN_VALUE = enum.auto()
 
     @classmethod
     def choose(cls, *, as_json: bool, plain: bool, value_only: bool = False) -> "Format":
+        """Return the format that suits the options, and the stream that a person would read."""
         if as_json:
             return cls.JSON
         if value_only:
-            return cls.VALUE if sys.stderr.isatty() and not plain else cls.PLAIN_VALUE
-        return cls.TERMINAL if sys.stdout.isatty() and not plain else cls.MARKDOWN
+            if plain or not sys.stderr.isatty():
+                return cls.PLAIN_VALUE
+            return cls.VALUE
+        if plain or not sys.stdout.isatty():
+            return cls.MARKDOWN
+        return cls.TERMINAL
 
     @property
     def is_value(self) -> bool:

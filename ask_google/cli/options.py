@@ -1,4 +1,4 @@
-"""Options that several commands share."""
+"""The options that several commands share, and helpers for declaring the others."""
 
 from collections.abc import Callable, Iterable
 from typing import Annotated, Any
@@ -8,18 +8,26 @@ import typer
 from ask_google import __version__
 from ask_google.config.value_types import ENGINES
 
+# These context settings make -h work like --help.
 SHORT_HELP = {"help_option_names": ["-h", "--help"]}
 
 
 def completing(choices: Iterable[str]) -> Callable[[str], list[str]]:
-    return lambda incomplete: [name for name in choices if name.startswith(incomplete)]
+    """Return a function with which the shell can complete an option's value from these choices."""
+
+    def complete(incomplete: str) -> list[str]:
+        return [choice for choice in choices if choice.startswith(incomplete)]
+
+    return complete
 
 
-def panel_option(panel: str, *names: str, help: str, **more: Any) -> Any:
-    return typer.Option(*names, help=help, rich_help_panel=panel, **more)
+def panel_option(panel: str, *names: str, help: str, **settings: Any) -> Any:
+    """Declare an option that `--help` lists under the heading `panel`."""
+    return typer.Option(*names, help=help, rich_help_panel=panel, **settings)
 
 
 def examples(*lines: str) -> str:
+    """Return the list of examples that ends a command's help."""
     return "Examples:\n" + "\n".join(lines)
 
 
