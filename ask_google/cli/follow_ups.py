@@ -1,26 +1,38 @@
-"""The history as a command that asks uses it: read before a follow-up, and written after an answer."""
+"""Reads a conversation from the history before a follow-up, and writes each answer to it."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
 
 from ask_google.cli.console import counted, note, one_line
-from ask_google.models import CitedAnswer, Question
+from ask_google.models import CitedAnswer, Question, Turn
 from ask_google.pipeline import Pipeline
 from ask_google.store.database import StoreError
 from ask_google.store.history import History, as_turns
 
+_LONGEST_QUOTED_QUESTION = 70
+_TURNS_PER_EXCHANGE = 2
 
-def add_conversation(pipeline: Pipeline, question: Question, from_id: int | None) -> tuple[Question, int]:
-    """The question with a conversation's turns, and the id of its end. With no id, it is this folder's last."""
+
+class Conversation(NamedTuple):
+    """What a follow-up continues: the turns to send, and the id of the last answer in the history."""
+
+    turns: tuple[Turn, ...]
+    last_id: int
+
+
+def read_conversation(pipeline: Pipeline, question: Question, from_id: int | None) -> Conversation:
+    """Return the conversation that ends at this id, or else this folder's last one, and say what it leaves out."""
     with History(pipeline.settings) as history:
         last_id = history.latest_id() if from_id is None else from_id
         exchanges = history.conversation(last_id)
-    earlier = as_turns(exchanges)
-    note(f"Continuing {last_id}: {one_line(exchanges[-1].question, 70)}")
-    if left_out := len(exchanges) - len(earlier) // 2:
+    turns = as_turns(exchanges)
+
+    note(f"Continuing {last_id}: {one_line(exchanges[-1].question, _LONGEST_QUOTED_QUESTION)}")
+    left_out = len(exchanges) - len(turns) // _TURNS_PER_EXCHANGE
+    if left_out:
         note(f"The conversation is over 1 MB, so this leaves out its first {counted(left_out, 'answer')}.")
-    attached = {each.name for each in question.attachments}
-    if gone := dict.fromkeys(name for turn in earlier for name in turn.attachments if name not in attached):
-        verb, pronoun = ("is", "it") if len(gone) == 1 else ("are", "them")
-        note(f"{', '.join(gone)} {verb} no longer attached; -f sends {pronoun} again.")
-    return pipeline.intake.add_options(question, {"earlier": earlier}), last_id
+    _note_missing_attachments(turns, question)
+    return Conversation(turns, last_id)
 
 
 def remember(pipeline: Pipeline, question: Question, answer: CitedAnswer, *, follows: int | None) -> int | None:
@@ -34,3 +46,17 @@ def remember(pipeline: Pipeline, question: Question, answer: CitedAnswer, *, fol
         effect = "This answer is not in the history, so --continue and `open` would find an earlier one."
         note(f"Warning: {error.message} {effect}")
     return None
+
+
+def _note_missing_attachments(turns: Sequence[Turn], question: Question) -> None:
+    """Name the earlier images and PDFs that the question lacks. The history has only their names."""
+    attached = {attachment.name for attachment in question.attachments}
+    missing = []
+    for turn in turns:
+        for name in turn.attachments:
+            if name not in attached and name not in missing:
+                missing.append(name)
+    if len(missing) == 1:
+        note(f"{missing[0]} is no longer attached; -f sends it again.")
+    elif missing:
+        note(f"{', '.join(missing)} are no longer attached; -f sends them again.")

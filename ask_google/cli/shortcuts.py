@@ -2,21 +2,28 @@
 
 import re
 import unicodedata
-from contextlib import suppress
-from typing import Any
+from typing import Any, cast
 
 import typer
 
-from ask_google.cli.parsing import CommandGroup
+from ask_google.cli.parsing import Command, CommandGroup, peek
 from ask_google.errors import InputError
+
+# Matches a word's last letter and a final question mark, whether that is Latin, full-width or Arabic.
+_QUESTION_ENDING = re.compile(r"\w[?？؟]\Z")
+# Matches text that every shell leaves alone between double quotes.
+_SAFE_IN_QUOTES = re.compile(r"[\w ,.:?'+-]+")
 
 
 class AskingGroup(CommandGroup):
-    """One unknown word may be a typo, which should cost nothing, so that is a question only after -c."""
+    """A group that hands a question to `ask` when no command is given.
 
-    def parse_args(self, ctx: Any, args: list[str]) -> Any:
+    One unknown word may be a typo, which should cost nothing, so it counts as a question only after -c.
+    """
+
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
         if args and not ctx.resilient_parsing:
-            if args[0] == "help" and (len(args) == 1 or args[1] in self.list_commands(ctx)):
+            if self._asks_for_help(ctx, args):
                 args = [*args[1:], "--help"]
             elif self._is_for_ask(ctx, args):
                 args = ["ask", *args]
@@ -26,28 +33,52 @@ class AskingGroup(CommandGroup):
         try:
             return super().resolve_command(ctx, args)
         except typer.TyperException as error:
-            hint = f"`{ctx.command_path} --help` lists the commands."
-            if len(words := [each for each in args if not each.startswith("-")]) > 1:
-                # Every shell leaves these characters alone between double quotes.
-                text = " ".join(args)
-                question = text if words == args and re.fullmatch(r"[\w ,.:?'+-]+", text) else "your question"
-                hint += f' To ask that, put it in quotes: {ctx.command_path} "{question}"'
-            raise InputError(error.format_message(), hint) from error
+            raise InputError(error.format_message(), _unknown_command_hint(ctx.command_path, args)) from error
+
+    def _asks_for_help(self, ctx: Any, args: list[str]) -> bool:
+        """Return whether the arguments are `help`, alone or before the name of a command."""
+        if args[0] != "help":
+            return False
+        return len(args) == 1 or args[1] in self.list_commands(ctx)
 
     def _is_for_ask(self, ctx: Any, args: list[str]) -> bool:
         if not args[0].startswith("-"):
             return _is_question(args[0])
-        if not any(args[0] in each.opts for each in self.get_params(ctx)):
-            with suppress(typer.TyperException):
-                ask: Any = self.get_command(ctx, "ask")
-                values = ask.peek(ctx, ask.protect_dashed_question(ctx, args))
-                word = str(next(iter(values.get("words") or ()), ""))
-                is_follow_up = values.get("resume") and word and word not in self.list_commands(ctx)
-                return bool(is_follow_up) or _is_question(word)
-        return False
+        is_top_level_option = any(args[0] in parameter.opts for parameter in self.get_params(ctx))
+        if is_top_level_option:
+            return False
+
+        # Only the parser of `ask` knows which of its options take a value, and so where the words begin.
+        ask = cast(Command, self.get_command(ctx, "ask"))
+        try:
+            values = peek(ask, ctx, ask.protect_dashed_question(ctx, args)).values
+        except typer.TyperException:
+            return False
+        words = values.get("words")
+        if not words or not words[0]:
+            return False
+        if values.get("continue_last"):
+            return words[0] not in self.list_commands(ctx)
+        return _is_question(words[0])
 
 
-def _is_question(word: str) -> bool:
-    """Chinese and Japanese have no spaces, and no command is mistyped in them."""
-    is_wide = any(unicodedata.east_asian_width(character) == "W" for character in word)
-    return len(word.split()) > 1 or is_wide or bool(re.search(r"\w[?？؟]\Z", word))
+def _is_question(argument: str) -> bool:
+    """Return whether the argument cannot be a mistyped command."""
+    if len(argument.split()) > 1:
+        return True
+    if _QUESTION_ENDING.search(argument):
+        return True
+    # Chinese and Japanese have no spaces, and nobody mistypes a command in their wide characters.
+    return any(unicodedata.east_asian_width(character) == "W" for character in argument)
+
+
+def _unknown_command_hint(program: str, args: list[str]) -> str:
+    hint = f"`{program} --help` lists the commands."
+    words = [argument for argument in args if not argument.startswith("-")]
+    if len(words) <= 1:
+        return hint
+    question = " ".join(args)
+    has_options = words != args
+    if has_options or not _SAFE_IN_QUOTES.fullmatch(question):
+        question = "your question"
+    return f'{hint} To ask that, put it in quotes: {program} "{question}"'

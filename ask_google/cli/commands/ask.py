@@ -1,20 +1,21 @@
-"""`ask`: answer one question, or a batch of them."""
+"""The `ask` command, which answers one question or a batch of them."""
 
 import os
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any, cast
 
 import typer
 
+from ask_google.answering.options import AskOptions
 from ask_google.answering.values import checked
 from ask_google.cli.answers import show_answer, show_preview, show_unextracted
 from ask_google.cli.console import command
 from ask_google.cli.decoding import Decoder
 from ask_google.cli.event_loop import run_and_close
-from ask_google.cli.follow_ups import add_conversation, remember
+from ask_google.cli.follow_ups import read_conversation, remember
 from ask_google.cli.formats import Format
 from ask_google.cli.inputs import Inputs, read_context, read_question
 from ask_google.cli.options import (
@@ -40,11 +41,6 @@ from ask_google.models import Question
 from ask_google.pipeline import Pipeline
 
 app = typer.Typer(add_completion=False)
-_LOOKS_LIKE_A_PATH = re.compile(r"(?=.*[./])[^\s,:{]{1,200}")  # so that a missing file is reported as one
-# A spreadsheet's code page says nothing about the files beside it.
-_BATCH_CONTEXT_DECODER = Decoder(
-    remedy="With --batch, --encoding is only for the batch file, so save this one as UTF-8."
-)
 EXAMPLES = examples(
     "ask-google ask what is the latest Node LTS",
     'cargo build 2>&1 | ask-google ask "why does this fail?"',
@@ -54,6 +50,13 @@ EXAMPLES = examples(
     'ask-google ask -f error.png "what does this mean?"',
     "ask-google ask --since 7d --json news on Rust",
     "ask-google ask --batch questions.csv --output answers.jsonl",
+)
+
+# Matches a name with a dot or a slash, such as schemas/node.json, and with nothing that marks fields or JSON.
+_LOOKS_LIKE_A_PATH = re.compile(r"(?=.*[./])[^\s,:{]{1,200}")
+# A spreadsheet's code page says nothing about the files beside it.
+_BATCH_CONTEXT_DECODER = Decoder(
+    remedy="With --batch, --encoding is only for the batch file, so save this one as UTF-8."
 )
 
 
@@ -118,7 +121,7 @@ def ask(
         bool, panel_option("Output", "--resolve-links", help="Swap Google's redirect links for the pages' URLs.")
     ] = False,
     verbose: Verbose = False,
-    resume: Annotated[
+    continue_last: Annotated[
         bool,
         panel_option("Follow-ups", "--continue", "-c", help="Continue the last answer in this repository or folder."),
     ] = False,
@@ -155,79 +158,123 @@ def ask(
 ) -> None:
     """Answer a question from the live web, with citations."""
     with command(as_json=as_json, verbose=verbose) as config:
-        follows_up = resume or from_id is not None
-        _refuse_clashes(batch, files or (), output, follows_up=follows_up, quiet=quiet, as_json=as_json)
-        if not batch and (limit, sheet) != (None, None):
-            raise InputError(f"{'--sheet' if limit is None else '--limit'} is only for --batch.", "Leave it out.")
-        for_search = {"since": since, "sites": sites, "exclude_sites": exclude_sites, "schema": schema, "batch": batch}
-        if no_search and (clashes := [name for name, value in for_search.items() if value]):
-            raise OptionError("--no-search does not go with ", clashes, ".", "Leave one of them out.")
-        engine = checked("engine", engine, ENGINE)
-        pipeline = Pipeline(config.require(engine=engine, history=False if no_history else None))
-        question = pipeline.intake.read_options(
-            {
-                "model": model,
-                "system": system,
-                "since": since,
-                "thinking": cast(Any, thinking),
-                "timeout": timeout,
-                "schema": schema and _text_or_path(schema),
-                "without_search": "chat" if no_search else None,
-                "sites": sites,
-                "exclude_sites": exclude_sites,
-                "require_sources": require_sources,
-                "resolve_links": resolve_links or None,
-                "mask": not no_mask,
-            }
-        )
+        follows_up = continue_last or from_id is not None
+        if batch:
+            _refuse_clashes_with_batch(batch, files or (), follows_up=follows_up, quiet=quiet)
+        if as_json and quiet:
+            raise InputError("--quiet does not go with --json.", "Give one of them; the JSON has the text as `text`.")
+        if not batch:
+            _refuse_batch_options(output=output, limit=limit, sheet=sheet)
+        if no_search:
+            _refuse_search_options(
+                {"since": since, "sites": sites, "exclude_sites": exclude_sites, "schema": schema, "batch": batch}
+            )
+
+        # An option that is None leaves the choice to the settings.
+        settings = config.require(engine=checked("engine", engine, ENGINE), history=False if no_history else None)
+        options: AskOptions = {
+            "model": model,
+            "system": system,
+            "since": since,
+            "thinking": cast(Any, thinking),
+            "timeout": timeout,
+            "schema": _schema_text_or_path(schema),
+            "without_search": "chat" if no_search else None,
+            "sites": sites,
+            "exclude_sites": exclude_sites,
+            "require_sources": require_sources,
+            "resolve_links": True if resolve_links else None,
+            "mask": not no_mask,
+        }
+        pipeline = Pipeline(settings)
+        question = pipeline.intake.read_options(options)
         format = Format.choose(as_json=as_json, plain=plain, value_only=quiet or schema is not None)
         inputs = Inputs(words=words or (), files=files or (), no_stdin=no_stdin, decoder=Decoder(encoding))
         meanwhile = None if dry_run else pipeline.start_loading
-        if batch:
-            from ask_google.cli.batch import BatchOptions, ask_batch  # loads filelock
 
-            inputs = replace(inputs, no_stdin=no_stdin or batch in STDIN_NAMES, decoder=_BATCH_CONTEXT_DECODER)
+        if batch:
+            from ask_google.cli.batch import BatchOptions, ask_batch  # This loads filelock.
+
+            rows_are_on_stdin = batch in STDIN_NAMES
+            inputs = replace(inputs, no_stdin=no_stdin or rows_are_on_stdin, decoder=_BATCH_CONTEXT_DECODER)
             question = read_context(pipeline.intake, question, inputs, meanwhile=meanwhile)
-            template = " ".join(inputs.words) or None
-            options = BatchOptions(batch, output, jobs, encoding, template, dry_run, limit, yes, sheet)
-            raise typer.Exit(ask_batch(pipeline, question, options, format))
-        question, follows = read_question(pipeline.intake, question, inputs, meanwhile=meanwhile), None
+            batch_options = BatchOptions(
+                source=batch,
+                output=output,
+                jobs=jobs,
+                encoding=encoding,
+                template=" ".join(inputs.words) or None,
+                dry_run=dry_run,
+                limit=limit,
+                yes=yes,
+                sheet=sheet,
+            )
+            raise typer.Exit(ask_batch(pipeline, question, batch_options, format))
+
+        question = read_question(pipeline.intake, question, inputs, meanwhile=meanwhile)
+        followed_id = None
         if follows_up:
-            question, follows = add_conversation(pipeline, question, from_id)
+            conversation = read_conversation(pipeline, question, from_id)
+            question = pipeline.intake.add_options(question, {"earlier": conversation.turns})
+            followed_id = conversation.last_id
         if dry_run:
             show_preview(pipeline.preview(question), format)
-        else:
-            raise typer.Exit(_answer(pipeline, question, format, follows=follows))
+            return
+        raise typer.Exit(_answer(pipeline, question, format, followed_id))
 
 
-def _answer(pipeline: Pipeline, question: Question, format: Format, *, follows: int | None) -> int:
+def _answer(pipeline: Pipeline, question: Question, format: Format, followed_id: int | None) -> int:
+    """Get the answer, keep it in the history and print it. Return the exit code."""
     try:
         with progress(show_words=format is Format.TERMINAL, on_stderr=format.is_value) as listener:
             answer = run_and_close(pipeline, lambda: pipeline.answer(question, listener))
     except ExtractionError as error:
-        show_unextracted(error, format, history_id=remember(pipeline, question, error.answer, follows=follows))
+        history_id = remember(pipeline, question, error.answer, follows=followed_id)
+        show_unextracted(error, format, history_id=history_id)
         return error.exit_code
-    show_answer(answer, format, history_id=remember(pipeline, question, answer, follows=follows))
-    return EXIT_NO_SOURCES if question.require_sources and not answer.is_sourced else 0
+
+    history_id = remember(pipeline, question, answer, follows=followed_id)
+    show_answer(answer, format, history_id=history_id)
+    if question.require_sources and not answer.is_sourced:
+        return EXIT_NO_SOURCES
+    return 0
 
 
-def _text_or_path(schema: str) -> str | Path:
+def _schema_text_or_path(schema: str | None) -> str | Path | None:
+    """Return the value of --schema as a Path if it names a file, and otherwise as it is."""
+    if not schema:
+        return schema
     path = expand_home(schema)
+    # This needs no file to exist, so that a missing one is reported as missing.
+    if _LOOKS_LIKE_A_PATH.fullmatch(schema):
+        return path
     # A plain name is a field, whichever files happen to lie here.
-    is_file = (len(path.parts) > 1 or bool(path.suffix)) and os.path.lexists(path) and not path.is_dir()
-    return path if is_file or _LOOKS_LIKE_A_PATH.fullmatch(schema) else schema
+    is_plain_name = len(path.parts) <= 1 and not path.suffix
+    if not is_plain_name and os.path.lexists(path) and not path.is_dir():
+        return path
+    return schema
 
 
-def _refuse_clashes(
-    batch: str | None, files: Sequence[str], output: str | None, *, follows_up: bool, quiet: bool, as_json: bool
-) -> None:
-    if batch and follows_up:
+def _refuse_clashes_with_batch(batch: str, files: Sequence[str], *, follows_up: bool, quiet: bool) -> None:
+    if follows_up:
         raise InputError("--batch takes no --continue or --from.", "Each row is a conversation of its own.")
-    if batch and quiet:
+    if quiet:
         raise InputError("--quiet does not go with --batch.", "For the texts alone, pipe the batch to `jq -r .text`.")
-    if batch in STDIN_NAMES and any(each in STDIN_NAMES for each in files):
+    if batch in STDIN_NAMES and any(file in STDIN_NAMES for file in files):
         raise InputError("stdin cannot be both the batch and its context.", "Put one of them in a file.")
-    if as_json and quiet:
-        raise InputError("--quiet does not go with --json.", "Give one of them; the JSON has the text as `text`.")
-    if output and not batch:
+
+
+def _refuse_batch_options(*, output: str | None, limit: int | None, sheet: str | None) -> None:
+    if output:
         raise InputError("--output is only for --batch.", "To save one answer, redirect it with >.")
+    if limit is not None:
+        raise InputError("--limit is only for --batch.", "Leave it out.")
+    if sheet is not None:
+        raise InputError("--sheet is only for --batch.", "Leave it out.")
+
+
+def _refuse_search_options(values: Mapping[str, object]) -> None:
+    """Raise OptionError if any of these options, which need a search, was given."""
+    clashes = [name for name, value in values.items() if value]
+    if clashes:
+        raise OptionError("--no-search does not go with ", clashes, ".", "Leave one of them out.")

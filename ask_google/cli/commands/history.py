@@ -1,6 +1,5 @@
-"""`history`: list, search, show and delete past conversations."""
+"""The `history` command, which lists, searches, shows and deletes past conversations."""
 
-from contextlib import suppress
 from typing import Annotated, Any
 
 import typer
@@ -9,19 +8,31 @@ from ask_google.cli.console import command, counted, note, show_json
 from ask_google.cli.conversations import show_entries, show_exchanges
 from ask_google.cli.formats import Format
 from ask_google.cli.options import AsJson, Plain, examples
-from ask_google.cli.parsing import Command, CommandGroup
+from ask_google.cli.parsing import Command, CommandGroup, peek
 from ask_google.render.conversations import entry_object
 from ask_google.store.history import History
 
 
 class _HistoryGroup(CommandGroup):
-    def parse_args(self, ctx: Any, args: list[str]) -> Any:
-        """Options before a subcommand are that subcommand's, which may refuse them. A bare id is `show ID`."""
-        with suppress(typer.TyperException):  # reported below
-            _, rest, _ = self.make_parser(ctx).parse_args(list(args))
-            if rest and not ctx.resilient_parsing:
-                args = [*(["show"] if rest[0].isdecimal() else []), *rest, *args[: -len(rest)]]
+    """The `history` command itself, which takes `history 12` for `history show 12`."""
+
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        if not ctx.resilient_parsing:
+            args = self._with_subcommand_first(ctx, args)
         return super().parse_args(ctx, args)
+
+    def _with_subcommand_first(self, ctx: Any, args: list[str]) -> list[str]:
+        """Move any options behind the subcommand, which can refuse them: `--search x clear` must not clear all."""
+        try:
+            subcommand_args = peek(self, ctx, args).rest
+        except typer.TyperException:
+            return args  # The real parsing reports this error.
+        if not subcommand_args:
+            return args
+        leading_options = args[: -len(subcommand_args)]
+        if subcommand_args[0].isdecimal():
+            subcommand_args = ["show", *subcommand_args]
+        return [*subcommand_args, *leading_options]
 
 
 app = typer.Typer(
@@ -47,13 +58,19 @@ def history(context: typer.Context, search: Search = None, limit: Limit = 20, as
 def list_questions(search: Search = None, limit: Limit = 20, as_json: AsJson = False) -> None:
     """List past questions, newest first."""
     with command(as_json=as_json) as config, History(config.require()) as history:
-        entries = history.containing(search, limit) if search else history.recent(limit)
+        if search:
+            entries = history.containing(search, limit)
+        else:
+            entries = history.recent(limit)
+
         if as_json:
             show_json([entry_object(entry) for entry in entries])
         elif entries:
             show_entries(entries)
+        elif search:
+            note("No question or answer has those words.")
         else:
-            note("No question or answer has those words." if search else "The history is empty.")
+            note("The history is empty.")
 
 
 @app.command("search", cls=Command, epilog=examples("ask-google history search node lts"))
@@ -89,13 +106,19 @@ def show_conversation(
 def delete(exchange_id: Annotated[int, typer.Argument(metavar="ID", help="As `history` lists it.")]) -> None:
     """Delete one question, with its context and answer. Its follow-ups stay."""
     with command() as config, History(config.require()) as history:
-        follow_ups = ", ".join(map(str, history.delete(exchange_id)))
-        note(f"Deleted answer {exchange_id}." + (follow_ups and f" What followed it is still there: {follow_ups}."))
+        follow_up_ids = history.delete(exchange_id)
+        message = f"Deleted answer {exchange_id}."
+        if follow_up_ids:
+            message += f" What followed it is still there: {', '.join(map(str, follow_up_ids))}."
+        note(message)
 
 
 @app.command("clear", cls=Command, epilog=examples("ask-google history clear"))
 def clear() -> None:
     """Delete every conversation. Spending records stay."""
     with command() as config, History(config.require()) as history:
-        count = history.clear()
-        note(f"Deleted {counted(count, 'answer')}." if count else "The history is empty.")
+        deleted = history.clear()
+        if deleted:
+            note(f"Deleted {counted(deleted, 'answer')}.")
+        else:
+            note("The history is empty.")
