@@ -1,86 +1,105 @@
-"""Prints what `research` has to show: a report, the links that it replaced, or the runs."""
+"""Prints or saves what `research` has to show: a report, or the list of runs."""
 
 import time
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
-from ask_google.answering.options import AskOptions
-from ask_google.cli.answers import show_answer
-from ask_google.cli.console import counted, note, one_line, show, show_json
+from ask_google.cli.answers import answer_json, show_answer
+from ask_google.cli.console import note, one_line, show, show_json
 from ask_google.cli.formats import Format
 from ask_google.errors import InputError
 from ask_google.models import CitedAnswer, Run
 from ask_google.render.markdown import answer_markdown, summary_line
-from ask_google.render.objects import answer_object, to_json, utc_time
+from ask_google.render.objects import to_json, utc_time
 from ask_google.research.records import Records
 from ask_google.research.report_files import ReportFile
 from ask_google.system.files import unused_path
 
+_LONGEST_LISTED_QUESTION = 70
 
-class Delivery(NamedTuple):
+
+@dataclass(frozen=True, kw_only=True)
+class Delivery:
     """How a report is waited for, and where it goes."""
 
     records: Records
     format: Format
-    file: ReportFile | None
-    names_output: bool  # `--output -` names no file, but replaces the one that was stored
-    options: AskOptions
+    timeout_s: float | None
+    resolve_links: bool
+    file: ReportFile | None = None
+    # `--output -` names no file, but it still replaces the one that was stored with the run.
+    has_output_option: bool = False
 
 
 def deliver(run_id: str, report: CitedAnswer, delivery: Delivery) -> int:
-    """Writes the report to its file, or else prints it. Returns the exit code."""
-    records, format = delivery.records, delivery.format
+    """Write the report to its file, or print it if that is not possible. Return the exit code."""
+    records = delivery.records
     file = delivery.file or records.pending_file(run_id)
     report, history_id = records.remember(run_id, report)
-    is_written = file is not None and _write(file, report, history_id)
-    if format is Format.JSON or not is_written:
-        show_answer(report, format, history_id=history_id)
+
+    is_written = False
+    if file:
+        is_written = _write(file, report, history_id)
     if not is_written:
-        flags = " --resolve-links" if delivery.options.get("resolve_links") else ""
-        note(f"To save this report: ask-google research --resume {run_id}{flags} -o {unused_path(Path('report.md'))}")
+        show_answer(report, delivery.format, history_id=history_id)
+        _note_how_to_save(run_id, delivery)
+    elif delivery.format is Format.JSON:
+        show_answer(report, delivery.format, history_id=history_id)
+
     if file and not is_written:
         return 1
     records.record_delivery(run_id, file)
     return 0
 
 
-def _write(file: ReportFile, report: CitedAnswer, history_id: int | None) -> bool:
-    try:
-        file.write(to_json({"id": history_id} | answer_object(report)) if file.as_json else answer_markdown(report))
-    except InputError as error:
-        note(f"{error.message} The report is on stdout instead.")
-        return False
-    for line in [
-        *(f"Warning: {each}" for each in report.warnings),
-        f"Wrote {file.path}",
-        summary_line(report, says_list_price=True),
-    ]:
-        note(line)
-    return True
-
-
-def note_replaced_links(path: Path, replaced: int, left: int) -> None:
-    if replaced or left:
-        note(f"Replaced {counted(replaced, 'link')} in {path}.")
-    else:
-        note(f"{path} has none of Google's expiring links, so it is unchanged.")
-    if left:
-        note(f"{counted(left, 'link')} could not be resolved. A link that has expired never can.")
-
-
-def show_runs(runs: list[Run], questions: dict[str, str], format: Format) -> None:
+def show_runs(runs: Sequence[Run], questions: Mapping[str, str], format: Format) -> None:
+    """Print the list of runs. `questions` has their questions by run id, as far as those are still kept."""
     if format is Format.JSON:
-        show_json([run_object(each) | {"question": questions.get(each.id)} for each in runs])
+        show_json([run_object(run) | {"question": questions.get(run.id)} for run in runs])
     elif runs:
-        show("\n".join(_line(each, one_line(questions.get(each.id, ""), 70)) for each in runs))
+        show("\n".join(_run_line(run, questions.get(run.id, "")) for run in runs))
     else:
         note("There are no runs.")
 
 
-def _line(run: Run, question: str) -> str:
-    when = time.strftime("%Y-%m-%d %H:%M", time.localtime(run.started_at))
-    return f"{when}  {run.status:<10}  {run.id or '(no id)'}  {question}".rstrip()
-
-
 def run_object(run: Run) -> dict[str, Any]:
-    return {"run_id": run.id or None, "agent": run.agent, "status": run.status, "started_at": utc_time(run.started_at)}
+    """Return the object that `--json` prints for a run."""
+    return {
+        "run_id": run.id or None,
+        "agent": run.agent,
+        "status": run.status,
+        "started_at": utc_time(run.started_at),
+    }
+
+
+def _write(file: ReportFile, report: CitedAnswer, history_id: int | None) -> bool:
+    """Write the report to the file, say how that went, and return whether it worked."""
+    if file.as_json:
+        text = to_json(answer_json(report, history_id))
+    else:
+        text = answer_markdown(report)
+    try:
+        file.write(text)
+    except InputError as error:
+        note(f"{error.message} The report is on stdout instead.")
+        return False
+    for warning in report.warnings:
+        note(f"Warning: {warning}")
+    note(f"Wrote {file.path}")
+    note(summary_line(report, says_list_price=True))
+    return True
+
+
+def _note_how_to_save(run_id: str, delivery: Delivery) -> None:
+    command = f"ask-google research --resume {run_id}"
+    if delivery.resolve_links:
+        command += " --resolve-links"
+    note(f"To save this report: {command} -o {unused_path(Path('report.md'))}")
+
+
+def _run_line(run: Run, question: str) -> str:
+    when = time.strftime("%Y-%m-%d %H:%M", time.localtime(run.started_at))
+    run_id = run.id or "(no id)"
+    return f"{when}  {run.status:<10}  {run_id}  {one_line(question, _LONGEST_LISTED_QUESTION)}".rstrip()

@@ -1,20 +1,17 @@
-"""`research`: start, resume, list or cancel a long report."""
+"""The `research` command, which starts, resumes, lists or cancels the run that writes a long report."""
 
-from asyncio import CancelledError
-from collections.abc import Awaitable, Callable, Sequence
-from functools import partial
-from typing import Annotated, Any, TypeVar, cast
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import Annotated, Any, cast
 
 import typer
 
 from ask_google.answering.options import AskOptions
 from ask_google.answering.values import checked
-from ask_google.cli import reports
 from ask_google.cli.answers import show_preview
 from ask_google.cli.consent import agrees
-from ask_google.cli.console import command, note, one_line, show, show_json
+from ask_google.cli.console import command, note
 from ask_google.cli.decoding import Decoder
-from ask_google.cli.event_loop import run_and_close
 from ask_google.cli.formats import Format
 from ask_google.cli.inputs import Inputs, read_question
 from ask_google.cli.options import (
@@ -29,30 +26,30 @@ from ask_google.cli.options import (
     panel_option,
 )
 from ask_google.cli.parsing import Command
-from ask_google.cli.progress import progress
-from ask_google.cli.reports import Delivery
-from ask_google.cli.stdin import Stdin, stdin_kind
-from ask_google.config.settings import Settings
+from ask_google.cli.reports import Delivery, show_runs
+from ask_google.cli.research_runs import cancel_run, resolve_saved_links, resume_run, start_run
 from ask_google.config.value_types import ENGINE
 from ask_google.errors import InputError, OptionError
-from ask_google.models import CitedAnswer, Estimate, Event, Listener, Question, Run, Status
+from ask_google.models import Estimate
 from ask_google.pipeline import Pipeline
-from ask_google.render.objects import to_json
-from ask_google.render.saved_links import redirect_links, with_real_links
-from ask_google.research.failures import advising_resume
 from ask_google.research.records import Records
-from ask_google.research.report_files import SavedReport, report_file
+from ask_google.research.report_files import report_file
 
 app = typer.Typer(add_completion=False)
-T = TypeVar("T")
-_FOR_WAITING = {"timeout", "resolve_links"}
-# What each action takes. Anything else would be ignored, so it is refused.
-_ACTIONS = {"list": set(), "cancel": set(), "resume": {"output", "force", *_FOR_WAITING}}
 EXAMPLES = examples(
     'ask-google research "Compare managed Postgres offers for a small SaaS" -o report.md',
     'ask-google research --yes --detach -f plan.pdf "What are the risks of this plan?"',
     "ask-google research --resume",
 )
+
+_STDOUT = "-"
+_WAITING_OPTIONS = {"timeout", "resolve_links"}
+# These are the options that go with each action on an existing run. Any other would be ignored, so it is refused.
+_OPTIONS_BY_ACTION: dict[str, set[str]] = {
+    "list": set(),
+    "cancel": set(),
+    "resume": {"output", "force", *_WAITING_OPTIONS},
+}
 
 
 @app.command(cls=Command, epilog=EXAMPLES)
@@ -70,7 +67,7 @@ def research(
     start_again: Annotated[
         bool, panel_option("Runs", "--start-again", help="Pay for a new run although the same request may have one.")
     ] = False,
-    lists: Annotated[bool, panel_option("Runs", "--list", help="List the runs that Google still keeps.")] = False,
+    list_runs: Annotated[bool, panel_option("Runs", "--list", help="List the runs that Google still keeps.")] = False,
     cancel: Annotated[str | None, panel_option("Runs", metavar="ID", help="Stop a run.")] = None,
     timeout: Annotated[
         float | None, panel_option("Runs", metavar="SECONDS", help="Stop waiting after this long; the run goes on.")
@@ -93,7 +90,7 @@ def research(
     ] = False,
     no_history: Annotated[bool, panel_option("Output", "--no-history", help="Keep the run's id, but no text.")] = False,
     verbose: Verbose = False,
-    # Those of `ask`, so that the intake can say why they are refused.
+    # These options of `ask` are accepted here only so that the error can say why research does not take them.
     engine: Annotated[str | None, typer.Option(hidden=True)] = None,
     model: Annotated[str | None, typer.Option("--model", "-m", hidden=True)] = None,
     since: Annotated[str | None, typer.Option(hidden=True)] = None,
@@ -108,7 +105,7 @@ def research(
         options: AskOptions = {
             "system": system,
             "timeout": timeout,
-            "resolve_links": resolve_links or None,
+            "resolve_links": True if resolve_links else None,
             "model": model,
             "since": since,
             "thinking": cast(Any, thinking),
@@ -117,137 +114,115 @@ def research(
             "exclude_sites": exclude_sites,
             "require_sources": require_sources,
         }
-        flags = {"list": lists, "cancel": cancel is not None, "resume": resume, "detach": detach, "max": max_agent}
-        flags |= {"dry_run": dry_run, "file": bool(files), "force": force, "output": output is not None}
-        flags |= {"start_again": start_again}
-        _refuse_clashes([name for name, value in {**flags, **options}.items() if value], words or ())
-        engine = checked("engine", engine, ENGINE)
-        pipeline = Pipeline(config.require(engine=engine, history=False if no_history else None))
+        flags = {
+            "list": list_runs,
+            "cancel": cancel is not None,
+            "resume": resume,
+            "detach": detach,
+            "max": max_agent,
+            "dry_run": dry_run,
+            "file": files,
+            "force": force,
+            "output": output is not None,
+            "start_again": start_again,
+        }
+        _refuse_clashes({**flags, **options}, words or ())
+
+        settings = config.require(engine=checked("engine", engine, ENGINE), history=False if no_history else None)
+        pipeline = Pipeline(settings)
         format = Format.choose(as_json=as_json, plain=plain)
-        records = Records(pipeline.settings, pipeline.intake, lambda warning: note(f"Warning: {warning}"))
-        if lists:
-            reports.show_runs(pipeline.researcher.runs(), records.questions(), format)
+        records = Records(settings, pipeline.intake, _note_warning)
+        if list_runs:
+            show_runs(pipeline.researcher.runs(), records.questions(), format)
             return
         if cancel is not None:
-            _cancel(pipeline, cancel, format)
+            cancel_run(pipeline, cancel, format)
             return
-        # What can be refused is refused before anything is read or asked.
+
+        # The options are checked now, before any input is read or the user is asked to agree.
         question = pipeline.researcher.intake.read_options(options | {"mask": not no_mask})
-        typed_id = words[0] if words else None
-        may_edit = resume and resolve_links and not force and output != "-"
-        if may_edit and (saved := records.saved_report(typed_id, output)):
-            exit_code = _replace_links(pipeline.settings, saved)
-            if as_json:  # which always prints the report
-                _resume(pipeline, typed_id, Delivery(records, format, None, names_output=False, options=options))
-            raise typer.Exit(exit_code)
-        file = None if output in (None, "-") else report_file(output or "", as_json=as_json, force=force)
-        delivery = Delivery(records, format, file, names_output=output is not None, options=options)
+        delivery = Delivery(records=records, format=format, timeout_s=timeout, resolve_links=resolve_links)
         if resume:
-            raise typer.Exit(_resume(pipeline, typed_id, delivery))
-        if not words and stdin_kind() in (Stdin.TERMINAL, Stdin.IDLE_SOCKET):
-            raise InputError("There is no question.", "Give one, or --resume or --list for an earlier run.")
+            typed_id = words[0] if words else None
+            raise typer.Exit(_resume(pipeline, typed_id, delivery, output, force=force))
+
+        delivery = _with_output(delivery, output, force=force)
         inputs = Inputs(words=words or (), files=files or (), no_stdin=no_stdin, decoder=Decoder(encoding))
+        if inputs.lacks_question:
+            raise InputError("There is no question.", "Give one, or --resume or --list for an earlier run.")
         meanwhile = None if dry_run else pipeline.start_loading
         question = read_question(pipeline.researcher.intake, question, inputs, meanwhile=meanwhile)
         pipeline.researcher.check_input(question)
+
         estimate = pipeline.researcher.estimate(max_agent=max_agent)
-        note(
-            f"A run of {estimate.agent} takes minutes and about {estimate.searches} searches, and is likely to cost "
-            f"${estimate.least_usd:g} to ${estimate.most_usd:g} at list price."
-        )
+        _note_estimate(estimate)
         if dry_run:
             show_preview(pipeline.researcher.preview(question, estimate.agent), format)
-        elif _is_agreed(pipeline, yes=yes):
-            raise typer.Exit(_start(pipeline, question, estimate, delivery, detach=detach, start_again=start_again))
-        else:
+            return
+        if not _is_agreed(pipeline, yes=yes):
             note("Nothing was started.")
             raise typer.Exit(1)
+        raise typer.Exit(start_run(pipeline, question, estimate, delivery, detach=detach, start_again=start_again))
 
 
-def _refuse_clashes(names: list[str], words: Sequence[str]) -> None:
-    if action := next((name for name in names if name in _ACTIONS), None):
-        if extra := [name for name in names if name not in (action, *_ACTIONS[action])]:
-            raise OptionError(f"--{action} does not go with ", extra, ".", "Leave it out.")
-        if len(words) > (action == "resume"):
+def _refuse_clashes(values: Mapping[str, object], words: Sequence[str]) -> None:
+    """Raise an error if options were given that do not go together. `values` has each option's value by name."""
+    given = [name for name, value in values.items() if value]
+    actions = [name for name in given if name in _OPTIONS_BY_ACTION]
+    if actions:
+        action = actions[0]
+        clashes = [name for name in given if name != action and name not in _OPTIONS_BY_ACTION[action]]
+        if clashes:
+            raise OptionError(f"--{action} does not go with ", clashes, ".", "Leave it out.")
+        # The one word that --resume takes is a run's id.
+        most_words = 1 if action == "resume" else 0
+        if len(words) > most_words:
             raise InputError(f"--{action} takes no question.", "`ask-google research --list` shows the runs' ids.")
-    elif "detach" in names and (extra := [name for name in names if name in _FOR_WAITING]):
-        raise OptionError("--detach does not go with ", extra, ".", "Give it to --resume.")
+    elif "detach" in given:
+        clashes = [name for name in given if name in _WAITING_OPTIONS]
+        if clashes:
+            raise OptionError("--detach does not go with ", clashes, ".", "Give it to --resume.")
+
+
+def _resume(pipeline: Pipeline, typed_id: str | None, delivery: Delivery, output: str | None, *, force: bool) -> int:
+    """Deliver a run's report, or resolve the links in the file that has it already. Return the exit code."""
+    saved = None
+    if delivery.resolve_links and not force and output != _STDOUT:
+        saved = delivery.records.saved_report(typed_id, output)
+    if not saved:
+        return resume_run(pipeline, typed_id, _with_output(delivery, output, force=force))
+
+    exit_code = resolve_saved_links(pipeline.settings, saved)
+    # A program that passes --json always expects the report on stdout.
+    if delivery.format is Format.JSON:
+        resume_run(pipeline, typed_id, delivery)
+    return exit_code
+
+
+def _with_output(delivery: Delivery, output: str | None, *, force: bool) -> Delivery:
+    """Return the delivery with the destination that --output names, once that has been checked."""
+    if output is None:
+        return delivery
+    file = None
+    if output != _STDOUT:
+        file = report_file(output, as_json=delivery.format is Format.JSON, force=force)
+    return replace(delivery, file=file, has_output_option=True)
+
+
+def _note_estimate(estimate: Estimate) -> None:
+    note(
+        f"A run of {estimate.agent} takes minutes and about {estimate.searches} searches, and is likely to cost "
+        f"${estimate.least_usd:g} to ${estimate.most_usd:g} at list price."
+    )
 
 
 def _is_agreed(pipeline: Pipeline, *, yes: bool) -> bool:
+    # The SDK loads while the user reads the estimate.
     pipeline.start_loading()
-    if notice := pipeline.settings.key_notice:
-        note(f"It is billed to the {notice}.")
+    if key_notice := pipeline.settings.key_notice:
+        note(f"It is billed to the {key_notice}.")
     return yes or agrees("Start it?")
 
 
-def _start(
-    pipeline: Pipeline, question: Question, estimate: Estimate, delivery: Delivery, *, detach: bool, start_again: bool
-) -> int:
-    def on_start(run: Run) -> None:
-        note(f"Run {run.id} is under way. If this command stops, `ask-google research --resume {run.id}` picks it up.")
-        delivery.records.keep_question(run.id, question)
-        if delivery.names_output:  # a run that was joined has the earlier command's
-            delivery.records.keep_file(run.id, delivery.file)
-
-    def tell(event: Event) -> None:
-        if isinstance(event, Status):
-            note(event.message)
-
-    async def start_and_wait() -> tuple[Run, CitedAnswer | None]:
-        start = pipeline.researcher.start
-        run = await start(question, estimate, on_start, tell, start_again=start_again, file=delivery.file)
-        return run, None if detach else await _report(pipeline, run.id, delivery)
-
-    run, report = run_and_close(pipeline, start_and_wait)
-    with advising_resume(run.id):
-        if report:
-            return reports.deliver(run.id, report, delivery)
-        show(to_json(reports.run_object(run)) if delivery.format is Format.JSON else run.id)
-    return 0
-
-
-def _resume(pipeline: Pipeline, typed_id: str | None, delivery: Delivery) -> int:
-    records = delivery.records
-    run_id = records.run_id(typed_id)
-    question = records.questions().get(run_id, "")
-    if question or typed_id is None:
-        note(f"Resuming {run_id}{question and ': '}{one_line(question, 80)}")
-    if delivery.names_output:
-        records.keep_file(run_id, delivery.file)
-    report = run_and_close(pipeline, lambda: _report(pipeline, run_id, delivery))
-    with advising_resume(run_id):
-        return reports.deliver(run_id, report, delivery)
-
-
-def _replace_links(settings: Settings, saved: SavedReport) -> int:
-    pipeline = Pipeline(settings)
-    links = redirect_links(saved.read())
-    real_urls = run_and_close(pipeline, lambda: pipeline.researcher.real_urls(links)) if links else {}
-    saved.edit(lambda text: with_real_links(text, real_urls))  # read anew, for an edit may have come meanwhile
-    reports.note_replaced_links(saved.path, len(real_urls), len(links) - len(real_urls))
-    return int(len(real_urls) < len(links))
-
-
-async def _report(pipeline: Pipeline, run_id: str, delivery: Delivery) -> CitedAnswer:
-    timeout_s, resolve_links = delivery.options.get("timeout"), delivery.options.get("resolve_links")
-    return await _with_progress(partial(pipeline.researcher.fetch_report, run_id, timeout_s, resolve_links), run_id)
-
-
-def _cancel(pipeline: Pipeline, run_id: str, format: Format) -> None:
-    ended = run_and_close(pipeline, lambda: _with_progress(partial(pipeline.researcher.cancel, run_id), run_id))
-    if ended.status == "cancelled":
-        note(f"Run {ended.id} is cancelled. What it had used is still billed.")
-    else:
-        note(f"Run {ended.id} had ended already ({ended.status}). --resume gets any report.")
-    if format is Format.JSON:
-        show_json(reports.run_object(ended))
-
-
-async def _with_progress(work: Callable[[Listener], Awaitable[T]], run_id: str) -> T:
-    try:
-        with progress(on_stderr=True) as listener:
-            return await work(listener)
-    except CancelledError:
-        note(f"The run may go on: `ask-google research --resume {run_id}`, or --cancel.")
-        raise
+def _note_warning(warning: str) -> None:
+    note(f"Warning: {warning}")
