@@ -1,15 +1,11 @@
-"""What check-env finds. Only a live check loads an SDK or uses the network."""
+"""Examines the set-up for `check-env`. Only a live check loads an SDK or uses the network."""
 
 import difflib
 import os
-import platform
 import re
-from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
-from ask_google import __version__
-from ask_google.cli.console import error_json
 from ask_google.cli.event_loop import run_and_close
 from ask_google.config.loader import Config
 from ask_google.config.settings import KEY_PAGE, LOGIN_KEY_NAME, SPECS, Settings, Spec
@@ -19,118 +15,205 @@ from ask_google.engines.protocol import Engine
 from ask_google.errors import AskGoogleError, ConfigError
 from ask_google.pipeline import Pipeline
 
-_AT_FAULT = {
-    "BILLING": "billing",
-    "MODEL_NOT_FOUND": "model",
-    "NETWORK_ERROR": "network",
-    "AUTH_ERROR": "key",
-    "QUOTA_ERROR": "quota",
-    "TIMEOUT_ERROR": "network",
-}
+_CANNOT_WORK = "cannot work yet"
 _OWN_URLS = "the pages' own URLs"
 _REDIRECT_LINKS = "Google's, which expire after about 30 days; ASK_GOOGLE_RESOLVE_LINKS=true shows the pages' own URLs"
+_LIVE_QUESTION = "Search the web: who wrote curl?"
 _LIVE_TIMEOUT_MS = 60_000
-_PLAINLY_VALID_PROXY = re.compile(r"(?:(?:https?|socks5h?)://)?(?:[\w.:%-]+@)?[\w.-]+(?::\d+)?/?", re.ASCII)
+_AT_FAULT_BY_CODE = {"BILLING": "billing", "MODEL_NOT_FOUND": "model", "NETWORK_ERROR": "network"}
+_AT_FAULT_BY_CATEGORY = {"AUTH_ERROR": "key", "QUOTA_ERROR": "quota", "TIMEOUT_ERROR": "network"}
+_PROXY_VARIABLES = ("http_proxy", "https_proxy", "all_proxy")
+# Matches a proxy address that needs no closer look, such as http://me:secret@proxy.example:8080.
+_PLAINLY_VALID_PROXY = re.compile(
+    r"""
+    (?:(?:https?|socks5h?)://)?  # scheme
+    (?:[\w.:%-]+@)?              # user and password
+    [\w.-]+                      # host
+    (?::\d+)?/?                  # port
+    """,
+    re.ASCII | re.VERBOSE,
+)
+# Matches the "user:password@" in a URL.
+_URL_CREDENTIALS = re.compile(r"(?<=//)[^/]*@")
 
 
-def check_up(config: Config, *, live: bool) -> tuple[dict[str, Any], int]:
-    """The report, and the exit code of its first problem."""
+@dataclass(frozen=True)
+class SettingReport:
+    """One setting, with a value that is safe to print."""
+
+    name: str
+    value: object
+    origin: str
+
+
+@dataclass(frozen=True)
+class LiveCheck:
+    """How the real call of `--live` went. `at_fault` is None if it was answered."""
+
+    result: str
+    at_fault: str | None = None
+
+
+@dataclass
+class Checkup:
+    """All that `check-env` reports. `features` and `env_files` give the state of each by its name."""
+
+    problems: list[AskGoogleError]
+    features: dict[str, str]
+    settings: list[SettingReport]
+    notes: list[str]
+    env_files: dict[str, str]
+    live: LiveCheck | None = None
+
+
+@dataclass(frozen=True)
+class _Readiness:
+    """Whether an engine is set up, in words, and the error if it is not."""
+
+    description: str
+    error: AskGoogleError | None = None
+
+
+def check_up(config: Config, *, live: bool) -> Checkup:
+    """Examine the set-up. With `live`, also ask one real question, unless there is a problem already."""
     settings = config.settings
     engines = Engines(settings)
     engine = engines.answering()
-    chosen, browser = _set_up_of(engine), _set_up_of(engines.answering("browser"))
-    problems: list[AskGoogleError] = [*config.problems, *([chosen] if isinstance(chosen, Exception) else [])]
-    problems += _proxy_problems(filter(None, [settings.quarry_api_key and settings.quarry_base_url, engine.url]))
+    readiness = _readiness(engine)
+
+    problems: list[AskGoogleError] = list(config.problems)
+    if readiness.error:
+        problems.append(readiness.error)
+    problems += _proxy_problems(settings, engine)
     problems += _certificate_problems(settings)
-    report: dict[str, Any] = {
-        "version": __version__,
-        "python": platform.python_version(),
-        "env_files": {layer.origin: layer.state for layer in config.layers[1:]},
-        "settings": [
-            {
-                "name": spec.name,
-                "value": _display_value(spec, getattr(settings, field)),
-                "origin": settings.origins.get(field, "default").removeprefix(f"{spec.name} in "),
-            }
-            for field, spec in SPECS.items()
-        ],
-        "notes": [*filter(None, [config.gemini_cli_notice]), *config.passed_over, *_unread_names(config)],
-        "features": {
-            "ask": "cannot work yet" if problems else f"ready, with {chosen}",
+    ask_state = _CANNOT_WORK if problems else readiness.description
+
+    # Someone with only a Quarry key has set up all that `search` needs.
+    lacks_only_gemini_key = engine.needs_api_key and problems == [readiness.error]
+    if settings.quarry_api_key and lacks_only_gemini_key and not live:
+        ask_state = f"needs a Gemini key; get one at {KEY_PAGE}, and run `ask-google login`"
+        problems = []
+
+    checkup = Checkup(
+        problems=problems,
+        features={
+            "ask": ask_state,
             "search": "ready, with Quarry" if settings.quarry_api_key else "needs QUARRY_API_KEY",
             "links": _OWN_URLS if settings.resolve_links else _REDIRECT_LINKS,
-            "browser engine": browser.message if isinstance(browser, Exception) else f"ready, with {browser}",
+            "browser engine": _readiness(engines.answering("browser")).description,
         },
-    }
-    # Someone with only a Quarry key has set up all that `search` needs.
-    if settings.quarry_api_key and problems == [chosen] and engine.needs_api_key and not live:
-        report["features"]["ask"] = f"needs a Gemini key; get one at {KEY_PAGE}, and run `ask-google login`"
-        problems = []
+        settings=[_setting_report(settings, field, spec) for field, spec in SPECS.items()],
+        notes=_notes(config),
+        # The first layer is the environment.
+        env_files={layer.origin: layer.state for layer in config.layers[1:]},
+    )
     if live and not problems:
-        try:
-            report["live"] = {"result": _live_call(config), "at_fault": None}
-        except AskGoogleError as error:
-            at_fault = _AT_FAULT.get(error.code or "") or _AT_FAULT.get(error.category, "model")
-            report["live"] = {"result": f"failed; at fault: {at_fault}", "at_fault": at_fault}
-            report["features"]["ask"] = "cannot work yet"
-            problems.append(error)
-    report |= {"ok": not problems, "problems": [error_json(each) for each in problems]}
-    return report, problems[0].exit_code if problems else 0
+        _add_live_check(checkup, config)
+    return checkup
 
 
-def _set_up_of(engine: Engine) -> str | AskGoogleError:
+def _readiness(engine: Engine) -> _Readiness:
     try:
-        return engine.check_set_up()
+        return _Readiness(f"ready, with {engine.check_set_up()}")
     except AskGoogleError as error:
-        return error
+        return _Readiness(error.message, error)
 
 
-def _proxy_problems(urls: Iterable[str]) -> list[ConfigError]:
-    names = ("http_proxy", "https_proxy", "all_proxy")
-    proxies = (value for name, value in os.environ.items() if value and name.lower() in names)
-    if all(map(_PLAINLY_VALID_PROXY.fullmatch, proxies)):
+def _proxy_problems(settings: Settings, engine: Engine) -> list[ConfigError]:
+    """Return what is wrong with the proxies through which our requests would go."""
+    proxies = [value for name, value in os.environ.items() if value and name.lower() in _PROXY_VARIABLES]
+    if all(_PLAINLY_VALID_PROXY.fullmatch(proxy) for proxy in proxies):
         return []
-    from ask_google.system.proxies import proxy_problem  # loads the HTTP library
+    from ask_google.system.proxies import proxy_problem  # This loads the HTTP library.
 
-    return list({problem.message: problem for problem in map(proxy_problem, urls) if problem}.values())
+    urls = []
+    if settings.quarry_api_key:
+        urls.append(settings.quarry_base_url)
+    if engine.url:
+        urls.append(engine.url)
+    problems_by_message = {}
+    for url in urls:
+        if problem := proxy_problem(url):
+            problems_by_message[problem.message] = problem
+    return list(problems_by_message.values())
 
 
 def _certificate_problems(settings: Settings) -> list[ConfigError]:
-    if settings.ssl_cert_file:
-        from ask_google.system.certificates import create_tls_context  # loads the HTTP library
+    if not settings.ssl_cert_file:
+        return []
+    from ask_google.system.certificates import create_tls_context  # This loads the HTTP library.
 
-        try:
-            create_tls_context(settings.ssl_cert_file, settings.ssl_cert_dir, settings.origins.get("ssl_cert_file"))
-        except ConfigError as problem:
-            return [problem]
+    try:
+        create_tls_context(settings.ssl_cert_file, settings.ssl_cert_dir, settings.origins.get("ssl_cert_file"))
+    except ConfigError as problem:
+        return [problem]
     return []
 
 
-def _display_value(spec: Spec, value: object) -> object:
-    if isinstance(value, str) and spec.value_type is SECRET:
-        return f"set, {len(value)} characters"
-    if isinstance(value, str) and spec.value_type.is_url:
-        return re.sub(r"(?<=//)[^/]*@", "***@", value)
-    return str(value) if isinstance(value, Path) else value
+def _setting_report(settings: Settings, field: str, spec: Spec) -> SettingReport:
+    value = getattr(settings, field)
+    if isinstance(value, Path):
+        value = str(value)
+    elif isinstance(value, str) and spec.value_type is SECRET:
+        value = f"set, {len(value)} characters"
+    elif isinstance(value, str) and spec.value_type.is_url:
+        value = _URL_CREDENTIALS.sub("***@", value)
+    origin = settings.origins.get(field, "default").removeprefix(f"{spec.name} in ")
+    return SettingReport(spec.name, value, origin)
 
 
-def _unread_names(config: Config) -> Iterator[str]:
-    known = [LOGIN_KEY_NAME, *(spec.name for spec in SPECS.values())]
+def _notes(config: Config) -> list[str]:
+    notes = []
+    if gemini_cli_notice := config.gemini_cli_notice:
+        notes.append(gemini_cli_notice)
+    notes += config.passed_over
     for layer in config.layers:
         for name in layer.values:
-            where = f"{name} in {layer.origin}"
-            if name == "GEMINI_MODEL":
-                yield f"{where} is not read; use ASK_GOOGLE_MODEL, which takes a full id too."
-            elif name not in known and (name.upper().startswith("ASK_GOOGLE_") or name.upper() in known):
-                near = difflib.get_close_matches(name.upper(), known, n=1, cutoff=0.8)
-                yield f"{where} is not a setting{f'; did you mean {near[0]}?' if near else '.'}"
+            if reason := _why_unread(name):
+                notes.append(f"{name} in {layer.origin} {reason}")
+    return notes
 
 
-def _live_call(config: Config) -> str:
-    # A free-tier key passes a plain call, so this one is grounded; and it is made just once.
-    timeout_ms = min(config.settings.timeout_ms, _LIVE_TIMEOUT_MS)
-    model = "flash-lite" if config.settings.model == "auto" else None
-    settings = config.require(model=model, max_retries=0, hedge_ms=0, ask_again=False, timeout_ms=timeout_ms)
+def _why_unread(variable: str) -> str | None:
+    """Return why a variable that seems meant for us has no effect, or None if there is nothing to say."""
+    if variable == "GEMINI_MODEL":
+        return "is not read; use ASK_GOOGLE_MODEL, which takes a full id too."
+    setting_names = [LOGIN_KEY_NAME, *(spec.name for spec in SPECS.values())]
+    seems_ours = variable.upper().startswith("ASK_GOOGLE_") or variable.upper() in setting_names
+    if variable in setting_names or not seems_ours:
+        return None
+    close_matches = difflib.get_close_matches(variable.upper(), setting_names, n=1, cutoff=0.8)
+    if close_matches:
+        return f"is not a setting; did you mean {close_matches[0]}?"
+    return "is not a setting."
+
+
+def _add_live_check(checkup: Checkup, config: Config) -> None:
+    try:
+        checkup.live = LiveCheck(_ask_live_question(config))
+    except AskGoogleError as error:
+        at_fault = _at_fault(error)
+        checkup.live = LiveCheck(f"failed; at fault: {at_fault}", at_fault)
+        checkup.features["ask"] = _CANNOT_WORK
+        checkup.problems.append(error)
+
+
+def _at_fault(error: AskGoogleError) -> str:
+    if error.code in _AT_FAULT_BY_CODE:
+        return _AT_FAULT_BY_CODE[error.code]
+    return _AT_FAULT_BY_CATEGORY.get(error.category, "model")
+
+
+def _ask_live_question(config: Config) -> str:
+    """Send one request, and describe its answer. It searches, because a key without billing passes a plain call."""
+    settings = config.require(
+        model="flash-lite" if config.settings.model == "auto" else None,
+        max_retries=0,
+        hedge_ms=0,
+        ask_again=False,
+        timeout_ms=min(config.settings.timeout_ms, _LIVE_TIMEOUT_MS),
+    )
     pipeline = Pipeline(settings)
-    answer = run_and_close(pipeline, lambda: pipeline.ask("Search the web: who wrote curl?", {}))
-    return " ".join([f"{answer.diagnostics.served_model} answered ({answer.grounding_status}).", *answer.warnings])
+    answer = run_and_close(pipeline, lambda: pipeline.ask(_LIVE_QUESTION, {}))
+    result = f"{answer.diagnostics.served_model} answered ({answer.grounding_status})."
+    return " ".join([result, *answer.warnings])

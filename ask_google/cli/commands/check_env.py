@@ -1,11 +1,13 @@
-"""`check-env`: the set-up as ask-google sees it."""
+"""The `check-env` command, which shows the set-up as ask-google sees it."""
 
+import platform
 from typing import Annotated, Any
 
 import typer
 
-from ask_google.cli.checkup import check_up
-from ask_google.cli.console import command, counted, show, show_json
+from ask_google import __version__
+from ask_google.cli.checkup import Checkup, check_up
+from ask_google.cli.console import command, counted, error_json, show, show_json
 from ask_google.cli.options import AsJson, Verbose, examples
 from ask_google.cli.parsing import Command
 
@@ -22,40 +24,82 @@ def check_env(
 ) -> None:
     """Check the key and the settings, and show where each came from."""
     with command(as_json=as_json, verbose=verbose) as config:
-        report, exit_code = check_up(config, live=live)
+        checkup = check_up(config, live=live)
         if as_json:
-            show_json(report)
+            show_json(_as_object(checkup))
         else:
-            show(_as_text(report, everything=everything))
-        raise typer.Exit(exit_code)
+            show(_as_text(checkup, everything=everything))
+        if checkup.problems:
+            raise typer.Exit(checkup.problems[0].exit_code)
 
 
-def _spelt(value: object) -> str:
-    if value is None:
-        return "unset"
-    return str(value).lower() if isinstance(value, bool) else " ".join(str(value).split())
+def _as_object(checkup: Checkup) -> dict[str, Any]:
+    report: dict[str, Any] = {
+        "version": __version__,
+        "python": platform.python_version(),
+        "env_files": checkup.env_files,
+        "settings": [vars(setting) for setting in checkup.settings],
+        "notes": checkup.notes,
+        "features": checkup.features,
+    }
+    if checkup.live:
+        report["live"] = vars(checkup.live)
+    report["ok"] = not checkup.problems
+    report["problems"] = [error_json(problem) for problem in checkup.problems]
+    return report
 
 
-def _verdict(report: dict[str, Any]) -> str:
-    if count := len(report["problems"]):
-        return f"Not ready: {counted(count, 'problem')}."
-    return "Ready." if report["features"]["ask"].startswith("ready") else "Ready for search only."
-
-
-def _as_text(report: dict[str, Any], *, everything: bool) -> str:
-    settings = [each for each in report["settings"] if everything or each["origin"] != "default"]
-    width = max((len(each["name"]) for each in settings), default=0)
-    features = [
-        f"{name}: {state}"
-        for name, state in report["features"].items()
-        if everything or name in ("ask", "links") or (name == "search" and state.startswith("ready"))
-    ]
-    files = [f"{name}: {state}" for name, state in report["env_files"].items() if everything or state != "not found"]
+def _as_text(checkup: Checkup, *, everything: bool) -> str:
+    """Return the report, with the verdict first. Unless `everything` is wanted, it leaves out what is not set up."""
     sections = [
-        [_verdict(report), *(f"[{each['category']}] {each['message']}\n{each['hint']}" for each in report["problems"])],
-        features + ([f"live call: {report['live']['result']}"] if "live" in report else []),
-        [f"{each['name']:<{width}}  {_spelt(each['value'])}  ({each['origin']})" for each in settings],
-        [f"Note: {note}" for note in report["notes"]],
-        [*files, f"ask-google {report['version']} on Python {report['python']}"],
+        _verdict_lines(checkup),
+        _feature_lines(checkup, everything=everything),
+        _setting_lines(checkup, everything=everything),
+        [f"Note: {note}" for note in checkup.notes],
+        _closing_lines(checkup, everything=everything),
     ]
     return "\n\n".join("\n".join(lines) for lines in sections if lines)
+
+
+def _verdict_lines(checkup: Checkup) -> list[str]:
+    if not checkup.problems:
+        return ["Ready." if _is_ready(checkup, "ask") else "Ready for search only."]
+    lines = [f"Not ready: {counted(len(checkup.problems), 'problem')}."]
+    for problem in checkup.problems:
+        fields = error_json(problem)
+        lines.append(f"[{fields['category']}] {fields['message']}\n{fields['hint']}")
+    return lines
+
+
+def _feature_lines(checkup: Checkup, *, everything: bool) -> list[str]:
+    notable = {"ask", "links"}
+    if _is_ready(checkup, "search"):
+        notable.add("search")
+    lines = [f"{name}: {state}" for name, state in checkup.features.items() if everything or name in notable]
+    if checkup.live:
+        lines.append(f"live call: {checkup.live.result}")
+    return lines
+
+
+def _setting_lines(checkup: Checkup, *, everything: bool) -> list[str]:
+    settings = [setting for setting in checkup.settings if everything or setting.origin != "default"]
+    width = max((len(setting.name) for setting in settings), default=0)
+    return [f"{setting.name:<{width}}  {_value_text(setting.value)}  ({setting.origin})" for setting in settings]
+
+
+def _closing_lines(checkup: Checkup, *, everything: bool) -> list[str]:
+    lines = [f"{name}: {state}" for name, state in checkup.env_files.items() if everything or state != "not found"]
+    lines.append(f"ask-google {__version__} on Python {platform.python_version()}")
+    return lines
+
+
+def _is_ready(checkup: Checkup, feature: str) -> bool:
+    return checkup.features[feature].startswith("ready")
+
+
+def _value_text(value: object) -> str:
+    if value is None:
+        return "unset"
+    if isinstance(value, bool):
+        return "true" if value else "false"
+    return " ".join(str(value).split())

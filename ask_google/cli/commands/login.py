@@ -1,4 +1,4 @@
-"""`login`: checks a Gemini key, and saves it in ~/.env."""
+"""The `login` command, which checks a Gemini key and saves it in ~/.env."""
 
 import getpass
 import re
@@ -29,6 +29,12 @@ from ask_google.system.files import replace_file
 app = typer.Typer(add_completion=False)
 EXAMPLES = examples("ask-google login", "pass show gemini | ask-google login")
 
+_LINKS_SETTING = SPECS["resolve_links"].name
+_STAND_IN_KEY = "trial"
+_LONGEST_INPUT_BYTES = 4096
+# Matches a key that neither a .env file nor a shell would need in quotes.
+_KEY = re.compile(r"[\w.+/=:-]{8,1000}", re.ASCII)
+
 
 @app.command(cls=Command, epilog=EXAMPLES, context_settings={"allow_extra_args": True})
 def login(ctx: typer.Context) -> None:
@@ -40,30 +46,80 @@ def login(ctx: typer.Context) -> None:
                 "login takes no argument, which would leave the key in your shell's history.",
                 "Run `ask-google login` and paste the key, or pipe it in.",
             )
-        _log_in(config)
+        path = expand_home(HOME_FILE)
+
+        # Whatever is wrong with the file or the settings should stop us before the user goes to fetch a key.
+        with _reporting_save_failure("The key", LOGIN_KEY_NAME):
+            _edited_file(path, LOGIN_KEY_NAME, _STAND_IN_KEY)
+        settings = config.require(api_key=_STAND_IN_KEY)
+
+        key = _read_key(settings.timeout_ms)
+        _check_with_google(key, config)
+        _save(path, "The key", LOGIN_KEY_NAME, key)
+        show(f"Google accepts the key. It is saved as {LOGIN_KEY_NAME} in {HOME_FILE}.")
+        _note_caveats(key, path)
+        if _may_ask_about_links(config):
+            _ask_about_links(path)
+        show("Search also needs billing. To try it for a few cents, run `ask-google check-env --live`.")
 
 
-_LINKS_SETTING = SPECS["resolve_links"].name
-_LONGEST_INPUT = 4096
-# Nothing that a .env or a shell would need quoted.
-_KEY = re.compile(r"[\w.+/=:-]{8,1000}", re.ASCII)
+def _read_key(timeout_ms: int) -> str:
+    if sys.stdin and sys.stdin.isatty():
+        key = _prompt_for_key().strip()
+    else:
+        key = _read_piped_key(timeout_ms).strip()
+    if not _KEY.fullmatch(key):
+        raise InputError(
+            "That is not an API key." if key else "No key was given.",
+            f"Give the key alone, with no quotes or spaces. Get one at {KEY_PAGE}.",
+        )
+    return key
 
 
-def _log_in(config: Config) -> None:
-    path = expand_home(HOME_FILE)
-    # Whatever would stop us should do so before the user goes to fetch a key.
-    with _saving("The key", LOGIN_KEY_NAME):
-        _edited(path, LOGIN_KEY_NAME, "trial")
-    key = _read_key(config.require(api_key="trial").timeout_ms)
-    _check(key, config)
-    with _saving("The key", LOGIN_KEY_NAME):
-        replace_file(path, [_edited(path, LOGIN_KEY_NAME, key)], private=True)
-    show(f"Google accepts the key. It is saved as {LOGIN_KEY_NAME} in {HOME_FILE}.")
-    for caveat in _caveats(key, path):
-        note(caveat)
-    if _may_ask_about_links(config):
-        _ask_about_links(path)
-    show("Search also needs billing. To try it for a few cents, run `ask-google check-env --live`.")
+def _prompt_for_key() -> str:
+    note(f"Get a key at {KEY_PAGE}")
+    try:
+        return getpass.getpass("Paste it here (it stays hidden): ")
+    except EOFError:
+        return ""
+
+
+def _read_piped_key(timeout_ms: int) -> str:
+    data = b""
+    for chunk in stdin_chunks(timeout_ms):
+        data += chunk
+        if len(data) > _LONGEST_INPUT_BYTES:
+            break
+    text, _ = webencodings.decode(data, "utf-8")
+    return str(text)
+
+
+def _check_with_google(key: str, config: Config) -> None:
+    from ask_google.engines.gemini.key_check import check_key  # This loads the SDK.
+
+    settings = config.require(api_key=key, provider="gemini")
+    # An error names the key's origin, which should not be "the api_key argument" here.
+    settings = replace(settings, origins={"own_api_key": "your input"})
+    hide_keys_of(settings)
+    try:
+        run(check_key(settings))
+    except AskGoogleError as error:
+        error.hint = f"Nothing was saved. {error.hint}"
+        raise
+
+
+def _note_caveats(key: str, path: Path) -> None:
+    """Say what would keep the saved key from being used, or would expose it."""
+    config = load_config()
+    settings = config.settings
+    if settings.api_key != key:
+        note(f"But {settings.api_key_origin} is a different key, and wins. Remove it to use the saved one.")
+    if settings.provider == "vertex":
+        note(f"But {settings.origins['provider']} selects Vertex AI, which uses no key.")
+    if config.gemini_cli_notice:
+        note(config.gemini_cli_notice)
+    if why_distrusted(path.resolve()) == TRACKED:
+        note(f"Git tracks {HOME_FILE}, so take care not to commit the key.")
 
 
 def _may_ask_about_links(config: Config) -> bool:
@@ -78,24 +134,18 @@ def _ask_about_links(path: Path) -> None:
         "which last. Google asks programs not to do that."
     )
     choice = "true" if agrees("Show the pages' own URLs?") else "false"
-    with _saving("Your choice", _LINKS_SETTING):
-        replace_file(path, [_edited(path, _LINKS_SETTING, choice)], private=True)
+    _save(path, "Your choice", _LINKS_SETTING, choice)
     show(f"Saved {_LINKS_SETTING}={choice} in {HOME_FILE}.")
 
 
-@contextmanager
-def _saving(subject: str, variable: str) -> Iterator[None]:
-    try:
-        yield
-    except (UnusableFileError, OSError) as error:
-        state = f"not writable ({error.strerror})" if isinstance(error, OSError) else error
-        raise ConfigError(
-            f"{subject} cannot be saved: {HOME_FILE} is {state}.",
-            f"Set {variable} there yourself, or in the environment.",
-        ) from error
+def _save(path: Path, subject: str, variable: str, value: str) -> None:
+    """Set a variable in the file. `subject` is what an error calls its value."""
+    with _reporting_save_failure(subject, variable):
+        replace_file(path, [_edited_file(path, variable, value)], private=True)
 
 
-def _edited(path: Path, variable: str, value: str) -> bytes:
+def _edited_file(path: Path, variable: str, value: str) -> bytes:
+    """Return the bytes that the file would have with this variable set."""
     if not path.is_absolute():
         raise UnusableFileError("nowhere, as you have no home folder")
     if path.is_fifo():
@@ -106,47 +156,14 @@ def _edited(path: Path, variable: str, value: str) -> bytes:
     return with_variable(read_bytes(path) or b"", variable, value)
 
 
-def _read_key(timeout_ms: int) -> str:
-    if sys.stdin and sys.stdin.isatty():
-        note(f"Get a key at {KEY_PAGE}")
-        try:
-            text = getpass.getpass("Paste it here (it stays hidden): ")
-        except EOFError:
-            text = ""
-    else:
-        data = b""
-        for chunk in stdin_chunks(timeout_ms):
-            if len(data := data + chunk) > _LONGEST_INPUT:
-                break
-        text = webencodings.decode(data, "utf-8")[0]
-    if not _KEY.fullmatch(key := text.strip()):
-        raise InputError(
-            "That is not an API key." if key else "No key was given.",
-            f"Give the key alone, with no quotes or spaces. Get one at {KEY_PAGE}.",
-        )
-    return key
-
-
-def _check(key: str, config: Config) -> None:
-    from ask_google.engines.gemini.key_check import check_key
-
-    settings = replace(config.require(api_key=key, provider="gemini"), origins={"own_api_key": "your input"})
-    hide_keys_of(settings)
+@contextmanager
+def _reporting_save_failure(subject: str, variable: str) -> Iterator[None]:
+    hint = f"Set {variable} there yourself, or in the environment."
     try:
-        run(check_key(settings))
-    except AskGoogleError as error:
-        error.hint = f"Nothing was saved. {error.hint}"
-        raise
-
-
-def _caveats(key: str, path: Path) -> Iterator[str]:
-    config = load_config()
-    settings = config.settings
-    if settings.api_key != key:
-        yield f"But {settings.api_key_origin} is a different key, and wins. Remove it to use the saved one."
-    if settings.provider == "vertex":
-        yield f"But {settings.origins['provider']} selects Vertex AI, which uses no key."
-    if config.gemini_cli_notice:
-        yield config.gemini_cli_notice
-    if why_distrusted(path.resolve()) == TRACKED:
-        yield f"Git tracks {HOME_FILE}, so take care not to commit the key."
+        yield
+    except UnusableFileError as error:
+        raise ConfigError(f"{subject} cannot be saved: {HOME_FILE} is {error}.", hint) from error
+    except OSError as error:
+        raise ConfigError(
+            f"{subject} cannot be saved: {HOME_FILE} is not writable ({error.strerror}).", hint
+        ) from error
