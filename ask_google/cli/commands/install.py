@@ -1,4 +1,4 @@
-"""`install`: register the MCP server with a client."""
+"""The `install` command, which registers the MCP server with a client."""
 
 from typing import Annotated
 
@@ -20,7 +20,7 @@ EXAMPLES = examples(
 )
 
 
-def _client_names(incomplete: str) -> list[str]:
+def _complete_client_name(incomplete: str) -> list[str]:
     return [name for name in clients() if name.startswith(incomplete)]
 
 
@@ -30,7 +30,7 @@ def install(
         str,
         typer.Argument(
             metavar="CLIENT",
-            autocompletion=_client_names,
+            autocompletion=_complete_client_name,
             help="claude-code, claude-desktop, cursor, vscode, codex, gemini-cli, antigravity or opencode.",
         ),
     ],
@@ -39,30 +39,36 @@ def install(
 ) -> None:
     """Register the MCP server with a client, for your user."""
     with command() as config:
-        _install(config, name, only_print=only_print, remove=remove)
-
-
-def _install(config: Config, name: str, *, only_print: bool, remove: bool) -> None:
-    known = clients()
-    name = checked("CLIENT", name or " ", one_of(*known))
-    client = known[name]
-    if only_print:
-        note(f"{'To remove from' if remove else 'For'} {client.file}:")
-        show(snippet(client))
-        return
-    try:
-        if remove:
-            show(f"Removed from {name}." if unregister(client) else f"It was not registered with {name}.")
+        known_clients = clients()
+        # `checked` takes an empty value for one that was not given, but refuses a space.
+        name = checked("CLIENT", name or " ", one_of(*known_clients))
+        client = known_clients[name]
+        if only_print:
+            note(f"To remove from {client.file}:" if remove else f"For {client.file}:")
+            show(snippet(client))
             return
-        registration = register(client)
-    except NeedsHandEdit:
-        show(snippet(client))
-        raise
-    server = server_command()
-    show(f"{'Registered' if registration.is_changed else 'Already registered'} with {name}: {server[0]}")
+        try:
+            if remove:
+                show(f"Removed from {name}." if unregister(client) else f"It was not registered with {name}.")
+                return
+            registration = register(client)
+        except NeedsHandEdit:
+            show(snippet(client))
+            raise
 
-    from ask_google.install.verification import key_advice, list_tools  # with the MCP SDK
+        server = server_command()
+        outcome = "Registered" if registration.is_changed else "Already registered"
+        show(f"{outcome} with {name}: {server[0]}")
+        _verify(config, server, registration.environment, client.advice)
 
-    for line in filter(None, [*key_advice(config, registration.environment), client.advice]):
-        note(line)
-    show(f"The server starts, and lists: {', '.join(run(list_tools(server, registration.environment)))}")
+
+def _verify(config: Config, server: list[str], environment: dict[str, str], client_advice: str | None) -> None:
+    """Say what the user has still to do, and start the server as the client would."""
+    from ask_google.install.verification import key_advice, list_tools  # This loads the MCP SDK.
+
+    for advice in key_advice(config, environment):
+        note(advice)
+    if client_advice:
+        note(client_advice)
+    tool_names = run(list_tools(server, environment))
+    show(f"The server starts, and lists: {', '.join(tool_names)}")

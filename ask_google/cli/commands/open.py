@@ -1,4 +1,4 @@
-"""`open`: a source of a past answer, in the browser."""
+"""The `open` command, which opens a source of a past answer in the browser."""
 
 from typing import Annotated
 
@@ -8,11 +8,14 @@ from ask_google.cli.console import command, counted, note, one_line, show
 from ask_google.cli.options import examples
 from ask_google.cli.parsing import Command
 from ask_google.errors import InputError
-from ask_google.store.history import History
+from ask_google.models import Source
+from ask_google.store.history import Exchange, History
 from ask_google.system.desktop import open_in_browser
 
 app = typer.Typer(add_completion=False)
 EXAMPLES = examples("ask-google open 2", "ask-google open 1 --from 12 --print")
+
+_LONGEST_QUOTED_TITLE = 70
 
 
 @app.command(cls=Command, epilog=EXAMPLES)
@@ -26,14 +29,23 @@ def open(
     """Open a source of the last answer in the browser."""
     with command() as config, History(config.require()) as history:
         answer_id = history.latest_id() if from_id is None else from_id
-        sources = history.conversation(answer_id)[-1].sources
-        hint = f"`ask-google history show {answer_id}` shows that answer."
-        if not (source := next((each for each in sources if each.n == number), None)):
-            has = counted(len(sources), "source") if sources else "no sources"
-            raise InputError(f"There is no source {number}: answer {answer_id} has {has}.", hint)
-        if not (url := source.url):
-            raise InputError(f"Source {number} has no web address.", hint)
-        if not only_print and open_in_browser(url):
-            note(f"Opened {one_line(source.title, 70)}.")
+        exchange = history.conversation(answer_id)[-1]
+        source = _numbered_source(exchange, number)
+        if not source.url:
+            raise InputError(f"Source {number} has no web address.", _show_hint(exchange))
+        if not only_print and open_in_browser(source.url):
+            note(f"Opened {one_line(source.title, _LONGEST_QUOTED_TITLE)}.")
         else:
-            show(url)
+            show(source.url)
+
+
+def _numbered_source(exchange: Exchange, number: int) -> Source:
+    for source in exchange.sources:
+        if source.n == number:
+            return source
+    sources = counted(len(exchange.sources), "source") if exchange.sources else "no sources"
+    raise InputError(f"There is no source {number}: answer {exchange.id} has {sources}.", _show_hint(exchange))
+
+
+def _show_hint(exchange: Exchange) -> str:
+    return f"`ask-google history show {exchange.id}` shows that answer."

@@ -1,4 +1,4 @@
-"""`route`: the routing decision, without an answer."""
+"""The `route` command, which shows the choice of model without asking for an answer."""
 
 import typer
 
@@ -26,9 +26,12 @@ def route(
 ) -> None:
     """Show which model a question would go to, and why."""
     with command(as_json=as_json, verbose=verbose) as config:
-        pipeline = Pipeline(config.require(engine=Settings.engine))  # the default engine is the one that routes
+        # Only the default engine has models to choose between.
+        pipeline = Pipeline(config.require(engine=Settings.engine))
         inputs = Inputs(words=words or (), files=files or (), no_stdin=no_stdin, decoder=Decoder(encoding))
-        question = read_question(pipeline.intake, pipeline.intake.read_options({}), inputs)
+        question = pipeline.intake.read_options({})
+        question = read_question(pipeline.intake, question, inputs)
+
         decision = run_and_close(pipeline, lambda: pipeline.route(question))
         model_id = pipeline.settings.model_id(decision.model)
         if as_json:
