@@ -108,6 +108,7 @@ def test_nothing_outside_the_engines_knows_which_engine_it_has():
     allowed = (
         "engines/",
         "config/settings.py",  # the defaults
+        "config/value_types.py",  # the names that the settings allow
         "cli/checkup.py",  # these three set up one engine
         "cli/commands/browser_setup.py",
         "cli/commands/login.py",

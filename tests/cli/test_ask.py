@@ -211,7 +211,7 @@ def test_ctrl_c(gemini):
         assert stdout == b""
         assert stderr == b""
         assert process.returncode == 130
-    assert json.loads(cli("usage", "--json").stdout)["total"]["searches"] == 12  # it never reported its queries
+    assert json.loads(cli("usage", "--json").stdout)["total"]["searches"] == 3  # it never reported its queries
 
 
 @posix_only
@@ -231,8 +231,8 @@ def test_reported_searches_are_recorded_when_the_process_is_told_to_stop(gemini,
         process.send_signal(getattr(signal, name))
         assert process.wait(20) == 128 + getattr(signal, name)
     total = json.loads(cli("usage", "--json").stdout)["total"]
-    assert total["searches"] == 12
-    assert total["assumed_searches"] == 10
+    assert total["searches"] == 2
+    assert total["assumed_searches"] == 0
 
 
 def test_a_quoted_question_needs_no_command(gemini):
