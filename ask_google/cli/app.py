@@ -26,7 +26,7 @@ _COMMANDS = _MAIN_COMMANDS | {
     "research": "Write a long, cited report. It takes minutes and costs dollars (preview).",
     "search": "List Google's results, through Quarry or your own browser.",
     "route": "Show which model a question would go to, and why.",
-    "serve": "Run the MCP server on stdio.",
+    "serve": "Run the MCP server for agents, on stdio or HTTP.",
     "serve-openai": "Run an OpenAI-compatible endpoint for chat front ends.",
     "browser-setup": "Open the browser engine's window, to deal with consent or a CAPTCHA once.",
 }
