@@ -4,9 +4,10 @@ import re
 from collections.abc import Iterable, Mapping
 from datetime import date
 
+from ask_google.answering.redirects import count_redirect_links
 from ask_google.markdown.outline import with_closed_fence
 from ask_google.models import CitedAnswer, Diagnostics, Question, Route, Source, Usage
-from ask_google.render.find_again import FIND_AGAIN, expiry_notice, find_again_urls
+from ask_google.render.find_again import FIND_AGAIN, expiry_date, expiry_notice, find_again_urls
 from ask_google.safety.scrubbing import escape_markdown, first_few
 
 # Matches the characters in a warning that would act as Markdown or HTML. A warning can quote the web.
@@ -28,6 +29,9 @@ def answer_markdown(answer: CitedAnswer) -> str:
         question = " ".join(answer.question.split())
         opening = f"**Question:** {escape_markdown(question)}\n\n"
     footer = summary_line(answer, dated=True, says_list_price=True)
+    # A report gives this date above its sources instead.
+    if count_redirect_links(answer.sources) and not answer.run_id:
+        footer += f" · links expire around {expiry_date(answer.asked_at)}"
     return f"{opening}{warning_lines(answer.warnings)}{body(answer)}\n\n{footer}"
 
 

@@ -31,6 +31,10 @@ def stored():
     return json.loads(cli("history", "show", "--json").stdout)
 
 
+def test_the_markdown_footer_says_when_the_links_expire(answered):
+    assert cli("ask", "-m", "flash", "Pets?").stdout.endswith(f" · links expire around {expiry()}\n")
+
+
 def test_the_history_has_a_search_for_the_passage_of_each_source(answered):
     searches = [f"{SEARCH}cats.example+Cats+purr", f"{SEARCH}dogs.example+Dogs+bark"]
     assert [source["find_again"] for source in stored()[0]["sources"]] == searches
