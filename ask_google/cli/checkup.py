@@ -10,6 +10,7 @@ from ask_google.cli.event_loop import run_and_close
 from ask_google.config.loader import Config
 from ask_google.config.settings import KEY_PAGE, LOGIN_KEY_NAME, SPECS, Settings, Spec
 from ask_google.config.value_types import SECRET
+from ask_google.engines.gemini.access import vertex_suggestion
 from ask_google.engines.loading import Engines
 from ask_google.engines.protocol import Engine
 from ask_google.errors import AskGoogleError, ConfigError
@@ -92,6 +93,8 @@ def check_up(config: Config, *, live: bool) -> Checkup:
     lacks_only_gemini_key = engine.needs_api_key and problems == [readiness.error]
     if settings.quarry_api_key and lacks_only_gemini_key and not live:
         ask_state = f"needs a Gemini key; get one at {KEY_PAGE}, and run `ask-google login`"
+        if suggestion := vertex_suggestion():
+            ask_state += f". {suggestion}"
         problems = []
 
     checkup = Checkup(

@@ -89,3 +89,11 @@ def test_the_choice_of_links_is_always_shown(env):
     assert "links: Google's, which expire after about 30 days; ASK_GOOGLE_RESOLVE_LINKS" in cli("check-env").stdout
     env(ASK_GOOGLE_RESOLVE_LINKS="true")
     assert "links: the pages' own URLs\n" in cli("check-env").stdout
+
+
+@pytest.mark.parametrize("quarry_key", [None, "quarry-key"])
+def test_without_a_key_a_cloud_project_brings_up_vertex_ai(env, quarry_key):
+    env(QUARRY_API_KEY=quarry_key)
+    assert "Vertex AI" not in cli("check-env").stdout
+    env(GOOGLE_CLOUD_PROJECT="my-project")
+    assert "ASK_GOOGLE_PROVIDER=vertex" in cli("check-env").stdout

@@ -2,6 +2,8 @@ import base64
 import json
 from pathlib import Path
 
+import pytest
+
 from tests.conftest import ask_json, cli, stored_bytes
 
 PNG = b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR private-pixels"
@@ -48,3 +50,13 @@ def test_route_takes_them_too():
 
 def test_an_engine_that_cannot_take_them_says_so():
     assert "cannot honour images and PDFs" in cli("ask", "--dry-run", "--engine", "browser", "q", stdin=PNG).stderr
+
+
+@pytest.mark.parametrize(
+    ("mime_type", "data"),
+    [("image/avif", b"\0\0\0\x1cftypavif\0\0"), ("image/bmp", b"BM:\0\0\0\0\0\0\0"), ("image/tiff", b"II*\0\x08\0")],
+)
+def test_avif_bmp_and_tiff_are_attached(gemini, mime_type, data):
+    Path("picture").write_bytes(data)
+    ask_json("-f", "picture", "why?")
+    assert sent_files(gemini.searches[0]) == {mime_type: data}
