@@ -25,26 +25,41 @@ Value = str | int | float | bool | date | None
 
 
 class SheetCell(str):
-    """The text that a workbook shows, for a cell that holds more than that."""
+    """The text that a workbook shows in a cell, together with what else the cell holds."""
 
     UNCALCULATED = "=?"  # the `value` of a formula that has none saved
-    __slots__ = ("exact", "url", "value")
-    value: Value
-    exact: str  # with every digit
-    url: str | None
 
-    def __new__(cls, displayed: str, value: Value, exact: str | None = None, url: str | None = None) -> Self:
+    __slots__ = ("exact", "number_format", "url", "value")
+    value: Value
+    exact: str  # the text with every digit, even if the cell shows a rounded number
+    url: str | None
+    number_format: str | None  # the format that shows a number or a date as this text
+
+    def __new__(
+        cls,
+        displayed: str,
+        value: Value,
+        exact: str | None = None,
+        url: str | None = None,
+        number_format: str | None = None,
+    ) -> Self:
         cell = super().__new__(cls, displayed)
-        cell.value, cell.exact, cell.url = value, displayed if exact is None else exact, url
+        cell.value = value
+        cell.exact = displayed if exact is None else exact
+        cell.url = url
+        cell.number_format = number_format
         return cell
 
     @classmethod
     def of(cls, cell: str) -> Self:
+        """Return any cell as a `SheetCell`. Plain text is its own value."""
         return cell if isinstance(cell, cls) else cls(cell, cell)
 
     @classmethod
     def linked(cls, cell: str, url: str) -> Self:
-        return cls(cell, cls.of(cell).value, cls.of(cell).exact, url)
+        """Return a copy of a cell that links to an address."""
+        original = cls.of(cell)
+        return cls(original, original.value, original.exact, url, original.number_format)
 
 
 class Formatting(enum.Flag):
@@ -66,6 +81,7 @@ class Cell(NamedTuple):
     url: str | None = None
     formatting: Formatting = Formatting.PLAIN
     wrap_at: int = 0  # its column's width, if its text wraps
+    number_format: str | None = None  # if None, it is chosen by the value's type
 
 
 class Area(NamedTuple):

@@ -212,6 +212,16 @@ def test_other_inputs_give_a_new_workbook(gemini):
     assert sheet_rows(name="Evidence", header_row=2)[0]["Source 1"].value == "[1] nodejs.org"
 
 
+def test_a_row_that_is_added_later_keeps_its_numbers_and_their_formats(gemini):
+    header = ["question", "Spend", "Share", "Since"]
+    batch(workbook(header, ["a"]), "-o", BOOK, name="in.xlsx")
+    openpyxl.load_workbook(BOOK).save(BOOK)
+    cells = [(1200.5, "0.00"), (0.5, "0%"), (datetime(2026, 3, 4, 15, 6), "dd.mm.yyyy hh:mm")]
+    batch(workbook(header, ["a"], ["b", *cells]), "-o", BOOK, name="in.xlsx")
+    added_row = sheet_rows()[1]
+    assert [(added_row[name].value, added_row[name].number_format) for name in header[1:]] == cells
+
+
 def test_a_row_is_as_tall_as_its_answer(gemini):
     gemini.will(grounded("Some words. " * 30), grounded("Few."))
     batch("question\na\nb\n", "-o", BOOK, "-j", 1)

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
-from datetime import date, datetime
 
 from ask_google.batch.grid import Cell, Formatting, SheetCell, folded, plain_text
 from ask_google.batch.input.rows import IS_EMPTY
@@ -37,8 +36,9 @@ class WorkbookCells:
     def input_cell(self, text: str) -> Cell:
         """Return the copy of a cell of the input, for a row that the workbook does not have yet."""
         cell = SheetCell.of(text)
-        if isinstance(cell.value, bool | date) and not isinstance(cell.value, datetime):
-            return Cell(cell.value, cell.url)
+        # As text, a number from a workbook would be left out of the totals below it.
+        if isinstance(cell.value, bool) or cell.number_format:
+            return Cell(cell.value, cell.url, number_format=cell.number_format)
         number = _exact_number(cell.exact)
         if number is not None:
             return Cell(number, cell.url)

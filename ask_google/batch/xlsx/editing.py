@@ -83,7 +83,10 @@ class SheetEditor:
             present_style = _chosen_style(elements.get(index))
             element = etree.SubElement(row, f"{self._namespace}c")
             formatting = self._write_cell(element, _cell_name(index, number), cell)
-            element.set("s", self._styles.derived(neighbour_style, present_style, formatting))
+            style = self._styles.derived(neighbour_style, present_style, formatting)
+            if cell.number_format:
+                style = self._styles.with_number_format(style, cell.number_format)
+            element.set("s", style)
             elements[index] = element
         _fit_height(row, cells)
         # A cell without a name would seem to move when another is put before it.

@@ -48,13 +48,13 @@ def number_cell(value: float, number_format: str) -> SheetCell:
     plain = plain_text(value)
     if number_format.lower() in (GENERAL.lower(), _TEXT):
         # This is what the formula bar shows. The cell itself would cut a bar code to 4.00638E+12.
-        return SheetCell(plain, value)
+        return SheetCell(plain, value, number_format=number_format)
     displayed = str(format_value(value, number_format)).strip()
     # 007 and 1.10 say more than their numbers do, and 512,714 € says less.
     has_every_digit = _digits(plain).strip("0") in _digits(displayed)
     groups_thousands = "#,#" in number_format
     is_exact = has_every_digit and not groups_thousands
-    return SheetCell(displayed, value, exact=displayed if is_exact else plain)
+    return SheetCell(displayed, value, exact=displayed if is_exact else plain, number_format=number_format)
 
 
 def date_cell(value: date | time | timedelta, number_format: str) -> SheetCell:
@@ -72,7 +72,8 @@ def date_cell(value: date | time | timedelta, number_format: str) -> SheetCell:
     else:
         needed_codes.add("h")
     is_exact = needed_codes <= codes
-    return SheetCell(displayed, value, exact=displayed if is_exact else plain_text(value))
+    exact = displayed if is_exact else plain_text(value)
+    return SheetCell(displayed, value, exact=exact, number_format=number_format)
 
 
 def _with_escaped_dots(date_format: str) -> str:

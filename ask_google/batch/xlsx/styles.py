@@ -7,7 +7,7 @@ from openpyxl.styles.numbers import is_date_format
 
 from ask_google.batch.grid import Formatting
 from ask_google.batch.xlsx.elements import Element, add_child, element_bytes, local_name, ordered_child
-from ask_google.batch.xlsx.number_formats import BOOLEAN, ISO_DATE, number_formats
+from ask_google.batch.xlsx.number_formats import BOOLEAN, GENERAL, ISO_DATE, number_formats
 from ask_google.batch.xlsx.package import Package
 
 DEFAULT_ID = "0"  # of the first style, font, fill and number format, which a cell has unless it is given another
@@ -34,6 +34,7 @@ class Styles:
     def __init__(self, package: Package) -> None:
         self._namespace = package.namespace
         self._derived_ids: dict[tuple[str | None, str | None, Formatting], str] = {}
+        self._reformatted_ids: dict[tuple[str, str], str] = {}
         if part := package.workbook_child("styles"):
             self._root = package.tree(part)
         else:
@@ -52,6 +53,21 @@ class Styles:
             style = self._new_style(neighbour_id, present_id, formatting)
             self._derived_ids[key] = self._find_or_add("cellXfs", style)
         return self._derived_ids[key]
+
+    def with_number_format(self, style_id: str, number_format: str) -> str:
+        """Return the id of a style that is like another, but has this number format."""
+        key = (style_id, number_format)
+        if key not in self._reformatted_ids:
+            self._reformatted_ids[key] = self._reformatted(style_id, number_format)
+        return self._reformatted_ids[key]
+
+    def _reformatted(self, style_id: str, number_format: str) -> str:
+        # A date that follows the reader's country would stop doing so if its format were spelled out.
+        if number_formats(self._root)[int(style_id)] == number_format:
+            return style_id
+        style = deepcopy(self._item("cellXfs", style_id))
+        style.set("numFmtId", self._number_format_id(number_format))
+        return self._find_or_add("cellXfs", style)
 
     def _new_style(self, neighbour_id: str | None, present_id: str | None, formatting: Formatting) -> Element:
         neighbour = self._item("cellXfs", neighbour_id)
@@ -85,6 +101,8 @@ class Styles:
         return number_format != BOOLEAN and bool(is_date_format(number_format)) == is_date
 
     def _number_format_id(self, number_format: str) -> str:
+        if number_format == GENERAL:
+            return DEFAULT_ID
         formats = ordered_child(self._root, "numFmts")
         for custom in formats:
             if custom.get("formatCode") == number_format:
