@@ -1,13 +1,16 @@
+import io
+import zipfile
 from datetime import date, datetime, time, timedelta
 
 import openpyxl
 import pytest
 
-from ask_google.batch.input.rows import read_batch
+from ask_google.batch.input.rows import check_input_size, read_batch
 from ask_google.errors import InputError
-from tests.batch.batching import ODD_WORKBOOKS, OUT, asked, batch, saved, workbook, zipped
+from tests.batch.batching import ODD_WORKBOOKS, OUT, asked, batch, saved, unzipped, workbook, zipped
 
 SHEET = "xl/worksheets/sheet1.xml"
+UNREAD_PART = "xl/theme/theme1.xml"
 SHOWN = [
     ((1.1, "0.00"), "1.10"),
     ((7, "000"), "007"),
@@ -122,6 +125,28 @@ def test_workbooks_that_other_programs_write(kind):
     assert questions(ODD_WORKBOOKS[kind]()) == ["007"]
 
 
+def with_stated_size(part, size):
+    """Return a small workbook whose zip directory gives a part this size."""
+    data = io.BytesIO()
+    with zipfile.ZipFile(data, "w") as archive:
+        for name, content in unzipped(workbook(["question"], ["a"])).items():
+            archive.writestr(name, content)
+        archive.getinfo(part).file_size = size
+    return data.getvalue()
+
+
+def test_a_large_part_that_is_only_copied_is_no_obstacle():
+    assert questions(with_stated_size(UNREAD_PART, 500 << 20)) == ["a"]
+
+
+def test_a_workbook_may_be_larger_than_a_text_file():
+    check_input_size(workbook() + bytes(21 << 20), "in.xlsx")
+    with pytest.raises(InputError, match="larger than 100 MB"):
+        check_input_size(workbook() + bytes(100 << 20), "in.xlsx")
+    with pytest.raises(InputError, match="larger than 20 MB"):
+        check_input_size(bytes(21 << 20), "in.csv")
+
+
 FORMULA = [["question"], ["=1+1"]]
 REFUSED = {
     "no `question` column. Its columns are `A`, `B`.": lambda: workbook(["Title"], ["A", "B"], [1, 2]),
@@ -130,7 +155,8 @@ REFUSED = {
     "(.xls), or one with a password": lambda: b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1",
     "(.ods)": lambda: zipped({"content.xml": ""}),
     "(.xlsb)": lambda: zipped({"xl/workbook.bin": ""}),
-    "unpacks to more than 100 MB": lambda: zipped({"xl/workbook.xml": "", SHEET: bytes(101 << 20)}),
+    "unpacks to more than 100 MB": lambda: with_stated_size(SHEET, 101 << 20),
+    "unpacks to more than 1 GB": lambda: with_stated_size(UNREAD_PART, 1025 << 20),
     "more than 20 MB of text": lambda: workbook(*[["x" * 30_000] * 10] * 71),
     "counting the empty ones": lambda: workbook([1], edit=in_sheet(b'<row r="1"', b'<row r="9999999999"')),
 }

@@ -9,7 +9,9 @@ import webencodings
 
 from ask_google.batch.grid import (
     HEADER_WITHIN_ROWS,
+    MAX_BATCH_BYTES,
     MAX_CELLS,
+    SPLIT_HINT,
     Cells,
     Sheet,
     SheetCell,
@@ -32,6 +34,7 @@ from ask_google.system.encodings import encoding_named
 
 IS_EMPTY = "is empty"
 IS_TOTALS = "a row of totals is not a question"
+_MAX_WORKBOOK_BYTES = 100 << 20  # A workbook holds much besides its rows, such as our own sheet of evidence.
 _ZIP_START = b"PK\x03\x04"
 _OLD_OFFICE_START = b"\xd0\xcf\x11\xe0"
 _ERROR_VALUE = re.compile(r"#(?:N/A|NAME\?|DIV/0!|[A-Z]+!)")
@@ -110,6 +113,13 @@ class Batch(NamedTuple):
     rows: list[Row]  # one for each row of the table
     key_columns: list[int]  # those of the id and the question, which tell the rows apart
     row_maker: RowMaker  # for rows that the user has changed or added in a saved table
+
+
+def check_input_size(data: bytes | bytearray, name: str) -> None:
+    """Refuse an input that is too large. Call it as the bytes arrive, so that the rest need not be read."""
+    most_bytes = _MAX_WORKBOOK_BYTES if data.startswith(_ZIP_START) else MAX_BATCH_BYTES
+    if len(data) > most_bytes:
+        raise InputError(f"{name} is larger than {most_bytes >> 20} MB.", SPLIT_HINT)
 
 
 def read_batch(

@@ -17,7 +17,10 @@ from ask_google.errors import InputError
 
 PACKAGE_ROOT = ""  # stands for a part where a relationship belongs to the file as a whole
 
-_MAX_UNPACKED_BYTES = 100 << 20
+# A part that is only copied costs far less than one that is parsed. The sheet of evidence in our own output is such a
+# part when that output is the next batch's input, and it is several times the size of the rows.
+_MAX_PARSED_BYTES = 100 << 20
+_MAX_UNPACKED_BYTES = 1 << 30
 _SAVE_HINT = "Save it as .xlsx, or as CSV UTF-8."
 # Other spreadsheets are zip files too. Each is known by a part that only it has.
 _OTHER_FORMATS = {
@@ -102,7 +105,8 @@ class Package:
         self._changed: dict[str, _ChangedPart] = {}
         # The stated sizes can be trusted, because zipfile never gives more of a part than its stated size.
         if is_input and sum(entry.file_size for entry in self._stored.values()) > _MAX_UNPACKED_BYTES:
-            raise InputError(f"{name} unpacks to more than 100 MB.", SPLIT_HINT)
+            raise InputError(f"{name} unpacks to more than 1 GB.", SPLIT_HINT)
+        self._parsed_bytes = 0
         self.workbook_part = self._find_workbook_part()
         self.workbook = self.tree(self.workbook_part)
         self.namespace: str = etree.QName(self.workbook).namespace
@@ -135,7 +139,11 @@ class Package:
 
     def open(self, part: str) -> IO[bytes]:
         """Open a part as it is in the file, without any changes."""
-        return self._archive.open(self._stored[_part_key(part)])
+        entry = self._stored[_part_key(part)]
+        self._parsed_bytes += entry.file_size
+        if self.is_input and self._parsed_bytes > _MAX_PARSED_BYTES:
+            raise InputError(f"The sheet to read in {self.name} unpacks to more than 100 MB.", SPLIT_HINT)
+        return self._archive.open(entry)
 
     def tree(self, part: str) -> Element:
         """Return a part's root element. Changes to it are saved with the workbook."""
