@@ -91,6 +91,12 @@ def assemble(
     return answer
 
 
+def with_warnings(answer: CitedAnswer, warnings: Iterable[str], scrubber: Scrubber) -> CitedAnswer:
+    """Return the answer with more warnings, leaving out any that it already has."""
+    scrubbed = [scrubber.line(warning, _MAX_WARNING_CHARS) for warning in warnings]
+    return replace(answer, warnings=_distinct_texts([*answer.warnings, *scrubbed]))
+
+
 def _source_warnings(question: Question, candidate: Candidate, *, inherits_sources: bool) -> list[str]:
     """Return what a reader should know before trusting the answer and its sources."""
     cited = candidate.cited

@@ -1,13 +1,8 @@
-"""Chooses the tier for an `auto` question: locally where the case is clear, else by the router model."""
-
-import time
-from collections.abc import Awaitable, Callable
+"""Chooses the tier for an `auto` question, where the settings or the local rules make the case clear."""
 
 from ask_google.answering.routing_rules import classify
 from ask_google.config.settings import Settings
-from ask_google.errors import AskGoogleError
-from ask_google.models import Question, Route, Tier
-from ask_google.system.clock import RunningClock
+from ask_google.models import Question, Route
 
 
 def route_without_model(question: Question, settings: Settings) -> Route | None:
@@ -25,25 +20,3 @@ def route_without_model(question: Question, settings: Settings) -> Route | None:
     if settings.router_mode == "local":
         return Route(settings.router_fallback, "fallback", "the local rules are unsure")
     return None
-
-
-async def route_by_model(
-    pick_tier: Callable[[], Awaitable[Tier | None]], settings: Settings, deadline_ms: int
-) -> Route:
-    """Ask the router model. If it fails or is slow, the question goes to the fallback tier."""
-    started = time.monotonic()
-    timeout_s = min(settings.router_timeout_ms, deadline_ms / 2) / 1000
-    tier = None
-    failure = "unusable router output"
-    try:
-        async with RunningClock().timeout(timeout_s):
-            tier = await pick_tier()
-    except TimeoutError:
-        failure = f"the router timed out after {timeout_s:g} s"
-    except AskGoogleError as error:
-        failure = f"the router failed: {error.message}"
-
-    duration_ms = round((time.monotonic() - started) * 1000)
-    if tier is None:
-        return Route(settings.router_fallback, "fallback", failure, duration_ms)
-    return Route(tier, "model", f"chosen by {settings.model_id(settings.router_model)}", duration_ms)
