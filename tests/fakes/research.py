@@ -20,11 +20,11 @@ USAGE = {
 
 
 class Research(Gemini):
-    """Each creation gets the next id. `polls` and `cancel` serve every run."""
+    """A fake Gemini that also has research runs. Each new run gets the next id, and all runs share the scripts."""
 
     def __init__(self):
         super().__init__()
-        self.create = Script(lambda request: json_reply({"id": f"v1_run-{len(self.creations)}"}))
+        self.create = Script(self._reply_with_next_id)
         self.polls = Script(ended())
         self.cancel = Script(json_reply({}))
 
@@ -33,7 +33,12 @@ class Research(Gemini):
             return super().reply_to(request)
         if request.method == "GET":
             return self.polls(request)
-        return (self.cancel if request.path.endswith("/cancel") else self.create)(request)
+        if request.path.endswith("/cancel"):
+            return self.cancel(request)
+        return self.create(request)
+
+    def _reply_with_next_id(self, request):
+        return json_reply({"id": f"v1_run-{len(self.creations)}"})
 
     @property
     def creations(self):
@@ -48,13 +53,17 @@ def running():
     return json_reply({"status": "in_progress", "agent": AGENT})
 
 
-def output(text, **more):
-    return {"type": "model_output", "content": [{"type": "text", "text": text, **more}]}
+def output(text, **content_fields):
+    """Return a step of a run in which the agent writes this text."""
+    return {"type": "model_output", "content": [{"type": "text", "text": text, **content_fields}]}
 
 
-def ended(text=REPORT, status="completed", usage=USAGE, **top):
+def ended(text=REPORT, status="completed", usage=USAGE, **body_fields):
+    """Return the reply to a poll of a run that has ended."""
     body = {"status": status, "agent": AGENT, "steps": [output(text)] if text else []}
-    return json_reply(body | ({"usage": usage} if usage else {}) | top)
+    if usage:
+        body["usage"] = usage
+    return json_reply(body | body_fields)
 
 
 def refused(status, code="api_error", message="It failed."):

@@ -6,6 +6,8 @@ import subprocess
 
 
 class StdioServer:
+    """A server process. Entering it as a context manager makes the handshake, and leaving it kills the process."""
+
     def __init__(self, command, **options):
         pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
         self.process = subprocess.Popen(command, **pipes | options)
@@ -21,14 +23,19 @@ class StdioServer:
         self.process.kill()
         self.process.__exit__(*exception)
 
-    def notify(self, method, params, **more):
-        message = {"jsonrpc": "2.0", "method": method, "params": params, **more}
+    def _send(self, **fields):
+        message = {"jsonrpc": "2.0", **fields}
         self.process.stdin.write(json.dumps(message).encode() + b"\n")
         self.process.stdin.flush()
 
+    def notify(self, method, params):
+        self._send(method=method, params=params)
+
     def start(self, method, params):
-        self.notify(method, params, id=(number := next(self._ids)))
-        return number
+        """Send a request without waiting for its reply, and return its id."""
+        request_id = next(self._ids)
+        self._send(method=method, params=params, id=request_id)
+        return request_id
 
     def start_call(self, name="ask_google", **arguments):
         return self.start("tools/call", {"name": name, "arguments": arguments, "_meta": {"progressToken": 0}})
@@ -37,12 +44,17 @@ class StdioServer:
         return json.loads(self.process.stdout.readline())
 
     def reply(self):
-        return next(message for message in iter(self.next_message, None) if "id" in message)
+        """Return the next reply, skipping any notifications before it."""
+        while True:
+            message = self.next_message()
+            if "id" in message:
+                return message
 
     def request(self, method, params):
         self.start(method, params)
         return self.reply()["result"]
 
     def call(self, name="ask_google", **arguments):
+        """Call a tool, and return its result."""
         self.start_call(name, **arguments)
         return self.reply()["result"]

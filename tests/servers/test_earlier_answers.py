@@ -1,3 +1,5 @@
+"""What the model sees of an answer that a client sends back as history."""
+
 import pytest
 
 from ask_google import ask
@@ -8,6 +10,7 @@ from tests.fakes.server import Reply
 
 
 def echoed(reply, gemini):
+    """Return what is left of this reply from Gemini, once we have cited it and a client has sent it back."""
     gemini.will(reply)
     answer = ask("q", model="flash")
     return without_citations(markdown.warning_lines(answer.warnings) + markdown.body(answer))

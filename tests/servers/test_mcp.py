@@ -1,3 +1,5 @@
+"""The MCP server on stdio, and its `ask_google` tool."""
+
 import asyncio
 import json
 import os
@@ -22,8 +24,8 @@ def text_of(result):
     return result["content"][0]["text"]
 
 
-@pytest.mark.parametrize("mode", ["auto", "legacy"])
-def test_the_real_client_in_both_eras(gemini, mode):
+@pytest.mark.parametrize(("mode", "expected_version"), [("auto", "2026-07-28"), ("legacy", "2025-11-25")])
+def test_the_real_client_with_and_without_a_handshake(gemini, mode, expected_version):
     gemini.will(grounded().after(searching("node", "node lts"), 0.2))
     command = str(Path(sysconfig.get_path("scripts"), "ask-google-mcp"))
     progress = []
@@ -40,7 +42,7 @@ def test_the_real_client_in_both_eras(gemini, mode):
             return client.protocol_version, tools, result
 
     version, (tool,), result = asyncio.run(talk())
-    assert version == {"auto": "2026-07-28", "legacy": "2025-11-25"}[mode]
+    assert version == expected_version
     assert tool.annotations.read_only_hint is True
     assert tool.annotations.open_world_hint is True
     assert progress[-3:] == ["Searching with flash-lite", "Searching: node", "Searching: node lts"]
@@ -83,14 +85,14 @@ def test_it_starts_silently_whatever_the_set_up_and_reports_on_each_call(env, va
         assert stderr == b""
         assert server.process.returncode == 0
     assert len(json.dumps(listed["tools"], separators=(",", ":"))) <= 1800
-    assert all(
-        each["type"] in ("string", "boolean") for each in listed["tools"][0]["inputSchema"]["properties"].values()
-    )
+    for argument in listed["tools"][0]["inputSchema"]["properties"].values():
+        assert argument["type"] in ("string", "boolean")
     for result in results:
         assert result["isError"] is True
         assert "structuredContent" not in result
         assert text_of(result).startswith(f"[{category}_ERROR]")
-        assert text_of(result).count("do not pass on a key that is set in the shell") == (category == "AUTH")
+        expected_count = 1 if category == "AUTH" else 0
+        assert text_of(result).count("do not pass on a key that is set in the shell") == expected_count
 
 
 def test_a_refused_key_is_not_blamed_on_the_client(gemini):
@@ -101,8 +103,8 @@ def test_a_refused_key_is_not_blamed_on_the_client(gemini):
     assert "shell" not in text
 
 
-def test_arguments(gemini):
-    bad = [
+def test_bad_arguments_send_nothing_and_good_ones_reach_google(gemini):
+    bad_calls = [
         ({}, "question is required"),
         ({"question": "a", "query": "b"}, "Both question and query"),
         ({"question": 5}, "question cannot be"),
@@ -115,12 +117,11 @@ def test_arguments(gemini):
         ({"question": "q", "context": "é" * 600_000}, "larger than 1 MB"),
     ]
     with StdioServer(SERVE) as server:
-        for arguments, words in bad:
+        for arguments, words in bad_calls:
             assert words in text_of(server.call(**arguments))
         assert gemini.requests == []
-        assert not server.call(question="", query="latest Node", model=None, since="", wait_for_previous=True)[
-            "isError"
-        ]
+        by_alias = server.call(question="", query="latest Node", model=None, since="", wait_for_previous=True)
+        assert not by_alias["isError"]
         result = server.call(question="why?", model="pro", since="2w", context="\x1b[1mpassword=hunter2")
     assert result["structuredContent"]["warnings"] == ["1 secret was masked before sending: password."]
     assert sent_text(gemini.searches[1]) == "<context>\npassword=[masked]\n</context>\n\nwhy?"
@@ -144,12 +145,18 @@ def test_both_forms_are_scrubbed_and_both_tell_of_missing_sources(gemini):
 
 
 def test_concurrent_calls_do_not_touch_each_other(gemini):
-    gemini.will(lambda request: failure(400) if sent_text(request) == "q3" else grounded(sent_text(request)).after(0.2))
+    def echo_all_but_q3(request):
+        question = sent_text(request)
+        return failure(400) if question == "q3" else grounded(question).after(0.2)
+
+    gemini.will(echo_all_but_q3)
     with StdioServer(SERVE) as server:
         questions = {server.start_call(question=f"q{n}", model="flash"): f"q{n}" for n in range(30)}
-        answers = {questions[reply["id"]]: reply["result"] for reply in (server.reply() for _ in questions)}
+        replies = [server.reply() for _ in questions]
+    answers = {questions[reply["id"]]: reply["result"] for reply in replies}
     assert answers.pop("q3")["isError"]
-    assert [each["structuredContent"]["answer"] for each in answers.values()] == [f"{q}[1]" for q in answers]
+    for question, result in answers.items():
+        assert result["structuredContent"]["answer"] == f"{question}[1]"
 
 
 @pytest.mark.parametrize("steps", [[HANG], [event("Part"), HANG]])

@@ -1,3 +1,5 @@
+"""The OpenAI-compatible endpoint, through OpenAI's own client."""
+
 import json
 import threading
 from contextlib import contextmanager, suppress
@@ -15,9 +17,11 @@ QUESTION = [{"role": "user", "content": "latest Node"}]
 
 @contextmanager
 def serving():
+    """Start the endpoint, and yield a client that has the URL and the token that it printed."""
     with spawn("serve-openai", "--port", 0) as process:
         try:
-            url, token = (process.stderr.readline().decode().split()[-1] for _ in range(2))
+            url = process.stderr.readline().decode().split()[-1]
+            token = process.stderr.readline().decode().split()[-1]
             with openai.OpenAI(base_url=url, api_key=token, timeout=60) as client:
                 yield client
         finally:
@@ -41,17 +45,17 @@ def test_completions_with_history_citations_and_usage(gemini):
             {"role": "user", "content": [{"type": "text", "text": "and"}, {"type": "text", "text": "npm?"}]},
         ]
         second = client.chat.completions.create(model="flash", messages=history)
-    citations = [each.url_citation for each in message.annotations]
-    assert [(message.content[each.start_index : each.end_index], each.url) for each in citations] == [
-        *[("Café 🎉.", "https://a.example"), ("fact.", "https://b.example")]
-    ]
+    citations = [annotation.url_citation for annotation in message.annotations]
+    passages = [message.content[citation.start_index : citation.end_index] for citation in citations]
+    assert passages == ["Café 🎉.", "fact."]
+    assert [citation.url for citation in citations] == ["https://a.example", "https://b.example"]
     assert "2. [B](https://b.example)" in message.content
     assert first.usage.prompt_tokens == 100
     assert first.usage.total_tokens == 160
     assert first.model == "gemini-3.8-flash"
     assert second.choices[0].message.content.startswith("> Warning: No sources")
     sent = gemini.searches[1].json
-    assert [each["parts"][0]["text"] for each in sent["contents"]] == [
+    assert [turn["parts"][0]["text"] for turn in sent["contents"]] == [
         "latest Node",
         "Café 🎉. See `a[1]`. Second [7] fact.",
         "and\nnpm?",
@@ -71,7 +75,8 @@ def test_a_stream_sends_keep_alives_and_then_only_the_finished_answer(gemini):
             assert "WRONG" not in "".join(lines)
         options = {"stream": True, "stream_options": {"include_usage": True}}
         *chunks, last = client.chat.completions.create(model="auto", messages=QUESTION, **options)
-    assert "".join(each.choices[0].delta.content or "" for each in chunks).startswith("Right. " * 299 + "Right.[1]")
+    content = "".join(piece.choices[0].delta.content or "" for piece in chunks)
+    assert content.startswith("Right. " * 299 + "Right.[1]")
     assert chunks[-1].choices[0].finish_reason == "stop"
     assert last.usage.total_tokens == 160
 
@@ -97,7 +102,7 @@ def test_errors_are_openai_shaped_and_not_repeated_by_the_client(gemini, env):
     assert len(gemini.searches) == 3
 
 
-def test_the_guards(gemini):
+def test_it_listens_on_loopback_needs_the_token_has_no_cors_and_limits_the_body(gemini):
     with serving() as client, httpx2.Client(base_url=str(client.base_url)) as http:
         assert client.base_url.host == "127.0.0.1"
         with pytest.raises(openai.AuthenticationError):
@@ -106,8 +111,10 @@ def test_the_guards(gemini):
         assert http.get("models").status_code == 401
         assert "access-control" not in str(preflight.headers)
         http.headers["authorization"] = f"Bearer {client.api_key}"
-        bodies = [b"{", b" " * (2**20 + 1), iter([b" " * 2**20, b" "])]
-        assert [http.post("chat/completions", content=body).status_code for body in bodies] == [400, 413, 413]
+        assert http.post("chat/completions", content=b"{").status_code == 400
+        assert http.post("chat/completions", content=b" " * (2**20 + 1)).status_code == 413
+        without_a_length = iter([b" " * 2**20, b" "])
+        assert http.post("chat/completions", content=without_a_length).status_code == 413
     assert gemini.requests == []
 
 

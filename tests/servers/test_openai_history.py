@@ -26,23 +26,29 @@ def image(url):
 
 
 def user(*parts):
-    parts = [{"type": "text", "text": each} if isinstance(each, str) else each for each in parts]
+    parts = [{"type": "text", "text": part} if isinstance(part, str) else part for part in parts]
     return {"role": "user", "content": parts}
 
 
+def sent_parts(request):
+    for turn in request.json["contents"]:
+        yield from turn["parts"]
+
+
 def attached(request):
-    parts = (part.get("inlineData") for each in request.json["contents"] for part in each["parts"])
-    return [base64.urlsafe_b64decode(each["data"]) for each in parts if each]
+    files = [part["inlineData"] for part in sent_parts(request) if "inlineData" in part]
+    return [base64.urlsafe_b64decode(file["data"]) for file in files]
 
 
 def texts(request):
-    return [part["text"] for each in request.json["contents"] for part in each["parts"] if "text" in part]
+    return [part["text"] for part in sent_parts(request) if "text" in part]
 
 
 def test_the_files_of_the_last_message_are_attached_and_earlier_ones_are_only_mentioned(gemini):
     pdf = {"type": "file", "file": {"filename": "a.pdf", "file_data": data_url(PDF)}}
     wrapped = f"data:image/png;base64,{base64.encodebytes(PNG * 20).decode()}"
-    first, second = user(image(data_url(PNG))), user("And these?", image(wrapped), pdf)
+    first = user(image(data_url(PNG)))
+    second = user("And these?", image(wrapped), pdf)
     with serving() as client:
         for messages in ([first], [first, REPLY, second], [first, REPLY, second, REPLY, *QUESTION]):
             client.chat.completions.create(model="flash", messages=messages)

@@ -47,7 +47,7 @@ def streamed(client, **request):
 
 
 def search_count(gemini):
-    return sum("tools" in request.json for request in gemini.requests)
+    return len([request for request in gemini.requests if "tools" in request.json])
 
 
 def with_result(messages, reply, result):
@@ -83,9 +83,14 @@ def test_one_forced_or_required_tool_is_answered_as_a_call(gemini):
 
 
 def test_tools_that_are_only_offered_are_not_called(gemini):
-    offers = [{"tools": [TOOL]}, *({"tools": [TOOL, OTHER_TOOL], "tool_choice": each} for each in ("auto", "none"))]
+    offers = [
+        {"tools": [TOOL]},
+        {"tools": [TOOL, OTHER_TOOL], "tool_choice": "auto"},
+        {"tools": [TOOL, OTHER_TOOL], "tool_choice": "none"},
+        {"tools": [TOOL], "tool_choice": allowed("auto")},
+    ]
     with serving() as client:
-        for offer in [*offers, {"tools": [TOOL], "tool_choice": allowed("auto")}]:
+        for offer in offers:
             message = create(client, **offer).choices[0].message
             assert message.tool_calls is None
             assert message.content.partition("\n")[0] == f"{QUOTE}[1]"
@@ -112,7 +117,11 @@ def test_a_required_field_that_was_not_found_is_a_refusal_unless_the_schema_is_n
         schema = {"name": "Release", "schema": SCHEMA, "strict": strict}
         return {"response_format": {"type": "json_schema", "json_schema": schema}}
 
-    gemini.will(lambda request: grounded() if "tools" in request.json else fields(None))
+    def search_and_then_find_nothing(request):
+        is_search = "tools" in request.json
+        return grounded() if is_search else fields(None)
+
+    gemini.will(search_and_then_find_nothing)
     with serving() as client:
         for send in (create, streamed):
             for request in (as_format(True), REQUIRED):
@@ -131,12 +140,13 @@ def test_a_required_field_that_was_not_found_is_a_refusal_unless_the_schema_is_n
 def test_a_strict_schema_holds_without_a_search_too(gemini):
     gemini.will(*map(ungrounded, ['{"major": 24, "codename": null}', '{"major": null}', '{"major": "x"}', '{"maj']))
     with serving() as client:
-        found, missing = (create(client, model="no-search", **REQUIRED).choices[0].message for _ in range(2))
+        complete = create(client, model="no-search", **REQUIRED).choices[0].message
+        missing = create(client, model="no-search", **REQUIRED).choices[0].message
         for cause in ("not of type", "not a JSON object"):
             with pytest.raises(openai.UnprocessableEntityError, match=cause):
                 create(client, model="no-search", **REQUIRED)
-    assert found.content is None
-    assert found.tool_calls[0].function.arguments == '{"major": 24}'
+    assert complete.content is None
+    assert complete.tool_calls[0].function.arguments == '{"major": 24}'
     assert "/major" in missing.refusal
     assert search_count(gemini) == 0
 
@@ -155,7 +165,9 @@ def test_a_rejected_call_is_corrected_from_the_same_answer_and_not_for_ever(gemi
     assert search_count(gemini) == 1
     assert len(gemini.requests) == 4
     sent = sent_text(gemini.requests[2])
-    assert all(each in sent for each in (QUOTE, '{"major": 23}', "must be even; password=[masked]"))
+    assert QUOTE in sent
+    assert '{"major": 23}' in sent
+    assert "must be even; password=[masked]" in sent
 
 
 def test_a_tool_result_gets_a_reply_with_no_search_and_the_next_question_gets_one(gemini):
@@ -168,7 +180,7 @@ def test_a_tool_result_gets_a_reply_with_no_search_and_the_next_question_gets_on
     assert text == "> Warning: No sources: this replies to a tool result, so no search was made.\n\nIt is saved."
     assert "Saved as row 7." in sent_text(gemini.requests[2])
     assert search_count(gemini) == 2
-    assert [each["parts"][0]["text"] for each in gemini.requests[3].json["contents"]] == [
+    assert [turn["parts"][0]["text"] for turn in gemini.requests[3].json["contents"]] == [
         "latest Node",
         f"{QUOTE}\n\n(Called Release; the result is left out.)",
         "and npm?",

@@ -7,6 +7,7 @@ import signal
 import sys
 import threading
 from contextlib import redirect_stdout
+from itertools import product
 from pathlib import Path
 
 import pytest
@@ -21,7 +22,7 @@ from tests.fakes.stdio import StdioServer
 
 LATEST = KNOWN_PROTOCOL_VERSIONS[-1]
 PREFIX = "io.modelcontextprotocol/"
-# All that Claude Code, Codex and Gemini CLI send, and the specification's other capabilities.
+# These hold all that Claude Code, Codex and Gemini CLI send, and the specification's other capabilities.
 CLIENT = {"name": "a", "version": "1", "title": "Á", "description": "An agent", "websiteUrl": "https://a.example"}
 CAPABILITIES = {
     "roots": {"listChanged": True},
@@ -33,7 +34,7 @@ CAPABILITIES = {
 }
 DEEP = json.loads("[" * 250 + "]" * 250)
 ODD_VALUES = [None, True, 1, 1.5, 10**30, "", "\ud800", [], {}, {"x": 1}, DEEP]
-# A slow import: the SDK and the pipeline load only once the file "load" exists.
+# This program imitates a slow import: the SDK and the pipeline load only once the file "load" exists.
 HELD_BACK = """
 import os, sys, time
 
@@ -67,7 +68,12 @@ def opening(version):
 
 
 def as_lines(messages):
-    return [json.dumps(each, ensure_ascii="\\ud800" in json.dumps(each)) + "\n" for each in messages]
+    lines = []
+    for message in messages:
+        # A lone surrogate can be written only as an escape.
+        has_surrogate = "\\ud800" in json.dumps(message)
+        lines.append(json.dumps(message, ensure_ascii=has_surrogate) + "\n")
+    return lines
 
 
 def parsed(output):
@@ -75,21 +81,22 @@ def parsed(output):
 
 
 def quick_replies(config, lines):
-    """With the number of lines that were read."""
+    """Return the replies that are sent without the SDK, and the number of lines that were read for them."""
     output = io.BytesIO()
     read = answer_opening(io.StringIO("".join(lines)), output, tool_definitions(config.settings))
     return parsed(output.getvalue()), len(read)
 
 
 class Wire(io.BytesIO):
-    """The SDK's output, and an input that ends once the replies are in: at its end the SDK drops what is under way."""
+    """Both the SDK's output and its input. The input ends only after the replies, or the SDK would drop them."""
 
-    def __init__(self, replies):
+    def __init__(self, reply_count):
         super().__init__()
-        self.replies, self.is_complete = replies, threading.Event()
+        self.reply_count = reply_count
+        self.is_complete = threading.Event()
 
     def flush(self):
-        if self.getvalue().count(b"\n") >= self.replies:
+        if self.getvalue().count(b"\n") >= self.reply_count:
             self.is_complete.set()
 
     def readline(self):
@@ -109,22 +116,24 @@ def by_id(replies):
 
 
 def assert_agrees_with_the_sdk(config, messages):
-    """Returns the number of quick replies."""
+    """Check that each quick reply equals the SDK's, and return how many there were."""
     lines = as_lines(messages)
-    replies, read = quick_replies(config, lines)
+    replies, read_count = quick_replies(config, lines)
     if replies:
-        answered = lines[: read if "tools" in replies[-1]["result"] else read - 1]
+        # Unless the tools were listed, the last line that was read was left to the SDK.
+        has_listed_tools = "tools" in replies[-1]["result"]
+        answered = lines[:read_count] if has_listed_tools else lines[: read_count - 1]
         assert by_id(replies) == by_id(sdk_replies(config, answered, len(replies))), messages
     return len(replies)
 
 
 def variations(value):
-    """Each way to replace, remove or add one value, at any depth."""
+    """Yield each way to replace, remove or add one value, at any depth."""
     yield from ODD_VALUES
     if isinstance(value, dict):
         yield from (value | {name: 1} for name in ("cursor", "icons", "id", "params", "_meta"))
         for name, item in value.items():
-            yield {other: each for other, each in value.items() if other != name}
+            yield {key: value[key] for key in value if key != name}
             yield from (value | {name: changed} for changed in variations(item))
 
 
@@ -132,15 +141,19 @@ def variations(value):
 @pytest.mark.parametrize("version", KNOWN_PROTOCOL_VERSIONS)
 def test_every_revision_that_the_sdk_knows_gets_its_replies(env, version, settings):
     env(**settings)
-    config, messages = load_config(), opening(version)
+    config = load_config()
+    messages = opening(version)
     assert assert_agrees_with_the_sdk(config, messages) == 2
     if version not in HANDSHAKE_PROTOCOL_VERSIONS:
         assert assert_agrees_with_the_sdk(config, messages[1:]) == 1
 
 
-@pytest.mark.parametrize(("version", "index"), [(v, n) for v in (LATEST_HANDSHAKE_VERSION, LATEST) for n in (0, -1)])
+@pytest.mark.parametrize("index", [0, -1])
+@pytest.mark.parametrize("version", [LATEST_HANDSHAKE_VERSION, LATEST])
 def test_an_altered_request_gets_the_sdks_reply_or_waits_for_it(version, index):
-    config, messages, counts = load_config(), opening(version), set()
+    config = load_config()
+    messages = opening(version)
+    counts = set()
     for altered in variations(opening(version)[index]):
         messages[index] = altered
         counts.add(assert_agrees_with_the_sdk(config, messages))
@@ -148,9 +161,13 @@ def test_an_altered_request_gets_the_sdks_reply_or_waits_for_it(version, index):
 
 
 def test_so_do_requests_in_any_order_and_from_both_eras():
-    config, pool = load_config(), [*opening(LATEST_HANDSHAKE_VERSION), *opening(LATEST), *opening("2099-01-01")]
-    pool = [each | {"id": number} if "id" in each else each for number, each in enumerate(pool)]
-    counts = {assert_agrees_with_the_sdk(config, [first, second, pool[2]]) for first in pool for second in pool}
+    config = load_config()
+    messages = [*opening(LATEST_HANDSHAKE_VERSION), *opening(LATEST), *opening("2099-01-01")]
+    for number, message in enumerate(messages):
+        if "id" in message:
+            message["id"] = number
+    list_tools = messages[2]
+    counts = {assert_agrees_with_the_sdk(config, [*pair, list_tools]) for pair in product(messages, repeat=2)}
     assert counts == {0, 1, 2}
 
 
@@ -165,17 +182,19 @@ def test_a_line_that_is_no_request_is_handed_on_as_it_is(line):
 
 @pytest.fixture
 def loading():
-    """Starts a server whose SDK is held back, and sends it messages."""
+    """Give a function that starts a server whose SDK is held back, and sends it messages."""
     servers = []
 
     def start(messages, arguments=("main", "serve")):
-        servers.append(server := StdioServer([sys.executable, "-c", HELD_BACK, *arguments]))
+        server = StdioServer([sys.executable, "-c", HELD_BACK, *arguments])
+        servers.append(server)
         server.process.stdin.write("".join(as_lines(messages)).encode())
         server.process.stdin.flush()
         return server
 
     # A server that does wait for its SDK must fail the test, not hang it.
-    (rescue := threading.Timer(60, Path("load").absolute().touch)).start()
+    rescue = threading.Timer(60, Path("load").absolute().touch)
+    rescue.start()
     yield start
     rescue.cancel()
     for server in servers:
@@ -188,7 +207,8 @@ def loading():
 def test_the_tools_are_listed_without_the_sdk_and_a_pipelined_call_waits_for_it(gemini, loading, version, arguments):
     messages = opening(version)
     params = messages[-1]["params"] | {"name": "ask_google", "arguments": {"question": "é?", "model": "flash"}}
-    server = loading([*messages, request(0, "tools/call", params)], arguments)  # an answered id is free again
+    # The id 0 has been answered, so it is free to be used again.
+    server = loading([*messages, request(0, "tools/call", params)], arguments)
     assert "instructions" in server.reply()["result"]
     assert server.reply()["result"]["tools"][0]["name"] == "ask_google"
     assert not Path("load").exists()
