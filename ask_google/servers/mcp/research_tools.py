@@ -62,9 +62,7 @@ class ResearchTools:
             run = await researcher.start(question, researcher.estimate(max_agent=False), None, recorder)
 
         warnings = [self._scrubber.line(status.message) for status in recorder.statuses if status.notable]
-        warnings += markdown.masking_notice(
-            CitedAnswer(text="", masked=question.masked, masked_places=question.masked_places)
-        )
+        warnings += markdown.masking_notice(question)
         next_step = "Call get_research with this run_id. The report takes minutes, so do other work meanwhile."
         return _status_result(run.id, run.status, next_step, warnings)
 
