@@ -16,7 +16,8 @@ _FIND_AGAIN_LINK = rf" · \[{FIND_AGAIN}\]\({re.escape(SEARCH_URL)}[^\s()]+\)"
 _REDIRECT_IN_TEXT = re.compile(
     rf"\]\((?P<linked>{_REDIRECT.pattern})\)(?:{_FIND_AGAIN_LINK})?|(?P<bare>{_REDIRECT.pattern})", re.ASCII
 )
-_PARAGRAPH_END = r"(?:\r?\n){2}"
+# Matches the end of a line and a blank line after it, with whatever spaces and line breaks an editor has left.
+_PARAGRAPH_END = r"(?:[ \t]*(?:\r\n?+|\n)){2}"
 # Matches the paragraph that says when the links expire, with any date.
 _EXPIRY_PARAGRAPH = re.compile(re.escape(EXPIRY_NOTICE).replace(r"\{\}", r"\d{4}-\d\d-\d\d") + _PARAGRAPH_END)
 # Matches the warning "2 links could not be resolved. …", with any number.

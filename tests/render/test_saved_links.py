@@ -49,3 +49,10 @@ def test_the_warning_about_unresolved_links_is_kept_true(before, after, resolved
     assert json.loads(with_real_links(to_json(answer_object(report)), real_urls))["warnings"] == expected
     lines = with_real_links(answer_markdown(report), real_urls).splitlines()
     assert [line.removeprefix("> Warning: ") for line in lines if line.startswith(">")] == expected
+
+
+@pytest.mark.parametrize("line_end", ["\r\n", "\r", " \t\n"])
+def test_the_notice_goes_however_an_editor_has_ended_the_lines(line_end):
+    edited = answer_markdown(REPORT).replace("\n", line_end)
+    expected = with_real_links(answer_markdown(REPORT), REAL).replace("\n", line_end)
+    assert with_real_links(edited, REAL) == expected
