@@ -12,20 +12,20 @@ from pathlib import Path
 
 import grimp
 import pytest
-import typer
 
 from ask_google import __version__
-from ask_google.cli.app import app
 from ask_google.config.settings import SPECS
 from ask_google.engines.registry import ANSWER_ENGINES, SEARCH_ENGINES
+from tests.cli.commands import COMMANDS, command_paths, subcommands
 from tests.conftest import COMMAND, cli, posix_only
 from tests.generated import FILES, ROOT
 
 SCRIPTS = Path(sysconfig.get_path("scripts"))
-COMMANDS = typer.main.get_command(app).commands
 SOURCES = list((ROOT / "ask_google").rglob("*.py"))
 PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *(ROOT / "docs").glob("*.md")]
 OPTION = re.compile(r"(?<![\w-])--[a-z][\w-]*")
+# Matches text in quotes, and whatever follows " -- ".
+NOT_OUR_OPTIONS = re.compile(r"""(["']).*?(\1|$)| -- .*""")
 
 
 def output(*command, **options):
@@ -128,8 +128,13 @@ def test_no_modules_import_each_other():
 
 
 def options_of(command):
-    own = {name for each in command.params for name in (*each.opts, *each.secondary_opts) if name.startswith("--")}
-    return own.union(*map(options_of, getattr(command, "commands", {}).values()))
+    """Return the long options of the command and of its subcommands."""
+    options = set()
+    for parameter in command.params:
+        options.update(name for name in (*parameter.opts, *parameter.secondary_opts) if name.startswith("--"))
+    for subcommand in subcommands(command).values():
+        options |= options_of(subcommand)
+    return options
 
 
 @pytest.mark.parametrize("name", COMMANDS)
@@ -139,7 +144,7 @@ def test_the_docs_show_each_command_and_name_all_its_options_and_no_others(name)
     assert examples or re.search(rf"^#+ `?{name}`?$", manual, re.MULTILINE)
     options = options_of(COMMANDS[name])
     assert options - set(OPTION.findall(manual)) == set()
-    arguments = (re.sub(r"""(["']).*?(\1|$)| -- .*""", " ", each) for each in examples)
+    arguments = [NOT_OUR_OPTIONS.sub(" ", example) for example in examples]
     assert set(OPTION.findall(" ".join(arguments))) - options - {"--help"} == set()
 
 
@@ -157,18 +162,26 @@ SINGLE_QUOTED = re.compile(r"(?:^|[\s=])'[^'\s][^'\n]*'(?!\w)")
 
 def test_help_and_the_docs_quote_as_cmd_and_powershell_need():
     """cmd knows only double quotes."""
-    subcommands = [[name, each] for name, command in COMMANDS.items() for each in getattr(command, "commands", ())]
-    texts = [cli(*path, "--help").stdout for path in [[], *([name] for name in COMMANDS), *subcommands]]
+    texts = [cli(*path, "--help").stdout for path in command_paths()]
     for page in [*PAGES, *ROOT.glob("skills/*/SKILL.md")]:
         text = page.read_text(encoding="utf-8").replace("\\\n", "")
-        texts += [text] if page.name == "README.md" else re.findall(r"(?:ask-google |`--)[^\n`|]*", text)
-    assert [found for text in texts for found in SINGLE_QUOTED.findall(text)] == []
+        if page.name == "README.md":
+            texts.append(text)
+        else:
+            texts += re.findall(r"(?:ask-google |`--)[^\n`|]*", text)
+    for text in texts:
+        assert SINGLE_QUOTED.findall(text) == []
+
+
+# Matches an option or a command of ours before a single quote, as in -f '*.py'.
+BEFORE_SINGLE_QUOTE = re.compile(r"(?:(?:^|[\s`])--?[a-z][a-z-]*|ask-google(?: \w+)?) '")
 
 
 def test_hints_quote_as_cmd_and_powershell_need():
-    nodes = (node for path in SOURCES for node in ast.walk(ast.parse(path.read_bytes())))
-    texts = (node.value for node in nodes if isinstance(node, ast.Constant) and isinstance(node.value, str))
-    assert [text for text in texts if re.search(r"(?:(?:^|[\s`])--?[a-z][a-z-]*|ask-google(?: \w+)?) '", text)] == []
+    for path in SOURCES:
+        for node in ast.walk(ast.parse(path.read_bytes())):
+            if isinstance(node, ast.Constant) and isinstance(node.value, str):
+                assert not BEFORE_SINGLE_QUOTE.search(node.value), path
 
 
 def test_the_demo_says_that_it_is_canned():

@@ -9,9 +9,8 @@ from datetime import UTC, date, datetime, timedelta
 from pathlib import Path
 
 import pytest
-import typer
 
-from ask_google.cli.app import app
+from tests.cli.commands import command_paths
 from tests.conftest import KEY, ask_json, cli, eventually, posix_only, sent_text, spawn
 from tests.fakes.gemini import chunk, event, failure, grounded, metadata, support
 from tests.fakes.server import HANG, Reply
@@ -155,7 +154,9 @@ def test_without_a_key():
     result = cli("ask", "q")
     assert result.exit_code == 3
     assert result.stdout == ""
-    assert all(words in result.stderr for words in ("[AUTH_ERROR]", "aistudio.google.com", "./.env and ~/.env"))
+    assert "[AUTH_ERROR]" in result.stderr
+    assert "aistudio.google.com" in result.stderr
+    assert "./.env and ~/.env" in result.stderr
 
 
 @pytest.mark.parametrize(("since", "hours"), [("1d", 25), ("7d", 168), ("2w", 336), (date.today().isoformat(), 25)])
@@ -170,10 +171,14 @@ def test_since(gemini, since, hours):
 
 def test_thinking_levels(gemini, env):
     env(ASK_GOOGLE_THINKING_LEVEL_FLASH="high")
-    for arguments in (["-m", "flash"], ["-m", "flash", "--thinking", "LOW"], ["-m", "flash-lite"]):
+
+    def level_sent(*arguments):
         ask_json(*arguments, "q")
-    levels = [list(each.json["generationConfig"].get("thinkingConfig", {}).values()) for each in gemini.requests]
-    assert levels == [["HIGH"], ["LOW"], []]
+        return list(gemini.requests[-1].json["generationConfig"].get("thinkingConfig", {}).values())
+
+    assert level_sent("-m", "flash") == ["HIGH"]
+    assert level_sent("-m", "flash", "--thinking", "LOW") == ["LOW"]
+    assert level_sent("-m", "flash-lite") == []
 
 
 def test_a_url_in_the_question_is_read_and_a_failure_is_a_warning(gemini):
@@ -181,7 +186,9 @@ def test_a_url_in_the_question_is_read_and_a_failure_is_a_warning(gemini):
     gemini.will(grounded().after(event("", candidate={"urlContextMetadata": {"urlMetadata": [status]}})))
     assert ask_json("Summarise https://a.example")["warnings"] == ["Gemini could not read https://a.example (paywall)."]
     ask_json("why?", stdin="see https://a.example")
-    assert [{"urlContext": {}} in each.json["tools"] for each in gemini.searches] == [True, False]
+    url_in_question, url_in_context = gemini.searches
+    assert {"urlContext": {}} in url_in_question.json["tools"]
+    assert {"urlContext": {}} not in url_in_context.json["tools"]
 
 
 def test_piped_output_is_utf8_whatever_the_code_page(gemini, env):
@@ -227,7 +234,9 @@ def test_a_full_disk_is_an_error_without_a_traceback(gemini):
 def test_reported_searches_are_recorded_when_the_process_is_told_to_stop(gemini, name):
     gemini.will(Reply([event("Part", None, metadata(queries=["a", "b"])), HANG]))
     with spawn("ask", "-m", "flash", "q") as process:
-        eventually(lambda: gemini.searches and time.monotonic() > gemini.searches[0].time + 1)
+        eventually(lambda: gemini.searches)
+        first_event_is_read_by = gemini.searches[0].time + 1
+        eventually(lambda: time.monotonic() > first_event_is_read_by)
         process.send_signal(getattr(signal, name))
         assert process.wait(20) == 128 + getattr(signal, name)
     total = json.loads(cli("usage", "--json").stdout)["total"]
@@ -274,19 +283,21 @@ def test_timeout(gemini):
 def test_a_stderr_that_takes_nothing_leaves_the_answer_alone(gemini, trouble, form):
     reader, writer = os.pipe()
     os.close(reader)
-    stderr = {"preexec_fn": lambda: os.close(2)} if trouble == "closed" else {"stderr": writer}
+
+    def close_stderr():
+        os.close(2)
+
+    stderr = {"preexec_fn": close_stderr} if trouble == "closed" else {"stderr": writer}
     with spawn("ask", form, "why?", stdin=subprocess.PIPE, **stderr) as process:
         stdout, _ = process.communicate(b"a log", timeout=60)
     os.close(writer)
     assert process.returncode == 0
-    assert (
-        json.loads(stdout)["text"] if form == "--json" else stdout.decode().strip()
-    ) == "Node 24 is the current LTS."
+    text = json.loads(stdout)["text"] if form == "--json" else stdout.decode().strip()
+    assert text == "Node 24 is the current LTS."
 
 
 def test_no_help_shows_a_python_type_or_a_gap_between_examples():
-    commands = typer.main.get_command(app).commands
-    for path in [[], *([name] for name in commands), *(["history", name] for name in commands["history"].commands)]:
+    for path in command_paths():
         page = cli(*path, "--help").stdout
         assert not re.search(r"<(?:bool|str|int|float|list)", page), path
         assert all(line.strip() for line in page.split("Examples:")[1].strip().splitlines()), path
@@ -307,7 +318,11 @@ def test_an_excluded_site_is_a_warning(gemini):
 def test_under_nohup_a_hang_up_does_not_stop_the_answer(gemini):
     hung_up = threading.Event()
     gemini.will(grounded().after(hung_up, 0.2))
-    with spawn("ask", "-m", "flash", "q", preexec_fn=lambda: signal.signal(signal.SIGHUP, signal.SIG_IGN)) as process:
+
+    def ignore_hang_up():
+        signal.signal(signal.SIGHUP, signal.SIG_IGN)
+
+    with spawn("ask", "-m", "flash", "q", preexec_fn=ignore_hang_up) as process:
         eventually(lambda: gemini.searches)
         process.send_signal(signal.SIGHUP)
         hung_up.set()

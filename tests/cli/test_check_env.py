@@ -13,7 +13,8 @@ def test_the_report_shows_origins_and_mistakes_but_no_secret(home, env):
     (home / ".env").write_text(f"GOOGLE_API_KEY={KEY}\nASK_GOOGLE_TIMEOUT_MS=5\nASK_GOOGLE_TIMOUT_MS=6")
     Path(".env").write_text("GOOGLE_API_KEY=your_api_key_here\nASK_GOOGLE_HISTORY=false")
     env(ASK_GOOGLE_TIMEOUT_MS=7, GEMINI_MODEL="x", QUARRY_BASE_URL="http://user:hunter2@127.0.0.1")
-    text, report = cli("check-env"), json.loads(cli("check-env", "--json").stdout)
+    text = cli("check-env")
+    report = json.loads(cli("check-env", "--json").stdout)
     assert text.exit_code == 0
     assert report["ok"] is True
     assert report["env_files"] == {"./.env": "found", "~/.env": "found"}
@@ -26,7 +27,9 @@ def test_the_report_shows_origins_and_mistakes_but_no_secret(home, env):
         "use ASK_GOOGLE_MODEL",
     ):
         assert words in text.stdout
-    assert not any(secret in text.output + str(report) for secret in (KEY, "hunter2"))
+    for secret in (KEY, "hunter2"):
+        assert secret not in text.output
+        assert secret not in str(report)
 
 
 def test_exit_codes(env):
@@ -43,7 +46,7 @@ def test_exit_codes(env):
 
 def test_live_makes_one_grounded_call(gemini):
     assert "answered (grounded)" in cli("check-env", "--live").stdout
-    assert [each.json["tools"] for each in gemini.requests] == [[{"googleSearch": {}}]]
+    assert [request.json["tools"] for request in gemini.requests] == [[{"googleSearch": {}}]]
 
 
 @pytest.mark.parametrize(
@@ -59,7 +62,7 @@ def test_live_makes_one_grounded_call(gemini):
 def test_live_says_what_is_at_fault(gemini, reply, at_fault):
     gemini.will(reply)
     result = cli("check-env", "--live", "--json")
-    assert bool(result.exit_code)
+    assert result.exit_code != 0
     assert json.loads(result.stdout)["live"]["at_fault"] == at_fault
 
 

@@ -43,8 +43,9 @@ def test_binary_or_oversized_context_is_refused(gemini, data):
     assert gemini.requests == []
 
 
-def test_a_missing_file_and_a_folder(gemini):
-    assert [cli("ask", "-f", path, "q").exit_code for path in ("missing", ".")] == [2, 2]
+@pytest.mark.parametrize("path", ["missing", "."])
+def test_a_missing_file_or_a_folder_is_bad_input(gemini, path):
+    assert cli("ask", "-f", path, "q").exit_code == 2
 
 
 def test_a_masked_line_is_counted_within_its_file(gemini):

@@ -92,6 +92,7 @@ def folders(*names):
 
 
 def followed_in(folder):
+    """Return the question that a follow-up in this folder continues, or None if there is none."""
     os.chdir(folder)
     result = cli("ask", "-c", "--dry-run", "--json", "and?")
     assert cli("open", "--print").exit_code == result.exit_code
@@ -108,8 +109,11 @@ def test_a_repository_has_one_last_answer_and_shares_it_with_no_other(gemini):
     ask_in(top / "one", "first")
     assert followed_in(top / "one/src") == "first"
     ask_in(top / "one/docs", "second")
-    places = ("one", "one/src", "one/vendored", "two", ".")
-    assert [followed_in(top / each) for each in places] == ["second", "second", None, None, None]
+    assert followed_in(top / "one") == "second"
+    assert followed_in(top / "one/src") == "second"
+    assert followed_in(top / "one/vendored") is None
+    assert followed_in(top / "two") is None
+    assert followed_in(top) is None
     ask_in(top / "one/src", "--no-history", "private")
     assert followed_in(top / "one") is None
 
@@ -118,7 +122,9 @@ def test_a_home_folder_is_no_repository(gemini, home):
     os.chdir(home)
     folders(".git", "work", "taxes")
     ask_in(home / "taxes", "private")
-    assert [followed_in(home / each) for each in ("taxes", "work", ".")] == ["private", None, None]
+    assert followed_in(home / "taxes") == "private"
+    assert followed_in(home / "work") is None
+    assert followed_in(home) is None
 
 
 def test_a_last_answer_that_was_stored_by_folder_is_still_followed(gemini):

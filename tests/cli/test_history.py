@@ -150,7 +150,7 @@ def test_the_short_forms_of_history(gemini):
         ask_json("-m", "flash", question)
 
     def questions(*arguments):
-        return [each["question"] for each in json.loads(cli("history", *arguments).stdout)]
+        return [entry["question"] for entry in json.loads(cli("history", *arguments).stdout)]
 
     assert questions("search", "python", "NEWEST", "--json") == ["newest Python"]
     assert questions("--json", "search", "current", "latest") == ["latest Node LTS"]  # one word is the answer's

@@ -11,8 +11,14 @@ PDF = b"%PDF-1.7\r1%\r2%\n\xff\0"
 
 
 def sent_files(request):
-    parts = [part["inlineData"] for turn in request.json["contents"] for part in turn["parts"] if "inlineData" in part]
-    return {part.get("mimeType") or part["mime_type"]: base64.urlsafe_b64decode(part["data"]) for part in parts}
+    """Return the bytes of each attachment in the request, by its MIME type."""
+    files = {}
+    for turn in request.json["contents"]:
+        for part in turn["parts"]:
+            if inline := part.get("inlineData"):
+                mime_type = inline.get("mimeType") or inline["mime_type"]
+                files[mime_type] = base64.urlsafe_b64decode(inline["data"])
+    return files
 
 
 def test_files_and_stdin_are_typed_by_their_bytes_and_sent_whole(gemini):

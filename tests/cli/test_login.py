@@ -143,6 +143,10 @@ def log_in_at_a_terminal(reply_about_links=None):
     keyboard, terminal = os.openpty()
     screen = bytearray()
 
+    def echo_is_off():
+        local_modes = termios.tcgetattr(terminal)[3]
+        return not local_modes & termios.ECHO
+
     def has_shown(text):
         while select.select([keyboard], [], [], 0)[0]:
             screen.extend(os.read(keyboard, 10_000))
@@ -150,7 +154,7 @@ def log_in_at_a_terminal(reply_about_links=None):
 
     with spawn("login", stdin=terminal, stdout=terminal, stderr=terminal, start_new_session=True) as process:
         try:
-            eventually(lambda: not termios.tcgetattr(terminal)[3] & termios.ECHO)
+            eventually(echo_is_off)
             os.write(keyboard, f"{KEY}\n".encode())
             if reply_about_links is not None:
                 eventually(lambda: has_shown(b"[y/N]"))

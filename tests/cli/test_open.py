@@ -19,7 +19,7 @@ def answered(gemini):
 
 @pytest.fixture
 def stub(home):
-    """Makes a program that records its arguments in ~/opened."""
+    """Return a function that makes a program that records its arguments in ~/opened."""
 
     def make(name="browser", then=""):
         record = f"pathlib.Path({str(home / 'opened')!r}).write_text(json.dumps(sys.argv[1:]))"
@@ -31,7 +31,10 @@ def stub(home):
 
 
 def opened(home):
-    return json.loads(eventually(lambda: (home / "opened").exists() and (home / "opened").read_text()))
+    """Wait for the stub to run, and return its arguments."""
+    record = home / "opened"
+    eventually(record.exists)
+    return json.loads(eventually(record.read_text))
 
 
 @posix_only

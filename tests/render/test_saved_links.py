@@ -18,7 +18,7 @@ REPORT = CitedAnswer(
 
 
 def test_the_result_is_the_report_as_it_would_have_been_written():
-    resolved = replace(REPORT, sources=tuple(replace(each, url=REAL[each.url]) for each in SOURCES))
+    resolved = replace(REPORT, sources=tuple(replace(source, url=REAL[source.url]) for source in SOURCES))
     assert redirect_links(answer_markdown(REPORT)) == list(REAL)
     assert with_real_links(answer_markdown(REPORT), REAL) == answer_markdown(resolved)
     assert "find again" not in answer_markdown(resolved)
@@ -33,7 +33,7 @@ def test_a_link_that_stays_keeps_its_search_and_the_notice():
 
 def test_links_are_found_in_json_and_wherever_an_edit_put_them():
     sources = json.loads(with_real_links(to_json(answer_object(REPORT)), REAL))["sources"]
-    assert [each["url"] for each in sources] == list(REAL.values())
+    assert [source["url"] for source in sources] == list(REAL.values())
     edited = '[mine]({0} "title"), <{0}>, and {0}.\r\n[1]: {0}'
     assert with_real_links(edited.format(f"{REDIRECT}a"), REAL) == edited.format(REAL[f"{REDIRECT}a"])
 
