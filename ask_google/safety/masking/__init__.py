@@ -1,45 +1,93 @@
-"""Masks secrets in text before it leaves the machine.
+"""Masks secrets in text before it leaves the machine. Start with `mask_secrets`, below.
 
-Each finder yields spans in linear time, and compiles a pattern only after a substring test has passed.
+Several finders each yield the spans of one kind of secret:
+
+- named.py: a value beside a telling name, such as `DB_PASSWORD=…`. This is the largest; read it next.
+- places.py: a value that its place gives away, such as the password in a URL.
+- command_lines.py: a password that a well-known command takes, as in `mysql -p…`.
+- kubernetes.py: the values of a Kubernetes Secret.
+- token_shapes.py: a secret that shows what it is, such as `ghp_…` or a private key.
+
+They judge a value with literals.py (is it written out, or does it stand for something?) and randomness.py (does it
+read as words?). Text that a person typed loses only what is certainly a secret, and other text also what likely is.
+
+Every finder takes linear time. Patterns are kept as strings and compiled only after a substring test has passed, so
+that an ordinary question compiles none.
 """
 
 from collections.abc import Iterator
+from typing import NamedTuple
 
 from ask_google.safety.masking.command_lines import command_secrets
 from ask_google.safety.masking.kubernetes import manifest_secrets
-from ask_google.safety.masking.literals import MASK, delimited
 from ask_google.safety.masking.named import named_secrets
+from ask_google.safety.masking.names import lower_keeping_length
 from ask_google.safety.masking.places import placed_secrets
+from ask_google.safety.masking.spans import Secret
 from ask_google.safety.masking.token_shapes import encoded_texts, long_words, prefixed_tokens, private_keys
+from ask_google.safety.masking.unspaced import with_plain_signs
 from ask_google.safety.scrubbing import REDACTED, Scrubber
 
-__all__ = ["MASK", "mask_secrets"]
+MASK = "[masked]"
 
 
-def mask_secrets(text: str, scrubber: Scrubber, *, typed: bool = False) -> tuple[str, list[str | int]]:
-    """The masked text, and each secret's name or else its line. Typed text loses only what is certainly a secret."""
-    own_keys = ((*match.span(), "") for match in scrubber.secrets.finditer(text))
+class MaskedText(NamedTuple):
+    """A text without its secrets, and a label for each one: its name, or else the number of its line."""
+
+    text: str
+    labels: list[str | int]
+
+
+def mask_secrets(text: str, scrubber: Scrubber, *, typed: bool = False) -> MaskedText:
+    """Replace each secret in the text with `[masked]`, including the user's own keys, which the scrubber knows.
+
+    Set `typed` for text that a person typed, which loses only what is certainly a secret.
+    """
+    secrets = list(_find_secrets(text, typed))
+    for own_key in scrubber.secrets.finditer(text):
+        secrets.append(Secret(own_key.start(), own_key.end()))
+    secrets.sort(key=lambda secret: secret.start)
+
     parts: list[str] = []
     labels: list[str | int] = []
-    done, line = 0, 1
-    for start, end, name in sorted([*_secrets(text, typed), *own_keys], key=lambda secret: secret[0]):
-        if text.startswith((MASK, REDACTED), start):
+    position = 0  # Everything before this is in `parts`.
+    line_number = 1  # This is the line that `position` is in.
+    for start, end, name in secrets:
+        is_masked_already = text.startswith((MASK, REDACTED), start)
+        if is_masked_already:
             continue
-        if start >= done:
-            parts += [kept := text[done:start], MASK]
+        # A secret that overlaps the one before it only makes that one's mask cover more.
+        if start >= position:
+            text_before = text[position:start]
+            parts += [text_before, MASK]
             # A name is reported only if it is sent, since it could be part of another secret.
-            labels.append(name if name and name in kept else line + kept.count("\n"))
-        line += text.count("\n", done, end)
-        done = max(done, end)
-    return "".join([*parts, text[done:]]), labels
+            if name and name in text_before:
+                labels.append(name)
+            else:
+                labels.append(line_number + text_before.count("\n"))
+        line_number += text.count("\n", position, end)
+        position = max(position, end)
+    parts.append(text[position:])
+    return MaskedText("".join(parts), labels)
 
 
-def _secrets(source: str, typed: bool) -> Iterator[tuple[int, int, str]]:
-    text = delimited(source)
-    lowered = text.replace("İ", "i").lower()  # the one letter whose lower case is longer
-    yield from named_secrets(source, text, lowered if text is source else source.replace("İ", "i").lower(), typed)
-    spans = [*placed_secrets(text, lowered, typed), *command_secrets(source, text, typed), *manifest_secrets(source)]
+def _find_secrets(source: str, typed: bool) -> Iterator[Secret]:
+    """Yield what every finder finds, in no order and with overlaps. Named secrets come first, to win the label."""
+    text = with_plain_signs(source)
+    lowered_text = lower_keeping_length(text)
+    lowered_source = lowered_text if text is source else lower_keeping_length(source)
+    yield from named_secrets(source, text, lowered_source, typed)
+
+    spans = [
+        *placed_secrets(text, lowered_text, typed),
+        *command_secrets(source, text, typed),
+        *manifest_secrets(source),
+        *private_keys(text),
+    ]
     if words := long_words(text):
         spans += prefixed_tokens(text, words)
-        spans += (span for span, decoded in encoded_texts(text, words) if any(_secrets(decoded, typed)))
-    yield from ((*span, "") for span in (*spans, *private_keys(text)))
+        for encoded in encoded_texts(text, words):
+            if any(_find_secrets(encoded.decoded, typed)):
+                spans.append(encoded.span)
+    for start, end in spans:
+        yield Secret(start, end)

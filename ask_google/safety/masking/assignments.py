@@ -1,134 +1,268 @@
-"""Values that are assigned or passed to a name, in settings, code and logs."""
+"""Values that are assigned or passed to a telling name, in settings, code and logs."""
 
 import re
+from enum import Enum, auto
 
-from ask_google.safety.masking.literals import (
-    SecretSpan,
-    is_expression,
-    is_literal,
-    is_prose,
-    is_random,
-    is_unlike_words,
-)
+from ask_google.safety.masking.literals import is_expression, is_literal, is_prose
 from ask_google.safety.masking.mentions import WORD, Mention
 from ask_google.safety.masking.names import Hint, hint_of, is_name_of_secret
+from ask_google.safety.masking.randomness import SHORTEST_KEY, SHORTEST_PIN, is_random, is_random_key, is_unlike_words
+from ask_google.safety.masking.spans import SecretSpan
+from ask_google.safety.masking.unspaced import UNSPACED_MARK
 
+# This stands in for the sign when the value is in a field of its own: {"name": "DB_PASSWORD", "value": …}.
+FIELD = "field"
+_FEWEST_WORDS_IN_PASSPHRASE = 4
+
+# Matches a value of a .env file that runs over several lines, with its quotes.
 _LINES_IN_QUOTES = r'(?<==)"([^"]{1,8000}+)"(?=\r?\n|$)'
-# As in `process.env.X || "…"` or `SecretStr("…")`.
-_BEFORE_STRING = (
+# Matches the `|` or `>-` that opens a block of YAML.
+_BLOCK_INDICATOR = r"[|>][+-]?[ \t]*(?=\r?\n)"
+# Matches the lines of such a block, which are those that are indented as far as its first.
+_BLOCK = r"\r?\n(?P<indent> ++)(?P<content>[^\r\n]++(?:(?:\r?\n)++(?P=indent)[^\r\n]++)*+)"
+_END_OF_STATEMENT = r"[,;)]|\r?\n|$"
+# Matches a variable with a default, such as ${DB_PW:-hunter2}.
+_VARIABLE_WITH_DEFAULT = r"\$\{[\w.]{1,80}:[-=]?(?P<default>[^\s{}?]{1,200})\}"
+# Matches the code that leads up to a string in `process.env.X || "…"` or `SecretStr("…")`.
+_CODE_BEFORE_STRING = (
     r"""[\w.\[\]()"']{1,80} (?:\|\||\?\?|\?:|or) """
     r"|(?:SecretStr|Secret|String::from|[\w.]{0,20}quote(?:_plus)?|\[\]byte|Some)\("
 )
+# Matches a value that is code wherever it stands, such as `os.environ` or `read(path)`.
+_PLAINLY_CODE = r"(?:process|os|self|this|settings|config|env|var)\.|[a-z_.]+[(\[](?:$|.*[)\]]$)"
+_NUMBER = r"[\d.,+-]+"
+_COMMENT = r"\s[#;]"
+# Matches a sign, a bracket, a quote or an operator, none of which an unquoted passphrase has.
+_SYNTAX = r"[=(\[{|\"'`;,:]| [-+*/?&\\]"
+_END_OF_ARGUMENT = r",|\s{0,80}\)"
+# Matches after a word if the line goes on with anything but a comment.
+_MORE_ON_THE_LINE = rf"[,;:]|\s{{0,80}}[)}}.]| *{UNSPACED_MARK}| +[^\s#]"
+_USER_LABEL = r"(?i)\b(?:user|username|login): "
+# Matches from the end of a quoted name to the next argument, as in `getenv("NAME", default=`.
+_NEXT_ARGUMENT = r"""["'],\s{0,40}(?:default=)?"""
+# Matches the `e("` before the name in `define("NAME"`.
+_START_OF_CALL = r"""\w\( ?["']$"""
+_PASSWORD_SETTER = r"(?:set|with)?_?[Pp]assword"
 
 
-def after_sign(mention: Mention, position: int, sign: str) -> list[SecretSpan]:
-    first = mention.text[position : position + 3]
-    if not first.isalnum():
-        if quoted := mention.quoted(position):
-            return mention.strings(quoted)
-        if mention.name.isupper() and not mention.lead and (lines := mention.at(_LINES_IN_QUOTES, position)):
+class _Extent(Enum):
+    """How much of the rest of a line is the value."""
+
+    FIRST_WORD = auto()
+    WHOLE_LINE = auto()  # It is a passphrase.
+    NOTHING = auto()  # It is a sentence.
+
+
+def secrets_after_sign(mention: Mention, start: int, sign: str) -> list[SecretSpan]:
+    """Return the secrets in the value at `start`, which follows a sign such as `=` or `:`."""
+    opening = mention.text[start : start + 3]
+    # This common case needs none of the patterns below. A string's prefix, as in b"…", does not pass the test.
+    if opening.isalnum():
+        return _secrets_in_unquoted(mention, start, sign)
+    if not opening:
+        return []
+
+    if string := mention.string_at(start):
+        return mention.secrets_in_string(string)
+    is_line_of_env_file = mention.name.isupper() and not mention.line_before
+    if is_line_of_env_file:
+        if lines := mention.match_at(_LINES_IN_QUOTES, start):
             return mention.if_secret(lines.span(1))
-        if sign in (":", "field") and (block := mention.at(r"[|>][+-]?[ \t]*(?=\r?\n)", position)):
-            return _block(mention, block.end())
-        if first[:1] in "\r\n":
-            below = mention.at(r"\s{1,80}", position)
-            quoted = mention.quoted(below.end()) if below else None
-            return mention.strings(quoted) if quoted and mention.at(r"[,;)]|\r?\n|$", quoted.end()) else []
-        if first[0] == "[" and (quoted := mention.quoted(position + 1)):
-            return mention.strings(quoted) if is_unlike_words(quoted[0]) else []
-        position += first[0] in "\"'" and first[1:2].isalnum()  # a quote that is never closed
-    return mention.unspaced(position, sign) or mention.extended(_bare(mention, position, sign))
+    if sign in (":", FIELD):
+        if indicator := mention.match_at(_BLOCK_INDICATOR, start):
+            return _secrets_in_block(mention, indicator.end())
+    if opening.startswith(("\r", "\n")):
+        return _secrets_on_next_line(mention, start)
+    if opening.startswith("["):
+        if first_item := mention.string_at(start + 1):
+            return mention.secrets_in_string(first_item) if is_unlike_words(first_item[0]) else []
+    has_unclosed_quote = opening.startswith(('"', "'")) and opening[1:2].isalnum()
+    if has_unclosed_quote:
+        start += 1
+    return _secrets_in_unquoted(mention, start, sign)
 
 
-def _block(mention: Mention, position: int) -> list[SecretSpan]:
-    """A YAML block: the lines that are indented as far as its first."""
-    block = mention.at(r"\r?\n( ++)([^\r\n]++(?:(?:\r?\n)++\1[^\r\n]++)*+)", position)
-    if not block or len(block[1]) <= len(mention.lead) - len(mention.lead.lstrip(" -")):
+def secrets_in_call(mention: Mention) -> list[SecretSpan]:
+    """Return the string in `define("NAME", "…")` or `setPassword("…")` if it is a secret."""
+    if comma := mention.match_at(_NEXT_ARGUMENT, mention.end):
+        if string := mention.string_at(comma.end()):
+            return mention.secrets_in_string(string) if _is_value_of_quoted_name(mention, string[0]) else []
+    if mention.text.startswith("(", mention.end):
+        if string := mention.string_at(mention.end + 1):
+            return mention.secrets_in_string(string) if _is_secret_argument(mention, string[0]) else []
+    return []
+
+
+def _secrets_in_block(mention: Mention, position: int) -> list[SecretSpan]:
+    """Return the block of YAML that begins on the line after `position`, if its first line looks like a secret."""
+    block = mention.match_at(_BLOCK, position)
+    if not block:
         return []
-    fits = mention.is_key if mention.hint == Hint.WEAK else is_literal
-    return [block.span(2)] if fits(mention.rest_of_line(block.start(2))) else []
-
-
-def _bare(mention: Mention, start: int, sign: str) -> list[SecretSpan]:
-    if not (word := mention.at(WORD, start)):
+    line_before = mention.line_before
+    indent_of_name = len(line_before) - len(line_before.lstrip(" -"))
+    if len(block["indent"]) <= indent_of_name:
         return []
-    value = word[0]
-    if len(value) >= 16 and value.isalnum() and is_random(value):
-        return [word.span()] if mention.at(r"[^(]|$", word.end()) else []
-    is_tight = start == mention.end + len(sign)
-    value = mention.trimmed(value)
+    first_line = mention.rest_of_line(block.start("content"))
+    is_secret = mention.is_key(first_line) if mention.hint == Hint.WEAK else is_literal(first_line)
+    return [block.span("content")] if is_secret else []
+
+
+def _secrets_on_next_line(mention: Mention, position: int) -> list[SecretSpan]:
+    """Return the string that a formatter has moved to the line below its name, if it is a secret."""
+    spaces = mention.match_at(r"\s{1,80}", position)
+    if not spaces:
+        return []
+    string = mention.string_at(spaces.end())
+    if not string or not mention.match_at(_END_OF_STATEMENT, string.end()):
+        return []
+    return mention.secrets_in_string(string)
+
+
+def _secrets_in_unquoted(mention: Mention, start: int, sign: str) -> list[SecretSpan]:
+    if unspaced_secrets := mention.unspaced_secrets(start, sign):
+        return unspaced_secrets
+    return mention.extend(_secrets_in_words(mention, start, sign))
+
+
+def _secrets_in_words(mention: Mention, start: int, sign: str) -> list[SecretSpan]:
+    """Return the unquoted word at `start`, or the passphrase that it begins, if that is a secret."""
+    word = mention.match_at(WORD, start)
+    if not word:
+        return []
+    if word[0].isalnum() and is_random_key(word[0]):
+        is_called = mention.text.startswith("(", word.end())
+        return [] if is_called else [word.span()]
+
+    value = mention.trim(word[0])
     if not value or not is_literal(value):
-        default = mention.at(r"\$\{[\w.]{1,80}:[-=]?([^\s{}?]{1,200})\}", start)
-        return mention.if_secret(default.span(1)) if default else []
-    span = start, start + len(value)
-    if sign in (":", "field", "=") and (phrase := _phrase(mention, start, sign, is_tight=is_tight)) is not None:
-        return phrase
-    is_setting = is_tight and _is_setting(mention, value, span[1])
-    if is_expression(value) and not is_setting:
-        before = mention.at(_BEFORE_STRING, start)
-        return mention.strings(quoted) if before and (quoted := mention.quoted(before.end())) else []
-    if is_setting or sign == "field":
-        return mention.if_secret(span)
-    if is_unlike_words(value):
-        is_count = not re.search(r"[^\d.,+-]", value) and (mention.hint < Hint.PASSWORD or len(value) < 4)
-        return [] if is_count else mention.if_secret(span)
-    return mention.if_secret(span) if _is_word_as_setting(mention, span, sign, is_tight=is_tight) else []
+        variable = mention.match_at(_VARIABLE_WITH_DEFAULT, start)
+        return mention.if_secret(variable.span("default")) if variable else []
+
+    # A shell allows no spaces around the sign, and most code has them.
+    is_tight = start == mention.end + len(sign)
+    if sign in (":", "=", FIELD):
+        line = re.split(_COMMENT, mention.rest_of_line(start))[0].rstrip()
+        if " " in line:
+            extent = _extent_of_value(mention, line, sign, is_tight=is_tight)
+            if extent is _Extent.WHOLE_LINE:
+                return [(start, start + len(line))]
+            if extent is _Extent.NOTHING:
+                return []
+    return _secrets_in_word(mention, value, start, sign, is_tight=is_tight)
+
+
+def _extent_of_value(mention: Mention, line: str, sign: str, *, is_tight: bool) -> _Extent:
+    """Return how much of a line of several words is the value."""
+    fills_line = line[-1].isalnum() if sign == FIELD else mention.starts_line
+    if not fills_line:
+        return _Extent.FIRST_WORD
+
+    words = line.split(" ")
+    if not _could_be_passphrase(mention, line, sign):
+        first_stands_alone = is_tight or sign == FIELD or is_unlike_words(words[0]) or is_expression(words[0])
+        return _Extent.FIRST_WORD if first_stands_alone else _Extent.NOTHING
+
+    # In `PGPASSWORD=x psql`, the other words are a command.
+    has_many_plain_words = len(words) >= _FEWEST_WORDS_IN_PASSPHRASE and line.replace(" ", "").isalpha()
+    is_command = is_tight and not has_many_plain_words and "PHRASE" not in mention.name
+    return _Extent.FIRST_WORD if is_command else _Extent.WHOLE_LINE
+
+
+def _could_be_passphrase(mention: Mention, line: str, sign: str) -> bool:
+    """Return whether several unquoted words could be one password, and are neither a sentence nor code."""
+    if mention.typed or mention.hint != Hint.PASSWORD:
+        return False
+    # `passwd` is also a program, which begins its messages with its name.
+    if mention.name == "passwd" or UNSPACED_MARK in line:
+        return False
+    # After a label, accents and capitals are those of a sentence.
+    if mention.is_label:
+        if not line.isascii():
+            return False
+        if sign == ":" and mention.name != "password" and not line.islower():
+            return False
+    return not re.search(_SYNTAX, line) and not is_prose(line)
+
+
+def _secrets_in_word(mention: Mention, value: str, start: int, sign: str, *, is_tight: bool) -> list[SecretSpan]:
+    """Return the single unquoted word `value` if it is a secret. If it begins some code, a string there may be."""
+    end = start + len(value)
+    if is_tight and _is_setting(mention, value, end):
+        return mention.if_secret((start, end))
+    if is_expression(value):
+        return _secrets_in_expression(mention, start)
+
+    if sign == FIELD:
+        may_be_secret = True
+    elif is_unlike_words(value):
+        may_be_secret = not _is_count(mention, value)
+    else:
+        may_be_secret = _is_plain_word_a_value(mention, value, end, sign, is_tight=is_tight)
+    return mention.if_secret((start, end)) if may_be_secret else []
+
+
+def _secrets_in_expression(mention: Mention, start: int) -> list[SecretSpan]:
+    code = mention.match_at(_CODE_BEFORE_STRING, start)
+    if not code:
+        return []
+    string = mention.string_at(code.end())
+    return mention.secrets_in_string(string) if string else []
 
 
 def _is_setting(mention: Mention, value: str, end: int) -> bool:
-    """Whether this is a shell variable, an option or a field of a URL, where no value is code."""
-    code = r"(?:process|os|self|this|settings|config|env|var)\.|[a-z_.]+[(\[](?:$|.*[)\]]$)"
-    if mention.text.startswith((",", ")"), end) or re.match(code, value):
+    """Return whether the name is a shell variable, an option or a field of a URL, where no value is code."""
+    is_argument = mention.text.startswith((",", ")"), end)
+    if is_argument or re.match(_PLAINLY_CODE, value):
         return False
-    return mention.name.isupper() or mention.name.startswith("-") or mention.lead.endswith(("?", "&", ";", "; ", "="))
+    if mention.name.isupper() or mention.name.startswith("-"):
+        return True
+    return mention.line_before.endswith(("?", "&", ";", "; ", "="))
 
 
-def _phrase(mention: Mention, start: int, sign: str, *, is_tight: bool) -> list[SecretSpan] | None:
-    """Several words that fill the line of a settings file. None if the value is one word."""
-    line = re.split(r"\s[#;]", mention.rest_of_line(start))[0].rstrip()
-    words = line.split(" ")
-    if len(words) < 2 or not (line[-1].isalnum() if sign == "field" else mention.starts_line):
-        return None
-    # `passwd` is also a program. After a label, capitals and accents are those of a sentence.
-    is_sentence = mention.name == "passwd" or (mention.is_label and not line.isascii()) or "\x1f" in line
-    is_sentence |= sign == ":" and mention.is_label and mention.name != "password" and not line.islower()
-    has_syntax = re.search(r"[=(\[{|\"'`;,:]| [-+*/?&\\]", line)
-    if mention.typed or mention.hint < Hint.PASSWORD or is_sentence or has_syntax or is_prose(line):
-        first_stands_alone = is_tight or sign == "field" or is_unlike_words(words[0]) or is_expression(words[0])
-        return None if first_stands_alone else []
-    is_command = is_tight and not (len(words) >= 4 and line.replace(" ", "").isalpha()) and "PHRASE" not in mention.name
-    return None if is_command else [(start, start + len(line))]  # PGPASSWORD=x psql
-
-
-def _is_word_as_setting(mention: Mention, span: SecretSpan, sign: str, *, is_tight: bool) -> bool:
-    """Whether a plain word stands where a settings file would have it, and not code or a message."""
-    if mention.hint < Hint.PASSWORD and not mention.name.isupper():
+def _is_count(mention: Mention, value: str) -> bool:
+    """Return whether the value is a number that is no PIN, as in `token: 1024`."""
+    if not re.fullmatch(_NUMBER, value):
         return False
-    value, lead = mention.text[span[0] : span[1]], mention.lead
+    return mention.hint != Hint.PASSWORD or len(value) < SHORTEST_PIN
+
+
+def _is_plain_word_a_value(mention: Mention, value: str, end: int, sign: str, *, is_tight: bool) -> bool:
+    """Return whether a plain word stands where a settings file would have it, and not in code or in a message."""
+    if mention.hint != Hint.PASSWORD and not mention.name.isupper():
+        return False
+    line_before = mention.line_before
     if is_tight and sign == "=":
-        in_call = mention.at(r",|\s{0,80}\)", span[1]) or lead.endswith(("(", ", "))
-        return not in_call and not is_name_of_secret(value)
-    if mention.at(r"[,;:]|\s{0,80}[)}.]| *\x1f| +[^\s#]", span[1]):
+        is_argument = mention.match_at(_END_OF_ARGUMENT, end) or line_before.endswith(("(", ", "))
+        return not is_argument and not is_name_of_secret(value)
+    if mention.match_at(_MORE_ON_THE_LINE, end):
         return False
     if sign == ":":
-        return mention.starts_line or bool(re.search(r"(?i)\b(?:user|username|login): ", lead))
-    return not lead and not mention.name.startswith(("self.", "this.")) and not is_name_of_secret(value)
+        # Besides YAML, there is the log's "user: bob password: hunter".
+        return mention.starts_line or re.search(_USER_LABEL, line_before) is not None
+    # A line of an INI file is not indented, and most code is.
+    is_code = bool(line_before) or mention.name.startswith(("self.", "this."))
+    return not is_code and not is_name_of_secret(value)
 
 
-def call_argument(mention: Mention) -> list[SecretSpan]:
-    """The string in `define("NAME", "…")` or `setPassword("…")`."""
-    comma = mention.at(r"""["'],\s{0,40}(?:default=)?""", mention.end)
-    if comma and (quoted := mention.quoted(comma.end())):
-        value = quoted[0].strip("\"'")
-        if mention.name.startswith("--"):  # a command as a list
-            return [] if value.startswith("-") or mention.lead.endswith(('("', "('")) else mention.strings(quoted)
-        is_pair = re.search(r"""\w\( ?["']$""", mention.lead) and not is_name_of_secret(value)
-        is_first = mention.lead[:-1].endswith(("(", "[", "{"))
-        return mention.strings(quoted) if is_pair or (is_first and is_unlike_words(value)) else []
-    if mention.text.startswith("(", mention.end) and (quoted := mention.quoted(mention.end + 1)):
-        function = mention.name.rpartition(".")[2]
-        if hint_of(function) == Hint.PASSWORD:
-            is_secret = re.fullmatch(r"(?:set|with)?_?[Pp]assword", function) or is_unlike_words(quoted[0])
-            return mention.strings(quoted) if is_secret else []
-        return mention.strings(quoted) if len(quoted[0]) >= 18 and is_random(quoted[0]) else []
-    return []
+def _is_value_of_quoted_name(mention: Mention, string: str) -> bool:
+    """Return whether the string after `"NAME",` is that name's value, and not just the next item of a list."""
+    value = string.strip("\"'")
+    line_before = mention.line_before
+    if mention.name.startswith("--"):
+        # A command as a list has a value here. A call such as `add_argument("--password", "…")` has none.
+        is_next_option = value.startswith("-")
+        declares_option = line_before.endswith(('("', "('"))
+        return not is_next_option and not declares_option
+    is_first_argument = re.search(_START_OF_CALL, line_before)
+    if is_first_argument and not is_name_of_secret(value):
+        return True
+    is_first_item = line_before[:-1].endswith(("(", "[", "{"))
+    return is_first_item and is_unlike_words(value)
+
+
+def _is_secret_argument(mention: Mention, string: str) -> bool:
+    """Return whether the string, with its quotes, may be a secret when the telling name is called with it."""
+    function = mention.name.rpartition(".")[2]
+    if hint_of(function) == Hint.PASSWORD:
+        return re.fullmatch(_PASSWORD_SETTER, function) is not None or is_unlike_words(string)
+    return len(string) >= SHORTEST_KEY + len('""') and is_random(string)

@@ -2,38 +2,97 @@
 
 import re
 
-from ask_google.safety.masking.literals import SecretSpan, could_be_password, is_code, is_random, is_unlike_words
 from ask_google.safety.masking.mentions import Mention
 from ask_google.safety.masking.names import Hint
+from ask_google.safety.masking.randomness import (
+    SHORTEST_PIN,
+    SHORTEST_TYPED_TOKEN,
+    could_be_password,
+    is_error_code,
+    is_random_key,
+    is_unlike_words,
+)
+from ask_google.safety.masking.spans import SecretSpan
+from ask_google.safety.masking.unspaced import UNSPACED_MARK
+
+# Matches what no sentence has between a word and the next: an equals sign, an encoded one, or a line break.
+_SIGN_OF_ASSIGNMENT = r"=|%3|\n"
+# Matches the 16 or 40 hexadecimal digits, in capitals, that identify a public GPG key.
+_GPG_KEY_ID = r"(?:0x)?(?:[\dA-F]{16}|[\dA-F]{40})"
+# Matches after a word if the line goes on with anything but a comment.
+_MORE_WORDS = rf" ?{UNSPACED_MARK}| +[^\s#]"
+# Matches a product with its version, such as `Windows11` or `Ubuntu24.04`.
+_PRODUCT = r"[A-Za-z]+\d\d(?:\.\d+)*"
+# Matches the end of a directive such as `rootpw` or `requirepass`.
+_DIRECTIVE = r"\w(?:pw|pass)$"
+# Matches the `login bob ` that comes before a password.
+_LOGIN = r"\blogin \S+\s+$"
+_PASSWORD_SYMBOL = r"[!@#$%^&*]"
+# Besides a value, these may introduce a topic: "Password: Windows11 keeps asking for it".
+_TOPIC_MARKERS = (":", "：", "は", "는", "은")
 
 
 def is_certain(mention: Mention, span: SecretSpan) -> bool:
-    value, gap = mention.text[span[0] : span[1]], mention.source[mention.end : span[0]]
-    is_quoted = mention.text[span[0] - 1] in "\"'`>"
-    is_assigned = re.search(r"=|%3|\n", gap) or (gap.strip() and not mention.is_label)
-    if " " in value or "\x1f" in value:
-        is_sentence = not mention.name.isupper() and mention.source[span[1] - 1] in ".?!。？！"
-        return bool(is_assigned) and (is_quoted or "\n" in gap) and not is_sentence
-    if mention.hint == Hint.WEAK:  # 16 or 40 digits in capitals identify a public GPG key
-        return bool(is_assigned) and not re.fullmatch(r"(?:0x)?(?:[\dA-F]{16}|[\dA-F]{40})", value)
-    if is_assigned or (is_quoted and ":" in gap and mention.hint == Hint.PASSWORD):
-        return not (value.isdigit() and len(value) < 4)
-    is_option = mention.name.startswith("-") and is_unlike_words(value)
-    return not is_code(value) and (is_option or _is_certain_in_sentence(mention, value, gap.strip(), span[1]))
+    """Return whether a value that would be masked in a log is so surely a secret that a question loses it too."""
+    start, end = span
+    value = mention.text[start:end]
+    gap = mention.source[mention.end : start]
+    is_quoted = mention.text[start - 1] in "\"'`>"
+    is_assigned = _is_assignment(mention, gap)
+
+    is_phrase = " " in value or UNSPACED_MARK in value
+    if is_phrase:
+        is_set_off = is_quoted or "\n" in gap
+        is_sentence = not mention.name.isupper() and mention.source[end - 1] in ".?!。？！"
+        return is_assigned and is_set_off and not is_sentence
+    if mention.hint == Hint.WEAK:
+        return is_assigned and not re.fullmatch(_GPG_KEY_ID, value)
+    is_quoted_password = is_quoted and ":" in gap and mention.hint == Hint.PASSWORD
+    if is_assigned or is_quoted_password:
+        is_count = value.isdigit() and len(value) < SHORTEST_PIN
+        return not is_count
+    if is_error_code(value):
+        return False
+    is_option = mention.name.startswith("-")
+    if is_option and is_unlike_words(value):
+        return True
+    return _is_certain_in_sentence(mention, value, gap.strip(), end)
+
+
+def _is_assignment(mention: Mention, gap: str) -> bool:
+    if re.search(_SIGN_OF_ASSIGNMENT, gap):
+        return True
+    # After an identifier, any sign or word assigns. After a label, a colon may only be punctuation.
+    return bool(gap.strip()) and not mention.is_label
 
 
 def _is_certain_in_sentence(mention: Mention, value: str, link: str, end: int) -> bool:
-    if len(value) >= 16 and is_random(value):
-        return bool(link) or mention.name.lower() != "token"  # a coin, and its public address
-    is_too_short = mention.hint == Hint.TOKEN and len(value) < 12 and mention.name != "pass"
-    if is_too_short or not (could_be_password(value) or value.isdigit()):
+    """Judge a word of a sentence. `link` is what joins it to the name, such as "is" or a colon, and may be empty."""
+    if is_random_key(value):
+        # A coin is called a token too, and its address is public.
+        may_be_coin = not link and mention.name.lower() == "token"
+        return not may_be_coin
+    if mention.hint == Hint.TOKEN and mention.name != "pass" and len(value) < SHORTEST_TYPED_TOKEN:
         return False
-    goes_on = mention.at(r" ?\x1f| +[^\s#]", end)
-    # These may also introduce a topic, such as a product and its version.
-    is_product = re.fullmatch(r"[A-Za-z]+\d\d(?:\.\d+)*", value)
-    if link in (":", "：", "は", "는", "은"):
-        return not (goes_on and is_product)
-    if not is_product and mention.lead.lower().endswith(("my ", "мой ")):
+    if not could_be_password(value) and not value.isdigit():
+        return False
+
+    sentence_goes_on = mention.match_at(_MORE_WORDS, end)
+    is_product = re.fullmatch(_PRODUCT, value)
+    if link in _TOPIC_MARKERS:
+        is_topic = sentence_goes_on and is_product
+        return not is_topic
+    if link:
         return True
-    is_directive = not goes_on and (not mention.is_label or re.search(r"\w(?:pw|pass)$", mention.name))
-    return bool(link or is_directive or re.search(r"\blogin \S+\s+$", mention.lead) or re.search(r"[!@#$%^&*]", value))
+
+    # With only a space between the name and the value, something else has to show that it is a password.
+    line_before = mention.line_before
+    is_the_writers = line_before.lower().endswith(("my ", "мой "))
+    if is_the_writers and not is_product:
+        return True
+    is_directive = not mention.is_label or re.search(_DIRECTIVE, mention.name)
+    if is_directive and not sentence_goes_on:
+        return True
+    if re.search(_LOGIN, line_before):
+        return True
+    return re.search(_PASSWORD_SYMBOL, value) is not None

@@ -2,38 +2,59 @@
 
 import re
 from collections.abc import Iterator
+from itertools import pairwise
 
-from ask_google.safety.masking.literals import ARGUMENT, QUOTED, SecretSpan, is_literal, value_span
+from ask_google.safety.masking.literals import is_literal
+from ask_google.safety.masking.spans import ARGUMENT, QUOTED, SecretSpan, value_span
 
-_KIND = r"""kind\\?["']? ?:\s{0,40}\\?["']?(\w+)"""
-_NEXT_OBJECT = r'(?m)^---|^[ -]*+apiVersion:|^ *+"apiVersion":|\{"apiVersion"'
-_YAML_DATA = r"(?m)^( *+)(?:data|stringData):[ \t]*+\r?\n((?:\1[ \t][^\n]*+\n?|\r?\n)++)"
-_YAML_ENTRY = (
-    rf"(?m)^([ \t]++)[\w.\"'-]++:[ \t\xa0]++(?:[|>][+-]?\s++(?P<block>[^\r\n]++(?:(?:\r?\n)++\1 [^\r\n]++)*+)|{QUOTED}"
-    r"|(?P<bare>[^\s#](?:\S| (?![#\s]))*+))"
+# Matches the command to the end of its line, and any lines that continue it.
+_CREATE_COMMAND = r"create secret (?:\\\r?\n|[^\n])*+"
+_LITERAL_OPTION = rf"""--from-literal[= ]["']?[\w.-]++={ARGUMENT}"""
+
+# Matches where an object begins, in YAML or JSON.
+_START_OF_OBJECT = r'(?m)^---|^[ -]*+apiVersion:|^ *+"apiVersion":|\{"apiVersion"'
+# Matches `kind: Secret` or `"kind": "Secret"`, also inside a string.
+_KIND = r"""kind\\?["']? ?:\s{0,40}\\?["']?(?P<kind>\w+)"""
+# Matches `data:`, and the lines below it that are indented further.
+_YAML_DATA = (
+    r"(?m)^(?P<indent> *+)(?:data|stringData):[ \t]*+\r?\n"
+    r"(?P<entries>(?:(?P=indent)[ \t][^\n]*+\n?|\r?\n)++)"
 )
-_JSON_DATA = r'"(?:data|stringData)": ?\{((?:\s*+"[\w.-]++": ?"(?:[^"\\]|\\.)*+",?)++)'
+_YAML_ENTRY = (
+    r"(?m)^(?P<indent>[ \t]++)[\w.\"'-]++:[ \t\xa0]++"
+    r"(?:[|>][+-]?\s++(?P<block>[^\r\n]++(?:(?:\r?\n)++(?P=indent) [^\r\n]++)*+)"  # a block of lines after |
+    rf"|{QUOTED}"
+    r"|(?P<bare>[^\s#](?:\S| (?![#\s]))*+))"  # unquoted words, up to a comment
+)
+# Matches `"data": {`, and the pairs of strings after it.
+_JSON_DATA = r'"(?:data|stringData)": ?\{(?P<entries>(?:\s*+"[\w.-]++": ?"(?:[^"\\]|\\.)*+",?)++)'
 _JSON_ENTRY = rf'"[\w.-]++": ?(?:{QUOTED})'
 
 
 def manifest_secrets(text: str) -> Iterator[SecretSpan]:
-    for match in _entries(text):
-        start, end = value_span(match)
-        if is_literal(text[start:end].partition("\n")[0].rstrip()) or match.lastgroup == "block":
+    """Yield the span of each value in a Secret's manifest, or in the `kubectl` command that creates one."""
+    for entry in _entries(text):
+        start, end = value_span(entry)
+        first_line = text[start:end].partition("\n")[0].rstrip()
+        if entry.lastgroup == "block" or is_literal(first_line):
             yield start, end
 
 
 def _entries(text: str) -> Iterator[re.Match[str]]:
     if "--from-literal" in text:
-        for command in re.finditer(r"create secret (?:\\\r?\n|[^\n])*+", text):
-            yield from re.compile(rf"""--from-literal[= ]["']?[\w.-]++={ARGUMENT}""").finditer(text, *command.span())
-    if "Secret" not in text or "kind" not in text:
+        for command in re.finditer(_CREATE_COMMAND, text):
+            yield from re.compile(_LITERAL_OPTION).finditer(text, command.start(), command.end())
+    if "Secret" in text and "kind" in text:
+        # `data` may stand before or after `kind`, so the text is cut where one object ends and the next begins.
+        object_starts = [match.start() for match in re.finditer(_START_OF_OBJECT, text)]
+        for start, end in pairwise([0, *object_starts, len(text)]):
+            yield from _entries_of_object(text, start, end)
+
+
+def _entries_of_object(text: str, start: int, end: int) -> Iterator[re.Match[str]]:
+    kind = re.compile(_KIND).search(text, start, end)
+    if not kind or kind["kind"] != "Secret":
         return
-    # `data` may stand before or after `kind`, so the text is cut where one object ends and the next begins.
-    starts = [0, *(match.start() for match in re.finditer(_NEXT_OBJECT, text))]
-    for start, end in zip(starts, [*starts[1:], len(text)], strict=True):
-        kind = re.compile(_KIND).search(text, start, end)
-        if kind and kind[1] == "Secret":
-            for data, entry in ((_YAML_DATA, _YAML_ENTRY), (_JSON_DATA, _JSON_ENTRY)):
-                for block in re.compile(data).finditer(text, start, end):
-                    yield from re.compile(entry).finditer(text, *block.span(block.lastindex or 0))
+    for data_pattern, entry_pattern in ((_YAML_DATA, _YAML_ENTRY), (_JSON_DATA, _JSON_ENTRY)):
+        for data in re.compile(data_pattern).finditer(text, start, end):
+            yield from re.compile(entry_pattern).finditer(text, data.start("entries"), data.end("entries"))

@@ -1,72 +1,146 @@
-"""Values that follow their name after a space: in options, directives, tables and sentences."""
+"""Values that follow a telling name after a space: in options, directives, tables and sentences."""
 
 import re
 
-from ask_google.safety.masking.literals import REACH, SecretSpan, could_be_password, is_expression, is_prose, is_random
+from ask_google.safety.masking.literals import is_expression, is_prose
 from ask_google.safety.masking.mentions import WORD, Mention
 from ask_google.safety.masking.names import TRANSLATIONS, Hint
+from ask_google.safety.masking.randomness import SHORTEST_KEY, SHORTEST_PASSWORD, could_be_password, is_random_key
+from ask_google.safety.masking.spans import REACH, SecretSpan
+from ask_google.safety.masking.unspaced import UNSPACED_MARK
 
+# These verbs and particles mean "is".
 _VERBS = ("is", "was", "ist", "lautet", "est", "es", "é", "è", "jest", "là", "adalah", "—", "это", "هي")
 _PARTICLES = "是为為は는은"
-_IS = rf"(?: (?:{'|'.join(_VERBS)})(?: ?:)? | ?[{_PARTICLES}][:：、]? ?)"
-_WORDS = ("passphrase", "passwd", "passcode", "secret", *TRANSLATIONS)
-_GAP = rf"(?: for [^\s:]{{1,80}}(?: [^\s:]{{1,80}})?(?::|(?= is)))?(?:{_IS}| to | \| | [05789] |[ \t])[ \t]*+"
+_WORDS_BEFORE_A_VALUE = (*_VERBS, "to", "string", "value")
+_COMMON_NAMES = ("password", "token", "key", "secret")
+# These are words of a language, unlike a directive such as `requirepass`.
+_ORDINARY_WORDS = ("passphrase", "passwd", "passcode", "secret", *TRANSLATIONS)
 # In nginx and Apache, an address follows these after a space. Assigned to, they hold a proxy's password.
 _WEB_SERVER_DIRECTIVES = ("proxy_pass", "ProxyPass")
+
+# Matches what stands between a name and its value.
+_GAP = (
+    r"(?: for [^\s:]{1,80}(?: [^\s:]{1,80})?(?::|(?= is)))?"  # password for user bob: …
+    rf"(?: (?:{'|'.join(_VERBS)})(?: ?:)? "  # password is …
+    rf"| ?[{_PARTICLES}][:：、]? ?"  # 密码是…
+    r"| to "  # set the password to …
+    r"| \| "  # the next cell of a table
+    r"| [05789] "  # the kind of encoding in Cisco's `password 7 …`
+    r"|[ \t])[ \t]*+"
+)
+# Matches a word that does not begin as an option or an operator does.
 _NEXT_WORD = rf"(?![-(<>=&|]){WORD}"
+_SQL_KEYWORD = r"(?i)\b(?:with|set) "
+# Matches a colon, a call or an assignment. The = that pads base64 is none of these.
+_SYNTAX = r"[:(]|=.*[^=]"
+# Matches a command that sets the variable after it, such as Docker's ENV or `npm config set`.
+_SETS_VARIABLE = r"\b(?:ENV|ARG|setenv|SetEnv|setx|set -g?x|(?i:config(?:ure)? set)) +$"
+# Matches what stands before `password` in a .netrc file.
+_NETRC_LOGIN = r"(?:machine \S+|default)\s+login \S+\s+$"
 
 
 def is_in_plain_sentence(mention: Mention) -> bool:
-    """A shortcut that spares ordinary sentences the patterns: a plain word follows a plain name."""
-    if mention.hint != Hint.WEAK and mention.name.lower() not in ("password", "token", "key", "secret"):
+    """Return whether a plain word follows a plain name. This shortcut spares ordinary sentences the patterns."""
+    if mention.hint != Hint.WEAK and mention.name.lower() not in _COMMON_NAMES:
         return False
     line = mention.source[mention.end : mention.end + REACH].partition("\n")[0]
-    word = line[1:].partition(" ")[0].rstrip("?.,")
-    is_link = word in (*_VERBS, "to", "string", "value") or (word == "for" and (":" in line or " is " in line))
-    is_unspaced = mention.text.startswith("\x1f", mention.end + 1) and line[1] not in _PARTICLES
-    is_plain = is_unspaced or (word.isalpha() and word.islower() and len(word) < 16)
-    return is_plain and not is_link and "login" not in mention.lead
+    next_word = line[1:].partition(" ")[0].rstrip("?.,")
+    if next_word in _WORDS_BEFORE_A_VALUE:
+        return False
+    if next_word == "for" and (":" in line or " is " in line):
+        return False
+
+    is_unspaced_word = mention.text.startswith(UNSPACED_MARK, mention.end + 1) and line[1] not in _PARTICLES
+    is_plain_word = next_word.isalpha() and next_word.islower() and len(next_word) < SHORTEST_KEY
+    if not is_unspaced_word and not is_plain_word:
+        return False
+    # In a .netrc file, even a plain word is the password.
+    return "login" not in mention.line_before
 
 
-def after_space(mention: Mention) -> list[SecretSpan]:
-    """An option, a directive, a table's row or a sentence."""
+def secrets_after_space(mention: Mention) -> list[SecretSpan]:
+    """Return the value that follows the name in an option, a directive, a table or a sentence, if it is a secret."""
     if mention.name in _WEB_SERVER_DIRECTIVES:
         return []
-    if not (gap := re.compile(_GAP).match(mention.source, mention.end)):
+    gap_match = re.compile(_GAP).match(mention.source, mention.end)
+    if not gap_match:
         return []
-    is_option = mention.name.startswith("-") and gap[0] == " "  # more spaces set off a column of help
-    if quoted := mention.quoted(gap.end()):
-        is_sql = mention.name == "PASSWORD" or re.search(r"(?i)\b(?:with|set) ", mention.lead)
-        is_statement = (is_sql or mention.starts_line) and quoted.lastgroup != "ticks"
-        is_secret = is_option or is_statement or _is_told(mention, quoted[0][:REACH].strip("\"'`"), gap[0])
-        return mention.strings(quoted) if is_secret else []
-    if (is_option or "login " in mention.lead) and (unspaced := mention.unspaced(gap.end(), " ")):
-        return unspaced
-    word = mention.at(_NEXT_WORD, gap.end())
-    value = mention.trimmed(word[0]).rstrip("?") if word else ""
-    if not value or (is_expression(value) and not is_option):
+    gap = gap_match[0]
+    start = gap_match.end()
+    # More spaces than one set off the description in a program's help.
+    is_option = mention.name.startswith("-") and gap == " "
+
+    if string := mention.string_at(start):
+        value = string[0][:REACH].strip("\"'`")
+        if is_option or _is_statement(mention, string) or _sentence_gives_away(mention, value, gap):
+            return mention.secrets_in_string(string)
         return []
-    span = gap.end(), gap.end() + len(value)
-    is_directive = not gap[0].strip() and _is_directive(mention, value, span[1], is_option=is_option)
-    return mention.if_secret(span) if is_directive or _is_told(mention, value, gap[0]) else []
+    if is_option or "login " in mention.line_before:
+        if unspaced_secrets := mention.unspaced_secrets(start, " "):
+            return unspaced_secrets
 
-
-def _is_told(mention: Mention, value: str, gap: str) -> bool:
-    """Whether a sentence gives the secret away, and does not just go on."""
-    if len(value) >= 16 and is_random(value) and not re.search(r"[:(]|=.*[^=]", value):
-        return mention.name != "secret" or "-" not in value  # Kubernetes names its secrets
-    fits = could_be_password(value) or (value.isdigit() and len(value) >= 6 and gap.strip() not in ("", "|"))
-    return fits and mention.hint == Hint.PASSWORD and (mention.name.lower(), gap) != ("secret", " ")
-
-
-def _is_directive(mention: Mention, value: str, end: int, *, is_option: bool) -> bool:
+    word = mention.match_at(_NEXT_WORD, start)
+    if not word:
+        return []
+    value = mention.trim(word[0]).rstrip("?")
+    if not value:
+        return []
+    end = start + len(value)
     if is_option:
-        return not (value.isalpha() and is_prose(value)) and not value.startswith("id=")
-    if re.search(r"\b(?:ENV|ARG|setenv|SetEnv|setx|set -g?x|(?i:config(?:ure)? set)) +$", mention.lead):
+        is_value = _is_argument_of_option(value)
+    elif is_expression(value):
+        return []
+    else:
+        is_value = gap.isspace() and _is_directive(mention, end)
+    if is_value or _sentence_gives_away(mention, value, gap):
+        return mention.if_secret((start, end))
+    return []
+
+
+def _is_statement(mention: Mention, string: re.Match[str]) -> bool:
+    """Return whether a name and the string after it are SQL or a line of settings, and not a part of a sentence."""
+    is_markdown_code = string.lastgroup == "ticks"
+    if is_markdown_code:
+        return False
+    is_sql = mention.name == "PASSWORD" or re.search(_SQL_KEYWORD, mention.line_before) is not None
+    return is_sql or mention.starts_line
+
+
+def _is_argument_of_option(value: str) -> bool:
+    # A sentence may be about the option: "--password is ignored".
+    if value.isalpha() and is_prose(value):
+        return False
+    # Docker's `--secret id=…` only names a secret.
+    return not value.startswith("id=")
+
+
+def _is_directive(mention: Mention, value_end: int) -> bool:
+    """Return whether the name is set by a command or a line of settings that needs no sign: `requirepass hunter`."""
+    if re.search(_SETS_VARIABLE, mention.line_before):
         return True
-    if mention.name == "password":  # .netrc
-        above = mention.text[max(mention.start - REACH, 0) : mention.start]
-        return bool(re.search(r"(?:machine \S+|default)\s+login \S+\s+$", above))
-    is_compound = mention.name.islower() and mention.name not in _WORDS
-    ends_line = not mention.rest_of_line(end).strip(";")
-    return is_compound and mention.hint == Hint.PASSWORD and mention.starts_line and ends_line
+    if mention.name == "password":
+        text_before = mention.text[max(mention.start - REACH, 0) : mention.start]
+        return re.search(_NETRC_LOGIN, text_before) is not None
+    if mention.hint != Hint.PASSWORD:
+        return False
+    is_compound = mention.name.islower() and mention.name not in _ORDINARY_WORDS
+    ends_line = not mention.rest_of_line(value_end).strip(";")
+    return is_compound and mention.starts_line and ends_line
+
+
+def _sentence_gives_away(mention: Mention, value: str, gap: str) -> bool:
+    """Return whether the word after the name is the secret itself, and not just how the sentence goes on."""
+    if is_random_key(value) and not re.search(_SYNTAX, value):
+        # Kubernetes gives its secrets random names, such as `default-token-x7k2p`.
+        is_name_in_kubernetes = mention.name == "secret" and "-" in value
+        return not is_name_in_kubernetes
+    if mention.hint != Hint.PASSWORD:
+        return False
+    # Straight before a word, "secret" is usually an adjective.
+    if mention.name.lower() == "secret" and gap == " ":
+        return False
+    if could_be_password(value):
+        return True
+    has_linking_word = gap.strip() not in ("", "|")
+    return has_linking_word and value.isdigit() and len(value) >= SHORTEST_PASSWORD
