@@ -1,3 +1,6 @@
+"""Context loses every likely secret and nothing else. Typed text has its own tests."""
+
+import base64
 import random
 import subprocess
 import sys
@@ -10,29 +13,40 @@ from tests.bench.masking import FORMS, SHARED_FORMS, changed_lines, is_caught, o
 from tests.bench.masking import mask as masked
 from tests.bench.router import PUBLIC, QUESTIONS, rows_of
 
-S = "Zx9" * 12
+RANDOM = "Zx9" * 12
 BODY = "\n".join(["QUJD" * 16] * 3)
 BEGIN, END = (f"-----{edge} RSA PRIVATE KEY-----" for edge in ("BEGIN", "END"))
 PLAIN = FORMS.with_name("plain_forms.txt").read_text(encoding="utf-8").splitlines()
 
 
 def mask(text):
-    masked, labels = mask_secrets(text, Scrubber(["our-own-key"]))
-    return masked, len(labels)
+    return mask_secrets(text, Scrubber(["our-own-key"]))
+
+
+def assert_masked(text, expected, count):
+    result = mask(text)
+    assert result.text == expected
+    assert len(result.labels) == count
+
+
+def assert_unchanged(text):
+    assert_masked(text, text, count=0)
 
 
 @pytest.mark.parametrize(
     ("template", "secret"),
     [
         ("using {} now", "our-own-key"),
-        *[("x {} y", prefix + S) for prefix in ("AIza", "AQ.", "ghp_", "github_pat_", "sk-ant-", "xoxb-", "npm_")],
+        *[("x {} y", prefix + RANDOM) for prefix in ("AIza", "AQ.", "ghp_", "github_pat_", "sk-ant-", "xoxb-", "npm_")],
         ("id={} y", "AKIA" + "ABCD" * 4),
-        ("jwt {}", f"eyJ{S}.eyJ{S}.{S}"),
+        ("jwt {}", f"eyJ{RANDOM}.eyJ{RANDOM}.{RANDOM}"),
         ("a\n{}\nb", f"{BEGIN}\n{BODY}\n{END}"),
         ("a\n{}\nerror: it broke", f"{BEGIN}\n{BODY}"),
         ("{}\nb", f"{BODY}\n{END}"),
+        ("Private-Lines: 3\n{}\nPrivate-MAC: none", BODY),
+        ("x abc{} y", f".atlasv1.{RANDOM}"),
         ('"pem": "{}"', f"{BEGIN}\\nQUJD\\n{END}"),
-        ("Authorization: Bearer {}", S),
+        ("Authorization: Bearer {}", RANDOM),
         ('-H "authorization: Basic {}"', "dXNlcjpwdw=="),
         ("Cookie: {}\nnext", "sid=abc; other=1"),
         ("Why is Cookie: {} not sent to my API?", "name=a b; x=1; Secure; sid=abc"),
@@ -43,11 +57,11 @@ def mask(text):
         ("İ password: {}", "Hunter2"),
         ('{{"client_secret": "{}", "a": 1}}', "two words"),
         ('{{\\"password\\":\\"{}\\"}}', "hunter2"),
-        ("api_key = '{}'", S),
-        ("export AWS_SECRET_ACCESS_KEY={}", "a/b+" + S),
-        ("_authToken={}", S),
-        ("MAILGUN_KEY={}", S),
-        ("GET /maps?key={} 200", S),
+        ("api_key = '{}'", RANDOM),
+        ("export AWS_SECRET_ACCESS_KEY={}", "a/b+" + RANDOM),
+        ("_authToken={}", RANDOM),
+        ("MAILGUN_KEY={}", RANDOM),
+        ("GET /maps?key={} 200", RANDOM),
         ("mysql --password {} db", "hunter2"),
         ("<password>{}</password>", "hunter2"),
         ("password={}", "Tr0ub(4dor"),
@@ -63,7 +77,7 @@ def mask(text):
         ("DB_PASSWORD={}", "a;b#c&d)e"),
         ("DB_PASSWORD={}", "password"),
         ("\ufeffDB_PASSWORD={}\r\nA=1", "hunter"),
-        ("password={} next", S * 30),
+        ("password={} next", RANDOM * 30),
         ("password: {}\nnext", "long phrase " * 30 + "end"),
         ("password: |\r\n  {}\r\nnext: 1", "one\r\n  two"),
         ("password: {} # prod", "hunter2"),
@@ -90,7 +104,7 @@ def mask(text):
     ],
 )
 def test_secrets_are_masked(template, secret):
-    assert mask(template.format(secret)) == (template.format("[masked]"), 1)
+    assert_masked(template.format(secret), template.format("[masked]"), count=1)
 
 
 @pytest.mark.parametrize("secret", ["芝麻开门", "芝麻开门123", "abc芝麻123", "افتحياسمسم", "비밀1234", "ひらけごま"])
@@ -109,7 +123,7 @@ def test_secrets_are_masked(template, secret):
     ],
 )
 def test_context_loses_an_unquoted_password_in_a_script_without_case(template, secret):
-    assert mask(template.format(secret)) == (template.format("[masked]"), 1)
+    assert_masked(template.format(secret), template.format("[masked]"), count=1)
 
 
 @pytest.mark.parametrize(
@@ -127,17 +141,18 @@ def test_context_loses_an_unquoted_password_in_a_script_without_case(template, s
         "if password == other: Token::new",
         "the password is wrong; Bearer authentication failed",
         "task-runner-with-a-very-long-name https://example.com:8080/a@b docker run -u 1000:1000 image",
+        "fastcgi_pass 127.0.0.1:9000; first_pass=hunter2",
         "commit 3f786850e387550fdab836ed7e6dc881de23001b",
     ],
 )
 def test_ordinary_text_is_left_alone(text):
-    assert mask(text) == (text, 0)
+    assert_unchanged(text)
 
 
 @pytest.mark.parametrize("line", PLAIN)
 def test_prose_references_and_messages_are_left_alone(line):
     text = line.replace("⏎", "\n")
-    assert mask(text) == (text, 0)
+    assert_unchanged(text)
     assert masked(text, typed=True) == text
 
 
@@ -151,29 +166,35 @@ def test_each_shared_form_is_caught():
     assert [form.text for form in shared_forms() if not is_caught(form)] == []
 
 
+def test_wrapped_base64_is_masked_whole_if_a_later_line_holds_a_secret():
+    settings = "LOG_LEVEL=debug\n" * 8 + "DB_PASSWORD=hunter2\n"
+    encoded = base64.encodebytes(settings.encode()).decode()
+    assert_masked(f"decode this:\n{encoded}- thanks", "decode this:\n[masked]\n- thanks", count=1)
+
+
 def test_both_sides_of_a_change_are_masked():
-    assert mask('~ password = "old12345" -> "new12345"') == ('~ password = "[masked]" -> "[masked]"', 2)
+    assert_masked('~ password = "old12345" -> "new12345"', '~ password = "[masked]" -> "[masked]"', count=2)
 
 
 def test_only_the_secret_among_kubernetes_objects_loses_its_values():
     manifest = "data:\n  a: {0}\n  b: {0}\nkind: Secret\n---\ndata:\n  a: YWJj\nkind: ConfigMap\n"
-    assert mask(manifest.format("YWJj")) == (manifest.format("[masked]"), 2)
+    assert_masked(manifest.format("YWJj"), manifest.format("[masked]"), count=2)
 
 
 def test_each_secret_is_labelled_by_its_name_or_else_its_line():
-    text = f"DB_PASSWORD=a1b2c3\n{BEGIN}\n{BODY}\n{END}\nour-own-key\n密码：hunter2 ghp_{S}"
-    assert mask_secrets(text, Scrubber(["our-own-key"]))[1] == ["DB_PASSWORD", 2, 7, "密码", 8]
+    text = f"DB_PASSWORD=a1b2c3\n{BEGIN}\n{BODY}\n{END}\nour-own-key\n密码：hunter2 ghp_{RANDOM}"
+    assert mask(text).labels == ["DB_PASSWORD", 2, 7, "密码", 8]
 
 
 def test_a_name_that_is_part_of_a_secret_is_no_label():
-    assert mask_secrets('our-own-key="Zq7xK2m9Lp4Rt8Vw1"', Scrubber(["our-own-key"]))[1] == [1, 1]
+    assert mask('our-own-key="Zq7xK2m9Lp4Rt8Vw1"').labels == [1, 1]
 
 
 def test_masking_again_changes_and_counts_nothing():
     for form in (*own_forms(), *shared_forms()):
         once = masked(form.text.replace("<S>", form.secret))
         for text in (once, once.replace("[masked]", "[redacted]")):
-            assert mask(text) == (text, 0)
+            assert_unchanged(text)
 
 
 def test_no_question_changes():
@@ -205,6 +226,6 @@ scrubber = Scrubber()
 re._compile = None
 from ask_google.safety.masking import mask_secrets
 for question in ("latest Node version?", "how do I reset my password in Postgres", "token limit of gpt-5"):
-    print(len(mask_secrets(question, scrubber, typed=True)[1]))
+    print(len(mask_secrets(question, scrubber, typed=True).labels))
 """
     assert subprocess.run([sys.executable, "-c", script], capture_output=True, text=True).stdout == "0\n0\n0\n"
