@@ -2,28 +2,43 @@
 
 from bisect import bisect_left
 from collections.abc import Sequence
-from itertools import accumulate
 from typing import NamedTuple
 
 
 class Edit(NamedTuple):
+    """The replacement of the characters from `start` to `end` with `text`. By default they are deleted."""
+
     start: int
     end: int
     text: str = ""
 
 
 def edited(text: str, edits: Sequence[Edit], positions: Sequence[int]) -> tuple[str, Sequence[int]]:
-    """Apply sorted edits that do not overlap. A position inside an edit moves to its end."""
+    """Apply sorted edits that do not overlap, and return the new text and the positions in it.
+
+    A position inside an edit moves to that edit's end.
+    """
     if not edits:
         return text, positions
-    parts, done = [], 0
+
+    parts = []
+    shifts = []  # Each is how far the text after that edit has moved.
+    shift = 0
+    previous_end = 0
     for edit in edits:
-        parts += [text[done : edit.start], edit.text]
-        done = edit.end
+        parts += [text[previous_end : edit.start], edit.text]
+        previous_end = edit.end
+        shift += len(edit.text) - (edit.end - edit.start)
+        shifts.append(shift)
+    parts.append(text[previous_end:])
+
     starts = [edit.start for edit in edits]
-    shifts = [0, *accumulate(len(edit.text) - (edit.end - edit.start) for edit in edits)]
-    counts = (bisect_left(starts, position) for position in positions)
-    return "".join([*parts, text[done:]]), [
-        max(position, edits[count - 1].end) + shifts[count] if count else position
-        for position, count in zip(positions, counts, strict=True)
-    ]
+    new_positions = []
+    for position in positions:
+        edits_before = bisect_left(starts, position)
+        if edits_before == 0:
+            new_positions.append(position)
+        else:
+            last = edits_before - 1
+            new_positions.append(max(position, edits[last].end) + shifts[last])
+    return "".join(parts), new_positions
