@@ -34,6 +34,7 @@ _EXTRACT = (
     "within `data`, such as /version or /items/0/name, and `quote` is the one sentence that it came from, copied "
     "exactly. `language` is the answer's BCP 47 tag, with the region if its numbers or dates show one: de, en-GB."
 )
+_SEARCH_REMINDER = "Search Google before you answer."
 _SEARCH_NOW = (
     "Run a Google search now, before you write anything; do not answer from memory. "
     "Link each claim inline to the search result that backs it."
@@ -89,6 +90,9 @@ def messages(question: Question, *, insist_on_search: bool) -> list[Message]:
     if insist_on_search:
         where = f" Search only {' or '.join(question.sites)}." if question.sites else ""
         last = replace(last, text=f"{_SEARCH_NOW}{where}\n\n{last.text}")
+    if question.task == "search" and question.is_long:
+        # After a long context, the model follows best what it read last.
+        last = replace(last, text=f"{last.text}\n\n{_SEARCH_REMINDER}")
     return [*earlier, last]
 
 
