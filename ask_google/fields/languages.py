@@ -6,7 +6,7 @@ from functools import lru_cache
 from babel import Locale, UnknownLocaleError
 
 ENGLISH = Locale("en")
-# The tag "en" means American English, but English answers also have "£5bn" and "28/10/2026".
+# The tag "en" means American English, but English answers also have "Sept" and "28/10/2026".
 BRITISH_ENGLISH = Locale("en", "GB")
 
 # This matches the language, script and region that begin a BCP 47 tag, as in "zh-Hant-TW". Babel makes a file name of

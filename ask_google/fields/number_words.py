@@ -9,7 +9,7 @@ from babel import Locale
 from unicode_rbnf import RbnfEngine
 from unicode_rbnf.engine import RbnfError
 
-from ask_google.fields.languages import BRITISH_ENGLISH, ENGLISH
+from ask_google.fields.languages import ENGLISH
 from ask_google.fields.text import NormalizedText, fold
 
 _POWERS_OF_TEN = [10**exponent for exponent in range(2, 13)]
@@ -17,6 +17,8 @@ _POWERS_OF_TEN = [10**exponent for exponent in range(2, 13)]
 _COUNTS = (1, 2, 3, 5)
 # Only this ruleset has the "and" of "one thousand and one", and unicode-rbnf leaves it out unless it is named.
 _VERBOSE_RULESET = "spellout-cardinal-verbose"
+# Only some releases of CLDR have these.
+_BRITISH_ABBREVIATIONS = {"bn": 10**9, "tn": 10**12}
 
 
 @dataclass
@@ -64,7 +66,7 @@ class NumberWords:
 def number_words(locale: Locale) -> NumberWords:
     """Return the number words of a locale, and the English ones to which it gives no meaning of its own."""
     if locale == ENGLISH:
-        return _read_words(ENGLISH).over(_read_words(BRITISH_ENGLISH))
+        return _read_words(ENGLISH).over(NumberWords(abbreviations=_BRITISH_ABBREVIATIONS))
     return _read_words(locale).over(number_words(ENGLISH))
 
 

@@ -83,6 +83,7 @@ def test_a_value_in_its_quote_has_that_quotes_sources(value, sentence):
         (9200000, "It has 9.2 million users."),
         (9200000000, "It raised $9.2 Billion."),
         (9200000000, "It raised $9.2B."),
+        (5e9, "It raised £5bn."),
         (5e9, "It raised $5 billion."),
         (5, "It is 5 m tall."),
         (0.45, "It holds 45%."),

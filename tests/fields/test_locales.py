@@ -5,6 +5,7 @@ from datetime import date, timedelta
 from decimal import Decimal
 
 import pytest
+from babel import Locale
 from babel.dates import format_date, format_interval
 from babel.numbers import format_compact_decimal, format_decimal, format_percent
 from unicode_rbnf import RbnfEngine
@@ -36,11 +37,13 @@ def test_numbers(locale):
 
 
 def test_scale_words_and_percentages(locale):
+    forms = sorted(Locale.parse(locale).compact_decimal_formats)
+    if locale == "bn":
+        forms.remove("short")  # It has one suffix for two scales.
     draw = random.Random(locale)
     for _ in range(20):
         number = draw.randint(11, 99) * 10 ** draw.randint(3, 12)
-        # Bengali's short format has one suffix for two scales.
-        form = "long" if locale == "bn" else draw.choice(["short", "long"])
+        form = draw.choice(forms)
         spelling = format_compact_decimal(number, format_type=form, fraction_digits=1, locale=locale)
         assert is_sourced(number, spelling, locale), spelling
         assert not any(is_sourced(other, spelling, locale) for other in (number + 1, -number, number * 2)), spelling
