@@ -11,7 +11,8 @@ from babel import Locale
 from babel.dates import get_date_format, get_era_names, get_month_names, tokenize_pattern
 
 from ask_google.fields.languages import BRITISH_ENGLISH, ENGLISH
-from ask_google.fields.text import RANGE_SEPARATOR, Mention, NormalizedText, Span, any_of, fold
+from ask_google.fields.patterns import RANGE_SEPARATOR, any_of, fold
+from ask_google.fields.text import Mention, NormalizedText, Span
 
 # This matches a date in digits, such as 2026-05-06, 6/5/26 or 6. 5. 2026, but no part of 1.6.5.2026.
 _NUMERIC_DATE = regex.compile(

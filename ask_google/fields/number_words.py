@@ -10,7 +10,8 @@ from unicode_rbnf import RbnfEngine
 from unicode_rbnf.engine import RbnfError
 
 from ask_google.fields.languages import ENGLISH
-from ask_google.fields.text import NormalizedText, fold
+from ask_google.fields.patterns import fold
+from ask_google.fields.text import NormalizedText
 
 _POWERS_OF_TEN = [10**exponent for exponent in range(2, 13)]
 # A scale word changes with the number before it, as in the Russian for 1, 2 and 5 thousand.

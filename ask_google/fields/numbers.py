@@ -16,7 +16,8 @@ from babel.numbers import get_decimal_symbol
 from ask_google.fields.languages import ENGLISH
 from ask_google.fields.number_words import NumberWords, number_words, word_key
 from ask_google.fields.numerals import DIGITS, EXPONENT, FRACTION, read_digits, read_exponent
-from ask_google.fields.text import MINUS, RANGE_SEPARATOR, WORD_END, WORD_START, Mention, Span, any_of, fold
+from ask_google.fields.patterns import MINUS, RANGE_SEPARATOR, WORD_END, WORD_START, any_of, fold
+from ask_google.fields.text import Mention, Span
 
 _UNSCALED = frozenset([Fraction(1)])
 _PERCENTAGE = frozenset([Fraction(1), Fraction(1, 100)])  # A caller may want 45% as 45 or as 0.45.

@@ -1,41 +1,56 @@
 """Finds one text in another, apart from case, spacing, Unicode form and Markdown."""
 
 import unicodedata
-from collections.abc import Callable, Iterable, Iterator
-from itertools import islice
+from collections.abc import Callable
 from typing import NamedTuple
 
 import regex
 
-IsLiteral = Callable[[int], bool]  # of a position
+from ask_google.fields.patterns import MINUS
 
-# A model that quotes often drops emphasis and links. Between digits nothing is dropped: 2*3 is not 23.
+# Such a function says whether the character at a position is meant literally, as it is in code.
+IsLiteral = Callable[[int], bool]
+
+# This matches the Markdown that a model often drops when it quotes.
 MARKUP = regex.compile(
-    r"\]\(https?://[^\s()]*\)|(?<!\d)[*`\[\]]|[*`\[\]](?!\d)|\\(?!\p{Alnum})|(?<!\p{Alnum})_|_(?!\p{Alnum})"
+    r"""
+      \]\( https?://[^\s()]* \)               # the address of a link
+    | (?<!\d) [*`\[\]] | [*`\[\]] (?!\d)      # emphasis, backticks and brackets, but not in 2*3, which is not 23
+    | \\ (?!\p{Alnum})                        # a backslash that escapes punctuation
+    | (?<!\p{Alnum}) _ | _ (?!\p{Alnum})      # an underscore, unless it is inside a word
+    """,
+    regex.VERBOSE,
 )
-# The last part is any character outside ASCII with its accents, except a power or a fraction: 10² is not 102.
-_REWRITTEN = regex.compile(
-    rf"({MARKUP.pattern})|(\p{{Cf}})|(?!(?<=\d[\p{{No}}⁻]{{0,3}})[\p{{No}}⁻])(?=[^\0-\x7f]|.\p{{M}})\X"
+# This matches each part of a text that normalizing may drop or change.
+_CHANGEABLE = regex.compile(
+    rf"""
+      (?P<markup> {MARKUP.pattern} )
+    | (?P<invisible> \p{{Cf}} )
+    | (?! (?<= \d [\p{{No}}⁻]{{0,3}} ) [\p{{No}}⁻] )    # A power or a fraction stays, since 10² is not 102.
+      (?= [^\0-\x7f] | .\p{{M}} ) \X                    # This is any other character outside ASCII, with its accents.
+    """,
+    regex.VERBOSE,
 )
-_STRAIGHT = str.maketrans("‘’“”‐‒–—−", "''\"\"-----")
-MINUS = r"(?<![\d%\p{Cased}\p{M}-])-(?:\p{Sc}[ ]?)?"  # a sign, and not the dash of GPT-5 or 10-20
-# Where a word, number or version goes on. Scripts without case attach particles to a word, or have no spaces.
+# This matches at a position where a word, number or version goes on. It finds no words in scripts without case,
+# which attach particles to a word or have no spaces.
 _INSIDE_WORD = regex.compile(
-    r"(?=\p{M})|(?<=\p{Cased}\p{M}?)[\p{Cased}#]|(?<=\p{Cased})\+\+|(?<=\d)[.,]?\d|(?<=\d[.,])\d"
-    rf"|(?<={MINUS})\p{{Sc}}?\d|(?<=(?<![\d.,])\d{{1,3}} ?) ?(?<= )\d{{3}}(?!\d)"  # within -5 or 20 000
-    r"|(?<=\d\.\d{1,9})(?:[-.]?[a-z]+\.?\d|-?(?:alpha|beta|dev|nightly|pre|preview|rc)\b)"
+    rf"""
+      (?= \p{{M}} )                                                   # before an accent
+    | (?<= \p{{Cased}} \p{{M}}? ) [\p{{Cased}}\#]                     # Java|Script, C|#
+    | (?<= \p{{Cased}} ) \+\+                                         # C|++
+    | (?<= \d ) [.,]? \d                                              # 2|4, 24|.1
+    | (?<= \d [.,] ) \d                                               # 24.|1
+    | (?<= {MINUS} ) \p{{Sc}}? \d                                     # -|5
+    | (?<= (?<![\d.,]) \d{{1,3}} [ ]? ) [ ]? (?<=[ ]) \d{{3}} (?!\d)  # 20| 000, 20 |000
+    | (?<= \d \. \d{{1,9}} ) (?:
+          [-.]? [a-z]+ \.? \d                                         # 3.14.0|rc1
+        | -? (?: alpha | beta | dev | nightly | pre | preview | rc ) \b   # 2.0|-beta
+      )
+    """,
+    regex.VERBOSE,
 )
+_ASCII_PUNCTUATION = str.maketrans("‘’“”‐‒–—−", "''\"\"-----")
 _MAX_OCCURRENCES = 20
-
-# These scripts have no spaces, so a word may begin or end at any of their letters.
-_UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Line_Break=SA}]"
-WORD_START = rf"(?:(?<![\p{{L}}\p{{M}}])|(?={_UNSPACED})|(?<={_UNSPACED}))"
-# Korean has spaces, but attaches a counter to a number in digits, as in 5만명.
-WORD_END = rf"(?!\p{{M}})(?:(?![\p{{L}}\d])|(?={_UNSPACED})|(?<={_UNSPACED}|\d[ ]?\p{{Hangul}}{{1,3}}))"
-# This matches what stands between the ends of a range: a dash, or a short word such as "to", "bis" or "至".
-# CLDR does not list those words.
-RANGE_SEPARATOR = r"[ ]?(?:[-~〜]|[\p{L}\p{M}]{1,3})[ ]?"
-_OTHER_SCRIPTS_DIGIT = regex.compile(r"(?![0-9])\d")
 
 
 class Span(NamedTuple):
@@ -52,66 +67,90 @@ class Mention(NamedTuple):
     is_derived: bool
 
 
-def fold(text: str) -> str:
-    """Return a text in lower case and with ASCII digits, with every character at its old position."""
-    lower_case = text.replace("İ", "i").lower()  # No other letter grows longer in lower case.
-    return _OTHER_SCRIPTS_DIGIT.sub(lambda digit: str(unicodedata.decimal(digit[0], digit[0])), lower_case)
-
-
-def any_of(phrases: Iterable[str]) -> str:
-    """Return a pattern that matches the longest of the phrases, with a space or a hyphen between their words."""
-    longest_first = sorted(phrases, key=len, reverse=True)
-    patterns = ["[ -]".join(map(regex.escape, phrase.split(" "))) for phrase in longest_first]
-    return f"(?:{'|'.join(patterns)})" if patterns else "(?!)"
-
-
 def everywhere(position: int) -> bool:
+    """Treat the character at every position as literal."""
     return True
 
 
 class NormalizedText:
-    """A text in NFKC without its Markdown, which knows where each character came from.
+    """A text in Unicode form NFKC without its Markdown, which knows where each of its characters came from.
 
     With `is_literal`, it keeps the Markdown characters at those positions, and `find` keeps all of the wanted text's.
     """
 
     def __init__(self, original: str, is_literal: IsLiteral | None = None) -> None:
-        parts: list[str] = []
-        starts: list[int] = []
-        ends: list[int] = []
-        done = 0
-        for match in (*_REWRITTEN.finditer(original), None):
-            start, end = match.span() if match else (len(original), len(original))
-            is_dropped = not match or match[2] or (match[1] and not (is_literal and is_literal(start)))
-            replacement = "" if is_dropped else unicodedata.normalize("NFKC", original[start:end])
-            parts += original[done:start], replacement
-            starts += [*range(done, start), *[start] * len(replacement)]
-            ends += [*range(done + 1, start + 1), *[end] * len(replacement)]
-            done = end
-        self.original, self._starts, self._ends = original, starts, ends
-        self._in_wanted = everywhere if is_literal else None
-        self.text = "".join(parts).translate(_STRAIGHT)
+        self.original = original
+        self._is_literal = is_literal
+        # For each character of `text`, these hold where its source starts and ends in `original`.
+        self._starts: list[int] = []
+        self._ends: list[int] = []
+        self.text = self._normalize().translate(_ASCII_PUNCTUATION)
+        # Texts are compared by this key, which has neither spaces nor case.
         self._key = "".join(self.text.split()).casefold()
-        self._positions = [at for at, each in enumerate(self.text) if not each.isspace() for _ in each.casefold()]
+        self._key_positions = _positions_of_key(self.text)
 
     def find(self, wanted: str) -> list[Span]:
-        """Each occurrence in `text` that is no part of a longer word or number."""
-        return list(islice(self._occurrences(NormalizedText(wanted, self._in_wanted)._key), _MAX_OCCURRENCES))
-
-    def _occurrences(self, key: str) -> Iterator[Span]:
-        at = -1
-        while key and (at := self._key.find(key, at + 1)) >= 0:
-            start, end = self._positions[at], self._positions[at + len(key) - 1] + 1
-            if not (_INSIDE_WORD.match(self.text, start) or _INSIDE_WORD.match(self.text, end)):
-                yield Span(start, end)
+        """Return the first occurrences of a text that are no part of a longer word or number."""
+        wanted_key = NormalizedText(wanted, everywhere if self._is_literal else None)._key
+        if not wanted_key:
+            return []
+        spans: list[Span] = []
+        offset = self._key.find(wanted_key)
+        while offset >= 0 and len(spans) < _MAX_OCCURRENCES:
+            start = self._key_positions[offset]
+            end = self._key_positions[offset + len(wanted_key) - 1] + 1
+            if not _INSIDE_WORD.match(self.text, start) and not _INSIDE_WORD.match(self.text, end):
+                spans.append(Span(start, end))
+            offset = self._key.find(wanted_key, offset + 1)
+        return spans
 
     def original_span(self, span: Span) -> Span:
-        start, end = span
-        return Span(self._starts[start], self._ends[end - 1])
+        """Return the part of the original from which a span of the normalized text came."""
+        return Span(self._starts[span.start], self._ends[span.end - 1])
 
     def span_with_markup(self, span: Span) -> Span:
-        """The original span, and the Markdown characters that touch it."""
-        start, end = span
-        before = self._ends[start - 1] if start else 0
-        after = self._starts[end] if end < len(self.text) else len(self.original)
-        return Span(min(before, self._starts[start]), max(after, self._ends[end - 1]))
+        """Return the original span, widened to the Markdown characters that touch it."""
+        original = self.original_span(span)
+        previous_end = self._ends[span.start - 1] if span.start > 0 else 0
+        next_start = self._starts[span.end] if span.end < len(self.text) else len(self.original)
+        return Span(min(previous_end, original.start), max(next_start, original.end))
+
+    def _normalize(self) -> str:
+        """Return the normalized text, and record the source of each character."""
+        parts = []
+        position = 0
+        for match in _CHANGEABLE.finditer(self.original):
+            parts.append(self._copy(position, match.start()))
+            if not self._is_dropped(match):
+                parts.append(self._convert(match))
+            position = match.end()
+        parts.append(self._copy(position, len(self.original)))
+        return "".join(parts)
+
+    def _is_dropped(self, match: regex.Match[str]) -> bool:
+        if match["markup"]:
+            return self._is_literal is None or not self._is_literal(match.start())
+        return bool(match["invisible"])
+
+    def _copy(self, start: int, end: int) -> str:
+        """Return a part of the original as it is, and record that each character is its own source."""
+        self._starts.extend(range(start, end))
+        self._ends.extend(range(start + 1, end + 1))
+        return self.original[start:end]
+
+    def _convert(self, match: regex.Match[str]) -> str:
+        """Return a match in NFKC, and record that each character comes from the whole match."""
+        converted = unicodedata.normalize("NFKC", match[0])
+        self._starts.extend([match.start()] * len(converted))
+        self._ends.extend([match.end()] * len(converted))
+        return converted
+
+
+def _positions_of_key(text: str) -> list[int]:
+    """Return the position in a text of each character of its key. Case folding can make two of one, as with ß."""
+    positions = []
+    for position, character in enumerate(text):
+        if not character.isspace():
+            for _ in character.casefold():
+                positions.append(position)
+    return positions
