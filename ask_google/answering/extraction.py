@@ -12,7 +12,8 @@ from ask_google.markdown.outline import Outline
 from ask_google.models import CitedAnswer, Question
 from ask_google.safety.scrubbing import Scrubber, first_few
 
-_MAX_LISTED = 20
+_MAX_LISTED_FIELDS = 20
+_MAX_LIST_CHARS = 1200
 
 
 class UnusableReplyError(Exception):
@@ -20,18 +21,24 @@ class UnusableReplyError(Exception):
 
 
 class Extracted(NamedTuple):
+    """The values that the model copied out of an answer, and what it said of where they came from."""
+
     data: Any
-    quotes: dict[str, str]  # by JSON Pointer
-    language: str
+    quotes: dict[str, str]  # The keys are JSON Pointers into `data`.
+    language: str  # This should be the answer's BCP 47 tag, but a model wrote it.
 
 
 def extraction_question(question: Question, prose: str, fault: str) -> Question:
-    """Asking for JSON turns off Gemini's search or its sources, so the fields are taken from a finished answer."""
+    """Return the request that copies the fields out of a finished answer.
+
+    It is a second request because asking for JSON turns off Gemini's search or its sources.
+    `fault` says what was wrong with the previous reply, and is empty on the first try.
+    """
     return Question(
         text=question.topic,
         model="flash-lite",
         context=without_escapes(prose),
-        instruction=fault and f"Your last reply was not usable. {fault}",
+        instruction=f"Your last reply was not usable. {fault}" if fault else "",
         schema=question.schema,
         task="extract",
     )
@@ -75,6 +82,7 @@ def _quotes_by_pointer(evidence: object) -> dict[str, str]:
 
 
 def with_fields(answer: CitedAnswer, extracted: Extracted, question: Question, scrubber: Scrubber) -> CitedAnswer:
+    """Return the answer with its data and evidence, and a warning that names any field without a source."""
     assert question.schema is not None
     evidence = find_evidence(
         extracted.data,
@@ -86,15 +94,19 @@ def with_fields(answer: CitedAnswer, extracted: Extracted, question: Question, s
         hints=hints_by_pointer(extracted.data, question.schema),
         language=extracted.language,
     )
-    warnings, notes = answer.warnings, answer.diagnostics.notes
-    if unsourced := [pointer for pointer, each in evidence.items() if not each.sources]:
-        warnings += (f"Fields without a source: {_listed(unsourced, scrubber)}.",)
-    # No warning, as every boolean is derived. Each interface prints the notes after the sources.
-    if derived := [pointer for pointer, each in evidence.items() if each.sources and each.derived]:
-        notes += (f"derived from the cited text, not copied: {_listed(derived, scrubber)}",)
+    unsourced = [pointer for pointer, support in evidence.items() if not support.sources]
+    derived = [pointer for pointer, support in evidence.items() if support.sources and support.derived]
+
+    warnings = answer.warnings
+    if unsourced:
+        warnings += (f"Fields without a source: {_list_of_fields(unsourced, scrubber)}.",)
+    # This is a note rather than a warning, as every boolean is derived. Each interface prints notes after the sources.
+    notes = answer.diagnostics.notes
+    if derived:
+        notes += (f"derived from the cited text, not copied: {_list_of_fields(derived, scrubber)}",)
     diagnostics = replace(answer.diagnostics, notes=notes)
     return replace(answer, data=extracted.data, evidence=evidence, warnings=warnings, diagnostics=diagnostics)
 
 
-def _listed(pointers: list[str], scrubber: Scrubber) -> str:
-    return scrubber.line(first_few(pointers, _MAX_LISTED), 1200)
+def _list_of_fields(pointers: list[str], scrubber: Scrubber) -> str:
+    return scrubber.line(first_few(pointers, _MAX_LISTED_FIELDS), _MAX_LIST_CHARS)

@@ -1,160 +1,269 @@
-"""A caller's JSON Schema as Gemini takes it, and as a list of facts to look for."""
+"""Translates a caller's JSON Schema into the subset that Gemini takes, and into a list of facts to look for."""
 
 import json
 from collections.abc import Iterator, Mapping
-from contextlib import suppress
 from itertools import islice
 from typing import Any
 from urllib.parse import unquote
 
 Schema = dict[str, Any]
-_KEPT = ("type", "required", "enum", "format", "title", "description", "minimum", "maximum")
+
+_SUPPORTED_KEYWORDS = ("type", "required", "enum", "format", "title", "description", "minimum", "maximum")
 # Gemini ignores or rejects these, so it is told them in words. The reply is validated against all of them.
-_DESCRIBED: tuple[str, ...] = ("pattern", "minLength", "maxLength", "minItems", "maxItems", "multipleOf")
-_DESCRIBED += ("exclusiveMinimum", "exclusiveMaximum")
+_DESCRIBED_KEYWORDS = (
+    "pattern",
+    "minLength",
+    "maxLength",
+    "minItems",
+    "maxItems",
+    "multipleOf",
+    "exclusiveMinimum",
+    "exclusiveMaximum",
+)
+# Gemini's enum holds only strings and numbers, so a choice of any of these types is sent as its type.
+_TYPES_NOT_IN_ENUM = {bool: "boolean", type(None): "null", list: "array", dict: "object"}
 _MAX_FACTS = 500
-_QUOTE = {
+_QUOTE_SCHEMA = {
     "type": "object",
     "properties": {"path": {"type": "string"}, "quote": {"type": "string"}},
     "required": ["path", "quote"],
 }
 
 
-class _Translation:
-    def __init__(self, document: Mapping[str, Any]) -> None:
-        self._document = document
-        self._names: dict[str, str] = {}
-        self.definitions: dict[str, Schema] = {}
-        self.root = self._translate(document)
-        for name, definition in self.definitions.items():
-            self._make_cycles_optional(name, definition)
-
-    def _make_cycles_optional(self, name: str, definition: Schema) -> None:
-        """Gemini refuses a cycle through a required property, even one that may be null."""
-        for schema in _subschemas(definition):
-            if isinstance(required := schema.get("required"), list):
-                fields = schema.get("properties", {})
-                schema["required"] = [each for each in required if not self._reaches(fields.get(each, {}), name, set())]
-
-    def _reaches(self, schema: Schema, name: str, seen: set[str]) -> bool:
-        names = {each["$ref"].rpartition("/")[2] for each in _subschemas(schema) if "$ref" in each} - seen
-        seen |= names
-        return name in names or any(self._reaches(self.definitions[each], name, seen) for each in names)
-
-    def _translate(self, schema: Any, merging: tuple[str, ...] = ()) -> Schema:
-        """`merging` holds the references that are being written out in place, which must not be again."""
-        if not isinstance(schema, Mapping):
-            return {}
-        if "$ref" in schema:
-            link = {"$ref": self._define(schema["$ref"])}  # which allows nothing beside it
-            return {"anyOf": [link], "description": schema["description"]} if "description" in schema else link
-        result = {key: schema[key] for key in _KEPT if key in schema}
-        if "const" in schema:
-            result["enum"] = [schema["const"]]
-        limits = [f"{key} {schema[key]}" for key in _DESCRIBED if key in schema]
-        if any(type(each) not in (str, int, float) for each in result.get("enum", ())):
-            choices = result.pop("enum")
-            limits.append(f"one of {json.dumps(choices, ensure_ascii=False)}")
-            result = {key: value for key, value in result.items() if key != "type"} | _enum_as_types(choices)
-        if limits:
-            result["description"] = f"{result.get('description', '')} ({', '.join(limits)})".strip()
-        if "properties" in schema:
-            result["properties"] = {
-                name: _or_null(self._translate(each, merging)) for name, each in schema["properties"].items()
-            }
-        for key in ("items", "additionalProperties"):
-            if key in schema:
-                result[key] = schema[key] if isinstance(schema[key], bool) else self._translate(schema[key], merging)
-        for key, sent_as in (("prefixItems", "prefixItems"), ("anyOf", "anyOf"), ("oneOf", "anyOf")):
-            if key in schema:
-                result[sent_as] = [self._translate(each, merging) for each in schema[key]]
-        for part in schema.get("allOf", ()):  # Gemini has none, so the parts are merged
-            reference = part.get("$ref") if isinstance(part, Mapping) else None
-            if reference and reference not in merging:
-                part = self._translate(self._target(reference), (*merging, reference))
-            else:
-                part = self._translate(part, merging)
-            merged = {"properties": part.get("properties", {}) | result.get("properties", {})}
-            merged_required = {"required": [*dict.fromkeys([*result.get("required", ()), *part.get("required", ())])]}
-            result = part | result | (merged | merged_required if merged["properties"] else {})
-        return {"$ref": result["$ref"]} if "$ref" in result else result
-
-    def _define(self, reference: str) -> str:
-        if reference not in self._names:
-            self._names[reference] = name = f"d{len(self._names)}"
-            self.definitions[name] = self._translate(self._target(reference))
-        return f"#/$defs/{self._names[reference]}"
-
-    def _target(self, reference: str) -> Any:
-        """What a JSON Pointer names. An anchor stands for "anything", and is left to validation."""
-        target: Any = self._document
-        first, *keys = unquote(reference.partition("#")[2]).split("/")
-        with suppress(LookupError, TypeError, ValueError):
-            for key in keys:
-                target = target[int(key) if isinstance(target, list) else key.replace("~1", "/").replace("~0", "~")]
-            return {} if first or "#" not in reference else target
-        return {}
-
-    def facts(self, schema: Schema, path: str, seen: tuple[str, ...]) -> Iterator[str]:
-        if reference := schema.get("$ref"):
-            if reference not in seen:
-                yield from self.facts(self.definitions[reference.rpartition("/")[2]], path, (*seen, reference))
-            return
-        parts = [(each, f"{path} > {name}" if path else name) for name, each in schema.get("properties", {}).items()]
-        parts += [(each, path) for each in schema.get("anyOf", ()) if each != {"type": "null"}]
-        parts += [
-            (each, f"{path} (each one)".strip())
-            for each in [*schema.get("prefixItems", ()), schema.get("items")]
-            if each and each is not True
-        ]
-        choices = f"one of {', '.join(map(str, schema['enum']))}" if "enum" in schema else ""
-        kind = "yes or no" if "boolean" in schema.get("type", "") else choices
-        kind = "the whole date" if schema.get("format") == "date" else kind
-        hint = "; ".join(filter(None, [schema.get("description"), kind]))
-        if hint or not parts:
-            yield ": ".join(filter(None, [path, hint]))
-        for part, part_path in parts:
-            yield from self.facts(part, part_path, seen)
-
-
-def _enum_as_types(choices: list[Any]) -> Schema:
-    """Gemini's enum holds only strings and numbers, so any other choice is sent as its type."""
-    kinds = {bool: "boolean", type(None): "null", list: "array", dict: "object"}
-    allowed = [each for each in choices if type(each) not in kinds]
-    options: list[Schema] = [{"enum": allowed}] if allowed else []
-    options += ({"type": name} for kind, name in kinds.items() if any(type(each) is kind for each in choices))
-    return {"anyOf": options} if len(options) > 1 else options[0]
-
-
-def _subschemas(schema: Schema) -> Iterator[Schema]:
-    """A translated schema and all within it, without following references."""
-    yield schema
-    parts = [*schema.get("properties", {}).values(), *schema.get("anyOf", ()), *schema.get("prefixItems", ())]
-    for part in (*parts, schema.get("items"), schema.get("additionalProperties")):
-        if isinstance(part, dict):
-            yield from _subschemas(part)
-
-
-def _or_null(schema: Schema) -> Schema:
-    if isinstance(schema.get("type"), str) and "enum" not in schema:
-        return schema | {"type": [*dict.fromkeys([schema["type"], "null"])]}
-    return {"anyOf": [schema, {"type": "null"}]} if schema else schema
-
-
 def extraction_schema(schema: Mapping[str, Any]) -> Schema:
+    """Return the schema of the extraction reply: the caller's data, a quote for each value, and the language."""
     translation = _Translation(schema)
-    return {
+    reply_schema = {
         "type": "object",
         "properties": {
             "data": translation.root,
-            "evidence": {"type": "array", "items": _QUOTE},
+            "evidence": {"type": "array", "items": _QUOTE_SCHEMA},
             "language": {"type": "string"},
         },
         "required": ["data", "evidence", "language"],
-        **({"$defs": translation.definitions} if translation.definitions else {}),
     }
+    if translation.definitions:
+        reply_schema["$defs"] = translation.definitions
+    return reply_schema
 
 
 def wanted_facts(schema: Mapping[str, Any]) -> list[str]:
+    """Return a line of plain words for each field, such as "releases (each one) > lts: yes or no"."""
     translation = _Translation(schema)
-    return [*dict.fromkeys(filter(None, islice(translation.facts(translation.root, "", ()), _MAX_FACTS)))]
+    facts = islice(_facts(translation.root, "", translation.definitions), _MAX_FACTS)
+    return [fact for fact in dict.fromkeys(facts) if fact]
+
+
+class _Translation:
+    """A schema in Gemini's keywords, in which every field may be null. Each $ref points into `definitions`."""
+
+    def __init__(self, document: Mapping[str, Any]) -> None:
+        self._document = document
+        self._names_by_reference: dict[str, str] = {}
+        self.definitions: dict[str, Schema] = {}
+        self.root = self._translate(document)
+        for name in self.definitions:
+            self._make_cycles_optional(name)
+
+    def _translate(self, schema: Any, inlining: tuple[str, ...] = ()) -> Schema:
+        """Translate one subschema. `inlining` holds the references that are being written out in place around it."""
+        if not isinstance(schema, Mapping):
+            return {}
+        if "$ref" in schema:
+            return self._translate_reference(schema)
+        translated = _translate_constraints(schema) | self._translate_children(schema, inlining)
+        # Gemini has no allOf, so its parts are merged.
+        for part in schema.get("allOf", ()):
+            translated = _merge(translated, self._inline(part, inlining))
+        if "$ref" in translated:
+            return {"$ref": translated["$ref"]}
+        return translated
+
+    def _translate_reference(self, schema: Mapping[str, Any]) -> Schema:
+        reference = schema["$ref"]
+        if reference not in self._names_by_reference:
+            name = f"d{len(self._names_by_reference)}"
+            # The name is recorded first, since the definition may refer to itself.
+            self._names_by_reference[reference] = name
+            self.definitions[name] = self._translate(self._resolve(reference))
+        link = {"$ref": f"#/$defs/{self._names_by_reference[reference]}"}
+        # Gemini allows no keyword beside a $ref.
+        if "description" in schema:
+            return {"anyOf": [link], "description": schema["description"]}
+        return link
+
+    def _translate_children(self, schema: Mapping[str, Any], inlining: tuple[str, ...]) -> Schema:
+        """Translate the keywords whose values are schemas."""
+        children: Schema = {}
+        if "properties" in schema:
+            children["properties"] = {
+                name: _or_null(self._translate(field, inlining)) for name, field in schema["properties"].items()
+            }
+        for keyword in ("items", "additionalProperties"):
+            if isinstance(schema.get(keyword), bool):
+                children[keyword] = schema[keyword]
+            elif keyword in schema:
+                children[keyword] = self._translate(schema[keyword], inlining)
+        for keyword in ("prefixItems", "anyOf", "oneOf"):
+            if keyword in schema:
+                gemini_keyword = "anyOf" if keyword == "oneOf" else keyword
+                children[gemini_keyword] = [self._translate(child, inlining) for child in schema[keyword]]
+        return children
+
+    def _inline(self, part: Any, inlining: tuple[str, ...]) -> Schema:
+        """Translate a part of an allOf, and write its $ref out in place unless that would never end."""
+        reference = part.get("$ref") if isinstance(part, Mapping) else None
+        if reference and reference not in inlining:
+            return self._translate(self._resolve(reference), (*inlining, reference))
+        return self._translate(part, inlining)
+
+    def _resolve(self, reference: str) -> Any:
+        """Return what a JSON Pointer names. An anchor or an id stands for any value, and is left to validation."""
+        _, hash_sign, fragment = reference.partition("#")
+        anchor, *keys = unquote(fragment).split("/")
+        if anchor or not hash_sign:
+            return {}
+        target: Any = self._document
+        try:
+            for key in keys:
+                if isinstance(target, list):
+                    target = target[int(key)]
+                else:
+                    target = target[key.replace("~1", "/").replace("~0", "~")]
+        except (LookupError, TypeError, ValueError):
+            return {}
+        return target
+
+    def _make_cycles_optional(self, name: str) -> None:
+        """Stop requiring the fields that lead back to a definition. Gemini refuses them, even if they may be null."""
+        for schema in _subschemas(self.definitions[name]):
+            if not isinstance(schema.get("required"), list):
+                continue
+            fields = schema.get("properties", {})
+            schema["required"] = [
+                field for field in schema["required"] if not self._leads_to(name, fields.get(field, {}), set())
+            ]
+
+    def _leads_to(self, name: str, schema: Schema, visited: set[str]) -> bool:
+        """Return whether a schema refers to the named definition, directly or through others."""
+        referenced = {_definition_name(part["$ref"]) for part in _subschemas(schema) if "$ref" in part}
+        if name in referenced:
+            return True
+        unvisited = referenced - visited
+        visited.update(unvisited)
+        return any(self._leads_to(name, self.definitions[other], visited) for other in unvisited)
+
+
+def _translate_constraints(schema: Mapping[str, Any]) -> Schema:
+    """Translate the keywords that constrain a value itself. Those that Gemini lacks go into the description."""
+    translated = {keyword: schema[keyword] for keyword in _SUPPORTED_KEYWORDS if keyword in schema}
+    if "const" in schema:
+        translated["enum"] = [schema["const"]]
+    limits = [f"{keyword} {schema[keyword]}" for keyword in _DESCRIBED_KEYWORDS if keyword in schema]
+
+    if any(type(choice) in _TYPES_NOT_IN_ENUM for choice in translated.get("enum", ())):
+        choices = translated.pop("enum")
+        limits.append(f"one of {json.dumps(choices, ensure_ascii=False)}")
+        translated.pop("type", None)
+        translated.update(_enum_as_types(choices))
+
+    if limits:
+        description = translated.get("description", "")
+        translated["description"] = f"{description} ({', '.join(limits)})".strip()
+    return translated
+
+
+def _enum_as_types(choices: list[Any]) -> Schema:
+    """Return a schema that lists the strings and numbers among the choices, and allows the types of the others."""
+    alternatives: list[Schema] = []
+    if listable := [choice for choice in choices if type(choice) not in _TYPES_NOT_IN_ENUM]:
+        alternatives.append({"enum": listable})
+    choice_types = {type(choice) for choice in choices}
+    for python_type, json_type in _TYPES_NOT_IN_ENUM.items():
+        if python_type in choice_types:
+            alternatives.append({"type": json_type})
+    if len(alternatives) == 1:
+        return alternatives[0]
+    return {"anyOf": alternatives}
+
+
+def _merge(schema: Schema, part: Schema) -> Schema:
+    """Return a schema with the keywords and fields of one part of its allOf. Where they differ, the schema's win."""
+    merged = part | schema
+    if properties := part.get("properties", {}) | schema.get("properties", {}):
+        required = [*schema.get("required", ()), *part.get("required", ())]
+        merged["properties"] = properties
+        merged["required"] = list(dict.fromkeys(required))
+    return merged
+
+
+def _or_null(schema: Schema) -> Schema:
+    """Return a schema that also allows null, which stands for a fact that was not found."""
+    if not schema:
+        return schema  # The empty schema allows everything.
+    if isinstance(schema.get("type"), str) and "enum" not in schema:
+        types = list(dict.fromkeys([schema["type"], "null"]))
+        return schema | {"type": types}
+    return {"anyOf": [schema, {"type": "null"}]}
+
+
+def _subschemas(schema: Schema) -> Iterator[Schema]:
+    """Yield a translated schema and all the schemas within it, without following references."""
+    yield schema
+    children = [
+        *schema.get("properties", {}).values(),
+        *schema.get("anyOf", ()),
+        *schema.get("prefixItems", ()),
+        schema.get("items"),
+        schema.get("additionalProperties"),
+    ]
+    for child in children:
+        if isinstance(child, dict):
+            yield from _subschemas(child)
+
+
+def _definition_name(reference: str) -> str:
+    return reference.removeprefix("#/$defs/")
+
+
+def _facts(schema: Schema, path: str, definitions: dict[str, Schema], followed: tuple[str, ...] = ()) -> Iterator[str]:
+    """Yield a line for each field of a translated schema. `followed` holds the references that led to it."""
+    if reference := schema.get("$ref"):
+        if reference not in followed:
+            yield from _facts(definitions[_definition_name(reference)], path, definitions, (*followed, reference))
+        return
+
+    children = list(_children_with_paths(schema, path))
+    hint = _hint(schema)
+    if hint:
+        yield f"{path}: {hint}" if path else hint
+    elif not children:
+        yield path
+    for child, child_path in children:
+        yield from _facts(child, child_path, definitions, followed)
+
+
+def _children_with_paths(schema: Schema, path: str) -> Iterator[tuple[Schema, str]]:
+    """Yield each field, alternative and item of a schema, with its path in words."""
+    for name, field in schema.get("properties", {}).items():
+        yield field, f"{path} > {name}" if path else name
+    for alternative in schema.get("anyOf", ()):
+        if alternative != {"type": "null"}:
+            yield alternative, path
+    for item in [*schema.get("prefixItems", ()), schema.get("items")]:
+        if isinstance(item, dict) and item:
+            yield item, f"{path} (each one)".strip()
+
+
+def _hint(schema: Schema) -> str:
+    """Return a field's description and the form that its answer should take."""
+    hints = []
+    if schema.get("description"):
+        hints.append(schema["description"])
+    if schema.get("format") == "date":
+        hints.append("the whole date")
+    elif "boolean" in schema.get("type", ""):
+        hints.append("yes or no")
+    elif "enum" in schema:
+        hints.append(f"one of {', '.join(map(str, schema['enum']))}")
+    return "; ".join(hints)
