@@ -13,7 +13,7 @@ from typing import Any
 from ask_google.config.settings import Settings
 from ask_google.errors import InputError
 from ask_google.models import Estimate, Run, RunStatus, Usage
-from ask_google.store.budget.daily_usage import Day, add_assumed, add_day
+from ask_google.store.budget.daily_usage import DailyUsage, add_assumed, add_day
 from ask_google.store.budget.search_counter import reserving
 from ask_google.store.database import Store, transaction
 
@@ -102,7 +102,7 @@ def record_end(store: Store, run_id: str, status: RunStatus, usage: Usage | None
         if usage is None or not (row := connection.execute(query, [run_id]).fetchone()):
             return
         reservation_id, day = row
-        add_day(connection, replace(Day.today(usage, questions=1), day=day))
+        add_day(connection, replace(DailyUsage.today(usage, questions=1), day=day))
         connection.execute("DELETE FROM reservations WHERE id = ?", [reservation_id])
         connection.execute("UPDATE runs SET reservation_id = NULL WHERE id = ?", [run_id])
 

@@ -12,15 +12,19 @@ import pytest
 
 from ask_google import Client, QuotaError
 from ask_google.config.loader import load_config
-from ask_google.store.budget.daily_usage import Day
+from ask_google.store.budget.daily_usage import DailyUsage
 from ask_google.store.budget.limits import tightest_budget
-from ask_google.store.budget.pending import Pending
+from ask_google.store.budget.pending import PendingDatabase
 from ask_google.store.budget.search_counter import search_budget
 from tests.conftest import ask_json, cli, posix_only
 from tests.store.conftest import execute, total, usage
 
 TODAY = date(2027, 3, 15)
-DAYS = [Day("2027-02-28", searches=9000), Day("2027-03-01", searches=4500), Day("2027-03-15", searches=100)]
+DAYS = [
+    DailyUsage("2027-02-28", searches=9000),
+    DailyUsage("2027-03-01", searches=4500),
+    DailyUsage("2027-03-15", searches=100),
+]
 REFUSE_WRITES = "CREATE TRIGGER full BEFORE INSERT ON {} BEGIN SELECT RAISE(FAIL, 'database or disk is full'); END"
 
 
@@ -170,5 +174,5 @@ def test_a_lock_is_waited_for_as_long_as_others_keep_writing(spend, path, break_
     with closing(sqlite3.connect(path.with_name("pending.sqlite3"), check_same_thread=False)) as other:
         other.execute("BEGIN IMMEDIATE")
         times = iter([1, 2, 3, 4])
-        monkeypatch.setattr(Pending, "_modified", lambda _: next(times, None) or other.rollback() or 5)
+        monkeypatch.setattr(PendingDatabase, "_modified", lambda _: next(times, None) or other.rollback() or 5)
         assert ask_json("-m", "flash", "q")["warnings"] == []

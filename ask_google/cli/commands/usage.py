@@ -9,7 +9,7 @@ from ask_google.cli.console import command, show, show_json
 from ask_google.cli.options import AsJson, examples
 from ask_google.cli.parsing import Command
 from ask_google.config.settings import FREE_SEARCHES_PER_MONTH, USD_PER_SEARCH, Settings
-from ask_google.store.budget.daily_usage import Day, total_of
+from ask_google.store.budget.daily_usage import DailyUsage, total_of
 from ask_google.store.budget.search_counter import days_since
 
 app = typer.Typer(add_completion=False)
@@ -41,7 +41,7 @@ def _show_usage(settings: Settings, days: int, *, as_json: bool) -> None:
         show("\n\n".join("\n".join(lines) for lines in sections))
 
 
-def _usage_object(rows: list[Day], month_rows: list[Day], settings: Settings) -> dict[str, object]:
+def _usage_object(rows: list[DailyUsage], month_rows: list[DailyUsage], settings: Settings) -> dict[str, object]:
     return {
         "month": {
             "searches": total_of(month_rows).searches,
@@ -56,11 +56,11 @@ def _usage_object(rows: list[Day], month_rows: list[Day], settings: Settings) ->
     }
 
 
-def _row_object(row: Day) -> dict[str, object]:
+def _row_object(row: DailyUsage) -> dict[str, object]:
     return vars(row) | {"cost_usd": row.list_price_usd}
 
 
-def _month_lines(month_rows: list[Day]) -> list[str]:
+def _month_lines(month_rows: list[DailyUsage]) -> list[str]:
     month = total_of(month_rows)
     searches = "1 search" if month.searches == 1 else f"{month.searches:,} searches"
     list_price = _bill_usd(month_rows, free_searches=0)
@@ -73,7 +73,7 @@ def _month_lines(month_rows: list[Day]) -> list[str]:
     ]
 
 
-def _table_lines(rows: list[Day]) -> list[str]:
+def _table_lines(rows: list[DailyUsage]) -> list[str]:
     lines = [_ROW.format("Day", "Questions", "Searches", "Input tokens", "Output tokens", "List price")]
     for row in (*rows, total_of(rows)):
         counts = [f"{count:,}" for count in (row.questions, row.searches, row.input_tokens, row.output_tokens)]
@@ -81,7 +81,7 @@ def _table_lines(rows: list[Day]) -> list[str]:
     return lines
 
 
-def _closing_lines(rows: list[Day], settings: Settings) -> list[str]:
+def _closing_lines(rows: list[DailyUsage], settings: Settings) -> list[str]:
     lines = []
     if assumed := total_of(rows).assumed_searches:
         verb = "is" if assumed == 1 else "are"
@@ -92,11 +92,11 @@ def _closing_lines(rows: list[Day], settings: Settings) -> list[str]:
     return lines
 
 
-def _unpriced_note(row: Day) -> str:
+def _unpriced_note(row: DailyUsage) -> str:
     return f" + {row.unpriced_questions} of unknown price" if row.unpriced_questions else ""
 
 
-def _bill_usd(rows: list[Day], *, free_searches: int) -> float:
+def _bill_usd(rows: list[DailyUsage], *, free_searches: int) -> float:
     """Return the price of these days' tokens, and of their searches beyond the free ones."""
     tokens_usd = 0.0
     for row in rows:

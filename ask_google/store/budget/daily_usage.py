@@ -25,7 +25,7 @@ INSERT INTO spending VALUES (
 
 
 @dataclass(frozen=True)
-class Day:
+class DailyUsage:
     day: str
     questions: int = 0
     searches: int = 0
@@ -51,8 +51,8 @@ class Day:
         return cls(day, searches=searches, assumed_searches=searches)
 
 
-def add_day(connection: sqlite3.Connection, day: Day) -> None:
-    if day != Day(day.day):
+def add_day(connection: sqlite3.Connection, day: DailyUsage) -> None:
+    if day != DailyUsage(day.day):
         connection.execute(_ADD, vars(day))
     if day.assumed_searches:
         add_assumed(connection, day.day, day.assumed_searches)
@@ -63,21 +63,21 @@ def add_assumed(connection: sqlite3.Connection, day: str, searches: int) -> int 
     return connection.execute("INSERT INTO reservations VALUES (NULL, ?, 0, ?, 0, 0)", [day, searches]).lastrowid
 
 
-def read_days(connection: sqlite3.Connection, first: date) -> list[Day]:
+def read_days(connection: sqlite3.Connection, first: date) -> list[DailyUsage]:
     """A day may come more than once. The file need not have had its migrations."""
     days, since = [], [first.isoformat()]
     if has_table(connection, "spending"):
-        days += [Day(*row[:7]) for row in connection.execute("SELECT * FROM spending WHERE day >= ?", since)]
+        days += [DailyUsage(*row[:7]) for row in connection.execute("SELECT * FROM spending WHERE day >= ?", since)]
     if has_table(connection, "reservations"):
         query = "SELECT day, sum(spent + reserved) FROM reservations WHERE day >= ? GROUP BY day"
-        days += [Day.assumed(*row) for row in connection.execute(query, since)]
+        days += [DailyUsage.assumed(*row) for row in connection.execute(query, since)]
     return days
 
 
-def total_of(days: list[Day], name: str = "total") -> Day:
-    return Day(name, *(sum(getattr(day, each.name) for day in days) for each in fields(Day)[1:]))
+def total_of(days: list[DailyUsage], name: str = "total") -> DailyUsage:
+    return DailyUsage(name, *(sum(getattr(day, each.name) for day in days) for each in fields(DailyUsage)[1:]))
 
 
-def merged_by_day(days: list[Day]) -> list[Day]:
+def merged_by_day(days: list[DailyUsage]) -> list[DailyUsage]:
     by_name = attrgetter("day")
     return [total_of(list(group), name) for name, group in groupby(sorted(days, key=by_name), by_name)]

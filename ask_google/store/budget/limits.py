@@ -5,7 +5,7 @@ from typing import Literal, NamedTuple
 
 from ask_google.config.settings import USD_PER_SEARCH, Settings
 from ask_google.errors import QuotaError
-from ask_google.store.budget.daily_usage import Day, total_of
+from ask_google.store.budget.daily_usage import DailyUsage, total_of
 
 # Google offers no cap on the searches of a request, so each open one reserves as many as a broad answer takes.
 SEARCHES_PER_REQUEST = 12
@@ -54,7 +54,7 @@ class Budget(NamedTuple):
             raise self.refusal(f"{searches} have reached the {self.period} limit of {self.limit:,}.")
 
 
-def tightest_budget(settings: Settings, days: list[Day], reserved: int, today: date) -> Budget | None:
+def tightest_budget(settings: Settings, days: list[DailyUsage], reserved: int, today: date) -> Budget | None:
     """Return the limit that has the fewest searches left, or None if no limit is on."""
     budgets = []
     # The monthly limit comes first so that it is named when both are spent, since midnight would not help then.

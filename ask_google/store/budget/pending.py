@@ -16,7 +16,7 @@ from pathlib import Path
 from typing import NamedTuple, TypeVar
 
 from ask_google.config.settings import LIKELY_SEARCHES, Settings
-from ask_google.store.budget.daily_usage import Day, read_days
+from ask_google.store.budget.daily_usage import DailyUsage, read_days
 from ask_google.store.budget.limits import SEARCHES_PER_REQUEST
 from ask_google.store.budget.liveness import LivenessLock, is_held
 from ask_google.store.database import Database, has_table
@@ -38,12 +38,12 @@ class OpenSearches(NamedTuple):
     reserved: int = 0  # for their open ones
 
 
-class Totals(NamedTuple):
-    days: list[Day]
+class FileTotals(NamedTuple):
+    days: list[DailyUsage]
     reserved: int = 0
 
 
-class Pending(Database):
+class PendingDatabase(Database):
     file_name = "pending.sqlite3"
     migrations = (_SCHEMA,)
     pragmas = "PRAGMA synchronous = OFF"
@@ -53,21 +53,21 @@ class Pending(Database):
     def has_row(self) -> bool:
         return self._lock is not None
 
-    def totals(self, connection: sqlite3.Connection, first: date) -> Totals:
+    def totals(self, connection: sqlite3.Connection, first: date) -> FileTotals:
         """Return the searches of other processes. Each open request of a killed one counts as the likely number."""
         days, all_reserved = read_days(connection, first), 0
         if not has_table(connection, "open_searches"):
-            return Totals(days)
+            return FileTotals(days)
         query = "SELECT * FROM open_searches WHERE day >= date(?, '-1 day') AND lock IS NOT ?"
         values = [first.isoformat(), self._lock and self._lock.name]
         for lock, day, spent, reserved in connection.execute(query, values).fetchall():
             if is_held(self.path.with_name(lock)):  # it will record them today, even if it began yesterday
-                days += [Day.assumed(date.today().isoformat(), spent)] if spent else []
+                days += [DailyUsage.assumed(date.today().isoformat(), spent)] if spent else []
                 all_reserved += reserved
             elif day >= first.isoformat():
                 killed_requests = math.ceil(reserved / SEARCHES_PER_REQUEST)
-                days.append(Day.assumed(day, spent + killed_requests * LIKELY_SEARCHES))
-        return Totals(days, all_reserved)
+                days.append(DailyUsage.assumed(day, spent + killed_requests * LIKELY_SEARCHES))
+        return FileTotals(days, all_reserved)
 
     def write_row(self, connection: sqlite3.Connection, searches: OpenSearches) -> None:
         if any(searches):
@@ -93,7 +93,7 @@ class Pending(Database):
             return super()._open(wait_ms)
 
 
-class TemporaryPending(Pending):
+class TemporaryPendingDatabase(PendingDatabase):
     """The same in the temporary folder, for when the state folder cannot be written, as in an agent's sandbox."""
 
     def __init__(self, settings: Settings) -> None:

@@ -7,9 +7,9 @@ from datetime import date
 from functools import partial
 
 from ask_google.config.settings import Settings
-from ask_google.store.budget.daily_usage import Day, add_day, merged_by_day, read_days
+from ask_google.store.budget.daily_usage import DailyUsage, add_day, merged_by_day, read_days
 from ask_google.store.budget.limits import Budget, tightest_budget
-from ask_google.store.budget.pending import OpenSearches, Pending, TemporaryPending, Totals
+from ask_google.store.budget.pending import FileTotals, OpenSearches, PendingDatabase, TemporaryPendingDatabase
 from ask_google.store.database import Database, Store, StoreError
 
 
@@ -18,14 +18,14 @@ class SearchCounter:
 
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
-        self._store, self._pending = Store(settings), [Pending(settings)]
+        self._store, self._pending = Store(settings), [PendingDatabase(settings)]
         with suppress(FileNotFoundError):  # no temporary folder can be written
-            self._pending.append(TemporaryPending(settings))
-        self._last_seen: dict[Database, Totals] = {file: Totals([]) for file in (*self._pending, self._store)}
-        self._unsaved: list[Day] = []
+            self._pending.append(TemporaryPendingDatabase(settings))
+        self._last_seen: dict[Database, FileTotals] = {file: FileTotals([]) for file in (*self._pending, self._store)}
+        self._unsaved: list[DailyUsage] = []
         self._failures: dict[Database, StoreError] = {}
 
-    def days(self, first: date) -> list[Day]:
+    def days(self, first: date) -> list[DailyUsage]:
         """Raises if a file cannot be read."""
         self.expire_history()
         return merged_by_day([day for file in self._last_seen for day in self._read(file, first).days])
@@ -37,14 +37,14 @@ class SearchCounter:
             with self._noting_failure(file):
                 self._last_seen[file] = self._read(file, today.replace(day=1))
         days = [day for totals in self._last_seen.values() for day in totals.days]
-        days += [*self._unsaved, Day.assumed(today.isoformat(), own.spent)]
+        days += [*self._unsaved, DailyUsage.assumed(today.isoformat(), own.spent)]
         reserved = sum(totals.reserved for totals in self._last_seen.values()) + own.reserved
         return tightest_budget(self._settings, days, reserved, today)
 
     def reserve(self, own: OpenSearches, more: int, *, needed: int) -> Budget | None:
         """Publish this process's searches, with `more` if `needed` are left. Returns the budget without `more`."""
 
-        def reserve_if_left(file: Pending, connection: sqlite3.Connection) -> Budget | None:
+        def reserve_if_left(file: PendingDatabase, connection: sqlite3.Connection) -> Budget | None:
             budget = self.budget(own)
             granted = 0 if budget and budget.left < needed else more
             file.write_row(connection, OpenSearches(own.spent, own.reserved + granted))
@@ -63,9 +63,9 @@ class SearchCounter:
                     if not any(own):
                         file.release_lock()
 
-    def record(self, days: list[Day]) -> None:
+    def record(self, days: list[DailyUsage]) -> None:
         """Also tries again to save what no file would take before."""
-        self._unsaved = merged_by_day([*self._unsaved, *(day for day in days if day != Day(day.day))])
+        self._unsaved = merged_by_day([*self._unsaved, *(day for day in days if day != DailyUsage(day.day))])
         for file in (self._store, *self._pending):
             if self._unsaved:
                 with self._noting_failure(file):
@@ -96,10 +96,10 @@ class SearchCounter:
         for day in self._unsaved:
             add_day(connection, day)
 
-    def _read(self, file: Database, first: date) -> Totals:
-        if isinstance(file, Pending):
-            return file.read(lambda connection: file.totals(connection, first)) or Totals([])
-        return Totals(file.read(lambda connection: read_days(connection, first)) or [])
+    def _read(self, file: Database, first: date) -> FileTotals:
+        if isinstance(file, PendingDatabase):
+            return file.read(lambda connection: file.totals(connection, first)) or FileTotals([])
+        return FileTotals(file.read(lambda connection: read_days(connection, first)) or [])
 
     @contextmanager
     def _noting_failure(self, file: Database) -> Iterator[None]:
@@ -109,7 +109,7 @@ class SearchCounter:
             self._failures[file] = error
 
 
-def days_since(settings: Settings, first: date) -> list[Day]:
+def days_since(settings: Settings, first: date) -> list[DailyUsage]:
     with closing(SearchCounter(settings)) as counter:
         return counter.days(first)
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from ask_google.config.settings import Settings
 from ask_google.models import Usage
-from ask_google.store.budget.daily_usage import Day
+from ask_google.store.budget.daily_usage import DailyUsage
 from ask_google.store.budget.limits import SEARCHES_PER_REQUEST
 from ask_google.store.budget.pending import OpenSearches
 from ask_google.store.budget.search_counter import SearchCounter
@@ -29,7 +29,7 @@ class SearchLimiter:
         self._worker = Worker()  # a locked file must not block the event loop
         self._waiters = asyncio.Lock()  # of the questions that wait for room, the first polls
         self._open: dict[Reservation, OpenSearches] = {}  # only the worker uses it
-        self._ended: deque[tuple[Reservation, Day]] = deque()
+        self._ended: deque[tuple[Reservation, DailyUsage]] = deque()
         self._publishing: set[asyncio.Task[None]] = set()
         self.warnings: dict[str, None] = {}
 
@@ -57,7 +57,7 @@ class SearchLimiter:
         task.add_done_callback(self._publishing.discard)
 
     async def record_usage(self, reservation: Reservation, usage: Usage, *, questions: int, assumed: int = 0) -> None:
-        self._ended.append((reservation, Day.today(usage, questions, assumed)))
+        self._ended.append((reservation, DailyUsage.today(usage, questions, assumed)))
         await self._worker.run(self._record_ended)
 
     async def keep_expiring(self) -> None:
