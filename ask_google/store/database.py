@@ -1,4 +1,7 @@
-"""The SQLite files in the state folder. They use a rollback journal, since WAL is unsafe if hosts share that folder."""
+"""Opens, reads and writes the SQLite files in the state folder, which many processes share.
+
+The files use a rollback journal, because write-ahead logging (WAL) is unsafe if several hosts share that folder.
+"""
 
 import os
 import sqlite3
@@ -14,41 +17,54 @@ from ask_google.errors import ConfigError
 from ask_google.store.schema import MIGRATIONS
 
 T = TypeVar("T")
+
 HISTORY_DAYS = 30
-RUN_DAYS = 55  # as long as Google keeps a research run
+RUN_DAYS = 55  # Google keeps a research run for this long.
 EXPIRE_EVERY_S = 600
+SECONDS_PER_DAY = 86_400
 _LOCK_WAIT_MS = 2000
-_READ_WAIT_MS = 250  # enough for a commit to end
-_NO_WAIT_S = 30
-_TEXT_TABLES = ("exchanges", "run_questions")  # each has an `id` and an `asked_at`
+_READ_WAIT_MS = 250  # This is enough for another process's commit to end.
+_CHECKPOINT_WAIT_MS = 100
+_NO_WAIT_AFTER_FAILURE_S = 30
+# These tables hold the user's text. Each has the columns `id` and `asked_at`.
+_TEXT_TABLES = ("exchanges", "run_questions")
 
 
 class StoreError(ConfigError):
-    """The store cannot be used. On the way to an answer this is only a warning."""
+    """A database file cannot be used. While a question is being answered, this becomes a warning."""
 
 
 class _BusyTimeout:
-    """How long to wait for a lock. After a failure, a queue of callers must not each wait out the same one."""
+    """Decides how long to wait for a lock on a file.
+
+    For a while after a failure there is no wait, so that a queue of callers does not each wait out the same lock.
+    """
 
     def __init__(self, wait_ms: int) -> None:
         self._wait_ms = wait_ms
         self._no_wait_until = 0.0
 
     @contextmanager
-    def wait_ms(self) -> Iterator[int]:
+    def attempt(self) -> Iterator[int]:
+        """Yield the milliseconds that one use of the file may wait, and note whether that use fails."""
+        has_failed_lately = time.monotonic() < self._no_wait_until
         try:
-            yield 0 if time.monotonic() < self._no_wait_until else self._wait_ms
+            yield 0 if has_failed_lately else self._wait_ms
         except sqlite3.Error:
-            self._no_wait_until = time.monotonic() + _NO_WAIT_S
+            self._no_wait_until = time.monotonic() + _NO_WAIT_AFTER_FAILURE_S
             raise
         self.reset()
 
     def reset(self) -> None:
+        """Let the next use of the file wait for the full time again."""
         self._no_wait_until = 0
 
 
 class Database:
-    """One connection, for one thread at a time."""
+    """A SQLite file that is created and migrated on first use. Only one thread at a time may use an instance.
+
+    Every failure of SQLite or of the file system is raised as a `StoreError`.
+    """
 
     file_name: ClassVar[str]
     migrations: ClassVar[tuple[str, ...]]
@@ -63,30 +79,39 @@ class Database:
 
     @contextmanager
     def connection(self) -> Iterator[sqlite3.Connection]:
-        """The connection, on which each statement commits by itself."""
-        if self._connection and self._connection.in_transaction:  # whoever began it reports any failure
+        """Yield the connection to the file. Outside a `transaction`, each statement commits by itself."""
+        if self._connection and self._connection.in_transaction:
+            # The caller that began the transaction reports any failure.
             yield self._connection
             return
         try:
-            with self._write_timeout.wait_ms() as wait_ms:
-                self._connection = self._connection or self._open(wait_ms)
-                self._maintain(self._connection)
+            with self._write_timeout.attempt() as wait_ms:
+                if self._connection is None:
+                    self._connection = self._open(wait_ms)
+                self._before_use(self._connection)
                 self._connection.execute(f"PRAGMA busy_timeout = {wait_ms}")
                 yield self._connection
         except (sqlite3.Error, OSError) as error:
             self.close()
-            raise self._failure(error) from error
+            raise self._store_error(error) from error
 
     def write(self, work: Callable[[sqlite3.Connection], T]) -> T:
-        """In one transaction. A lock is waited for as long as the file keeps changing, since others then take turns."""
-        self._modified_before_wait = self._modified_before_wait or self._modified()
+        """Call `work` in one transaction, and return its result.
+
+        This waits for a lock for as long as the file keeps changing, because that shows that other processes are
+        taking turns, and that none of them is stuck.
+        """
+        if self._modified_before_wait is None:
+            self._modified_before_wait = self._modified_time()
         while True:
             try:
                 with self.connection() as connection, transaction(connection):
                     result = work(connection)
             except StoreError as error:
-                is_busy = getattr(error.__cause__, "sqlite_errorcode", None) == sqlite3.SQLITE_BUSY
-                if not is_busy or (modified := self._modified()) == self._modified_before_wait:
+                if sqlite_error_code(error.__cause__) != sqlite3.SQLITE_BUSY:
+                    raise
+                modified = self._modified_time()
+                if modified == self._modified_before_wait:
                     raise
                 self._modified_before_wait = modified
                 self._write_timeout.reset()
@@ -95,38 +120,52 @@ class Database:
                 return result
 
     def read(self, query: Callable[[sqlite3.Connection], T]) -> T | None:
-        """Works on a file that is locked, read-only or of another version too. None if there is no file."""
+        """Return the result of `query`, or None if the file does not exist.
+
+        This neither creates nor migrates the file, so it also works on one that is locked, read-only or from another
+        version.
+        """
         try:
             if self._connection and self._connection.in_transaction:
                 return query(self._connection)
             if not self.path.exists():
                 return None
-            with (
-                suppress(sqlite3.Error),
-                self._read_timeout.wait_ms() as wait_ms,
-                closing(connect_to_existing(self.path, "mode=rw", wait_ms)) as connection,
-            ):
-                connection.execute("BEGIN")
-                return query(connection)
-            with closing(connect_to_existing(self.path, "mode=ro&immutable=1")) as connection:  # takes no lock
-                return query(connection)
+            try:
+                return self._read_with_lock(query)
+            except sqlite3.Error:
+                return self._read_without_lock(query)
         except (sqlite3.Error, OSError) as error:
-            raise self._failure(error) from error
+            raise self._store_error(error) from error
 
     def close(self) -> None:
+        """Close the connection. The next use opens another."""
         if self._connection:
             self._connection.close()
             self._connection = None
 
-    def _maintain(self, connection: sqlite3.Connection) -> None:
-        """Runs before each use of the connection."""
+    def _before_use(self, connection: sqlite3.Connection) -> None:
+        """Do any upkeep that is due before the connection is used. Subclasses override this."""
 
-    def _modified(self) -> int | None:
-        with suppress(OSError):
+    def _read_with_lock(self, query: Callable[[sqlite3.Connection], T]) -> T:
+        with (
+            self._read_timeout.attempt() as wait_ms,
+            closing(connect_to_existing(self.path, "mode=rw", wait_ms)) as connection,
+        ):
+            # In a transaction, all of the query's statements see the same state of the file.
+            connection.execute("BEGIN")
+            return query(connection)
+
+    def _read_without_lock(self, query: Callable[[sqlite3.Connection], T]) -> T:
+        with closing(connect_to_existing(self.path, "mode=ro&immutable=1")) as connection:
+            return query(connection)
+
+    def _modified_time(self) -> int | None:
+        try:
             return self.path.stat().st_mtime_ns
-        return None
+        except OSError:
+            return None
 
-    def _failure(self, error: Exception) -> StoreError:
+    def _store_error(self, error: Exception) -> StoreError:
         return StoreError(
             f"The store {self.path} cannot be used: {error}.",
             "Check its permissions, and close any program that has it open. If it is damaged, move it away.",
@@ -145,21 +184,28 @@ class Database:
         return connection
 
     def _set_up(self, connection: sqlite3.Connection) -> None:
-        is_current = self._version(connection) == len(self.migrations)
+        # The version is checked first, so that nothing changes a file from a newer release.
+        version = self._checked_version(connection)
         connection.executescript(self.pragmas)
-        # Versions up to 0.2 used WAL. The file cannot leave it until no other process has the file open.
-        # TRUNCATE is no option: on Windows it keeps the journal open, and other programs' writes then fail.
+        # Releases up to 0.2 used WAL, and a file cannot leave that mode while another process has it open.
+        # TRUNCATE mode would not do: on Windows it keeps the journal open, and other programs' writes then fail.
         with suppress(sqlite3.OperationalError):
             connection.execute("PRAGMA journal_mode = DELETE")
-        if is_current:
-            return
+        if version != len(self.migrations):
+            self._migrate(connection)
+
+    def _migrate(self, connection: sqlite3.Connection) -> None:
         with transaction(connection):
-            for script in self.migrations[self._version(connection) :]:  # another process may have been first
+            # The version is read again under the lock, because another process may have migrated the file by now.
+            version = self._checked_version(connection)
+            for script in self.migrations[version:]:
+                # `executescript` would commit the transaction.
                 for statement in script.split(";"):
                     connection.execute(statement)
             connection.execute(f"PRAGMA user_version = {len(self.migrations)}")
 
-    def _version(self, connection: sqlite3.Connection) -> int:
+    def _checked_version(self, connection: sqlite3.Connection) -> int:
+        """Return how many migrations the file has had, and raise if that is more than this release knows."""
         version: int = connection.execute("PRAGMA user_version").fetchone()[0]
         if version > len(self.migrations):
             raise sqlite3.DatabaseError("a newer ask-google wrote it")
@@ -167,42 +213,57 @@ class Database:
 
 
 class Store(Database):
-    """Spending, history and research runs."""
+    """The main database, with each day's spending, the history and the research runs. Using it erases old text."""
 
     file_name = "store.sqlite3"
     migrations = MIGRATIONS
     pragmas = "PRAGMA synchronous = NORMAL; PRAGMA secure_delete = ON; PRAGMA foreign_keys = ON"
-    _next_expiry = 0.0
+    _next_expiry_at = 0.0
 
     def erase(self, condition: str, *values: object) -> int:
-        """Delete the exchanges and runs' questions that meet an SQL condition, and see that they leave the disk."""
+        """Delete the exchanges and runs' questions that meet an SQL condition, and return the number of exchanges.
+
+        Raise a `StoreError` if the deleted text could not be removed from the disk.
+        """
         with self.connection() as connection:
-            count = _delete(connection, condition, *values)
-            if not _empty_wal(connection):
+            exchange_count = _delete_text(connection, condition, *values)
+            is_off_the_disk = _try_to_empty_wal(connection)
+            if not is_off_the_disk:
                 raise StoreError(
                     f"Another program is reading {self.path}, so the deleted text is still on the disk.",
                     "Close that program, and run `ask-google history`, which finishes the job.",
                 )
-        return count
+        return exchange_count
 
-    def _maintain(self, connection: sqlite3.Connection) -> None:
-        if time.monotonic() >= self._next_expiry:
-            _expire(connection)
-            self._next_expiry = time.monotonic() + EXPIRE_EVERY_S
+    def _before_use(self, connection: sqlite3.Connection) -> None:
+        if time.monotonic() >= self._next_expiry_at:
+            _delete_expired(connection)
+            self._next_expiry_at = time.monotonic() + EXPIRE_EVERY_S
 
 
-def connect_to_existing(path: Path, options: str, wait_ms: int = 0) -> sqlite3.Connection:
-    uri = f"file:{quote(os.fsencode(path), safe='')}?{options}"  # SQLite refuses what as_uri makes of a UNC path
+def connect_to_existing(path: Path, uri_parameters: str, wait_ms: int = 0) -> sqlite3.Connection:
+    """Connect to a file with URI parameters such as `mode=ro`, which keep SQLite from creating it."""
+    # SQLite refuses the URI that `Path.as_uri` makes of a UNC path.
+    quoted_path = quote(os.fsencode(path), safe="")
+    uri = f"file:{quoted_path}?{uri_parameters}"
     return sqlite3.connect(uri, uri=True, timeout=wait_ms / 1000, isolation_level=None)
 
 
+def sqlite_error_code(error: BaseException | None) -> int | None:
+    """Return an error's result code, such as `SQLITE_BUSY`, or None if SQLite itself did not raise it."""
+    return getattr(error, "sqlite_errorcode", None)
+
+
 def has_table(connection: sqlite3.Connection, name: str) -> bool:
-    return bool(connection.execute("SELECT 1 FROM sqlite_master WHERE name = ?", [name]).fetchall())
+    return _has_rows(connection, "sqlite_master", "name = ?", name)
 
 
 @contextmanager
 def transaction(connection: sqlite3.Connection) -> Iterator[None]:
-    """Holds the write lock from the start, so that what is read stays true until the end. It may be nested."""
+    """Run a block in a transaction, or as a part of the one that is already open.
+
+    The write lock is held from the start, so that what the block reads stays true until it ends.
+    """
     if connection.in_transaction:
         yield
         return
@@ -211,29 +272,41 @@ def transaction(connection: sqlite3.Connection) -> Iterator[None]:
         yield
 
 
-def _expire(connection: sqlite3.Connection) -> None:
-    cutoff = time.time() - HISTORY_DAYS * 86_400
-    # Looking first keeps an ordinary start from needing the write lock.
-    if any(
-        connection.execute(f"SELECT 1 FROM {name} WHERE asked_at < ?", [cutoff]).fetchall() for name in _TEXT_TABLES
-    ):
-        _delete(connection, "asked_at < ?", cutoff)
-    gone = [time.time() - (RUN_DAYS + 1) * 86_400]  # Google may count from a run's end
-    if connection.execute("SELECT 1 FROM runs WHERE started_at < ?", gone).fetchall():
-        connection.execute("DELETE FROM runs WHERE started_at < ?", gone)
-    connection.execute("PRAGMA busy_timeout = 100")  # a question does not wait for a reader; the next run tries again
-    _empty_wal(connection)
+def _has_rows(connection: sqlite3.Connection, table: str, condition: str, *values: object) -> bool:
+    rows = connection.execute(f"SELECT 1 FROM {table} WHERE {condition}", values).fetchall()
+    return bool(rows)
 
 
-def _delete(connection: sqlite3.Connection, condition: str, *values: object) -> int:
+def _delete_expired(connection: sqlite3.Connection) -> None:
+    # Looking before each deletion keeps an ordinary start from needing the write lock.
+    text_cutoff = time.time() - HISTORY_DAYS * SECONDS_PER_DAY
+    if any(_has_rows(connection, table, "asked_at < ?", text_cutoff) for table in _TEXT_TABLES):
+        _delete_text(connection, "asked_at < ?", text_cutoff)
+
+    # A run is kept for an extra day, because Google may count from its end.
+    run_cutoff = time.time() - (RUN_DAYS + 1) * SECONDS_PER_DAY
+    if _has_rows(connection, "runs", "started_at < ?", run_cutoff):
+        connection.execute("DELETE FROM runs WHERE started_at < ?", [run_cutoff])
+
+    # A question should not wait long for a reader. If one is in the way, the next expiry tries again.
+    connection.execute(f"PRAGMA busy_timeout = {_CHECKPOINT_WAIT_MS}")
+    _try_to_empty_wal(connection)
+
+
+def _delete_text(connection: sqlite3.Connection, condition: str, *values: object) -> int:
+    """Delete the rows that meet a condition from every table of text, and return the number of exchanges."""
+    deleted_counts = {}
     with transaction(connection):
-        counts = {
-            name: connection.execute(f"DELETE FROM {name} WHERE {condition}", values).rowcount for name in _TEXT_TABLES
-        }
-    return counts["exchanges"]
+        for table in _TEXT_TABLES:
+            cursor = connection.execute(f"DELETE FROM {table} WHERE {condition}", values)
+            deleted_counts[table] = cursor.rowcount
+    return deleted_counts["exchanges"]
 
 
-def _empty_wal(connection: sqlite3.Connection) -> bool:
-    """While the file is still in WAL mode, deleted text stays until a checkpoint, which a reader can hold up."""
-    is_held_up, _, _ = connection.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()
-    return not is_held_up
+def _try_to_empty_wal(connection: sqlite3.Connection) -> bool:
+    """Empty the write-ahead log, if the file still has one, and return False if a reader prevented that.
+
+    Deleted text stays in that log until it is emptied.
+    """
+    was_blocked, _, _ = connection.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()
+    return not was_blocked

@@ -1,6 +1,14 @@
-"""The store's tables. `PRAGMA user_version` counts the migrations that a file has had."""
+"""The store's tables, as a list of migrations. `PRAGMA user_version` counts those that a file has had.
 
-# A released migration never changes.
+- `spending` has a row for each day, with the searches that Google reported.
+- `reservations` has the searches that are assumed instead. Each row counts as `spent + reserved` for as long as it
+  exists. Only release 0.2 used the columns `pid` and `expires_at`.
+- `exchanges` is the history, and `latest_exchanges` says which exchange came last in each folder.
+- `runs` has the research runs, and `run_questions` has their text until the report enters the history.
+- `pending_erasures` is no longer used.
+"""
+
+# A released migration never changes, not even in its comments, because users' files have already had it.
 MIGRATIONS = (
     """
     CREATE TABLE IF NOT EXISTS spending (

@@ -174,5 +174,5 @@ def test_a_lock_is_waited_for_as_long_as_others_keep_writing(spend, path, break_
     with closing(sqlite3.connect(path.with_name("pending.sqlite3"), check_same_thread=False)) as other:
         other.execute("BEGIN IMMEDIATE")
         times = iter([1, 2, 3, 4])
-        monkeypatch.setattr(PendingDatabase, "_modified", lambda _: next(times, None) or other.rollback() or 5)
+        monkeypatch.setattr(PendingDatabase, "_modified_time", lambda _: next(times, None) or other.rollback() or 5)
         assert ask_json("-m", "flash", "q")["warnings"] == []
