@@ -1,4 +1,4 @@
-"""The daily and monthly search limits, and how much of them is left. Pure."""
+"""Works out how much is left of the daily and monthly search limits. Nothing here reads or writes a file."""
 
 from datetime import date
 from typing import Literal, NamedTuple
@@ -11,7 +11,6 @@ from ask_google.store.budget.daily_usage import DailyUsage, total_of
 SEARCHES_PER_REQUEST = 12
 
 Period = Literal["daily", "monthly"]
-_POSSESSIVES = {"daily": "today's", "monthly": "this month's"}
 
 
 class Budget(NamedTuple):
@@ -21,7 +20,23 @@ class Budget(NamedTuple):
     limit: int
     spent: int
     assumed: int  # This is the part of `spent` that Google has not reported.
-    reserved: int  # by open requests
+    reserved: int  # Open requests have reserved these, on top of `spent`.
+
+    @property
+    def unspent(self) -> int:
+        """How many searches would be left if no open request made any."""
+        return max(self.limit - self.spent, 0)
+
+    @property
+    def left(self) -> int:
+        """How many searches are neither spent nor reserved."""
+        return max(self.unspent - self.reserved, 0)
+
+    @property
+    def summary(self) -> str:
+        """A clause that says what is left, such as "40 of today's 1,000 are left"."""
+        verb = "is" if self.left == 1 else "are"
+        return f"{self.left:,} of {self._possessive} {self.limit:,} {verb} left"
 
     @property
     def hint(self) -> str:
@@ -33,14 +48,6 @@ class Budget(NamedTuple):
             f"The list price of 1,000 searches is ${1000 * USD_PER_SEARCH:.0f}."
         )
 
-    @property
-    def left(self) -> int:
-        return max(self.limit - self.spent - self.reserved, 0)
-
-    @property
-    def summary(self) -> str:
-        return f"{self.left:,} of {_POSSESSIVES[self.period]} {self.limit:,} {'is' if self.left == 1 else 'are'} left"
-
     def refusal(self, message: str) -> QuotaError:
         """Return the error for a request that this limit has no room for."""
         if self.assumed:
@@ -49,21 +56,27 @@ class Budget(NamedTuple):
         return QuotaError(message, self.hint, code=f"{self.period.upper()}_LIMIT")
 
     def raise_if_spent(self) -> None:
+        """Raise a `QuotaError` if the spent searches have reached the limit. Reserved ones may yet be given back."""
         if self.spent >= self.limit:
-            searches = f"{_POSSESSIVES[self.period].capitalize()} {self.spent:,} searches"
+            searches = f"{self._possessive.capitalize()} {self.spent:,} searches"
             raise self.refusal(f"{searches} have reached the {self.period} limit of {self.limit:,}.")
+
+    @property
+    def _possessive(self) -> str:
+        return "today's" if self.period == "daily" else "this month's"
 
 
 def tightest_budget(settings: Settings, days: list[DailyUsage], reserved: int, today: date) -> Budget | None:
     """Return the limit that has the fewest searches left, or None if no limit is on."""
+
+    def budget_for(period: Period, limit: int, date_prefix: str) -> Budget:
+        total = total_of([usage for usage in days if usage.day.startswith(date_prefix)])
+        return Budget(period, limit, spent=total.searches, assumed=total.assumed_searches, reserved=reserved)
+
     budgets = []
     # The monthly limit comes first so that it is named when both are spent, since midnight would not help then.
     if settings.monthly_search_limit:
-        month = total_of([day for day in days if day.day.startswith(f"{today:%Y-%m}")])
-        budgets.append(
-            Budget("monthly", settings.monthly_search_limit, month.searches, month.assumed_searches, reserved)
-        )
+        budgets.append(budget_for("monthly", settings.monthly_search_limit, f"{today:%Y-%m}"))
     if settings.daily_search_limit:
-        day = total_of([day for day in days if day.day == today.isoformat()])
-        budgets.append(Budget("daily", settings.daily_search_limit, day.searches, day.assumed_searches, reserved))
-    return min(budgets, key=lambda budget: max(budget.limit - budget.spent, 0), default=None)
+        budgets.append(budget_for("daily", settings.daily_search_limit, today.isoformat()))
+    return min(budgets, key=lambda budget: budget.unspent, default=None)
