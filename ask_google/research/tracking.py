@@ -64,7 +64,9 @@ class Tracker:
         has_report = state.status == "completed" or (state.status != "cancelled" and bool(state.text.strip()))
         try:
             # Until Google reports the usage, the claim stays, so that a later poll can still record it.
-            await self.call(runs.record_end, run.id, state.status, usage if state.tokens else None, has_report)
+            await self.call(
+                runs.record_end, run.id, state.status, usage if state.tokens else None, stays_open=has_report
+            )
             if saved := await self.call(runs.find, run.id):
                 tracked.run = saved  # with the time at which any process first saw the end
         except StoreError as error:

@@ -1,4 +1,4 @@
-"""The searches that are not in the store: those of open questions, and those that the store could not take.
+"""The database of the searches that are not in the store: those of open questions, and those that it could not take.
 
 They have a file of their own so that reserving waits for no fsync, and so that the limits hold across processes while
 the store is locked, read-only or damaged.
@@ -11,17 +11,20 @@ import sqlite3
 import sys
 import tempfile
 from collections.abc import Callable
+from dataclasses import dataclass, field
 from datetime import date
 from pathlib import Path
-from typing import NamedTuple, TypeVar
+from typing import TypeVar
 
 from ask_google.config.settings import LIKELY_SEARCHES, Settings
 from ask_google.store.budget.daily_usage import DailyUsage, read_days
 from ask_google.store.budget.limits import SEARCHES_PER_REQUEST
 from ask_google.store.budget.liveness import LivenessLock, is_held
-from ask_google.store.database import Database, has_table
+from ask_google.store.database import Database, has_table, sqlite_error_code
 
 T = TypeVar("T")
+
+# `open_searches` has one row for each process with open questions, under the name of that process's lock file.
 _SCHEMA = """
 CREATE TABLE open_searches (lock TEXT PRIMARY KEY, day TEXT, spent INTEGER, reserved INTEGER) WITHOUT ROWID;
 CREATE TABLE spending ( -- this table and the next are as in the store
@@ -29,56 +32,85 @@ CREATE TABLE spending ( -- this table and the next are as in the store
 );
 CREATE TABLE reservations (id INTEGER PRIMARY KEY, day TEXT, spent, reserved, pid, expires_at)
 """
+# This looks back one more day, because a question that began before midnight may still be open.
+_SELECT_OTHER_PROCESSES = """
+SELECT lock, day, spent, reserved FROM open_searches WHERE day >= date(?, '-1 day') AND lock IS NOT ?
+"""
+_DAMAGED_FILE_CODES = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
 
 
-class OpenSearches(NamedTuple):
-    """Those of one process's open questions."""
+@dataclass(frozen=True)
+class OpenSearches:
+    """The searches of one or more questions that have not ended yet."""
 
-    spent: int = 0  # by their finished requests
-    reserved: int = 0  # for their open ones
+    spent: int = 0  # Their requests have made these so far.
+    reserved: int = 0  # Their open requests may make these as well.
+
+    @property
+    def total(self) -> int:
+        return self.spent + self.reserved
+
+    def plus_reserved(self, searches: int) -> "OpenSearches":
+        """Return a copy that reserves this many more searches."""
+        return OpenSearches(spent=self.spent, reserved=self.reserved + searches)
 
 
-class FileTotals(NamedTuple):
-    days: list[DailyUsage]
-    reserved: int = 0
+@dataclass
+class FileTotals:
+    """What one database file counts against the limits."""
+
+    days: list[DailyUsage] = field(default_factory=list)
+    reserved: int = 0  # Other living processes have reserved these.
 
 
 class PendingDatabase(Database):
+    """The file in which each process tells the others about the searches of its open questions."""
+
     file_name = "pending.sqlite3"
     migrations = (_SCHEMA,)
     pragmas = "PRAGMA synchronous = OFF"
-    _lock: LivenessLock | None = None  # held for as long as this process may have a row
+    _lock: LivenessLock | None = None  # It is held for as long as this process may have a row.
 
     @property
-    def has_row(self) -> bool:
+    def may_have_row(self) -> bool:
+        """Whether this process has written a row since it last released its lock."""
         return self._lock is not None
 
-    def totals(self, connection: sqlite3.Connection, first: date) -> FileTotals:
-        """Return the searches of other processes. Each open request of a killed one counts as the likely number."""
-        days, all_reserved = read_days(connection, first), 0
+    def totals(self, connection: sqlite3.Connection, first_day: date) -> FileTotals:
+        """Return all that this file counts from `first_day` on, except the open searches of this process."""
+        totals = FileTotals(days=read_days(connection, first_day))
         if not has_table(connection, "open_searches"):
-            return FileTotals(days)
-        query = "SELECT * FROM open_searches WHERE day >= date(?, '-1 day') AND lock IS NOT ?"
-        values = [first.isoformat(), self._lock and self._lock.name]
-        for lock, day, spent, reserved in connection.execute(query, values).fetchall():
-            if is_held(self.path.with_name(lock)):  # it will record them today, even if it began yesterday
-                days += [DailyUsage.assumed(date.today().isoformat(), spent)] if spent else []
-                all_reserved += reserved
-            elif day >= first.isoformat():
+            return totals
+
+        our_lock_name = self._lock.name if self._lock else None
+        rows = connection.execute(_SELECT_OTHER_PROCESSES, [first_day.isoformat(), our_lock_name]).fetchall()
+        for lock_name, day, spent, reserved in rows:
+            is_alive = is_held(self.path.with_name(lock_name))
+            if is_alive:
+                totals.reserved += reserved
+                if spent:
+                    # The process will record these today, even if its questions began yesterday.
+                    totals.days.append(DailyUsage.assumed(date.today().isoformat(), spent))
+            elif day >= first_day.isoformat():
+                # The process was killed, so each of its open requests counts as the likely number of searches.
                 killed_requests = math.ceil(reserved / SEARCHES_PER_REQUEST)
-                days.append(DailyUsage.assumed(day, spent + killed_requests * LIKELY_SEARCHES))
-        return FileTotals(days, all_reserved)
+                totals.days.append(DailyUsage.assumed(day, spent + killed_requests * LIKELY_SEARCHES))
+        return totals
 
     def write_row(self, connection: sqlite3.Connection, searches: OpenSearches) -> None:
-        if any(searches):
-            self._lock = self._lock or LivenessLock(self.path.parent)
-            row = [self._lock.name, date.today().isoformat(), *searches]
-            connection.execute("REPLACE INTO open_searches VALUES (?, ?, ?, ?)", row)
+        """Set the row of this process to these searches, or delete the row if there are none."""
+        if searches.total:
+            if self._lock is None:
+                self._lock = LivenessLock(self.path.parent)
+            connection.execute(
+                "REPLACE INTO open_searches (lock, day, spent, reserved) VALUES (?, ?, ?, ?)",
+                [self._lock.name, date.today().isoformat(), searches.spent, searches.reserved],
+            )
         elif self._lock:
             connection.execute("DELETE FROM open_searches WHERE lock = ?", [self._lock.name])
 
     def release_lock(self) -> None:
-        """If this process still has a row, its searches count as spent from now on."""
+        """Release this process's lock. If its row is still there, it counts as a killed process's from now on."""
         if self._lock:
             self._lock.release()
             self._lock = None
@@ -87,33 +119,40 @@ class PendingDatabase(Database):
         try:
             return super()._open(wait_ms)
         except sqlite3.DatabaseError as error:
-            if getattr(error, "sqlite_errorcode", None) not in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB):
+            if sqlite_error_code(error) not in _DAMAGED_FILE_CODES:
                 raise
-            self.path.unlink(missing_ok=True)  # without fsync, a power cut can do this
+            # Without fsync a power cut can damage the file, so it is started afresh.
+            self.path.unlink(missing_ok=True)
             return super()._open(wait_ms)
 
 
 class TemporaryPendingDatabase(PendingDatabase):
-    """The same in the temporary folder, for when the state folder cannot be written, as in an agent's sandbox."""
+    """A pending database in the temporary folder, for when the state folder cannot be written, as in a sandbox."""
 
     def __init__(self, settings: Settings) -> None:
         super().__init__(settings)
-        name = hashlib.sha256(os.fsencode(self.path.absolute())).hexdigest()[:16]
-        self.path = Path(tempfile.gettempdir(), f"ask-google-{name}", self.file_name)
+        # Processes that share a state folder arrive at the same temporary one.
+        usual_path = os.fsencode(self.path.absolute())
+        digest = hashlib.sha256(usual_path).hexdigest()[:16]
+        self.path = Path(tempfile.gettempdir(), f"ask-google-{digest}", self.file_name)
 
     def read(self, query: Callable[[sqlite3.Connection], T]) -> T | None:
-        return super().read(query) if _is_own(self.path.parent) else None
+        if not _belongs_to_this_user(self.path.parent):
+            return None
+        return super().read(query)
 
     def _open(self, wait_ms: int) -> sqlite3.Connection:
         self.path.parent.mkdir(mode=0o700, exist_ok=True)
-        if not _is_own(self.path.parent):
+        if not _belongs_to_this_user(self.path.parent):
             raise PermissionError("another user owns its folder")
         return super()._open(wait_ms)
 
 
-def _is_own(folder: Path) -> bool:
-    """Except on Windows, all users share the temporary folder."""
+def _belongs_to_this_user(folder: Path) -> bool:
+    # Windows gives each user a temporary folder. Elsewhere all share one, so another user may have made this folder.
+    if sys.platform == "win32":
+        return True
     try:
-        return sys.platform == "win32" or folder.lstat().st_uid == os.getuid()
+        return folder.lstat().st_uid == os.getuid()
     except OSError:
         return False
