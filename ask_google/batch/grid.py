@@ -1,4 +1,7 @@
-"""Rows of cells, whichever kind of file they came from: their limits, and finding the header among them."""
+"""Rows of cells, whichever kind of file they came from: their types, their limits, and finding their header.
+
+A row's number counts from 1, as a spreadsheet shows it. A column's index counts from 0.
+"""
 
 import enum
 import re
@@ -11,16 +14,20 @@ from ask_google.errors import InputError
 
 MAX_BATCH_BYTES = 20 << 20
 MAX_CELLS = 20_000_000
-MAX_SHEET_ROWS = 1 << 20  # Excel's own limit
-MAX_SHEET_COLUMNS = 1 << 14
 HEADER_WITHIN_ROWS = 20
 SPLIT_HINT = "Split it into smaller batches."
+
+# These limits are Excel's own.
+MAX_SHEET_ROWS = 1 << 20
+MAX_SHEET_COLUMNS = 1 << 14
+_MAX_CELL_UNITS = 32_767  # in UTF-16 code units
+_BYTES_PER_UNIT = 2
+_CUT_NOTE = "… [cut to fit a cell; the rest is in the .jsonl file]"
+
+# Matches the start of a text that a spreadsheet would take for a formula, such as "=1+1" or " @SUM(A1)".
 FORMULA_START = re.compile(r"\s*[-=+@＝＋－＠]")
-_MAX_CELL_UNITS = 32_767  # Excel's limit, in UTF-16 code units
-_CUT = "… [cut to fit a cell; the rest is in the .jsonl file]"
 
 Cells = list[str]
-Ranges = Sequence["Area"]
 Value = str | int | float | bool | date | None
 
 
@@ -63,24 +70,26 @@ class SheetCell(str):
 
 
 class Formatting(enum.Flag):
+    """How a cell that we write into a workbook differs from its neighbour."""
+
     PLAIN = 0
     HEADER = enum.auto()
     WRAPPED = enum.auto()
-    LEFT = enum.auto()
-    ALERT = enum.auto()
+    LEFT = enum.auto()  # aligned to the left, even if it is a number
+    ALERT = enum.auto()  # filled with amber
     LINK = enum.auto()
     BOOLEAN = enum.auto()
     DATE = enum.auto()
-    QUOTED = enum.auto()
+    QUOTED = enum.auto()  # kept as text even when someone edits it
 
 
 class Cell(NamedTuple):
-    """One to write."""
+    """A cell that we want a table to have. A CSV table uses only its value."""
 
     value: Value = None
     url: str | None = None
     formatting: Formatting = Formatting.PLAIN
-    wrap_at: int = 0  # its column's width, if its text wraps
+    wrap_at: int = 0  # its column's width in characters, or 0 if its text does not wrap
     number_format: str | None = None  # if None, it is chosen by the value's type
 
 
@@ -130,31 +139,11 @@ class Insertion:
         return number + self.count if number > self.after else number
 
 
-class Worksheet(NamedTuple):
-    workbook: bytes
-    name: str
-    header_row: int
-    sheet: "Sheet"
-
-    @property
-    def merged(self) -> Ranges:
-        return self.sheet.merged
-
-
-class Table(NamedTuple):
-    columns: Cells
-    rows: list[Cells]  # a row may end early, where its last cells are empty
-    sheet_rows: Sequence[int] = ()  # the number that a spreadsheet or an editor shows for each row
-    separator: str | None = None  # None unless the file is CSV or TSV
-    title_rows: int = 0  # above the header, and left out
-    repeated_headers: Sequence[int] = ()  # the sheet rows that equal the header, and are left out
-    worksheet: Worksheet | None = None
-    hidden_rows: Sequence[int] = ()  # the sheet rows that are hidden or filtered out, and are read like the others
-
-
 class Sheet(NamedTuple):
-    rows: dict[int, Cells]  # by the number that Excel shows, without the empty ones
-    merged: Ranges = ()
+    """All the rows of a worksheet or a CSV file, and what stands on or over them."""
+
+    rows: dict[int, Cells]  # by number, without the empty ones
+    merged: Sequence[Area] = ()
     hidden_rows: Sequence[int] = ()  # hidden by hand or by a filter
     tables: Sequence[ExcelTable] = ()
     sum_cells: Sequence[tuple[int, int]] = ()  # the row number and column index of each formula that sums cells above
@@ -162,70 +151,136 @@ class Sheet(NamedTuple):
     filter_area: Area | None = None  # that of the sheet's own filter, apart from those of its tables
 
     def width_from(self, header_row: int) -> int:
-        """With the merged cells, which would hide a value, unless they span the entire sheet."""
-        merged = (right for _, _, right, bottom in self.merged if bottom >= header_row and right < MAX_SHEET_COLUMNS)
-        return max([0, *merged, *(len(cells) for number, cells in self.rows.items() if number >= header_row)])
+        """Return how many columns are in use from the header down."""
+        widths = [len(cells) for number, cells in self.rows.items() if number >= header_row]
+        # An empty merged cell would hide a value that we put under it. But if it spans the entire sheet, there is no
+        # room beyond it.
+        for area in self.merged:
+            if area.bottom >= header_row and area.right < MAX_SHEET_COLUMNS:
+                widths.append(area.right)
+        return max(widths, default=0)
 
     def rows_below(self, header_row: int) -> dict[int, Cells]:
-        """A cell that is merged over several rows belongs to each of them."""
+        """Return the rows below the header. A cell that is merged over several rows is put into each of them."""
         rows = {number: cells for number, cells in self.rows.items() if number > header_row}
-        for left, top, _, bottom in self.merged:
-            if cell := cell_at(rows.get(top, []), left - 1):
-                for cells in filter(None, map(rows.get, range(top + 1, bottom + 1))):
-                    put_cell(cells, left - 1, cell)
+        for area in self.merged:
+            index = area.left - 1
+            merged_cell = cell_at(rows.get(area.top, []), index)
+            if not merged_cell:
+                continue
+            for number in range(area.top + 1, area.bottom + 1):
+                if rows.get(number):
+                    put_cell(rows[number], index, merged_cell)
         return rows
 
 
+class Worksheet(NamedTuple):
+    """The place in a workbook where a table was found. A workbook output starts as a copy of that workbook."""
+
+    workbook: bytes  # the whole file
+    name: str
+    header_row: int
+    sheet: Sheet
+
+    @property
+    def merged(self) -> Sequence[Area]:
+        return self.sheet.merged
+
+
+class Table(NamedTuple):
+    """The header and the rows of a batch's input, without whatever else the file holds."""
+
+    columns: Cells
+    rows: list[Cells]  # A row may end early, where its last cells are empty.
+    sheet_rows: Sequence[int] = ()  # the number that a spreadsheet or an editor shows for each row
+    separator: str | None = None  # None unless the file is CSV or TSV
+    title_rows: int = 0  # how many rows stand above the header, and are left out
+    repeated_headers: Sequence[int] = ()  # the sheet rows that equal the header, and are left out
+    worksheet: Worksheet | None = None  # None unless the file is a workbook
+    hidden_rows: Sequence[int] = ()  # the sheet rows that are hidden or filtered out, and are read like the others
+
+
 def put_cell(cells: Cells, index: int, cell: str) -> None:
-    cells += [""] * (index + 1 - len(cells))
+    """Set a cell of a row, lengthening the row if it ends before that."""
+    missing_count = index + 1 - len(cells)
+    cells.extend([""] * missing_count)
     cells[index] = cell
 
 
 def cell_at(cells: Cells, index: int) -> str:
+    """Return a cell of a row, or an empty one if the row ends before it."""
     return cells[index] if index < len(cells) else ""
 
 
 def plain_text(value: Value) -> str:
+    """Return a value as a spreadsheet's formula bar shows it."""
+    if value is None:
+        return ""
     if isinstance(value, bool):
         return str(value).upper()
-    return f"{value:.15G}" if isinstance(value, float) else "" if value is None else str(value)
+    if isinstance(value, float):
+        return f"{value:.15G}"
+    return str(value)
 
 
 def with_address(text: str, url: str | None) -> str:
-    return f"{text} ({url})" if url and url.rstrip("/") not in text else text
+    """Return a link's text followed by its address in brackets, unless the text has the address already."""
+    if not url or url.rstrip("/") in text:
+        return text
+    return f"{text} ({url})"
 
 
 def linked_text(cell: str) -> str:
+    """Return a cell's text, with the address that the cell links to, if there is one."""
     return with_address(cell, cell.url) if isinstance(cell, SheetCell) else cell
 
 
+def is_uncalculated(cell: str) -> bool:
+    """Return whether a cell is a formula whose value the workbook has not saved."""
+    return isinstance(cell, SheetCell) and cell.value == SheetCell.UNCALCULATED
+
+
 def fitted(text: str) -> str:
-    text = text.replace("\ufffe", "\ufffd").replace("\uffff", "\ufffd")  # XML forbids them
-    if len(text) > _MAX_CELL_UNITS // 2 and len(units := text.encode("utf-16-le", "replace")) > 2 * _MAX_CELL_UNITS:
-        return units[: 2 * (_MAX_CELL_UNITS - len(_CUT))].decode("utf-16-le", "ignore") + _CUT
-    return text
+    """Return a text as a cell can hold it: within Excel's limit, and without the two characters that XML forbids."""
+    text = text.replace("\ufffe", "\ufffd").replace("\uffff", "\ufffd")
+    if len(text) <= _MAX_CELL_UNITS // 2:  # No character takes more than two units.
+        return text
+    encoded = text.encode("utf-16-le", "replace")
+    if len(encoded) <= _MAX_CELL_UNITS * _BYTES_PER_UNIT:
+        return text
+    kept_bytes = (_MAX_CELL_UNITS - len(_CUT_NOTE)) * _BYTES_PER_UNIT
+    return encoded[:kept_bytes].decode("utf-16-le", "ignore") + _CUT_NOTE
 
 
 def filled(cells: Cells) -> int:
-    return sum(bool(cell.strip()) for cell in cells)
+    """Return how many of a row's cells have more than spaces in them."""
+    return len([cell for cell in cells if cell.strip()])
 
 
 def folded(name: str) -> str:
-    """A column's name without its case and spacing."""
+    """Return a column's name without its case and spacing, for comparing it with another."""
     return "".join(name.casefold().split())
 
 
-def header_index(head: Sequence[Cells], names: Iterable[str]) -> int | None:
-    """The first row that has any of the names. A title such as "Package" gives way to a wider row just below it."""
-    wanted = set(map(folded, names))
-    found = [index for index, cells in enumerate(head) if not wanted.isdisjoint(map(folded, cells))]
-    if len(found) > 1 and sum(map(filled, head[found[0] : found[1]])) == 1 < filled(head[found[1]]):
-        return found[1]
-    return found[0] if found else None
+def header_index(rows: Sequence[Cells], names: Iterable[str]) -> int | None:
+    """Return the index of the first row that has any of these column names, or None if no row has."""
+    wanted = {folded(name) for name in names}
+    candidates = [index for index, cells in enumerate(rows) if wanted.intersection(map(folded, cells))]
+    if not candidates:
+        return None
+    if len(candidates) > 1:
+        # A lone title such as "Package" gives way to a wider row just below it that has the name too.
+        first, second = candidates[:2]
+        cells_before_second = sum(filled(cells) for cells in rows[first:second])
+        if cells_before_second == 1 and filled(rows[second]) > 1:
+            return second
+    return candidates[0]
 
 
 def listed(columns: Cells) -> str:
-    return ", ".join(f"`{column.strip()}`" for column in columns if column.strip()) or "none"
+    """Return names for a message, as in "`Vendor`, `Spend`"."""
+    names = [f"`{column.strip()}`" for column in columns if column.strip()]
+    return ", ".join(names) or "none"
 
 
 def too_many_cells(name: str) -> InputError:

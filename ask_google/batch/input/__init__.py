@@ -1,1 +1,5 @@
-"""Reads a batch's rows and makes a question of each. Start with rows.py."""
+"""Reads a batch's input, and makes a question of each row.
+
+Start with rows.py, which tells the kinds of file apart. delimited.py, json_lines.py and worksheets.py each find the
+table in one kind. templates.py fills in a question from a row, and totals.py finds the rows that are not questions.
+"""

@@ -1,54 +1,58 @@
-"""Reads CSV and TSV as people save them, and tells them from plain lines."""
+"""Reads CSV and TSV as people save them, and tells them from plain lines.
+
+The separator is not known in advance. So the first rows are split by each separator in turn, and the one that gives
+the best header wins.
+"""
 
 import csv
 import re
 import sys
 from collections.abc import Iterator
 from itertools import islice
-from typing import IO, Any
+from typing import IO, Any, NamedTuple
 
-from ask_google.batch.grid import (
-    HEADER_WITHIN_ROWS,
-    MAX_BATCH_BYTES,
-    Cells,
-    Table,
-    filled,
-    folded,
-    header_index,
-)
+from ask_google.batch.grid import HEADER_WITHIN_ROWS, MAX_BATCH_BYTES, Cells, Table, filled, folded, header_index
 from ask_google.errors import InputError
 
 QUESTION_NAMES = ("question", "questions")
-_DELIMITERS = ",\t;|"
-_NO_DELIMITER = "\0"
-_HEAD_CHARS = 200_000
-_COLUMN_NAME = re.compile(r"[\w #.()/-]{0,30}")
-_SHORT_NAME = re.compile(r"[^\W\d][\w#.()/-]*(?: [\w#.()/-]+){0,2}")
-_TELLING_NAME = re.compile(r"(?:\w+[ _])?(?:id|prompts?|query|queries)|#|no\.", re.IGNORECASE)
 
-Heads = dict[str, list[Cells]]  # the first rows, as each delimiter would split them
+_SEPARATORS = ",\t;|"
+_SEPARATORS_FOR_TSV = "\t,;|"
+_NO_SEPARATOR = "\0"  # No input has this character, so splitting by it leaves each line whole.
+_SAMPLE_CHARS = 200_000
+
+_LINE = re.compile(r".*\n|.+")
+# Matches a first line such as "sep=;", which Excel obeys and does not show.
+_SEPARATOR_LINE = re.compile(r"sep=.\n")
+# Matches what could name a column, unlike a question: up to 30 characters with little punctuation.
+_POSSIBLE_NAME = re.compile(r"[\w #.()/-]{0,30}")
+# Matches what probably names a column: one to three words that start with a letter, such as "Spend (EUR)".
+_LIKELY_NAME = re.compile(r"[^\W\d][\w#.()/-]*(?: [\w#.()/-]+){0,2}")
+# Matches what almost certainly names a column, such as "id", "Row ID", "prompt" or "No.".
+_TELLING_NAME = re.compile(r"(?:\w+[ _])?(?:id|prompts?|query|queries)|#|no\.", re.IGNORECASE)
+_ONE_WORD = re.compile(r"\w+")
+
+Samples = dict[str, list[Cells]]  # the first rows of a file as each separator splits them, by separator
+
+
+class _Header(NamedTuple):
+    """A row that may be a file's header."""
+
+    separator: str
+    titles: list[Cells]  # the rows above it
+    cells: Cells
 
 
 def question_table(text: str, name: str, suffix: str) -> Table | None:
-    """The table under the first header that names a question column. None if this is plain lines."""
-    heads, is_certain = _heads(text, suffix), suffix in ("csv", "tsv")
-    for index in range(HEADER_WITHIN_ROWS):
-        headers = [
-            (_names(rows[index]), mark)
-            for mark, rows in heads.items()
-            if index < len(rows) and any(cell in QUESTION_NAMES for cell in _names(rows[index]))
-        ]
-        if not headers:
-            continue
-        header, mark = max(headers, key=lambda candidate: len(candidate[0]))
-        above = ["".join(row) for row in heads[mark][:index]]
-        # In a list of questions, a line can happen to contain the word.
-        if not is_certain and (any("?" in row for row in above) or not all(map(_COLUMN_NAME.fullmatch, header))):
+    """Return the table under the first header that names a question column, or None if the file is plain lines."""
+    samples = _samples(text, suffix)
+    is_named_as_table = suffix in ("csv", "tsv")
+    for header in _question_headers(samples):
+        if not is_named_as_table and _may_be_in_list_of_questions(header):
             break
-        if set(header) <= {"questions", ""} and any(_has_header(rows[index + 1 :]) for rows in heads.values()):
-            continue  # a title that reads "Questions"
-        return _table(text, name, mark, heads[mark][: index + 1])
-    if is_certain or any(_looks_like_table(rows, mark) for mark, rows in heads.items()):
+        if not _is_title(header, samples):
+            return _table(text, name, header)
+    if is_named_as_table or any(_looks_like_table(rows, separator) for separator, rows in samples.items()):
         first_line = text.strip().partition("\n")[0][:100]
         raise InputError(
             f"{name} has no `question` column; it begins {first_line!r}.",
@@ -58,48 +62,209 @@ def question_table(text: str, name: str, suffix: str) -> Table | None:
 
 
 def table_with(columns: list[str], text: str, name: str, suffix: str) -> Table:
-    """The table whose header has the columns. Failing that, its likeliest header alone, for the error to list."""
-    heads = _heads(text, suffix)
-    headers = {
-        mark: rows[: index + 1] for mark, rows in heads.items() if (index := header_index(rows, columns)) is not None
-    }
+    """Return the table whose header has these columns.
+
+    If no row has them, return the likeliest header alone, so that the error can list its columns.
+    """
+    samples = _samples(text, suffix)
+    headers = []
+    for separator, rows in samples.items():
+        index = header_index(rows, columns)
+        if index is not None:
+            headers.append(_Header(separator, rows[:index], rows[index]))
     if not headers:
-        return Table(max((cells for rows in heads.values() for cells in rows[:3]), key=_likeness, default=[]), [])
-    mark = max(headers, key=lambda each: (filled(headers[each][-1]), len(headers[each][-1])))
-    return _table(text, name, mark, headers[mark])
+        return Table(_likeliest_header(samples), rows=[])
+    widest_header = max(headers, key=lambda header: (filled(header.cells), len(header.cells)))
+    return _table(text, name, widest_header)
 
 
-def _likeness(cells: Cells) -> int:
-    return sum(bool(_SHORT_NAME.fullmatch(cell.strip())) for cell in cells)
+def all_rows(file: IO[str], columns: Cells, name: str) -> tuple[list[Cells], str]:
+    """Return every row of a saved table as it stands, and the separator under which most of `columns` are found."""
+    samples = _samples(file.read(_SAMPLE_CHARS), suffix="")
+    separator = max(samples, key=lambda candidate: _most_columns_in_a_row(samples[candidate], columns))
+    file.seek(0)
+    reader = csv.reader(file, delimiter=separator, strict=True)
+    rows = []
+    next_line = 1
+    try:
+        for cells in reader:
+            # Interning saves memory, since a row's fields often have the same sources.
+            rows.append([sys.intern(cell) for cell in cells])
+            next_line = reader.line_num + 1
+    except csv.Error:
+        raise _unclosed_quote(next_line, name) from None
+    return rows, separator
 
 
-def _heads(text: str, suffix: str) -> Heads:
-    marks = sorted(_DELIMITERS, key=lambda mark: suffix == "tsv" and mark != "\t")  # the first wins a tie
-    head = text[:_HEAD_CHARS]
-    return {mark: list(islice(_reader(_well_quoted(head, mark), mark), HEADER_WITHIN_ROWS)) for mark in marks}
+# Finding the header
 
 
-def _reader(text: str, delimiter: str) -> Any:
+def _samples(text: str, suffix: str) -> Samples:
+    """Split the first rows by each separator. The likeliest separator comes first, so that it wins a tie."""
+    start = text[:_SAMPLE_CHARS]
+    samples = {}
+    for separator in _SEPARATORS_FOR_TSV if suffix == "tsv" else _SEPARATORS:
+        reader = _reader(_well_quoted(start, separator), separator)
+        samples[separator] = list(islice(reader, HEADER_WITHIN_ROWS))
+    return samples
+
+
+def _question_headers(samples: Samples) -> Iterator[_Header]:
+    """Yield each row that names a question column, split by the separator that gives it the most cells."""
+    for index in range(HEADER_WITHIN_ROWS):
+        headers = []
+        for separator, rows in samples.items():
+            if index < len(rows) and set(_names(rows[index])).intersection(QUESTION_NAMES):
+                headers.append(_Header(separator, rows[:index], rows[index]))
+        if headers:
+            yield max(headers, key=lambda header: len(header.cells))
+
+
+def _may_be_in_list_of_questions(header: _Header) -> bool:
+    """Return whether this may be a line of a plain list that happens to have the word "question" in it."""
+    follows_a_question = any("?" in "".join(cells) for cells in header.titles)
+    return follows_a_question or not _could_be_names(_names(header.cells))
+
+
+def _is_title(header: _Header, samples: Samples) -> bool:
+    """Return whether a row only reads "Questions", and the real header stands below it."""
+    if not set(_names(header.cells)) <= {"questions", ""}:
+        return False
+    next_index = len(header.titles) + 1
+    for rows in samples.values():
+        for cells in rows[next_index:]:
+            if "question" in _names(cells) and _could_be_names(cells):
+                return True
+    return False
+
+
+def _looks_like_table(rows: list[Cells], separator: str) -> bool:
+    """Return whether rows that have no question column are a table all the same, rather than a list of questions."""
+    rows = [cells for cells in rows if filled(cells)]
+    wide_indexes = [index for index, cells in enumerate(rows[:-1]) if filled(cells) > 1]
+    if not wide_indexes:
+        return False
+    index = wide_indexes[0]
+    header = rows[index]
+    next_row = rows[index + 1]
+    if len(next_row) < len(header):
+        return False
+    names = [cell.strip() for cell in header if cell.strip()]
+    if any(_TELLING_NAME.fullmatch(name) for name in names) and _could_be_names(names):
+        return True
+    if index > 0 or len(next_row) != len(header):
+        return False
+    # Prose has a space after its comma, so "population of Paris, France" is a question and not two names.
+    may_be_prose = separator != "\t" and any(cell.startswith(" ") for cell in header)
+    name_pattern = _ONE_WORD if may_be_prose else _LIKELY_NAME
+    return all(name_pattern.fullmatch(name) for name in names)
+
+
+def _likeliest_header(samples: Samples) -> Cells:
+    """Return whichever of the first three rows has the most cells that look like names."""
+    candidates = []
+    for rows in samples.values():
+        candidates += rows[:3]
+    return max(candidates, key=_likely_name_count, default=[])
+
+
+def _likely_name_count(cells: Cells) -> int:
+    return len([cell for cell in cells if _LIKELY_NAME.fullmatch(cell.strip())])
+
+
+def _most_columns_in_a_row(rows: list[Cells], columns: Cells) -> int:
+    wanted = {folded(column) for column in columns}
+    counts = [len(wanted.intersection(map(folded, cells))) for cells in rows]
+    return max(counts, default=0)
+
+
+def _could_be_names(cells: Cells) -> bool:
+    return all(_POSSIBLE_NAME.fullmatch(cell) for cell in cells)
+
+
+def _names(cells: Cells) -> list[str]:
+    return [cell.strip().lower() for cell in cells]
+
+
+# Reading the rows
+
+
+def _table(text: str, name: str, header: _Header) -> Table:
+    # With a single column, a comma is part of a question or a name. A tab is not.
+    is_split = len(header.cells) > 1 or header.separator == "\t"
+    separator = header.separator if is_split else _NO_SEPARATOR
+    unseen_lines = 1 if _SEPARATOR_LINE.match(text) else 0
+    header_names = _names(header.cells)
+    rows = {}
+    repeated_headers = []
+    for number, cells in _rows_below(header, _well_quoted(text, separator, name), separator, name):
+        sheet_row = number - unseen_lines
+        if _names(cells) == header_names:
+            repeated_headers.append(sheet_row)
+        else:
+            rows[sheet_row] = cells
+    return Table(
+        columns=header.cells,
+        rows=list(rows.values()),
+        sheet_rows=list(rows),
+        separator=header.separator,
+        title_rows=len([cells for cells in header.titles if filled(cells)]),
+        repeated_headers=repeated_headers,
+    )
+
+
+def _rows_below(header: _Header, text: str, separator: str, name: str) -> Iterator[tuple[int, Cells]]:
+    """Yield the number and the cells of each row below the header that is not empty."""
+    header_number = len(header.titles) + 1
+    width = len(header.cells)
+    reader = _reader(text, separator)
+    for number, cells in enumerate(reader, 1):
+        is_empty = not "".join(cells).strip(_SEPARATORS + " ")
+        if number <= header_number or is_empty:
+            continue
+        if width == 1:
+            yield number, [separator.join(cells)]
+        elif filled(cells[width:]):
+            raise InputError(
+                f"Line {reader.line_num} of {name} has {len(cells)} cells, and the header has {width}.",
+                f"Put quotes around a cell that contains {separator!r}.",
+            )
+        else:
+            yield number, cells[:width]
+
+
+def _reader(text: str, separator: str) -> Any:
     csv.field_size_limit(MAX_BATCH_BYTES)
-    return csv.reader((line[0] for line in re.finditer(r".*\n|.+", text)), delimiter=delimiter)
+    lines = (match[0] for match in _LINE.finditer(text))  # A StringIO would take four bytes for each character.
+    return csv.reader(lines, delimiter=separator)
 
 
-def _well_quoted(text: str, delimiter: str, name: str | None = None) -> str:
-    """Drops the spaces around quoted cells, and quotes the cells that only begin with a quotation.
+def _well_quoted(text: str, separator: str, name: str | None = None) -> str:
+    """Mend the quoting that people type: drop the spaces around a quoted cell, and quote one that only begins so.
 
     Given the file's name, it refuses a quote that is left open, except in TSV, which is often written unquoted.
     """
-    mark = re.escape(delimiter)
+    if '"' not in text:
+        return text
 
-    def fixed(cell: re.Match[str]) -> str:
-        if cell["quoted"]:
-            return cell["quoted"]
-        if name and delimiter != "\t" and cell[0].count('"') % 2:
-            raise _unclosed_quote(text.count("\n", 0, cell.start()) + 1, name)
-        return '"' + cell[0].replace('"', '""') + '"'
+    def mended(match: re.Match[str]) -> str:
+        if match["quoted"]:
+            return match["quoted"]
+        is_left_open = match[0].count('"') % 2 == 1
+        if is_left_open and name and separator != "\t":
+            line = text.count("\n", 0, match.start()) + 1
+            raise _unclosed_quote(line, name)
+        return '"' + match[0].replace('"', '""') + '"'
 
-    pattern = rf'(?<![^{mark}\n]) *+(?:(?P<quoted>"(?:[^"]++|"")*+") *+(?![^{mark}\n])|"[^{mark}\n]*)'
-    return re.sub(pattern, fixed, text) if '"' in text else text
+    within_cell = rf"[^{re.escape(separator)}\n]"
+    cell_that_begins_with_quote = rf"""
+        (?<!{within_cell}) [ ]*+
+        (?:
+            (?P<quoted> " (?:[^"]++|"")*+ " ) [ ]*+ (?!{within_cell})  # a whole cell in quotes, such as "a, b"
+            | " {within_cell}*                                        # any other, such as "Exit code 137" in Docker?
+        )
+    """
+    return re.sub(cell_that_begins_with_quote, mended, text, flags=re.VERBOSE)
 
 
 def _unclosed_quote(line: int, name: str) -> InputError:
@@ -107,67 +272,3 @@ def _unclosed_quote(line: int, name: str) -> InputError:
         f"A quote on line {line} of {name} is not closed at the end of its cell.",
         'Put quotes around the whole cell, and write each quote inside it as "".',
     )
-
-
-def _names(cells: Cells) -> list[str]:
-    return [cell.strip().lower() for cell in cells]
-
-
-def _has_header(rows: list[Cells]) -> bool:
-    return any("question" in _names(row) and all(map(_COLUMN_NAME.fullmatch, row)) for row in rows)
-
-
-def _looks_like_table(rows: list[Cells], mark: str) -> bool:
-    rows = [row for row in rows if filled(row)]
-    start = next((index for index, row in enumerate(rows[:-1]) if filled(row) > 1), None)
-    if start is None or len(rows[start + 1]) < len(rows[start]):
-        return False
-    header = [cell.strip() for cell in rows[start] if cell.strip()]
-    if any(map(_TELLING_NAME.fullmatch, header)) and all(map(_COLUMN_NAME.fullmatch, header)):
-        return True
-    # "population of Paris, France" is a question: prose has a space after its comma.
-    is_prose = mark != "\t" and any(cell.startswith(" ") for cell in rows[start])
-    is_name = re.compile(r"\w+") if is_prose else _SHORT_NAME
-    return start == 0 and len(rows[1]) == len(rows[0]) and all(map(is_name.fullmatch, header))
-
-
-def _table(text: str, name: str, mark: str, head: list[Cells]) -> Table:
-    *titles, header = head
-    delimiter = mark if len(header) > 1 or mark == "\t" else _NO_DELIMITER
-    rows = dict(_rows(_reader(_well_quoted(text, delimiter, name), delimiter), name, head))
-    hidden = bool(re.match(r"sep=.\n", text))  # Excel obeys this line, and does not show it
-    names = _names(header)
-    repeated = [number - hidden for number, cells in rows.items() if _names(cells) == names]
-    rows = {number - hidden: cells for number, cells in rows.items() if _names(cells) != names}
-    return Table(header, list(rows.values()), list(rows), mark, sum(bool(filled(row)) for row in titles), repeated)
-
-
-def all_rows(file: IO[str], columns: Cells, name: str) -> tuple[list[Cells], str]:
-    """Every row as it stands, and the separator under which the most columns are found."""
-    heads, wanted = _heads(file.read(_HEAD_CHARS), ""), set(map(folded, columns))
-    mark = max(heads, key=lambda each: max((len(wanted & set(map(folded, row))) for row in heads[each]), default=0))
-    file.seek(0)
-    reader, rows, line = csv.reader(file, delimiter=mark, strict=True), [], 1
-    try:
-        for cells in reader:
-            rows.append(list(map(sys.intern, cells)))  # fields often share their sources
-            line = reader.line_num + 1
-    except csv.Error:
-        raise _unclosed_quote(line, name) from None
-    return rows, mark
-
-
-def _rows(reader: Any, name: str, head: list[Cells]) -> Iterator[tuple[int, Cells]]:
-    width = len(head[-1])
-    for number, cells in islice(enumerate(reader, 1), len(head), None):
-        if not "".join(cells).strip(_DELIMITERS + " "):
-            continue
-        if width == 1:
-            yield number, [reader.dialect.delimiter.join(cells)]
-        elif filled(cells[width:]):
-            raise InputError(
-                f"Line {reader.line_num} of {name} has {len(cells)} cells, and the header has {width}.",
-                f"Put quotes around a cell that contains {reader.dialect.delimiter!r}.",
-            )
-        else:
-            yield number, cells[:width]
