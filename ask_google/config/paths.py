@@ -1,8 +1,10 @@
-"""Paths as users type them."""
+"""Reads paths as users type them."""
 
 import os
 from pathlib import Path
 
 
 def expand_home(text: str) -> Path:
-    return Path(os.path.expanduser(text))  # noqa: PTH111 (pathlib's raises for a user with no home)
+    """Return the path with a leading `~` expanded, or unchanged if that user has no home folder."""
+    # `Path.expanduser` would raise for a user with no home folder.
+    return Path(os.path.expanduser(text))  # noqa: PTH111
