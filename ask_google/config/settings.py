@@ -31,32 +31,41 @@ KEY_PAGE = "https://aistudio.google.com/apikey"
 FREE_SEARCHES_PER_MONTH = 5000  # Google lists these for a paid project, but prepay accounts may get none.
 USD_PER_SEARCH = 0.014
 LIKELY_SEARCHES = 3  # An ordinary answer takes one to six.
-LOGIN_KEY_NAME = "ASK_GOOGLE_LOGIN_KEY"  # Gemini CLI also reads ~/.env, and would use a GOOGLE_API_KEY
+# `login` saves the key under this name, because Gemini CLI also reads ~/.env and would use a GOOGLE_API_KEY there.
+LOGIN_KEY_NAME = "ASK_GOOGLE_LOGIN_KEY"
 _DAY_MS = 86_400_000
 
 T = TypeVar("T")
 
 
 class Spec(NamedTuple):
+    """Describes one setting: the variables that set it, the values that it takes, and what it is for."""
+
     name: str
     value_type: ValueType
-    purpose: str
-    from_project: bool = False  # whether ./.env, which may be a stranger's, can set it
-    synonym: str | None = None  # read wherever `name` is
-    login_name: str | None = None  # what `login` saves; of the other names, it beats only those in ~/.env
-    foreign_name: str | None = None  # another tool's name, read from the environment only
+    purpose: str  # Users read this in .env.example and in the reference.
+    from_project: bool = False  # It is True if ./.env, which may be a stranger's, can set it.
+    synonym: str | None = None  # This variable is read wherever `name` is.
+    login_name: str | None = None  # `login` saves this variable. It beats the other names only in ~/.env.
+    foreign_name: str | None = None  # This is another tool's variable, which is read from the environment only.
 
     @property
     def names(self) -> list[str]:
+        """Every variable that can set this setting."""
         return [name for name in (self.name, self.synonym, self.login_name, self.foreign_name) if name]
 
 
 def _setting(default: T, name: str, value_type: ValueType, purpose: str, **options: Any) -> T:
-    return field(default=default, metadata={"spec": Spec(name, value_type, purpose, **options)})
+    """Declare a field of `Settings` that users can set. The options are the remaining fields of its `Spec`."""
+    spec = Spec(name, value_type, purpose, **options)
+    return field(default=default, metadata={"spec": spec})
 
 
+# There is no generated repr, because it would show the keys.
 @dataclass(frozen=True, repr=False, eq=False)
 class Settings:
+    """The value of every setting. Get an instance from `load_config().require()`."""
+
     google_api_key: str | None = _setting(
         None,
         "GOOGLE_API_KEY",
@@ -295,35 +304,45 @@ class Settings:
         "The bearer token of both HTTP servers. If it is unset, a random one is made.",
     )
 
-    # For each field that the user set, which variable did it and where: "X in ~/.env".
+    # The fields below are not settings. The loader works them out.
+
+    # For each field that the user set, this names the variable and its place, as in "ASK_GOOGLE_MODEL in ~/.env".
     origins: Mapping[str, str] = field(default_factory=dict)
-    # Knows every secret that the loader saw, also those that another setting shadows.
+    # It knows every secret that the loader saw, including those that another setting shadows.
     scrubber: Scrubber = field(default_factory=Scrubber, compare=False)
-    # The project's file, if its Gemini key shadows a different one of the user's own.
+    # This names the project's file, if its Gemini key shadows a different one of the user's own.
     displacing_file: str | None = None
-    # A sentence for each .env that is there, but was not used.
+    # There is a sentence for each .env file that exists but was not used.
     unused_files: tuple[str, ...] = ()
 
     @property
-    def api_key_origin(self) -> str:
-        return self.origins.get("own_api_key" if self.own_api_key else "google_api_key", "GOOGLE_API_KEY")
-
-    @property
     def api_key(self) -> str | None:
+        """The Gemini key to send, or None if there is none."""
         return self.own_api_key or self.google_api_key
 
     @property
+    def api_key_origin(self) -> str:
+        """Where the Gemini key came from, or the variable to set if there is no key."""
+        key_field = "own_api_key" if self.own_api_key else "google_api_key"
+        return self.origins.get(key_field, "GOOGLE_API_KEY")
+
+    @property
     def key_notice(self) -> str | None:
-        """Words for an answer's footer, when the question went to another account than the user may think."""
-        return f"key from {self.displacing_file}" if self.displacing_file and not self.own_api_key else None
+        """Words for an answer's footer, if the question went to another account than the user may think."""
+        if self.displacing_file and not self.own_api_key:
+            return f"key from {self.displacing_file}"
+        return None
 
     @property
     def state_folder(self) -> Path:
+        """The folder that holds the history and the usage totals."""
         return self.state_dir or platformdirs.user_state_path("ask-google", appauthor=False)
 
     def model_id(self, model: str) -> str:
-        """The id behind a tier's name; a full id stands for itself."""
-        return {"flash": self.model_flash, "flash-lite": self.model_flash_lite}.get(model, model)
+        """Return the id of a tier's model. A full id is returned as it is."""
+        ids_by_tier = {"flash": self.model_flash, "flash-lite": self.model_flash_lite}
+        return ids_by_tier.get(model, model)
 
 
-SPECS: dict[str, Spec] = {each.name: each.metadata["spec"] for each in fields(Settings) if each.metadata}
+# This has the spec of each setting, under the name of its field.
+SPECS: dict[str, Spec] = {setting.name: setting.metadata["spec"] for setting in fields(Settings) if setting.metadata}
