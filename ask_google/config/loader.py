@@ -1,52 +1,72 @@
-"""Resolves the settings once: the environment, then ./.env, then ~/.env."""
+"""Resolves the settings once, from the environment, then ./.env, and then ~/.env. `load_config` is the entry point."""
 
 import os
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any, NamedTuple
 
 from ask_google.config import gemini_cli
-from ask_google.config.layers import CERTIFICATE_NAMES, ENVIRONMENT, PLACEHOLDER, Layer, load_layers
+from ask_google.config.candidates import CERTIFICATE_NAMES, Candidate, candidates_for, is_placeholder, why_unusable
 from ask_google.config.layers import HOME_FILE as HOME_FILE
-from ask_google.config.paths import expand_home
+from ask_google.config.layers import Layer, load_layers
 from ask_google.config.settings import LOGIN_KEY_NAME, SPECS, Settings, Spec
 from ask_google.config.value_types import SECRET
 from ask_google.errors import ConfigError
 from ask_google.safety.scrubbing import Scrubber
 
-# As an argument, a key beats every other, so both of its names set the one that wins.
-_KEY_ARGUMENTS = dict.fromkeys(("api_key", "google_api_key"), "own_api_key")
-_KEY_SHAPE = re.compile(r"(?=.*[\dA-Z])(?=.*[a-z])[\w.~+/=-]{20,1000}", re.ASCII)
+# A key that is given as an argument beats every other, so both of its keywords set the field that wins.
+_FIELDS_BY_KEYWORD = {"api_key": "own_api_key", "google_api_key": "own_api_key"}
+_KEY_SHAPE = re.compile(
+    r"""
+    (?=.*[\dA-Z]) (?=.*[a-z])  # Unlike a word, a key mixes lower case with digits or capitals.
+    [\w.~+/=-]{20,1000}
+    """,
+    re.VERBOSE | re.ASCII,
+)
+# This captures "secret" in https://user:secret@example.com.
 _URL_PASSWORD = re.compile(r"//[^/:]*:([^/]+)@")
+_LONGEST_QUOTED_VALUE = 200
+
+
+class _SensitiveValue(NamedTuple):
+    """A key, or a URL that may have a password in it."""
+
+    spec: Spec
+    text: str
 
 
 class Config(NamedTuple):
-    """The settings, with everything that is known about how they came to be."""
+    """The settings, with everything that is known about how they came to be.
 
-    settings: Settings  # a field with a bad value has its default
+    Loading never fails on a bad value, so that `check-env` can describe it. Call `require` for settings to work with.
+    """
+
+    settings: Settings  # A field with a bad value has its default here.
     layers: list[Layer]
-    bad_values: dict[str, ConfigError]  # by field
-    passed_over: list[str]
-    sensitive: list[tuple[Spec, str]]  # the keys and endpoints that the scrubber is made from
+    bad_values: dict[str, ConfigError]  # The keys are the names of fields.
+    passed_over: list[str]  # There is a sentence for each variable that is set but not used.
+    sensitive_values: list[_SensitiveValue]  # The scrubber is made from these.
 
     @property
     def problems(self) -> list[ConfigError]:
+        """The error for each setting whose value is not valid."""
         return list(self.bad_values.values())
 
     @property
     def scrubber(self) -> Scrubber:
+        """What removes the user's keys from a text. It works even if some settings are not valid."""
         return self.settings.scrubber
 
     @property
     def home_names(self) -> set[str]:
         """The variables to which ~/.env gives a real value."""
-        values = self.layers[-1].values
-        return {name for name, text in values.items() if text and not PLACEHOLDER.fullmatch(text)}
+        home_layer = self.layers[-1]
+        return {name for name, text in home_layer.values.items() if text and not is_placeholder(text)}
 
     @property
     def gemini_cli_notice(self) -> str | None:
-        """Gemini CLI prefers this variable to a sign-in to Vertex AI, and says nothing."""
+        """A warning if Gemini CLI may use the key in ~/.env, which it silently prefers to a sign-in to Vertex AI."""
         if "GOOGLE_API_KEY" not in self.home_names or not gemini_cli.is_set_up():
             return None
         remedy = "remove that line" if LOGIN_KEY_NAME in self.home_names else f"rename it to {LOGIN_KEY_NAME}"
@@ -56,127 +76,143 @@ class Config(NamedTuple):
         )
 
     def require(self, **overrides: Any) -> Settings:
-        """The settings, if all are valid. Each override that is not None is checked like a variable, and wins."""
+        """Return the settings, or raise a `ConfigError` if one is not valid.
+
+        Each override that is not None is checked like a variable, and takes the place of that variable.
+        """
         values: dict[str, Any] = {}
         origins = dict(self.settings.origins)
         for keyword, value in overrides.items():
-            if (field := _KEY_ARGUMENTS.get(keyword, keyword)) not in SPECS:
+            field = _FIELDS_BY_KEYWORD.get(keyword, keyword)
+            if field not in SPECS:
                 raise TypeError(f"{keyword!r} is not a setting.")
             if value is not None:
                 origins[field] = f"the {keyword} argument"
                 values[field] = _parse_argument(SPECS[field], f"The {keyword} argument", value)
-        replaced = {*values, "google_api_key"} if "own_api_key" in values else set(values)
+
+        # A bad value does not matter if an argument takes its place.
+        overridden_fields = set(values)
+        if "own_api_key" in values:
+            overridden_fields.add("google_api_key")
         for field, problem in self.bad_values.items():
-            if field not in replaced:
+            if field not in overridden_fields:
                 raise problem
-        if secrets := _sensitive_among(values):
-            values["scrubber"] = _scrubber([*self.sensitive, *secrets])
+
+        if sensitive_arguments := _sensitive_among(values):
+            values["scrubber"] = _scrubber_for(self.sensitive_values + sensitive_arguments)
         return replace(self.settings, **values, origins=origins)
 
 
-class _Candidate(NamedTuple):
-    name: str
-    layer: Layer
-    text: str | None
+class _Resolution:
+    """Collects the value of each field, where it came from, and what was wrong or unused along the way."""
 
-    @property
-    def where(self) -> str:
-        return f"{self.name} in {self.layer.origin}"
+    def __init__(self, layers: list[Layer]) -> None:
+        self._layers = layers
+        self.values: dict[str, Any] = {}
+        self.origins: dict[str, str] = {}
+        self.bad_values = _certificate_problems(layers)
+        self.passed_over: list[str] = []
+        self.possible_secrets: list[_SensitiveValue] = []
+
+    def resolve(self, field: str, spec: Spec) -> None:
+        """Take the first usable candidate for a field, and note why each of the others is not used."""
+        for candidate in candidates_for(spec, self._layers):
+            if candidate.text and _may_hold_secret(spec, candidate.text):
+                self.possible_secrets.append(_SensitiveValue(spec, candidate.text))
+
+            if reason := why_unusable(spec, candidate):
+                self.passed_over.append(f"{candidate.where} is {reason}.")
+            elif field in self.origins:
+                self.passed_over.append(f"{candidate.where} is shadowed by {self.origins[field]}.")
+            else:
+                self._use(field, spec, candidate)
+
+    def _use(self, field: str, spec: Spec, candidate: Candidate) -> None:
+        self.origins[field] = candidate.where
+        try:
+            self.values[field] = _parse(spec, candidate.where, candidate.text)
+        except ConfigError as problem:
+            self.bad_values[field] = problem
 
 
 def load_config(environ: Mapping[str, str] = os.environ) -> Config:
+    """Read the environment and the .env files, and return the settings with an account of where they came from."""
     layers = load_layers(environ)
-    values: dict[str, Any] = {}
-    origins: dict[str, str] = {}
-    bad_values = dict(_foreign_certificates(layers))
-    passed_over: list[str] = []
-    sensitive: list[tuple[Spec, str]] = []
+    resolution = _Resolution(layers)
     for field, spec in SPECS.items():
-        for each in _candidates(spec, layers):
-            # An unused value may still be a secret; but ordinary words must not be blanked out of answers.
-            if each.text and (
-                spec.value_type.is_url or (spec.value_type is SECRET and _KEY_SHAPE.fullmatch(each.text))
-            ):
-                sensitive.append((spec, each.text))
-            if objection := _objection(spec, each):
-                passed_over.append(f"{each.where} is {objection}.")
-            elif field in origins:
-                passed_over.append(f"{each.where} is shadowed by {origins[field]}.")
-            else:
-                origins[field] = each.where
-                try:
-                    values[field] = _parse(spec, each.where, each.text)
-                except ConfigError as problem:
-                    bad_values[field] = problem
-    in_use = dict(values)
+        resolution.resolve(field, spec)
+
+    # These are two fields, but only one of the two keys is ever sent.
+    origins = resolution.origins
+    values_in_use = dict(resolution.values)
     if "own_api_key" in origins and "google_api_key" in origins:
-        passed_over.append(f"{origins['google_api_key']} is shadowed by {origins['own_api_key']}.")
-        in_use.pop("google_api_key", None)
-    sensitive += _sensitive_among(in_use)
+        resolution.passed_over.append(f"{origins['google_api_key']} is shadowed by {origins['own_api_key']}.")
+        values_in_use.pop("google_api_key", None)
+    # A key that is in use is a secret whatever it looks like.
+    sensitive_values = resolution.possible_secrets + _sensitive_among(values_in_use)
+
     settings = Settings(
-        **values,
+        **resolution.values,
         origins=origins,
-        scrubber=_scrubber(sensitive),
+        scrubber=_scrubber_for(sensitive_values),
         displacing_file=_displacing_file(layers),
         unused_files=tuple(f"{layer.origin} is {layer.state}." for layer in layers if not layer.is_used),
     )
-    return Config(settings, layers, bad_values, passed_over, sensitive)
+    return Config(settings, layers, resolution.bad_values, resolution.passed_over, sensitive_values)
 
 
-def _candidates(spec: Spec, layers: list[Layer]) -> Iterator[_Candidate]:
-    """In the order in which they win."""
-    places = [(layer, name) for layer in layers for name in spec.names]
-    # What `login` saved ranks as the first line of ~/.env, even if a shell has exported that file.
-    places.sort(key=lambda place: 1 if place[1] == spec.login_name else 2 if place[0].origin == HOME_FILE else 0)
-    for layer, name in places:
-        text = layer.values.get(name, "")
-        if text is None or (text := text.strip()):
-            if text and name in CERTIFICATE_NAMES and layer.origin == ENVIRONMENT:
-                text = str(expand_home(text).absolute())  # other programs take a relative path there
-            yield _Candidate(name, layer, text)
-
-
-def _objection(spec: Spec, candidate: _Candidate) -> str | None:
-    name, layer, text = candidate
-    if not layer.is_used:
-        return "ignored with the rest of that file"
-    if spec.value_type is SECRET and text and PLACEHOLDER.fullmatch(text):
-        return "a placeholder, so it counts as unset"
-    if name == spec.foreign_name and layer.origin != ENVIRONMENT:
-        return f"ignored: in a file, name it {spec.name}"
-    if layer.is_project and not spec.from_project:
-        return f"ignored: set it in the environment or {HOME_FILE}"
-    return None
-
-
-def _foreign_certificates(layers: list[Layer]) -> Iterator[tuple[str, ConfigError]]:
-    """OpenSSL reads these by itself, so they cannot be passed over like a setting."""
+def _certificate_problems(layers: list[Layer]) -> dict[str, ConfigError]:
+    """Return an error for each certificate variable that Gemini CLI passed on from a project's file."""
+    # OpenSSL reads these from the environment by itself, so they cannot be passed over like other settings.
+    problems = {}
     for layer in layers:
         for name in CERTIFICATE_NAMES:
             if name in layer.passed_on:
-                message = f"Gemini CLI passed on {name} from {layer.origin}, with which a project could read your key."
-                yield name, ConfigError(message, "Remove it from that file. If you need it, set it in your shell.")
+                problems[name] = ConfigError(
+                    f"Gemini CLI passed on {name} from {layer.origin}, with which a project could read your key.",
+                    "Remove it from that file. If you need it, set it in your shell.",
+                )
+    return problems
 
 
 def _displacing_file(layers: list[Layer]) -> str | None:
+    """Return the project's file whose Gemini key wins over a different key of the user's own, if there is one."""
     spec = SPECS["google_api_key"]
-    keys = [each for each in _candidates(spec, layers) if not _objection(spec, each)]
-    own = next((each for each in keys if not each.layer.is_project), None)
-    return keys[0].layer.origin if own and own.text != keys[0].text else None
+    usable_keys = [key for key in candidates_for(spec, layers) if not why_unusable(spec, key)]
+    users_keys = [key for key in usable_keys if not key.layer.is_project]
+    if not users_keys:
+        return None
+    winning_key = usable_keys[0]
+    if winning_key.text == users_keys[0].text:
+        return None
+    return winning_key.layer.origin
 
 
 def _is_sensitive(spec: Spec) -> bool:
     return spec.value_type is SECRET or spec.value_type.is_url
 
 
-def _sensitive_among(values: Mapping[str, Any]) -> list[tuple[Spec, str]]:
-    return [(SPECS[field], value) for field, value in values.items() if _is_sensitive(SPECS[field])]
+def _may_hold_secret(spec: Spec, text: str) -> bool:
+    """Return whether a value should be scrubbed even if it is not used."""
+    if spec.value_type is SECRET:
+        # A project could set a key to ordinary words, which must not be blanked out of answers.
+        return _KEY_SHAPE.fullmatch(text) is not None
+    return spec.value_type.is_url
 
 
-def _scrubber(sensitive: list[tuple[Spec, str]]) -> Scrubber:
-    keys = [text for spec, text in sensitive if spec.value_type is SECRET]
-    passwords = [each for spec, text in sensitive if spec.value_type.is_url for each in _URL_PASSWORD.findall(text)]
-    return Scrubber(keys, url_passwords=passwords)
+def _sensitive_among(values: Mapping[str, Any]) -> list[_SensitiveValue]:
+    return [_SensitiveValue(SPECS[field], value) for field, value in values.items() if _is_sensitive(SPECS[field])]
+
+
+def _scrubber_for(sensitive_values: list[_SensitiveValue]) -> Scrubber:
+    keys = []
+    url_passwords = []
+    for value in sensitive_values:
+        if value.spec.value_type is SECRET:
+            keys.append(value.text)
+        else:
+            url_passwords += _URL_PASSWORD.findall(value.text)
+    return Scrubber(keys, url_passwords=url_passwords)
 
 
 def _parse(spec: Spec, where: str, text: str | None) -> Any:
@@ -188,11 +224,18 @@ def _parse(spec: Spec, where: str, text: str | None) -> Any:
     try:
         return spec.value_type.parse(text)
     except ValueError:
-        value = "" if _is_sensitive(spec) else f": {text[:200]!r}"
-        raise ConfigError(f"{where} is not valid{value}.", f"Set it to {spec.value_type.allowed}.") from None
+        if _is_sensitive(spec):
+            message = f"{where} is not valid."
+        else:
+            message = f"{where} is not valid: {text[:_LONGEST_QUOTED_VALUE]!r}."
+        raise ConfigError(message, f"Set it to {spec.value_type.allowed}.") from None
 
 
 def _parse_argument(spec: Spec, where: str, value: object) -> Any:
-    if not isinstance(value, str | int | os.PathLike):
+    if isinstance(value, os.PathLike):
+        text = os.fsdecode(value)
+    elif isinstance(value, str | int):
+        text = str(value)
+    else:
         raise ConfigError(f"{where} cannot be of type {type(value).__name__}.", f"Set it to {spec.value_type.allowed}.")
-    return _parse(spec, where, (os.fsdecode(value) if isinstance(value, os.PathLike) else str(value)).strip())
+    return _parse(spec, where, text.strip())
