@@ -13,8 +13,8 @@ from ask_google.errors import InputError
 from ask_google.models import CitedAnswer, Run
 from ask_google.render.markdown import answer_markdown, summary_line
 from ask_google.render.objects import to_json, utc_time
-from ask_google.research.records import Records
 from ask_google.research.report_files import ReportFile
+from ask_google.research.run_notes import RunNotes
 from ask_google.system.files import unused_path
 
 _LONGEST_LISTED_QUESTION = 70
@@ -24,7 +24,7 @@ _LONGEST_LISTED_QUESTION = 70
 class Delivery:
     """How a report is waited for, and where it goes."""
 
-    records: Records
+    records: RunNotes
     format: Format
     timeout_s: float | None
     resolve_links: bool

@@ -32,8 +32,8 @@ from ask_google.config.value_types import ENGINE
 from ask_google.errors import InputError, OptionError
 from ask_google.models import Estimate
 from ask_google.pipeline import Pipeline
-from ask_google.research.records import Records
 from ask_google.research.report_files import report_file
+from ask_google.research.run_notes import RunNotes
 
 app = typer.Typer(add_completion=False)
 EXAMPLES = examples(
@@ -131,7 +131,7 @@ def research(
         settings = config.require(engine=checked("engine", engine, ENGINE), history=False if no_history else None)
         pipeline = Pipeline(settings)
         format = Format.choose(as_json=as_json, plain=plain)
-        records = Records(settings, pipeline.intake, _note_warning)
+        records = RunNotes(settings, pipeline.intake, _note_warning)
         if list_runs:
             show_runs(pipeline.researcher.runs(), records.questions(), format)
             return

@@ -14,7 +14,7 @@ from ask_google.store.database import StoreError
 from ask_google.store.run_history import RunHistory
 
 
-class Records:
+class RunNotes:
     """Once a run exists, a failing store is only a warning."""
 
     def __init__(self, settings: Settings, intake: Intake, warn: Callable[[str], None]) -> None:
