@@ -5,7 +5,6 @@ from collections.abc import Iterable, Mapping
 from datetime import date
 
 from ask_google.answering.redirects import count_redirect_links
-from ask_google.markdown.outline import with_closed_fence
 from ask_google.models import CitedAnswer, Diagnostics, Question, Route, Source, Usage
 from ask_google.render.find_again import FIND_AGAIN, expiry_date, expiry_notice, find_again_urls
 from ask_google.safety.scrubbing import escape_markdown, first_few
@@ -37,6 +36,9 @@ def answer_markdown(answer: CitedAnswer) -> str:
 
 def body(answer: CitedAnswer) -> str:
     """Return the cited text, followed by its sources and its search queries."""
+    # This loads markdown-it, which a request should not wait for.
+    from ask_google.markdown.outline import with_closed_fence
+
     sections = [with_closed_fence(answer.cited_text.rstrip())]
     if answer.sources:
         if answer.run_id:
