@@ -24,7 +24,7 @@ _LONGEST_LISTED_QUESTION = 70
 class Delivery:
     """How a report is waited for, and where it goes."""
 
-    records: RunNotes
+    run_notes: RunNotes
     format: Format
     timeout_s: float | None
     resolve_links: bool
@@ -35,9 +35,9 @@ class Delivery:
 
 def deliver(run_id: str, report: CitedAnswer, delivery: Delivery) -> int:
     """Write the report to its file, or print it if that is not possible. Return the exit code."""
-    records = delivery.records
-    file = delivery.file or records.pending_file(run_id)
-    report, history_id = records.remember(run_id, report)
+    run_notes = delivery.run_notes
+    file = delivery.file or run_notes.pending_file(run_id)
+    report, history_id = run_notes.remember(run_id, report)
 
     is_written = False
     if file:
@@ -50,7 +50,7 @@ def deliver(run_id: str, report: CitedAnswer, delivery: Delivery) -> int:
 
     if file and not is_written:
         return 1
-    records.record_delivery(run_id, file)
+    run_notes.record_delivery(run_id, file)
     return 0
 
 

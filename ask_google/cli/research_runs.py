@@ -26,10 +26,10 @@ def start_run(
 
     def on_start(run: Run) -> None:
         note(f"Run {run.id} is under way. If this command stops, `ask-google research --resume {run.id}` picks it up.")
-        delivery.records.keep_question(run.id, question)
+        delivery.run_notes.keep_question(run.id, question)
         # Without --output, a run that an earlier command started keeps that command's file.
         if delivery.has_output_option:
-            delivery.records.keep_file(run.id, delivery.file)
+            delivery.run_notes.keep_file(run.id, delivery.file)
 
     async def start_and_wait() -> tuple[Run, CitedAnswer | None]:
         run = await pipeline.researcher.start(
@@ -52,15 +52,15 @@ def start_run(
 
 def resume_run(pipeline: Pipeline, typed_id: str | None, delivery: Delivery) -> int:
     """Deliver the report of the run whose id was typed, or else of the last run. Return the exit code."""
-    records = delivery.records
-    run_id = records.run_id(typed_id)
-    question = records.questions().get(run_id)
+    run_notes = delivery.run_notes
+    run_id = run_notes.run_id(typed_id)
+    question = run_notes.questions().get(run_id)
     if question:
         note(f"Resuming {run_id}: {one_line(question, _LONGEST_QUOTED_QUESTION)}")
     elif typed_id is None:
         note(f"Resuming {run_id}")
     if delivery.has_output_option:
-        records.keep_file(run_id, delivery.file)
+        run_notes.keep_file(run_id, delivery.file)
 
     report = run_and_close(pipeline, lambda: _wait_for_report(pipeline, run_id, delivery))
     with advising_resume(run_id):

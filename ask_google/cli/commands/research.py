@@ -131,9 +131,9 @@ def research(
         settings = config.require(engine=checked("engine", engine, ENGINE), history=False if no_history else None)
         pipeline = Pipeline(settings)
         format = Format.choose(as_json=as_json, plain=plain)
-        records = RunNotes(settings, pipeline.intake, _note_warning)
+        run_notes = RunNotes(settings, pipeline.intake, _note_warning)
         if list_runs:
-            show_runs(pipeline.researcher.runs(), records.questions(), format)
+            show_runs(pipeline.researcher.runs(), run_notes.questions(), format)
             return
         if cancel is not None:
             cancel_run(pipeline, cancel, format)
@@ -141,7 +141,7 @@ def research(
 
         # The options are checked now, before any input is read or the user is asked to agree.
         question = pipeline.researcher.intake.read_options(options | {"mask": not no_mask})
-        delivery = Delivery(records=records, format=format, timeout_s=timeout, resolve_links=resolve_links)
+        delivery = Delivery(run_notes=run_notes, format=format, timeout_s=timeout, resolve_links=resolve_links)
         if resume:
             typed_id = words[0] if words else None
             raise typer.Exit(_resume(pipeline, typed_id, delivery, output, force=force))
@@ -188,7 +188,7 @@ def _resume(pipeline: Pipeline, typed_id: str | None, delivery: Delivery, output
     """Deliver a run's report, or resolve the links in the file that has it already. Return the exit code."""
     saved = None
     if delivery.resolve_links and not force and output != _STDOUT:
-        saved = delivery.records.saved_report(typed_id, output)
+        saved = delivery.run_notes.saved_report(typed_id, output)
     if not saved:
         return resume_run(pipeline, typed_id, _with_output(delivery, output, force=force))
 
