@@ -6,9 +6,8 @@ objects: `intake` builds a question in steps, `researcher` runs long research, a
 
 import asyncio
 from collections.abc import Sequence
-from contextlib import suppress
 from functools import cached_property, partial
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
 from ask_google.answering.answerer import Answerer
 from ask_google.answering.intake import Intake
@@ -20,13 +19,15 @@ from ask_google.answering.shared_state import SharedState
 from ask_google.answering.values import checked
 from ask_google.config.settings import Settings
 from ask_google.engines.loading import SEARCH_ENGINE, Engines
-from ask_google.errors import AskGoogleError, InputError
+from ask_google.errors import InputError
 from ask_google.models import CitedAnswer, Listener, Preview, Question, Route, Usage, ignore_progress
-from ask_google.research.researcher import Researcher
 from ask_google.searching.searcher import Searcher
 from ask_google.store.budget.limits import Budget
 from ask_google.store.budget.search_counter import search_budget
 from ask_google.system.concurrency import Background, cancel_all
+
+if TYPE_CHECKING:
+    from ask_google.research.researcher import Researcher
 
 _LONG_INPUT_CHARS = 20_000
 
@@ -87,8 +88,10 @@ class Pipeline:
         return self._engine.preview(first_request(question, self.settings, self._engine))
 
     @cached_property
-    def researcher(self) -> Researcher:
+    def researcher(self) -> "Researcher":
         """The object that starts research runs, and fetches their reports."""
+        from ask_google.research.researcher import Researcher  # This loads markdown-it.
+
         agent = self._engine.research_agent()
         if not agent:
             raise InputError(f"{self._engine.capabilities.name} cannot do research.", "Use the gemini engine.")
@@ -137,14 +140,11 @@ class Pipeline:
         """Prepare a long-running server: load what its first question would wait for, and keep old history expiring."""
         if not self._expiry_task:
             self._expiry_task = asyncio.create_task(self._shared.limiter.keep_expiring())
-        # The first question will meet the same failure, and report it.
-        with suppress(AskGoogleError):
-            await self._engine.warm_up()
+        await self._shared.warm_up()
 
     async def aclose(self) -> None:
         """Finish recording what was spent, and close the store and the connections."""
         if self._expiry_task:
             await cancel_all([self._expiry_task])
-        await self._shared.usage.finish()
-        await self._shared.limiter.close()
+        await self._shared.aclose()
         await self._engines.aclose()

@@ -9,7 +9,6 @@ from ask_google.answering.follow_ups import with_earlier_sources
 from ask_google.answering.policy import Candidate, SourceQuality
 from ask_google.answering.redirects import count_redirect_links, with_unresolved_links_warning
 from ask_google.answering.sites import on_site, site_warnings
-from ask_google.citations.cited_text import Cited, cite
 from ask_google.engines.protocol import Draft
 from ask_google.models import CitedAnswer, Diagnostics, GroundingStatus, Question, Suggestion, Usage
 from ask_google.safety.scrubbing import Scrubber
@@ -27,6 +26,9 @@ def to_candidate(
     question: Question, draft: Draft, scrubber: Scrubber, real_urls: Mapping[str, str] | None = None
 ) -> Candidate:
     """Cite a complete reply, and judge how well it is sourced. `real_urls` replaces redirect links."""
+    # This loads markdown-it, which the first request should not wait for.
+    from ask_google.citations.cited_text import Cited, cite
+
     is_json = question.task in ("json", "extract") or (question.task == "chat" and _is_json_object(draft.text))
     if is_json:
         # Markdown's escapes would break JSON. Its own escapes keep a tag or an image inert if it is rendered anyway.

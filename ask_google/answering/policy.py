@@ -8,12 +8,14 @@
 
 import enum
 from dataclasses import dataclass, replace
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
-from ask_google.citations.cited_text import Cited
 from ask_google.engines.protocol import SPEND_RATE_LIMIT, Draft, Request, Target
 from ask_google.errors import AskGoogleError, AuthError, Fault
 from ask_google.models import Question
+
+if TYPE_CHECKING:
+    from ask_google.citations.cited_text import Cited
 
 _MAX_SEARCHES = 12  # Once a question counts as this many, it makes no further request.
 
@@ -37,7 +39,7 @@ class Candidate(NamedTuple):
     """A complete reply, which may become the answer."""
 
     draft: Draft
-    cited: Cited
+    cited: "Cited"
     source_quality: SourceQuality
     is_rewording: bool = False  # It only rewords the answer before it.
     may_ask_again: bool = True

@@ -181,6 +181,7 @@ class RequestLoop:
             on_new_queries=partial(self._publish_extra_searches, draft),
         )
         self._tasks[asyncio.create_task(request)] = attempt
+        self.shared.warm_up_during_request()
 
     def _unread_pages(self) -> dict[str, str | None]:
         """Return why earlier requests could not read a page. A later answer must say so, even if it did not try."""

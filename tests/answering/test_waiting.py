@@ -2,6 +2,8 @@
 
 import asyncio
 import json
+import subprocess
+import sys
 
 import pytest
 
@@ -166,3 +168,28 @@ def test_a_reply_that_we_stop_reading_is_closed_before_the_retry(gemini, ask):
     gemini.will(Reply([event("WRONG", "MALFORMED_RESPONSE"), HANG]), grounded("Right.").after(5))
     assert ask().text == "Right."
     assert gemini.times == [(0, 0), (0, 5)]
+
+
+def test_the_first_request_does_not_wait_for_what_only_its_reply_needs(gemini):
+    """The fake stays silent until the libraries have loaded, so they must load with no event to start them."""
+    libraries = ["markdown_it", "genai_prices"]
+    script = f"""
+import asyncio, sys
+from ask_google.config.loader import load_config
+from ask_google.pipeline import Pipeline
+
+async def main():
+    async with Pipeline(load_config().require()) as pipeline:
+        def print_loaded(event):
+            print([name for name in {libraries} if name in sys.modules])
+        asking = asyncio.create_task(pipeline.ask("q", {{"model": "flash"}}, print_loaded))
+        while not all(name in sys.modules for name in {libraries}):
+            await asyncio.sleep(0.01)
+        asking.cancel()
+
+asyncio.run(main())
+"""
+    gemini.will(Reply([HANG]))
+    result = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, timeout=120, check=True)
+    loaded_before_request = result.stdout.splitlines()[0]
+    assert loaded_before_request == "[]"

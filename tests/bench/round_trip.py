@@ -16,11 +16,14 @@ from tests.fakes.gemini import Gemini, grounded
 RUNS = 15
 ROUND_TRIP_S = 0.05
 THINKING_S = 1
+# It skips Python's slow shutdown, as `ask` does. Otherwise it would take some 250 ms longer.
 BARE_SCRIPT = """
+import os
 from google import genai
 client = genai.Client(http_options={"api_version": "v1beta"})
 for event in client.models.generate_content_stream(model="m", contents="q", config={"tools": [{"google_search": {}}]}):
-    print(event.text or "", end="")
+    print(event.text or "", end="", flush=True)
+os._exit(0)
 """
 COMMANDS = {
     "A bare google-genai script": [sys.executable, "-c", BARE_SCRIPT],

@@ -89,11 +89,8 @@ class GeminiEngine(Engine):
         return calls.preview(request, self._settings)
 
     async def answer(self, request: Request, draft: Draft, on_event: Callable[[str], None], listener: Listener) -> None:
-        def on_any_event(text: str) -> None:
-            self._pricer.start()  # while the reply arrives; any sooner would delay the request
-            on_event(text)
-
-        await (await self._client.get()).stream(calls.answer_call(request, self._settings), draft, on_any_event)
+        client = await self._client.get()
+        await client.stream(calls.answer_call(request, self._settings), draft, on_event)
 
     async def price(self, draft: Draft, searches: int) -> Usage:
         return (await self._pricer.get())(draft.model, draft.tokens, searches)
