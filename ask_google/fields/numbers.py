@@ -139,9 +139,14 @@ class _NumberReader:
                 numbers = _read_fraction(match) if match["numerator"] else [self._read_number(match, text)]
             except _NotANumberError:
                 continue
-            if match["minus"] and not touches_previous:
-                numbers = [replace(number, span=Span(*match.span()), amount=-number.amount) for number in numbers]
-            yield from numbers
+            negated = [replace(number, span=Span(*match.span()), amount=-number.amount) for number in numbers]
+            if match["minus_sign"] and not touches_previous:
+                yield from negated
+            elif match["minus_word"]:
+                # The word may mean something else: "menos 5" is -5, but "al menos 5" is at least 5.
+                yield from negated + numbers
+            else:
+                yield from numbers
 
     def _read_number(self, match: regex.Match[str], text: str) -> _Number:
         span = Span(*match.span("number"))
@@ -198,7 +203,7 @@ def _number_pattern(words: NumberWords) -> regex.Pattern[str]:
     conjunction = rf"(?<={any_of(hundreds)}) [ ]? {any_of(words.conjunctions)}"
     word = rf"(?P<term>(?>{any_of([*words.cardinals, *words.scales])}))"
     pattern = rf"""
-        (?P<minus> {MINUS} (?=[.,]?[0-9]) | {WORD_START} {any_of(words.minus_words)} [ ]? )?
+        (?: (?P<minus_sign>{MINUS}) (?=[.,]?[0-9]) | {WORD_START} (?P<minus_word>{any_of(words.minus_words)}) [ ]? )?
         (?P<number>
             {FRACTION}
           | (?P<percent>[%٪]) [ ]? {numeral}                                         # %45, as in Turkish

@@ -49,7 +49,8 @@ WORDS = [
     ("fr", "Il a trois cent douze bureaux.", [312], [3, 100, 12]),
     ("de", "Es hat zweitausenddreihundert Büros.", [2300], [2000]),
     ("en", "It has between eight and ten offices.", [8, 10], [18]),
-    ("en", "It fell to minus five.", [-5], [5]),
+    ("en", "It fell to minus five.", [-5], []),
+    ("es", "Tiene al menos 1.500 empleados.", [1500], []),
     ("en", "It often has a tent of some weight.", [], [10, 8]),
     ("en", "It has half a million users.", [], [1e6]),
 ]
@@ -72,6 +73,7 @@ RANGES = [
     ("en", "It has five to six million users.", [5e6, 6e6], [5]),
     ("de", "Es hat 5 bis 6 Mio. Nutzer.", [5e6, 6e6], [5]),
     ("zh", "有5至6万人。", [50000, 60000], [5]),
+    ("zh", "2024 年 5000 万人。", [5e7], [2024e4]),
     ("en", "It grew 5–10%.", [5, 0.05], []),
     ("en", "It sold 5 for $6 million.", [6e6], [5e6]),
     ("en", "It grew in 2024 to 6 million.", [6e6], [2024e6]),
