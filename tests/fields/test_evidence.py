@@ -1,3 +1,5 @@
+"""A value gets the sources of its quote only if the quote holds it."""
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -231,6 +233,7 @@ CODE = st.text("ab1*_[]()\\/.", max_size=8).map("x{}y".format)
 @given(CODE, CODE, st.sampled_from(["Run `{}` now.", "Run **`{}`** now.", "Run:\n\n```\n{}\n```\n\nSo."]))
 def test_code_has_sources_only_as_it_is_written(written, other, sentence):
     assert evidence_for(written, sentence.format(written)).sources == (2,)
-    for value in {other, *(written[:at] + written[at + 1 :] for at in range(1, len(written) - 1))} - {written}:
+    missing_a_character = {written[:position] + written[position + 1 :] for position in range(1, len(written) - 1)}
+    for value in {other, *missing_a_character} - {written}:
         assert evidence_for(value, sentence.format(written)).sources == ()
         assert evidence_for(written, sentence.format(value)).sources == ()

@@ -1,3 +1,5 @@
+"""Nulls are removed for a caller that needs its schema kept exactly."""
+
 from copy import deepcopy
 from typing import Literal
 
@@ -43,18 +45,18 @@ NUMBERS = st.none() | st.just(0)
 @given(
     st.fixed_dictionaries({"major": NUMBERS, "minor": NUMBERS, "codename": st.none(), "releases": st.lists(RELEASES)})
 )
-def test_data_fits_exactly_unless_a_required_field_is_named(found):
-    data = deepcopy(found)
+def test_data_fits_exactly_unless_a_required_field_is_named(extracted):
+    data = deepcopy(extracted)
     missing = remove_forbidden_nulls(data, SCHEMA)
-    expected = {"/major"} if found["major"] is None else set()
-    for index, release in enumerate(found["releases"]):
+    expected = {"/major"} if extracted["major"] is None else set()
+    for index, release in enumerate(extracted["releases"]):
         if release["kind"] == "preview":
             expected |= {f"/releases/{index}/{name}" for name, value in release.items() if value is None}
-    assert validation_error(found, SCHEMA) is None
+    assert validation_error(extracted, SCHEMA) is None
     assert set(missing) == expected
     assert jsonschema.Draft202012Validator(SCHEMA).is_valid(data) == (not missing)
     assert data["codename"] is None
-    assert data.get("minor") == found["minor"]
+    assert data.get("minor") == extracted["minor"]
 
 
 @pytest.mark.parametrize(

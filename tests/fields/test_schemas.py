@@ -1,3 +1,5 @@
+"""Reading a schema, validating against it, and translating it for Gemini."""
+
 import json
 import re
 from pathlib import Path
@@ -181,7 +183,7 @@ def test_gemini_gets_no_required_cycle_and_what_it_omits_is_null():
     }
     sent = extraction_schema(schema)
     assert sent["properties"]["data"]["required"] == ["name", "firm"]
-    assert [each["required"] for each in sent["$defs"].values()] == [["name"], ["name"]]
+    assert [definition["required"] for definition in sent["$defs"].values()] == [["name"], ["name"]]
     data = {"name": "a", "firm": {"name": "b", "staff": [{"name": "c"}]}}
     add_omitted_fields(data, schema)
     assert data["firm"]["staff"] == [{"name": "c", "at": None}]
