@@ -58,7 +58,7 @@ def print_footer(console: Console, answer: CitedAnswer, *, hyperlinks: bool, ope
     lines = [f"Warning: {warning}" for warning in answer.warnings]
     lines += [f"[{source.n}] {source.title} {source.url or ''}".rstrip() for source in answer.sources]
     lines += [f"Searched: {query}" for query in answer.search_queries]
-    lines.append(summary_line(answer))
+    lines.append(summary_line(answer, says_list_price=True))
     console.out("\n".join(lines), highlight=False)
 
 
@@ -115,7 +115,7 @@ def _footer_lines(answer: CitedAnswer, width: int, *, hyperlinks: bool, open_com
     return [
         *sources_lines(answer.sources, width, hyperlinks=hyperlinks, open_command=open_command),
         *queries_lines(answer, width, hyperlinks=hyperlinks),
-        *wrap([Piece(summary_line(answer), DIM)], width),
+        *wrap([Piece(summary_line(answer, says_list_price=True), DIM)], width),
         *warnings_lines(answer.warnings, width),
     ]
 

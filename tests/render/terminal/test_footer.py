@@ -1,6 +1,6 @@
 import pytest
 
-from ask_google.models import Source, Suggestion
+from ask_google.models import Source, Suggestion, Usage
 from ask_google.render.markdown import answer_markdown
 from ask_google.render.terminal.answers import print_footer
 from tests.render.screens import REDIRECT, Screen, answer, answer_on_screen, text_on_screen
@@ -72,3 +72,10 @@ def test_the_footer_alone_is_short_in_a_terminal_and_whole_in_a_log():
     rest = ["Searched: node lts", "model=flash · 1.5s"]
     assert terminal.lines == ["Sources: [1] [red]nodejs.org", *rest, "Warning: Careful."]
     assert log.raw.splitlines() == ["Warning: Careful.", f"[1] [red]nodejs.org {REDIRECT}", *rest]
+
+
+@pytest.mark.parametrize("terminal", [True, False])
+def test_the_cost_is_said_to_be_at_list_price(terminal):
+    screen = Screen(terminal=terminal)
+    print_footer(screen.console, answer(usage=Usage(searches=1, cost_usd=0.014)), hyperlinks=False)
+    assert screen.lines == ["model=flash · 1.5s · 1 search · ~$0.014 at list price"]
