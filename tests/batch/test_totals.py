@@ -62,6 +62,7 @@ def test_the_totals_of_a_neighbouring_table_do_not_count():
         "Vendor,Spend\nAcme,1204\nBolt,669\nAll,1873\n",
         'Vendor,Spend\nAcme,"$1,204.50"\nBolt,($69.25)\nAll,"$1,135.25"\n',
         "Vendor;Spend\nAcme;1.204,5 €\nBolt;669,25 €\nAlle;1.873,75 €\n",
+        "Vendor,Spend\nAcme,1.2045E+3\nBolt,６６９．２５\nAll,1873.75\n",
         "Vendor,Spend\nAcme,51271\nBolt,6692\nCog,\nRounded,57964\n",
         "Vendor,Country,Spend\nAcme,DE,100\nBolt,FR,200\nCog,FR,300\nAll,,600\n",
         "Vendor,Seats\nAcme,1\nBolt,2\nCog,1\nDyn,4\nEel,2\nAll,10\n",

@@ -2,6 +2,7 @@
 
 import math
 import re
+import unicodedata
 from collections.abc import Collection, Iterable, Sequence
 from decimal import Decimal
 
@@ -13,8 +14,8 @@ _LEAST_ODDS_AGAINST_CHANCE = 1000
 _ODDS_OF_A_GAP = 100
 # A sum of rounded numbers may miss the rounded total by this share of it.
 _ROUNDING_TOLERANCE = Decimal("0.002")
-# Matches a number with any sign and currency around it, such as "-$1,200.50" or "1 200,50 EUR".
-_AMOUNT = re.compile(r"(?P<before>\D{0,5}?)(?P<digits>\d[\d.,'’\s]{0,30})\D{0,4}")
+# Matches a number with any sign and currency around it, such as "-$1,200.50", "1 200,50 EUR" or "1.2E+3".
+_AMOUNT = re.compile(r"(?P<before>\D{0,5}?)(?P<digits>\d[\d.,'’\s]{0,30})(?P<exponent>[eE][-+]?\d\d?)?\D{0,4}")
 _MINUS_SIGNS = "-−("  # accountants put a negative number in brackets
 
 
@@ -115,10 +116,12 @@ def _amount(cell: str, decimal_mark: str) -> Decimal | None:
         if isinstance(cell.value, float) and math.isfinite(cell.value):
             return Decimal(f"{cell.value:.12g}")  # without the noise of binary fractions
         return None
-    match = _AMOUNT.fullmatch(cell.strip())
+    match = _AMOUNT.fullmatch(unicodedata.normalize("NFKC", cell).strip())  # NFKC makes full-width forms plain.
     if not match or match["digits"].count(decimal_mark) > 1:
         return None
     whole, _, fraction = match["digits"].partition(decimal_mark)
-    amount = Decimal(re.sub(r"\D", "", whole) + "." + re.sub(r"\D", "", fraction))
+    whole = re.sub(r"\D", "", whole)
+    fraction = re.sub(r"\D", "", fraction)
+    amount = Decimal(f"{whole}.{fraction}{match['exponent'] or ''}")
     is_negative = any(sign in match["before"] for sign in _MINUS_SIGNS)
     return -amount if is_negative else amount
