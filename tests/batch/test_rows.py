@@ -1,3 +1,5 @@
+"""Reading lines, CSV, TSV and JSON Lines as the input of a batch."""
+
 import csv
 import io
 
@@ -92,7 +94,8 @@ def test_a_named_code_page():
 
 @given(st.lists(st.text('a ",;\t\n', max_size=6), min_size=1, max_size=4), st.sampled_from(",;\t"))
 def test_cells_are_read_as_a_csv_writer_wrote_them(notes, separator):
-    rows, text = [["q", note] for note in notes], io.StringIO()
+    rows = [["q", note] for note in notes]
+    text = io.StringIO()
     csv.writer(text, delimiter=separator).writerows([["question", "note"], *rows])
     assert read_batch(text.getvalue().encode(), "in.csv").table.rows == rows
 
@@ -151,4 +154,6 @@ def test_a_missing_or_null_json_field_is_an_empty_cell():
     ids=lambda value: repr(value)[:20],
 )
 def test_each_row_knows_the_number_that_a_spreadsheet_shows(name, data, numbers):
-    assert [(row.number, row.sheet_row) for row in read_batch(data, name).rows] == list(enumerate(numbers, 1))
+    rows = read_batch(data, name).rows
+    assert [row.sheet_row for row in rows] == numbers
+    assert [row.number for row in rows] == list(range(1, len(numbers) + 1))

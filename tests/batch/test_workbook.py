@@ -1,3 +1,5 @@
+"""Reading a workbook as the input of a batch."""
+
 import io
 import zipfile
 from datetime import date, datetime, time, timedelta
@@ -37,6 +39,8 @@ def questions(data, template=None):
 
 
 def in_sheet(old, new):
+    """Return an `edit` for `workbook` that replaces some of the sheet's XML."""
+
     def edit(xml):
         xml = xml.replace(b" />", b"/>").replace(b"<v></v>", b"<v/>")
         assert old in xml
@@ -45,8 +49,9 @@ def in_sheet(old, new):
     return {SHEET: edit}
 
 
-def test_values_are_read_as_shown():
-    assert questions(workbook(["question"], *([cell] for cell, _ in SHOWN))) == [text for _, text in SHOWN]
+@pytest.mark.parametrize(("cell", "text"), SHOWN)
+def test_values_are_read_as_shown(cell, text):
+    assert questions(workbook(["question"], [cell])) == [text]
 
 
 def test_titles_gaps_and_a_wrongly_stated_size_do_not_matter():
@@ -59,9 +64,9 @@ def test_titles_gaps_and_a_wrongly_stated_size_do_not_matter():
         [None, 8, "typer", "a note"],
         edit=in_sheet(b'ref="A1:D6"', b'ref="A1:A1"'),
     )
-    found = read_batch(data, "stdin", template="Is {package} out?")
-    assert {row.id: row.question for row in found.rows} == {"007": "Is rich out?", "8": "Is typer out?"}
-    assert found.table.columns == ["", "ID", "Package", ""]
+    vendors = read_batch(data, "stdin", template="Is {package} out?")
+    assert {row.id: row.question for row in vendors.rows} == {"007": "Is rich out?", "8": "Is typer out?"}
+    assert vendors.table.columns == ["", "ID", "Package", ""]
 
 
 def test_a_formula_gives_its_saved_value():
@@ -84,11 +89,13 @@ def test_an_uncalculated_formula_matters_only_where_the_question_needs_it(edit):
 
 def test_merged_cells_errors_links_and_a_repeated_header(gemini):
     book = openpyxl.Workbook()
-    sheet, header = book.active, ["Vendor", "Product"]
+    sheet = book.active
+    header = ["Vendor", "Product"]
     for row in (header, [], ["Acme", "a"], [None, "b"], [None, "c"], ["#N/A", "d"], header, ["link", "e"]):
         sheet.append(row)
     sheet.append(["https://b.example", "f"])
-    sheet["A8"].hyperlink, sheet["A9"].hyperlink = "https://a.example/x", "https://b.example/"
+    sheet["A8"].hyperlink = "https://a.example/x"
+    sheet["A9"].hyperlink = "https://b.example/"
     sheet["B2"] = "a second header row"
     for cells in ("A1:A2", "A3:A5"):
         sheet.merge_cells(cells)
@@ -108,7 +115,8 @@ def test_a_sheet_is_picked_by_name_and_errors_list_the_others(gemini):
     book.active.append(["Read me"])
     for name in ("Vendors", "Old"):
         sheet = book.create_sheet(name)
-        sheet["A1"], sheet["A2"] = "Vendor", f"one of {name}"
+        sheet.append(["Vendor"])
+        sheet.append([f"one of {name}"])
 
     def run(*options):
         return batch(saved(book), *options, "{Vendor}", name="in.xlsx").stderr

@@ -1,6 +1,5 @@
 """A workbook that can be handed over."""
 
-import io
 import re
 from datetime import date, datetime
 from pathlib import Path
@@ -37,7 +36,8 @@ def vendors():
     sheet = book.active
     for row in (["Our vendors"], [], ["Vendor", "Spend"], ["Acme", 512714.28], [None, "=SUM(B4:B4)"]):
         sheet.append(row)
-    sheet["B3"].font, sheet["B4"].number_format = Font(italic=True), '#,##0 "€"'
+    sheet["B3"].font = Font(italic=True)
+    sheet["B4"].number_format = '#,##0 "€"'
     chart = BarChart()
     chart.add_data(Reference(sheet, range_string="Sheet!B4:B4"))
     book.create_sheet("Evidence").add_chart(chart)
@@ -45,6 +45,7 @@ def vendors():
 
 
 def check(gemini, data, *options):
+    """Run a batch of vendors that must succeed, in which the first row is answered with DATA."""
     quotes = dict.fromkeys(("employees", "founded", "listed"), QUOTE)
     gemini.will(grounded(QUOTE, REDIRECT + "x", "acme.example"), extracted(DATA, **quotes))
     result = batch(data, "-o", BOOK, "--schema", SCHEMA, *options, "{Vendor}", name="in.xlsx")
@@ -55,7 +56,8 @@ def check(gemini, data, *options):
 def test_the_output_is_a_copy_with_typed_values_beside_the_table(gemini):
     parts = unzipped(saved(vendors()))
     parts[SHEET] = re.sub(rb"</f><v ?(/>|></v>)", b"</f><v>512714.28</v>", parts[SHEET])
-    check(gemini, data := zipped(parts))
+    data = zipped(parts)
+    check(gemini, data)
     assert Path("in.xlsx").read_bytes() == data
     copy = unzipped(BOOK.read_bytes())
     changed = {name for name in parts if copy[name] != parts[name] and not name.endswith(".rels")}
@@ -66,8 +68,10 @@ def test_the_output_is_a_copy_with_typed_values_beside_the_table(gemini):
     assert book.active["A1"].value == "Our vendors"
     assert book.active["C3"].font.italic is True
     row = sheet_rows(header_row=3)[0]
-    assert [row[name].value for name in ("Spend", *DATA)] == [512714.28, 1200, datetime(1999, 3, 4), True, "=1+1", None]
-    assert [row[name].number_format for name in ("Spend", "employees")] == ['#,##0 "€"', "General"]
+    assert row["Spend"].value == 512714.28
+    assert row["Spend"].number_format == '#,##0 "€"'
+    assert {name: row[name].value for name in DATA} == DATA | {"founded": datetime(1999, 3, 4)}
+    assert row["employees"].number_format == "General"
     assert row["HQ country"].data_type == "s"
     assert row["HQ country"].quotePrefix is True
     assert {name: row[f"{name} source"].value for name in DATA} == {
@@ -123,7 +127,8 @@ def test_links_are_replaced_in_a_finished_workbook(gemini, monkeypatch, is_saved
         return dict.fromkeys(urls, "https://acme.example/about")
 
     monkeypatch.setattr(GeminiEngine, "real_urls", real_urls)
-    check(gemini, data := workbook(["Vendor"], ["Acme"]))
+    data = workbook(["Vendor"], ["Acme"])
+    check(gemini, data)
     if is_saved_again:
         openpyxl.load_workbook(BOOK).save(BOOK)
     check(gemini, data, "--resolve-links")
@@ -149,7 +154,8 @@ def test_a_filter_covers_the_answers_so_that_sorting_moves_them_too(gemini, is_t
 
 def test_each_filter_has_the_hidden_name_that_excel_needs_to_sort_it(gemini):
     book = vendors()
-    book.active.title, book.active.auto_filter.ref = "Ann's", "A3:B4"
+    book.active.title = "Ann's"
+    book.active.auto_filter.ref = "A3:B4"
     check(gemini, saved(book))
     pattern = r'<definedName name="_xlnm._FilterDatabase" localSheetId="(\d)" hidden="1">(.*?)<'
     names = re.findall(pattern, unzipped(BOOK.read_bytes())["xl/workbook.xml"].decode())
@@ -198,9 +204,11 @@ def test_macros_are_kept_or_their_loss_is_named(gemini, name):
     edit = {"xl/_rels/workbook.xml.rels": lambda xml: xml.replace(b"</Relationships>", link)}
     data = zipped(unzipped(workbook(["question"], ["a"], edit=edit)) | {"xl/vbaProject.bin": b"code"})
     result = batch(data, "-o", name, name="in.xlsm")
-    copy, is_kept = unzipped(Path(name).read_bytes()), name == "out.xlsm"
-    assert ("xl/vbaProject.bin" in copy) == (b"macroEnabled" in copy["[Content_Types].xml"]) == is_kept
-    assert result.stderr.count("does not have the workbook's macros") == (not is_kept)
+    copy = unzipped(Path(name).read_bytes())
+    is_kept = name == "out.xlsm"
+    assert ("xl/vbaProject.bin" in copy) == is_kept
+    assert (b"macroEnabled" in copy["[Content_Types].xml"]) == is_kept
+    assert result.stderr.count("does not have the workbook's macros") == (0 if is_kept else 1)
 
 
 def test_other_inputs_give_a_new_workbook(gemini):
@@ -232,7 +240,8 @@ def test_a_row_is_as_tall_as_its_answer(gemini):
 
 def test_values_keep_their_types_in_a_workbook_that_libreoffice_saved(gemini):
     """It gives General a number of its own, and saves a boolean as a number."""
-    check(gemini, data := workbook(["Vendor"], ["Acme"], ["Other"]), "--limit", 1)
+    data = workbook(["Vendor"], ["Acme"], ["Other"])
+    check(gemini, data, "--limit", 1)
     parts = unzipped(BOOK.read_bytes())
     parts[SHEET] = parts[SHEET].replace(b't="b"', b't="n"')
     styles = parts["xl/styles.xml"].replace(b'<xf numFmtId="0"', b'<xf numFmtId="200"')
@@ -282,8 +291,11 @@ def test_workbooks_that_other_programs_write_are_copied(gemini, kind):
 def test_past_excels_limit_on_links_the_address_is_text(gemini, monkeypatch):
     monkeypatch.setattr(hyperlinks, "_MOST_LINKS", 1)
     batch("question\na\nb\n", "-o", BOOK)
-    sources = [(row["answer source"].value, bool(row["answer source"].hyperlink)) for row in sheet_rows()]
-    assert sources == [("nodejs.org", True), ("nodejs.org (https://nodejs.org/en)", False)]
+    within_limit, past_limit = (row["answer source"] for row in sheet_rows())
+    assert within_limit.value == "nodejs.org"
+    assert within_limit.hyperlink is not None
+    assert past_limit.value == "nodejs.org (https://nodejs.org/en)"
+    assert past_limit.hyperlink is None
 
 
 TEXTS = st.lists(st.sampled_from(["_x000D_", "_x000b_", "_x005F_", "_x0041_", "%41", *"=\x01\ufffe<& \né'"]))
@@ -298,10 +310,9 @@ def test_a_value_that_was_written_is_not_taken_for_an_edit(value):
     editor.set_cells(2, {0: Cell(value)})
     editor.add_columns(Growth(1, 0, {0: "value"}, last_row=2, appended_rows=1), {"value": 9}, "key")
     editor.finish()
-    package.save(file := io.BytesIO(), allows_macros=False)
-    package = Package(file.getvalue(), "")
-    found = Merge(SheetReader(package).read(package.sheets()["A"]), 1, "key", {}, is_new=False)
-    assert is_same(Cell(value), found.text(2, "value"))
+    package = package.reopened()
+    merge = Merge(SheetReader(package).read(package.sheets()["A"]), 1, "key", {}, is_new=False)
+    assert is_same(Cell(value), merge.text(2, "value"))
 
 
 @pytest.mark.parametrize("name", ["out.xls", "out.ods", "out.docx"])
