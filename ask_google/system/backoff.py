@@ -1,10 +1,6 @@
 """How long to wait before a retry."""
 
 import random
-from typing import TYPE_CHECKING
-
-if TYPE_CHECKING:
-    from ask_google.config.settings import Settings
 
 _LONGEST_DELAY_S = 30
 
@@ -15,7 +11,3 @@ def retry_delay_s(first_delay_ms: int, *, retries_made: int) -> float:
     # The jitter keeps requests that failed together from being retried together.
     jitter_s = random.uniform(0, first_delay_s / 2)
     return min(first_delay_s * 2.0**retries_made + jitter_s, _LONGEST_DELAY_S)
-
-
-def backoff_s(settings: "Settings", *, retries_made: int) -> float:
-    return retry_delay_s(settings.initial_retry_delay_ms, retries_made=retries_made)

@@ -4,15 +4,11 @@ import ssl
 import sys
 from contextlib import suppress
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import httpx2
 import webencodings
 
 from ask_google.errors import ConfigError
-
-if TYPE_CHECKING:
-    from ask_google.config.settings import Settings
 
 # Windows and macOS verify certificates themselves. Elsewhere OpenSSL does.
 _SYSTEM_VERIFIES = sys.platform in ("win32", "darwin")
@@ -37,10 +33,6 @@ def create_tls_context(ca_file: Path | None, ca_folder: Path | None, ca_file_ori
         context = httpx2.create_ssl_context(trust_env=False)
     _add_certificates(context, ca_file, ca_folder, origin)
     return context
-
-
-def tls_context(settings: "Settings") -> ssl.SSLContext:
-    return create_tls_context(settings.ssl_cert_file, settings.ssl_cert_dir, settings.origins.get("ssl_cert_file"))
 
 
 def verification_hint(errors: list[ssl.SSLCertVerificationError]) -> str:
