@@ -13,38 +13,57 @@ _LONGEST_GAP_S = 2 * _TICK_S
 
 
 class RunningClock:
-    """Seconds of running time. An open timeout reads it on every tick, so a longer gap is a suspension."""
+    """Counts the seconds for which the process has been running.
+
+    An open timeout reads the clock on every tick, so a longer gap between two readings is taken for a suspension.
+    """
 
     def __init__(self) -> None:
-        self._last_read = time.monotonic()
+        self._last_reading = time.monotonic()
         self._elapsed_s = 0.0
 
     def now(self) -> float:
-        previous, self._last_read = self._last_read, time.monotonic()
-        self._elapsed_s += min(self._last_read - previous, _LONGEST_GAP_S)
+        """Return the seconds of running time since the clock was made."""
+        reading = time.monotonic()
+        gap_s = reading - self._last_reading
+        self._last_reading = reading
+        self._elapsed_s += min(gap_s, _LONGEST_GAP_S)
         return self._elapsed_s
 
     @asynccontextmanager
     async def timeout(self, seconds: float | None) -> AsyncIterator[Callable[[float], None]]:
-        """Like `asyncio.timeout`. Yields the function that starts it again, with a new length."""
-        loop, tick = asyncio.get_running_loop(), None
-
-        def check(deadline: float) -> None:
-            nonlocal tick
-            if (left_s := deadline - self.now()) > 0:
-                tick = loop.call_later(min(left_s, _TICK_S), check, deadline)
-            else:
-                timer.reschedule(loop.time())
-
-        def restart(seconds: float | None) -> None:
-            if tick:
-                tick.cancel()
-            if seconds is not None:
-                check(self.now() + seconds)
-
-        async with asyncio.timeout(None) as timer:
-            restart(seconds)
+        """Work as `asyncio.timeout` does, and yield a function that starts the timeout again with a new length."""
+        async with asyncio.timeout(None) as timeout:
+            countdown = _Countdown(self, timeout)
+            countdown.restart(seconds)
             try:
-                yield restart
+                yield countdown.restart
             finally:
-                restart(None)
+                countdown.stop()
+
+
+class _Countdown:
+    """Reads a running clock on every tick, and makes an asyncio timeout expire once the time is up."""
+
+    def __init__(self, clock: RunningClock, timeout: asyncio.Timeout) -> None:
+        self._clock = clock
+        self._timeout = timeout
+        self._loop = asyncio.get_running_loop()
+        self._next_tick: asyncio.TimerHandle | None = None
+
+    def restart(self, seconds: float | None) -> None:
+        """Count down from this many seconds, or stop counting if it is None."""
+        self.stop()
+        if seconds is not None:
+            self._tick(deadline=self._clock.now() + seconds)
+
+    def stop(self) -> None:
+        if self._next_tick is not None:
+            self._next_tick.cancel()
+
+    def _tick(self, deadline: float) -> None:
+        time_left_s = deadline - self._clock.now()
+        if time_left_s > 0:
+            self._next_tick = self._loop.call_later(min(time_left_s, _TICK_S), self._tick, deadline)
+        else:
+            self._timeout.reschedule(self._loop.time())

@@ -1,6 +1,6 @@
 """Hands a URL to the user's graphical browser.
 
-The standard library's `webbrowser` would fall back to a text-mode one, and wait for it to end.
+The standard library's `webbrowser` would fall back to a text-mode browser, and wait for it to end.
 """
 
 import os
@@ -13,15 +13,17 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
-_TEXT_MODE = re.compile(r"browsh|carbonyl|cha|edbrowse|e?links2?|lynx|w3m|www-browser")
-_RUN_BY_A_SHELL = (".bat", ".cmd")
-_FAILS_WITHIN_S = 1
+_TEXT_MODE_BROWSER = re.compile(r"browsh|carbonyl|cha|edbrowse|e?links2?|lynx|w3m|www-browser")
+# Windows runs these through its shell, which would read parts of the URL as commands.
+_BATCH_FILE_ENDINGS = (".bat", ".cmd")
+_LAUNCHER_ENDS_WITHIN_S = 1
 
 
 def open_in_browser(url: str) -> bool:
-    """Whether a browser took it."""
-    if any(_started([*command, url]) for command in _browsers()):
-        return True
+    """Open the URL, and return whether a browser took it."""
+    for command in _browser_commands():
+        if _try_to_start([*command, url]):
+            return True
     if sys.platform == "win32":
         with suppress(OSError):
             os.startfile(url)
@@ -29,15 +31,12 @@ def open_in_browser(url: str) -> bool:
     return False
 
 
-def _browsers() -> Iterator[list[str]]:
-    """BROWSER needs no display: remote editors and WSL set it to a program that reaches the user's desktop."""
-    for choice in os.environ.get("BROWSER", "").split(os.pathsep):
-        with suppress(ValueError):
-            words = [choice] if shutil.which(choice) else shlex.split(choice)
-            command = [word for word in words if word not in ("%s", "&")]
-            # In `sh -c "browser %s"`, the URL would be part of a script.
-            if command and not any("%s" in word for word in command):
-                yield command
+def _browser_commands() -> Iterator[list[str]]:
+    """Yield the commands to try, each of which takes the URL as its last argument."""
+    # BROWSER needs no display: remote editors and WSL set it to a program that reaches the user's desktop.
+    for entry in os.environ.get("BROWSER", "").split(os.pathsep):
+        if command := _parse_command(entry):
+            yield command
     if sys.platform == "darwin":
         if "SSH_CONNECTION" not in os.environ:
             yield ["open"]
@@ -45,19 +44,41 @@ def _browsers() -> Iterator[list[str]]:
         yield ["xdg-open"]
 
 
-def _started(command: list[str]) -> bool:
-    if not (program := shutil.which(command[0])) or program.lower().endswith(_RUN_BY_A_SHELL):
+def _parse_command(entry: str) -> list[str]:
+    """Return the words of one entry of BROWSER, such as `firefox --new-tab %s`, or none if it cannot be used."""
+    try:
+        # A program's path may have spaces or backslashes in it, and is then not split.
+        words = [entry] if shutil.which(entry) else shlex.split(entry)
+    except ValueError:
+        return []
+    command = [word for word in words if word not in ("%s", "&")]
+    # In `sh -c "browser %s"`, the URL would be a part of a script.
+    if any("%s" in word for word in command):
+        return []
+    return command
+
+
+def _try_to_start(command: list[str]) -> bool:
+    name, *arguments = command
+    program = shutil.which(name)
+    if not program or program.lower().endswith(_BATCH_FILE_ENDINGS) or _is_text_mode(Path(program)):
         return False
-    if any(_TEXT_MODE.fullmatch(path.stem) for path in (Path(program), Path(program).resolve())):
-        return False
-    nothing = subprocess.DEVNULL
     try:
         # Without our terminal or pipes, it can neither take over the screen nor keep a script waiting.
         process = subprocess.Popen(
-            [program, *command[1:]], stdin=nothing, stdout=nothing, stderr=nothing, start_new_session=True
+            [program, *arguments],
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.DEVNULL,
+            stderr=subprocess.DEVNULL,
+            start_new_session=True,
         )
-        return process.wait(_FAILS_WITHIN_S) == 0
-    except subprocess.TimeoutExpired:  # it is the browser itself, not a launcher
-        return True
+        return process.wait(_LAUNCHER_ENDS_WITHIN_S) == 0
+    except subprocess.TimeoutExpired:
+        return True  # It is the browser itself, and not a launcher.
     except OSError:
         return False
+
+
+def _is_text_mode(program: Path) -> bool:
+    names = (program.stem, program.resolve().stem)
+    return any(_TEXT_MODE_BROWSER.fullmatch(name) for name in names)

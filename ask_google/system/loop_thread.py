@@ -1,4 +1,8 @@
-"""An event loop in a thread of its own, which blocking code and any other loop can give work to."""
+"""An event loop in a thread of its own, which blocking code and any other loop can give work to.
+
+The work runs on that loop, but its callbacks belong to the caller. So the work posts each callback to an inbox, and
+the caller, which is waiting anyway, takes them out and runs them in its own thread or loop.
+"""
 
 import asyncio
 import inspect
@@ -14,19 +18,25 @@ from ask_google.system.concurrency import Background
 
 T = TypeVar("T")
 
+_POLL_S = 0.1  # On Windows, a wait without a timeout ignores Ctrl-C.
+
 
 class Callback(NamedTuple):
+    """A function, plain or async, that the work wants its caller to run.
+
+    After a cancellation, only those that are marked run, since any other might wait for a reader who has left.
+    """
+
     run: Callable[[], object]
-    survives_cancellation: bool = False  # any other might wait for a reader who has left
+    survives_cancellation: bool = False
 
 
-# Work gets a function that passes a callback to the caller, who runs it in its own thread or loop.
-Work = Callable[[Callable[[Callback], None]], Coroutine[Any, Any, T]]
-_POLL_S = 0.1  # on Windows, a wait without a timeout ignores Ctrl-C
+PostCallback = Callable[[Callback], None]
+Work = Callable[[PostCallback], Coroutine[Any, Any, T]]
 
 
 class _Call(Generic[T]):
-    """Posts each callback, and then None at its end."""
+    """One piece of work, as another thread sees it. It posts each of the work's callbacks, and None when it ends."""
 
     _task: asyncio.Task[T]
 
@@ -37,7 +47,8 @@ class _Call(Generic[T]):
         loop.call_soon_threadsafe(self._start, work)
 
     def cancel(self) -> None:
-        self._loop.call_soon_threadsafe(lambda: self._task.cancel())  # there may be no task yet
+        # The task is looked up on the loop, since it may not exist yet.
+        self._loop.call_soon_threadsafe(lambda: self._task.cancel())
 
     def result(self) -> T:
         return self._task.result()
@@ -48,99 +59,105 @@ class _Call(Generic[T]):
 
     def _end(self, task: asyncio.Task[T]) -> None:
         if not task.cancelled():
-            task.exception()  # or asyncio would log it, if the caller has left
+            task.exception()  # If the caller has left, asyncio would log an exception that nobody has read.
         self.is_done = True
         self._post(None)
 
 
 class LoopThread:
-    """If the caller is interrupted or a callback fails, the work is cancelled, and waited for while it cleans up."""
+    """Runs work on a loop of its own.
+
+    If the caller is interrupted or a callback fails, the work is cancelled, and waited for while it cleans up.
+    """
 
     def __init__(self) -> None:
-        # On Windows, a loop that is made in the main thread takes Ctrl-C's wake-up call from the caller's own loop.
-        made = Future[asyncio.AbstractEventLoop]()
-        self._thread = threading.Thread(target=_serve, args=[made], name="ask-google", daemon=True)
+        # The thread makes the loop. On Windows, one that is made in the main thread would take Ctrl-C's wake-up call
+        # away from the caller's own loop.
+        new_loop = Future[asyncio.AbstractEventLoop]()
+        self._thread = threading.Thread(target=_serve, args=[new_loop], name="ask-google", daemon=True)
         self._thread.start()
-        self._loop = made.result()
+        self._loop = new_loop.result()
 
     async def run(self, work: Work[T]) -> T:
-        own_loop, inbox = asyncio.get_running_loop(), asyncio.Queue[Callback | None]()
+        """Return the result of the work, and meanwhile run its callbacks on the caller's loop."""
+        callers_loop = asyncio.get_running_loop()
+        inbox = asyncio.Queue[Callback | None]()
 
         def post(callback: Callback | None) -> None:
-            with suppress(RuntimeError):  # the caller's loop has closed
-                own_loop.call_soon_threadsafe(inbox.put_nowait, callback)
-
-        async def invoke(callback: Callback) -> None:
-            if inspect.isawaitable(result := callback.run()):
-                await result
+            with suppress(RuntimeError):  # The caller's loop has closed.
+                callers_loop.call_soon_threadsafe(inbox.put_nowait, callback)
 
         call = _Call(self._loop, work, post)
         try:
             while callback := await inbox.get():
-                await invoke(callback)
-        except BaseException as error:
+                await _invoke(callback)
+        except GeneratorExit:
+            call.cancel()  # A coroutine that is being closed may not wait any more.
+            raise
+        except BaseException:
             call.cancel()
-            if isinstance(error, GeneratorExit):  # which allows no more waiting
-                raise
             while callback := await inbox.get():
                 if callback.survives_cancellation:
                     with suppress(Exception):
-                        await invoke(callback)
+                        await _invoke(callback)
             raise
         return call.result()
 
     def run_sync(self, work: Work[T]) -> T:
-        if threading.current_thread() is self._thread:  # it would wait for itself
+        """Block until the work has its result, and meanwhile run its callbacks in the caller's thread."""
+        would_wait_for_itself = threading.current_thread() is self._thread
+        if would_wait_for_itself:
             raise RuntimeError("An async callback must await the client's calls, and cannot use the blocking ones.")
         inbox = queue.SimpleQueue[Callback | None]()
-
-        def callbacks() -> Iterator[Callback]:
-            while not (call.is_done and inbox.empty()):
-                with suppress(queue.Empty):
-                    if callback := inbox.get(timeout=_POLL_S):
-                        yield callback
-
-        def invoke(callback: Callback) -> None:
-            if inspect.isawaitable(result := callback.run()):
-                self.run_sync(lambda _: _awaited(result))
-
         call = _Call(self._loop, work, inbox.put)
         try:
-            for callback in callbacks():
-                invoke(callback)
+            for callback in _callbacks_until_done(call, inbox):
+                self._invoke_sync(callback)
         except BaseException:
             call.cancel()
-            for callback in callbacks():
+            for callback in _callbacks_until_done(call, inbox):
                 if callback.survives_cancellation:
                     with suppress(Exception):
-                        invoke(callback)
+                        self._invoke_sync(callback)
             raise
         return call.result()
 
-    def stop_after(self, work: Coroutine[Any, Any, None]) -> None:
-        """Does not wait."""
-        asyncio.run_coroutine_threadsafe(work, self._loop).add_done_callback(
-            lambda _: self._loop.call_soon_threadsafe(self._loop.stop)
-        )
+    def stop_after(self, last_work: Coroutine[Any, Any, None]) -> None:
+        """Have the loop run this last piece of work, and then end its thread. This does not wait."""
+
+        def stop(_: Future[None]) -> None:
+            self._loop.call_soon_threadsafe(self._loop.stop)
+
+        asyncio.run_coroutine_threadsafe(last_work, self._loop).add_done_callback(stop)
+
+    def _invoke_sync(self, callback: Callback) -> None:
+        result = callback.run()
+        if inspect.isawaitable(result):
+            # A blocking caller has no loop to await an async callback on, so it borrows this one.
+            self.run_sync(lambda _post: _as_coroutine(result))
 
 
 class _DaemonExecutor(ThreadPoolExecutor):
-    """For DNS look-ups. asyncio's own refuses work once the main thread has ended, and a stalled one delays exit."""
+    """Runs the loop's DNS look-ups, each in a daemon thread.
+
+    asyncio's own executor refuses work once the main thread has ended, and a stalled look-up in it delays the exit.
+    """
 
     def submit(self, fn: Callable[..., T], /, *args: Any, **kwargs: Any) -> Future[T]:
         return Background(partial(fn, *args, **kwargs)).start()
 
 
-def _serve(made: Future[asyncio.AbstractEventLoop]) -> None:
+def _serve(new_loop: Future[asyncio.AbstractEventLoop]) -> None:
+    """Make a loop, hand it over through the future, and run it until it is stopped."""
     try:
         loop = asyncio.new_event_loop()
     except Exception as error:
-        made.set_exception(error)
-    else:
-        loop.set_default_executor(_DaemonExecutor())
-        made.set_result(loop)
-        _run_until_stopped(loop)
-        loop.close()
+        new_loop.set_exception(error)
+        return
+    loop.set_default_executor(_DaemonExecutor())
+    new_loop.set_result(loop)
+    _run_until_stopped(loop)
+    loop.close()
 
 
 def _run_until_stopped(loop: asyncio.AbstractEventLoop) -> None:
@@ -152,5 +169,22 @@ def _run_until_stopped(loop: asyncio.AbstractEventLoop) -> None:
             return
 
 
-async def _awaited(awaitable: Awaitable[T]) -> T:
+def _callbacks_until_done(call: _Call[Any], inbox: queue.SimpleQueue[Callback | None]) -> Iterator[Callback]:
+    # The None at the end only wakes this up. It cannot be relied on, since Ctrl-C may come just after it was taken.
+    while not call.is_done or not inbox.empty():
+        try:
+            callback = inbox.get(timeout=_POLL_S)
+        except queue.Empty:
+            continue
+        if callback is not None:
+            yield callback
+
+
+async def _invoke(callback: Callback) -> None:
+    result = callback.run()
+    if inspect.isawaitable(result):
+        await result
+
+
+async def _as_coroutine(awaitable: Awaitable[T]) -> T:
     return await awaitable

@@ -5,25 +5,35 @@ import signal
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from types import FrameType
 
 
 @contextmanager
 def on_stop_signal(loop: asyncio.AbstractEventLoop, stop: Callable[[int], None]) -> Iterator[None]:
-    """Has the loop call `stop` with each such signal's number."""
-    previous = {number: signal.getsignal(number) for number in (signal.SIGINT, signal.SIGTERM, *_own_signals())}
-    for number in previous:
+    """Within the block, have the loop call `stop` with the number of each signal that asks the process to stop."""
+
+    def pass_to_loop(number: int, frame: FrameType | None) -> None:
+        loop.call_soon_threadsafe(stop, number)
+
+    previous_handlers = {number: signal.getsignal(number) for number in _stop_signals()}
+    for number in previous_handlers:
         if sys.platform == "win32":
-            signal.signal(number, lambda received, _: loop.call_soon_threadsafe(stop, received))
+            signal.signal(number, pass_to_loop)  # Windows' loop has no signal handlers of its own.
         else:
             loop.add_signal_handler(number, stop, number)
     try:
         yield
     finally:
-        for number, handler in previous.items():
+        for number, handler in previous_handlers.items():
             signal.signal(number, handler)
 
 
-def _own_signals() -> list[signal.Signals]:
+def _stop_signals() -> list[signal.Signals]:
+    signals = [signal.SIGINT, signal.SIGTERM]
     if sys.platform == "win32":
-        return [signal.SIGBREAK]  # Ctrl-Break, which is also how one program asks another to stop
-    return [] if signal.getsignal(signal.SIGHUP) is signal.SIG_IGN else [signal.SIGHUP]  # nohup means it to be ignored
+        # This is Ctrl-Break, which is also how one program asks another to stop.
+        signals.append(signal.SIGBREAK)
+    elif signal.getsignal(signal.SIGHUP) is not signal.SIG_IGN:
+        # Under `nohup`, a hang-up is meant to be ignored.
+        signals.append(signal.SIGHUP)
+    return signals

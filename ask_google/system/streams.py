@@ -1,4 +1,7 @@
-"""Makes stdin, stdout and stderr behave alike on every system."""
+"""Makes stdin, stdout and stderr behave alike on every system.
+
+Each name below is defined twice: first for Windows, and then for the other systems.
+"""
 
 import errno
 import io
@@ -6,7 +9,7 @@ import os
 import select
 import stat
 import sys
-from typing import Any
+from typing import Any, Literal, TextIO
 
 if sys.platform == "win32":
     import ctypes
@@ -15,27 +18,34 @@ if sys.platform == "win32":
 
     KEYBOARD = "CONIN$"
     END_OF_INPUT = "Ctrl-Z and Enter"
+    # GetFileInformationByHandleEx answers this request with a length, and then the file's name in UTF-16.
     _FILE_NAME_INFO = 2
+    _LENGTH_BYTES = 4
     _kernel32 = ctypes.WinDLL("kernel32")
 
     def is_node_stdio(descriptor: int) -> bool:
-        """Node gives a child a named pipe, which libuv names; a shell's pipes have other names, or none."""
-        info = ctypes.create_string_buffer(1024)  # a length of four bytes, and then the name
-        if not stat.S_ISFIFO(os.fstat(descriptor).st_mode):
+        """Return whether Node made this stream. Its library, libuv, names its pipes as no shell does."""
+        if not _is_pipe(descriptor):
             return False
+        info = ctypes.create_string_buffer(1024)
         _kernel32.GetFileInformationByHandleEx(_handle(descriptor), _FILE_NAME_INFO, info, len(info))
-        return info.raw[4:].decode("utf-16-le", "replace").removeprefix("\\LOCAL").startswith("\\uv\\")
+        name = info.raw[_LENGTH_BYTES:].decode("utf-16-le", "replace")
+        return name.removeprefix("\\LOCAL").startswith("\\uv\\")
 
     def is_readable(descriptor: int) -> bool:
-        waiting = wintypes.DWORD()
-        is_open = _kernel32.PeekNamedPipe(_handle(descriptor), None, 0, None, ctypes.byref(waiting), None)
-        return not is_open or waiting.value > 0
+        """Return whether a read would return at once, with data or at the end of the input."""
+        bytes_waiting = wintypes.DWORD()
+        is_open = _kernel32.PeekNamedPipe(_handle(descriptor), None, 0, None, ctypes.byref(bytes_waiting), None)
+        return not is_open or bytes_waiting.value > 0
 
     def _handle(descriptor: int) -> wintypes.HANDLE:
         return wintypes.HANDLE(msvcrt.get_osfhandle(descriptor))
 
-    class _Redirected(io.FileIO):
-        """Windows reports a closed pipe as an invalid argument, and NUL as a terminal."""
+    def _is_pipe(descriptor: int) -> bool:
+        return stat.S_ISFIFO(os.fstat(descriptor).st_mode)
+
+    class _RedirectedFile(io.FileIO):
+        """Corrects two reports of Windows: that NUL is a terminal, and that a closed pipe is an invalid argument."""
 
         def isatty(self) -> bool:
             return False
@@ -44,40 +54,56 @@ if sys.platform == "win32":
             try:
                 return super().write(data)
             except OSError as error:
-                if error.errno == errno.EINVAL and stat.S_ISFIFO(os.fstat(self.fileno()).st_mode):
+                if error.errno == errno.EINVAL and _is_pipe(self.fileno()):
                     raise BrokenPipeError(errno.EPIPE, os.strerror(errno.EPIPE)) from error
                 raise
 
     def _corrected(stream: io.TextIOWrapper) -> io.TextIOWrapper:
-        if _kernel32.GetConsoleMode(_handle(stream.fileno()), ctypes.byref(wintypes.DWORD())):
+        """Return a stream that behaves as this one would on another system."""
+        descriptor = stream.fileno()
+        is_console = _kernel32.GetConsoleMode(_handle(descriptor), ctypes.byref(wintypes.DWORD()))
+        if is_console:
             return stream
-        raw = _Redirected(stream.fileno(), "w" if stream.writable() else "r", closefd=False)
-        buffer = io.BufferedWriter(raw) if stream.writable() else io.BufferedReader(raw)
-        is_prompt = stream.line_buffering or stream.write_through
-        return io.TextIOWrapper(buffer, stream.encoding, stream.errors, line_buffering=is_prompt)
+        buffer: io.BufferedWriter | io.BufferedReader
+        if stream.writable():
+            buffer = io.BufferedWriter(_RedirectedFile(descriptor, "w", closefd=False))
+        else:
+            buffer = io.BufferedReader(_RedirectedFile(descriptor, "r", closefd=False))
+        flushes_promptly = stream.line_buffering or stream.write_through
+        return io.TextIOWrapper(buffer, stream.encoding, stream.errors, line_buffering=flushes_promptly)
 
 else:
     KEYBOARD = "/dev/tty"
     END_OF_INPUT = "Ctrl-D"
 
     def is_node_stdio(descriptor: int) -> bool:
-        """Node gives a child a socket, where a shell would give it a pipe."""
+        """Return whether Node made this stream. It gives a child a socket, where a shell would give it a pipe."""
         return stat.S_ISSOCK(os.fstat(descriptor).st_mode)
 
     def is_readable(descriptor: int) -> bool:
-        return bool(select.select([descriptor], [], [], 0)[0])
+        """Return whether a read would return at once, with data or at the end of the input."""
+        readable, _, _ = select.select([descriptor], [], [], 0)
+        return descriptor in readable
 
     def _corrected(stream: io.TextIOWrapper) -> io.TextIOWrapper:
         return stream
 
 
 def prepare_standard_streams() -> None:
-    """Afterwards all three are open, and output is UTF-8."""
-    for name, mode in (("stdin", "r"), ("stdout", "w"), ("stderr", "w")):
+    """Make sure that all three standard streams are open, and that output is UTF-8."""
+    sys.stdin = _prepared(sys.stdin, "r")
+    sys.stdout = _prepared(sys.stdout, "w")
+    sys.stderr = _prepared(sys.stderr, "w")
+
+
+def _prepared(stream: TextIO | None, mode: Literal["r", "w"]) -> TextIO:
+    if stream is None:
         # `print` sends a closed stderr's text to stdout, and the next file that we open would take its descriptor.
-        stream = getattr(sys, name) or open(os.open(os.devnull, os.O_RDWR), mode, closefd=False)  # noqa: SIM115
-        if isinstance(stream, io.TextIOWrapper):
-            stream = _corrected(stream)
-            if mode == "w":
-                stream.reconfigure(encoding="utf-8", errors="replace")
-        setattr(sys, name, stream)
+        null_device = os.open(os.devnull, os.O_RDWR)
+        stream = open(null_device, mode, closefd=False)  # noqa: SIM115
+    if not isinstance(stream, io.TextIOWrapper):
+        return stream
+    corrected = _corrected(stream)
+    if mode == "w":
+        corrected.reconfigure(encoding="utf-8", errors="replace")
+    return corrected
