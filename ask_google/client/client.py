@@ -1,44 +1,50 @@
-"""The Python interface."""
+"""`Client`, through which a Python program asks questions, lists search results and runs research."""
 
 import atexit
 import os
 import weakref
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple, Self, TypeGuard, Unpack, cast, get_origin
 
 from ask_google.answering.options import AskOptions, OptionsBesideSchema
-from ask_google.client.answer import Answer, DataT
+from ask_google.client.answer import Answer, DataT, python_answer
 from ask_google.client.session import ClientSession, Relay
 from ask_google.config.loader import load_config
 from ask_google.config.overrides import Overrides
 from ask_google.config.settings import Settings
 from ask_google.errors import AskGoogleError, ExtractionError
-from ask_google.models import Estimate, Event, Preview, Route, Run
+from ask_google.models import CitedAnswer, Estimate, Event, Preview, Route, Run
 from ask_google.models.listings import Results
 from ask_google.pipeline import Pipeline
 from ask_google.research.failures import advising_resume
 from ask_google.searching.queries import SearchOptions
 from ask_google.system.concurrency import Background
 
-OnProgress = Callable[[Event], object] | None  # plain or async
+# A callback may be a plain function or an async one.
+OnProgress = Callable[[Event], object] | None
 OnStart = Callable[[Run], object] | None
 Schema = str | Path | Mapping[str, Any] | None
 
 
 class Client:
-    """Shares connections, rate-limit waits and search limits, from any thread, event loop or forked process."""
+    """Asks questions that share connections, rate-limit waits and search limits.
+
+    One client can be used from any thread, event loop or forked process.
+    """
 
     def __init__(self, settings: Settings | None = None, /, **overrides: Unpack[Overrides]) -> None:
-        """Settings come from the environment and the .env files, and keywords override them."""
+        """Read the settings from the environment and the .env files. Keywords override them."""
         if settings and overrides:
             raise TypeError("Client() takes settings or keywords, not both")
         self.settings = settings or load_config().require(**overrides)
-        self._sessions: dict[int, ClientSession] = {}  # by process id
+        # A forked child has none of its parent's threads, so each process needs a session of its own.
+        self._sessions_by_pid: dict[int, ClientSession] = {}
 
     def __reduce__(self) -> tuple[type[Self], tuple[Settings]]:
+        """Pickle only the settings, so that a client can be sent to a process pool."""
         return type(self), (self.settings,)
 
     def __enter__(self) -> Self:
@@ -55,10 +61,11 @@ class Client:
 
     def close(self) -> None:
         """Close the connections. A later call opens new ones."""
-        self._session.call_sync(self._session.close)
+        self._session.close()
 
     async def aclose(self) -> None:
-        await self._session.call(self._session.close)
+        """Close the connections without blocking the event loop. A later call opens new ones."""
+        await self._session.aclose()
 
     async def ask(
         self,
@@ -79,23 +86,25 @@ class Client:
         on_progress: OnProgress = None,
         **options: Unpack[OptionsBesideSchema],
     ) -> Answer[DataT]:
-        """`ask`, for blocking code."""
+        """Answer a question from the live web, with citations, and block until the answer is there."""
         return self._session.call_sync(partial(_ask, question, schema, options, on_progress))
 
     def preview(
         self, question: str, *, schema: type | Schema = None, **options: Unpack[OptionsBesideSchema]
     ) -> Preview:
-        """The first request that `ask` would send. Nothing is sent."""
+        """Return the first request that `ask` would send. Nothing is sent."""
         pipeline = self._session.pipeline
-        return pipeline.preview(pipeline.intake.question(question, _with_schema(options, schema)))
+        checked_question = pipeline.intake.question(question, _with_schema(options, schema))
+        return pipeline.preview(checked_question)
 
     async def route(
         self, question: str, *, schema: type | Schema = None, **options: Unpack[OptionsBesideSchema]
     ) -> Route:
-        """The model that `ask` would choose, and why."""
+        """Return the model that `ask` would choose, and why."""
 
         async def route(pipeline: Pipeline, relay: Relay) -> Route:
-            return await pipeline.route(await pipeline.read_question(question, _with_schema(options, schema)))
+            checked_question = await pipeline.read_question(question, _with_schema(options, schema))
+            return await pipeline.route(checked_question)
 
         return await self._session.call(route)
 
@@ -107,10 +116,12 @@ class Client:
         on_progress: OnProgress = None,
         **options: Unpack[SearchOptions],
     ) -> Results:
-        """Google's result listings, without an answer."""
-        return await self._session.call(
-            lambda pipeline, relay: pipeline.searcher(engine).search(query, options, relay(on_progress))
-        )
+        """Return Google's list of results for a query, without an answer."""
+
+        async def search(pipeline: Pipeline, relay: Relay) -> Results:
+            return await pipeline.searcher(engine).search(query, options, relay.wrap(on_progress))
+
+        return await self._session.call(search)
 
     async def research(
         self,
@@ -122,7 +133,7 @@ class Client:
         on_progress: OnProgress = None,
         **options: Unpack[AskOptions],
     ) -> Answer:
-        """A long report, which takes minutes and costs dollars. The call is the consent."""
+        """Return a long report, which takes minutes and costs dollars. Making the call agrees to the cost."""
         run = await self.start_research(
             question,
             max_agent=max_agent,
@@ -145,72 +156,95 @@ class Client:
         on_progress: OnProgress = None,
         **options: Unpack[AskOptions],
     ) -> Run:
-        """Start a run without waiting for it. `on_start` gets it even if this call is cancelled meanwhile."""
-        run_ids: list[str] = []
+        """Start a run without waiting for its report. `on_start` gets the run even if this call is cancelled."""
+        started_run: Run | None = None
 
         def note_start(run: Run) -> object:
-            run_ids.append(run.id)
+            nonlocal started_run
+            started_run = run
             return on_start(run) if on_start else None
 
         async def start(pipeline: Pipeline, relay: Relay) -> Run:
             researcher = pipeline.researcher
-            checked = await Background(partial(researcher.intake.question, question, options)).get()
-            estimate = researcher.estimate(max_agent=max_agent)
-            started = relay(note_start, survives_cancellation=True)
-            return await researcher.start(checked, estimate, started, relay(on_progress), start_again=start_again)
+            # Masking a long context would hold up every other call on the loop.
+            checked_question = await Background(partial(researcher.intake.question, question, options)).get()
+            return await researcher.start(
+                checked_question,
+                researcher.estimate(max_agent=max_agent),
+                relay.wrap(note_start, survives_cancellation=True),
+                relay.wrap(on_progress),
+                start_again=start_again,
+            )
 
-        with _naming_the_run(run_ids):
+        try:
             return await self._session.call(start)
+        except Exception:
+            if started_run is None:
+                raise
+            with _naming_the_run(started_run.id):
+                raise
 
     async def resume_research(
         self,
         run_id: str | None = None,
         *,
-        timeout: float | None = None,  # noqa: ASYNC109 (as in `ask`)
+        timeout: float | None = None,  # noqa: ASYNC109 (it is the same keyword as in `ask`)
         resolve_links: bool | None = None,
         on_progress: OnProgress = None,
     ) -> Answer:
-        """Wait for a run's report; with no id, for the last run's."""
-        call = self._session.call
+        """Wait for a run's report, and return it. Without an id, this waits for the last run."""
         if run_id is None:
-            run_id = await call(lambda pipeline, _: pipeline.researcher.last_run_id())
-        with _naming_the_run([run_id]):
-            report = await call(
-                lambda pipeline, relay: pipeline.researcher.fetch_report(
-                    run_id, timeout, resolve_links, relay(on_progress)
-                )
-            )
-        # Only now can no callback fail, after which the same call must fetch this report and not buy another.
-        await call(lambda pipeline, _: pipeline.researcher.record_delivery(run_id))
-        return Answer(**vars(report))
+            run_id = await self._session.call(_last_run_id)
+
+        async def fetch_report(pipeline: Pipeline, relay: Relay) -> CitedAnswer:
+            return await pipeline.researcher.fetch_report(run_id, timeout, resolve_links, relay.wrap(on_progress))
+
+        async def record_delivery(pipeline: Pipeline, relay: Relay) -> None:
+            await pipeline.researcher.record_delivery(run_id)
+
+        with _naming_the_run(run_id):
+            report = await self._session.call(fetch_report)
+        # The delivery is recorded only after every callback has run. If one fails, the caller has no report, and
+        # asking again must fetch this one and not buy another.
+        await self._session.call(record_delivery)
+        return python_answer(report)
 
     async def cancel_research(self, run_id: str, *, on_progress: OnProgress = None) -> Run:
         """Stop a run, and return it once it has ended. It may have completed first."""
-        with _naming_the_run([run_id]):
-            return await self._session.call(
-                lambda pipeline, relay: pipeline.researcher.cancel(run_id, relay(on_progress))
-            )
+
+        async def cancel(pipeline: Pipeline, relay: Relay) -> Run:
+            return await pipeline.researcher.cancel(run_id, relay.wrap(on_progress))
+
+        with _naming_the_run(run_id):
+            return await self._session.call(cancel)
 
     def research_runs(self) -> list[Run]:
-        """The runs that the store knows, newest first. Nothing is sent."""
+        """Return the stored runs, newest first. Nothing is sent."""
         return self._session.pipeline.researcher.runs()
 
     def estimate_research(self, *, max_agent: bool = False) -> Estimate:
+        """Return what a run is likely to cost. Nothing is sent."""
         return self._session.pipeline.researcher.estimate(max_agent=max_agent)
 
     def preview_research(self, question: str, *, max_agent: bool = False, **options: Unpack[AskOptions]) -> Preview:
-        """What `research` would send. Nothing is sent."""
+        """Return the request that `research` would send. Nothing is sent."""
         researcher = self._session.pipeline.researcher
-        checked = researcher.intake.question(question, options)
-        return researcher.preview(checked, self.estimate_research(max_agent=max_agent).agent)
+        checked_question = researcher.intake.question(question, options)
+        agent = researcher.estimate(max_agent=max_agent).agent
+        return researcher.preview(checked_question, agent)
 
     @property
     def _session(self) -> ClientSession:
-        if (pid := os.getpid()) not in self._sessions:
+        """This process's session, which is made on first use."""
+        pid = os.getpid()
+        if pid not in self._sessions_by_pid:
             session = ClientSession(self.settings)
-            weakref.finalize(self, session.end).atexit = False
-            self._sessions.setdefault(pid, session)  # another thread may have been first
-        return self._sessions[pid]
+            # A client that is dropped ends its session's thread. At exit there is no need, since that is a daemon.
+            finalizer = weakref.finalize(self, session.end)
+            finalizer.atexit = False
+            # If another thread was first, its session stays.
+            self._sessions_by_pid.setdefault(pid, session)
+        return self._sessions_by_pid[pid]
 
 
 def ask(
@@ -222,8 +256,9 @@ def ask(
 ) -> Answer[DataT]:
     """Answer one question from the live web, with citations. Each call reads the settings again."""
     settings = load_config().require()
-    if settings.engine != Settings.engine:
-        # Only the default engine stays open between calls. A browser would keep its window, and its profile locked.
+    # Only the default engine stays open between calls. A browser would keep its window, and its profile locked.
+    is_default_engine = settings.engine == Settings.engine
+    if not is_default_engine:
         with Client(settings) as client:
             return client.ask_sync(question, schema=schema, on_progress=on_progress, **options)
     try:
@@ -235,6 +270,8 @@ def ask(
 
 
 class _ConfiguredClient(NamedTuple):
+    """A client, and everything that it was made from."""
+
     client: Client
     configuration: dict[str, object]
 
@@ -259,6 +296,7 @@ class _SharedClient:
         return latest.client
 
     def close(self) -> None:
+        """Close the latest client, so that the next call makes a new one."""
         latest = self._latest
         self._latest = None
         if latest is not None:
@@ -280,37 +318,43 @@ async def _ask(
     relay: Relay,
 ) -> Answer:
     try:
-        answer = Answer(**vars(await pipeline.ask(question, _with_schema(options, schema), relay(on_progress))))
+        cited_answer = await pipeline.ask(question, _with_schema(options, schema), relay.wrap(on_progress))
     except ExtractionError as error:
-        error.answer = Answer(**vars(error.answer))
+        error.answer = python_answer(error.answer)
         raise
+    answer = python_answer(cited_answer)
     if not _is_type(schema):
         return answer
-    from ask_google.client.typed_data import with_instance  # loads Pydantic
+    from ask_google.client.typed_data import with_instance  # This loads Pydantic.
 
     return with_instance(answer, schema)
 
 
+async def _last_run_id(pipeline: Pipeline, relay: Relay) -> str:
+    return await pipeline.researcher.last_run_id()
+
+
 @contextmanager
-def _naming_the_run(run_ids: Sequence[str]) -> Iterator[None]:
-    """Once there is a run, even a callback's error carries its id. The pipeline's own errors already do."""
+def _naming_the_run(run_id: str) -> Iterator[None]:
+    """Make any error carry the id of the run that was paid for, even an error in the caller's own callback."""
     try:
         yield
-    except Exception as error:
-        if isinstance(error, AskGoogleError) or not run_ids:
-            raise
-        with advising_resume(run_ids[0]):
+    except AskGoogleError:
+        raise  # The pipeline's own errors already do.
+    except Exception:
+        with advising_resume(run_id):
             raise
 
 
 def _is_type(schema: object) -> TypeGuard[type]:
-    """A class, or a generic such as `list[Release]`."""
+    """Return whether the schema is a class, or a generic such as `list[Release]`."""
     return isinstance(schema, type) or get_origin(schema) is not None
 
 
 def _with_schema(options: OptionsBesideSchema, schema: type | Schema) -> AskOptions:
+    """Return the options with the schema among them. A class becomes its JSON Schema."""
     if _is_type(schema):
-        from ask_google.client.typed_data import json_schema  # loads Pydantic
+        from ask_google.client.typed_data import json_schema  # This loads Pydantic.
 
         schema = json_schema(schema)
     return cast(AskOptions, {**options, "schema": schema})
