@@ -352,6 +352,17 @@ def test_a_blocking_call_in_an_async_callback_fails_and_does_not_hang(gemini):
         client.ask_sync("q", on_progress=on_progress)
 
 
+def test_an_async_callback_of_ask_can_itself_ask(gemini):
+    inner_answers = []
+
+    async def on_progress(event):
+        if not inner_answers:
+            inner_answers.append(ask_google.ask("inner", model="flash"))
+
+    assert ask_google.ask("outer", model="flash", on_progress=on_progress).is_sourced
+    assert inner_answers[0].is_sourced
+
+
 def test_a_client_works_after_the_main_thread_has_ended_and_closes_at_exit(gemini, env):
     env(GOOGLE_GEMINI_BASE_URL=gemini.url.replace("127.0.0.1", "localhost"))  # which needs a DNS look-up
     result = python(

@@ -22,6 +22,7 @@ from ask_google.pipeline import Pipeline
 from ask_google.research.failures import advising_resume
 from ask_google.searching.queries import SearchOptions
 from ask_google.system.concurrency import Background
+from ask_google.system.loop_thread import is_in_loop_thread
 
 # A callback may be a plain function or an async one.
 OnProgress = Callable[[Event], object] | None
@@ -258,7 +259,8 @@ def ask(
     settings = load_config().require()
     # Only the default engine stays open between calls. A browser would keep its window, and its profile locked.
     is_default_engine = settings.engine == Settings.engine
-    if not is_default_engine:
+    # An async callback runs on the shared client's loop, which cannot wait for itself.
+    if not is_default_engine or is_in_loop_thread():
         with Client(settings) as client:
             return client.ask_sync(question, schema=schema, on_progress=on_progress, **options)
     try:

@@ -18,6 +18,7 @@ from ask_google.system.concurrency import Background
 
 T = TypeVar("T")
 
+_THREAD_NAME = "ask-google"
 _POLL_S = 0.1  # On Windows, a wait without a timeout ignores Ctrl-C.
 
 
@@ -74,7 +75,7 @@ class LoopThread:
         # The thread makes the loop. On Windows, one that is made in the main thread would take Ctrl-C's wake-up call
         # away from the caller's own loop.
         new_loop = Future[asyncio.AbstractEventLoop]()
-        self._thread = threading.Thread(target=_serve, args=[new_loop], name="ask-google", daemon=True)
+        self._thread = threading.Thread(target=_serve, args=[new_loop], name=_THREAD_NAME, daemon=True)
         self._thread.start()
         self._loop = new_loop.result()
 
@@ -135,6 +136,11 @@ class LoopThread:
         if inspect.isawaitable(result):
             # A blocking caller has no loop to await an async callback on, so it borrows this one.
             self.run_sync(lambda _post: _as_coroutine(result))
+
+
+def is_in_loop_thread() -> bool:
+    """Return whether this code runs in the thread of a `LoopThread`, as a blocking caller's async callback does."""
+    return threading.current_thread().name == _THREAD_NAME
 
 
 class _DaemonExecutor(ThreadPoolExecutor):
