@@ -36,8 +36,12 @@ def extraction(data):
 
 @pytest.mark.parametrize("script", EXAMPLES, ids=range(len(EXAMPLES)))
 def test_the_manuals_examples_run(gemini, script):
-    is_typed = lambda request: "responseJsonSchema" in request.json["generationConfig"]  # noqa: E731
-    gemini.will(lambda request: extraction({"version": 24, "codename": None}) if is_typed(request) else grounded())
+    def reply(request):
+        if "responseJsonSchema" in request.json["generationConfig"]:
+            return extraction({"version": 24, "codename": None})
+        return grounded()
+
+    gemini.will(reply)
     result = python(script)
     assert result.stderr == ""
     assert "Node 24 is the current LTS." in result.stdout
@@ -59,7 +63,9 @@ def state():
     return gc.isenabled(), gc.get_threshold(), gc.get_freeze_count(), *gc.callbacks, *logging.root.handlers, handlers
 before, during = state(), []
 assert ask_google.ask("q", model="flash", on_progress=lambda _: during.append(state())).text == "Hm."
-assert during and all(each == before for each in [*during, state()])
+assert during
+assert all(snapshot == before for snapshot in during)
+assert state() == before
 """
     )
     assert result.stdout + result.stderr == ""
@@ -126,7 +132,7 @@ def test_one_client_serves_many_loops_and_blocking_calls_on_one_connection(gemin
     answers = [asyncio.run(client.ask("q")), asyncio.run(client.ask("q")), client.ask_sync("q")]
     assert [answer.diagnostics.attempts for answer in answers] == [1, 1, 1]
     assert len(gemini.requests) == 3
-    assert len({request.connection for request in gemini.requests}) == 1
+    assert connection_count(gemini) == 1
     assert json.loads(cli("usage", "--json").stdout)["total"]["questions"] == 3
 
 
@@ -316,15 +322,17 @@ def test_a_cancelled_call_closes_its_request_and_is_counted_before_it_returns(ge
     gemini.will(Reply([event("Hm"), HANG]))
 
     async def cancel_at_the_first_words():
-        call = asyncio.create_task(
-            client.ask("q", on_progress=lambda event: isinstance(event, ask_google.Words) and call.cancel())
-        )
+        def cancel_on_words(event):
+            if isinstance(event, ask_google.Words):
+                call.cancel()
+
+        call = asyncio.create_task(client.ask("q", on_progress=cancel_on_words))
         await asyncio.wait([call])
         return call.cancelled()
 
     client = ask_google.Client(model="flash")
     assert asyncio.run(cancel_at_the_first_words())
-    assert json.loads(cli("usage", "--json").stdout)["total"]["searches"] == 12  # it never reported its queries
+    assert json.loads(cli("usage", "--json").stdout)["total"]["searches"] == 3  # It reported none, so 3 are assumed.
     assert gemini.requests[0].closed.wait(20)
 
 
@@ -436,15 +444,21 @@ def test_an_answer_is_an_earlier_turn_and_a_name_is_an_attachment(attachments):
     Path("x.pdf").write_bytes(b"%PDF-1.7")
     earlier = [ask_google.Answer(question="Latest Node?", text="24.")]
     first, second, last = ask_google.Client().preview("q", earlier=earlier, attachments=attachments).messages
-    assert [(each.role, each.text) for each in (first, second)] == [("user", "Latest Node?"), ("model", "24.")]
-    assert [(each.name, each.mime_type) for each in last.attachments] == [("x.pdf", "application/pdf")]
+    assert first.role == "user"
+    assert first.text == "Latest Node?"
+    assert second.role == "model"
+    assert second.text == "24."
+    [attachment] = last.attachments
+    assert attachment.name == "x.pdf"
+    assert attachment.mime_type == "application/pdf"
 
 
 def test_an_answer_shows_and_stores_itself_as_the_command_does(gemini):
     answer = ask_google.ask("q", model="flash")
     printed = json.loads(cli("ask", "-m", "flash", "--json", "q").stdout)
     assert answer.to_dict().keys() == printed.keys() - {"id"}
-    assert all(answer.to_dict()[name] == printed[name] for name in ("answer", "sources", "citations", "usage"))
+    for name in ("answer", "sources", "citations", "usage"):
+        assert answer.to_dict()[name] == printed[name]
     assert answer.markdown.splitlines()[:-1] == cli("ask", "-m", "flash", "q").stdout.splitlines()[:-1]
     assert answer._repr_markdown_() == answer.markdown
     assert repr(answer) == "<Answer 'Node 24 is the current LTS.': grounded, sources=1>"

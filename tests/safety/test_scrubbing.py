@@ -38,7 +38,9 @@ def test_a_urls_password_is_redacted_inside_a_url(user):
     scrubber = Scrubber([], url_passwords=["install", "p%40ss"])
     for password in ("install", "p%40ss", "p@ss"):
         url = f"http://{user}:{password}@proxy:80"
-        assert scrubber.text(url) == scrubber.secrets.sub("[redacted]", url) == f"http://{user}:[redacted]@proxy:80"
+        redacted = f"http://{user}:[redacted]@proxy:80"
+        assert scrubber.text(url) == redacted
+        assert scrubber.secrets.sub("[redacted]", url) == redacted
 
 
 def test_a_urls_password_is_an_ordinary_word_elsewhere():

@@ -34,6 +34,7 @@ def chain_engine_that_wine_knows(monkeypatch):
 
 
 def failure():
+    """Ask a question, and return its error message, or None if it is answered."""
     result = cli("ask", "-m", "flash", "q")
     return result.stderr if result.exit_code else None
 

@@ -46,7 +46,8 @@ def test_a_name_that_cannot_be_written_is_refused_before_paying(gemini, command,
 
 @pytest.mark.parametrize("command", [(*PAID_OUTPUTS[0], "r.md"), (*PAID_OUTPUTS[1], "r.csv"), ("install", "cursor")])
 def test_an_unwritable_folder_is_tried_once(gemini, monkeypatch, command):
-    tried, real_open = [], os.open
+    tried = []
+    real_open = os.open
     tempfile.gettempdir()  # which makes a trial file the first time
 
     def refuse_creation(path, flags, *arguments, **options):

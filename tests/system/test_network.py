@@ -57,13 +57,16 @@ def test_resolving_links(gemini, env, home):
         result = ask_json("-m", "flash", "--resolve-links", "q")
     assert [source["url"] for source in result["sources"]] == ["https://page.test/1", *urls[2:]]
     assert result["answer"] == "Fact.[1,2]"
-    assert [(each.method, each.headers["host"]) for each in proxy.requests] == [("HEAD", REDIRECT_HOST)] * 5
-    assert KEY not in str([each.headers for each in proxy.requests])
+    assert len(proxy.requests) == 5
+    for request in proxy.requests:
+        assert request.method == "HEAD"
+        assert request.headers["host"] == REDIRECT_HOST
+        assert KEY not in str(request.headers)
 
 
 def test_a_gateways_url_framing_and_compression(gemini, env):
     events = (
-        b": keep-alive\n\nevent: message\nid: 1\n" + each.replace(b": ", b":", 1) for each in grounded("So.").steps
+        b": keep-alive\n\nevent: message\nid: 1\n" + step.replace(b": ", b":", 1) for step in grounded("So.").steps
     )
     gemini.will(Reply([gzip.compress(b"".join(events))], headers={"content-encoding": "gzip"}))
     env(GOOGLE_GEMINI_BASE_URL=f"{gemini.url}/gateway/v1beta/")

@@ -49,7 +49,8 @@ def test_a_bad_proxy_stops_only_the_requests_that_would_use_it(gemini, env, way_
 def test_no_proxy(env, no_proxy, direct, proxied):
     env(ALL_PROXY="ftp://refused.test", NO_PROXY=no_proxy)  # nothing is sent: a refusal shows the choice
     assert proxy_problem(direct) is None
-    assert proxied is None or proxy_problem(proxied)
+    if proxied is not None:
+        assert proxy_problem(proxied)
 
 
 @pytest.fixture
@@ -87,4 +88,5 @@ def test_the_systems_proxy_never_sees_the_key_for_one_of_its_exceptions(
         monkeypatch.setattr(socket, older_pythons_look_up, lambda name: name)
     env(GOOGLE_GEMINI_BASE_URL=f"http://{host}:{gemini.port}")
     ask_json("-m", "flash", "q")
-    assert (len(gemini.requests), len(system_proxy.requests)) == ((1, 0) if is_direct else (0, 1))
+    assert len(gemini.requests) == (1 if is_direct else 0)
+    assert len(system_proxy.requests) == (0 if is_direct else 1)

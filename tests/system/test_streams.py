@@ -13,7 +13,7 @@ from tests.conftest import sent_text, spawn
 
 @contextmanager
 def stdin_from_node(data):
-    """Left open if there is no data."""
+    """Yield a stdin such as Node gives a child. It is left open if there is no data."""
     if sys.platform != "win32":
         ours, theirs = socket.socketpair()
         with ours, theirs:
