@@ -11,11 +11,9 @@ from markdown_it.tree import SyntaxTreeNode
 
 from ask_google.batch.grid import with_address
 from ask_google.citations.links import LINE_BREAK_TAG
-from ask_google.markdown.emphasis import cautious_emphasis
-from ask_google.markdown.fences import FENCE_INTERRUPTS, lenient_fence
-from ask_google.markdown.tables import TABLE_INTERRUPTS, table_rows
-from ask_google.render.terminal.block_rules import displayed_formula
-from ask_google.render.terminal.inline_rules import backslash, formula
+from ask_google.markdown.tables import read_table
+from ask_google.render.terminal.block_rules import add_block_rules
+from ask_google.render.terminal.inline_rules import add_inline_rules
 
 # A spreadsheet would take a cell that starts with "- " for a formula.
 _BULLET = "•"
@@ -39,27 +37,23 @@ def without_markdown(text: str) -> str:
 def _parser() -> MarkdownIt:
     # HTML, entities, images and link definitions stay text, so that none of it vanishes.
     parser = MarkdownIt("commonmark", {"html": False}).enable("table").disable(["entity", "image", "reference"])
-    parser.block.ruler.at("table", _table_as_lines, {"alt": TABLE_INTERRUPTS})
-    parser.block.ruler.at("fence", lenient_fence, {"alt": FENCE_INTERRUPTS})
-    parser.block.ruler.after("fence", "formula", displayed_formula, {"alt": ["paragraph"]})
-    parser.inline.ruler.before("escape", "formula", formula)
-    parser.inline.ruler.at("escape", backslash)
-    parser.inline.ruler.at("emphasis", cautious_emphasis)
+    add_block_rules(parser, table_rule=_table_as_lines)
+    add_inline_rules(parser)
     return parser
 
 
 def _table_as_lines(state: StateBlock, first_line: int, end_line: int, silent: bool) -> bool:
     """Parse a table into a line of text for each row, with a bar between its cells."""
-    rows = table_rows(state, first_line, end_line)
-    if rows and not silent:
-        state.line = first_line + len(rows)
-        header, _delimiters, *body = rows
+    table = read_table(state, first_line, end_line, silent)
+    if table is None:
+        return False
+    if not silent:
         state.push("table_open", "table", 1)
-        for cells in [header, *body]:
+        for cells in [table.header, *table.body]:
             line = " | ".join(cell.strip() for cell in cells)
             state.push("inline", "", 0).content = LINE_BREAK_TAG.sub(" ", line)
         state.push("table_close", "table", -1)
-    return bool(rows)
+    return True
 
 
 def _with_plain_inlines(tokens: list[Token]) -> list[Token]:
