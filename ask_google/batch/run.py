@@ -33,6 +33,7 @@ class BatchRun:
         self, pipeline: Pipeline, question: Question, job: Job, earlier: MatchedResults, limit: int | None
     ) -> None:
         self.pipeline, self.question, self._job = pipeline, question, job
+        self._all_rows = earlier.rows
         self.pending = earlier.pending
         self.rows = earlier.pending[:limit]
         self.prose = {  # by row number, where only the extraction is left to do
@@ -83,15 +84,15 @@ class BatchRun:
 
     def summary(self, row_numbers: Mapping[int, int] | None = None) -> Summary:
         """`row_numbers` are those of a table, by the input's. The rows that were deleted from it are not named."""
-        rows = self._job.batch.rows
-        numbers = {row.sheet_row: row.sheet_row for row in rows} if row_numbers is None else row_numbers
-        statuses = ((row.sheet_row, self._statuses.get(row.number)) for row in rows)
+        rows = self._all_rows
+        numbers = {row.number: row.sheet_row for row in rows} if row_numbers is None else row_numbers
+        statuses = ((row.number, self._statuses.get(row.number)) for row in rows)
         answered = {number: each for number, each in statuses if each and each.outcome is Outcome.ANSWERED}
         listed = {numbers[number]: each for number, each in answered.items() if number in numbers}
         values = {number: each.unsourced_values for number, each in listed.items() if each.is_sourced}
         failures = {reason: [numbers[n] for n in failed if n in numbers] for reason, failed in self._failures.items()}
         return Summary(
-            total=len(answered.keys() | {row.sheet_row for row in self.pending}),
+            total=len(answered.keys() | {row.number for row in self.pending}),
             answered=len(answered),
             unsourced_rows=[number for number, each in listed.items() if not each.is_sourced],
             unsourced_values={number: count for number, count in values.items() if count},
@@ -105,4 +106,4 @@ class BatchRun:
         self.counts.update(failed=1)
         # With no cause, the message is a validator's, which differs for each row and is written for programmers.
         is_misfit = isinstance(result, ExtractionError) and result.__cause__ is None
-        self._failures[_UNREADABLE_FIELDS if is_misfit else result.message].append(row.sheet_row)
+        self._failures[_UNREADABLE_FIELDS if is_misfit else result.message].append(row.number)

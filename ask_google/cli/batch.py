@@ -9,13 +9,13 @@ from typing import NamedTuple
 
 from ask_google.batch.estimates import likely_cost, needs_consent
 from ask_google.batch.fingerprint import fingerprint
-from ask_google.batch.grid import MAX_BATCH_BYTES, SPLIT_HINT
-from ask_google.batch.input.rows import Batch, read_batch
+from ask_google.batch.input.rows import Batch, check_input_size, read_batch
 from ask_google.batch.job import Job
 from ask_google.batch.links import resolve_links
-from ask_google.batch.output.destinations import LinesOutput, output_for
+from ask_google.batch.output.destinations import output_for
 from ask_google.batch.output.json_records import JournalEntry
-from ask_google.batch.output.matching import Matcher
+from ask_google.batch.output.lines_output import LinesOutput
+from ask_google.batch.output.matching import match_results
 from ask_google.batch.run import BatchRun
 from ask_google.cli import batch_messages as messages
 from ask_google.cli.answers import show_preview
@@ -54,7 +54,7 @@ def ask_batch(pipeline: Pipeline, question: Question, options: BatchOptions, for
     job = Job(batch, fingerprint(pipeline, question, options.template), question.schema, scrubber)
     output = output_for(path, job, note) if path else None
     with (
-        output.opened(read_only=options.dry_run) if output else nullcontext(Matcher(batch.rows, scrubber).results([]))
+        output.opened(read_only=options.dry_run) if output else nullcontext(match_results(batch.rows, [], scrubber))
     ) as earlier:
         run = BatchRun(pipeline, question, job, earlier, options.limit)
         _note_all(messages.opening_notices(batch, earlier, run))
@@ -93,8 +93,7 @@ def _read(options: BatchOptions, settings: Settings) -> Batch:
     name, data = "stdin" if from_stdin else options.source, bytearray()
     for chunk in stdin_chunks(settings.timeout_ms) if from_stdin else file_chunks(name):
         data += chunk
-        if len(data) > MAX_BATCH_BYTES:
-            raise InputError(f"{name} is larger than 20 MB.", SPLIT_HINT)
+        check_input_size(data, name)
     return read_batch(bytes(data), name, options.encoding, options.template, options.sheet)
 
 

@@ -6,10 +6,10 @@ from pathlib import Path
 
 from ask_google.batch.estimates import shortfall
 from ask_google.batch.input.rows import Batch
-from ask_google.batch.output.destinations import LinesOutput
 from ask_google.batch.output.json_records import Outcome
+from ask_google.batch.output.lines_output import LinesOutput
 from ask_google.batch.output.matching import MatchedResults
-from ask_google.batch.output.saved_table import Review
+from ask_google.batch.output.review import Review
 from ask_google.batch.run import BatchRun
 from ask_google.cli.console import counted
 from ask_google.render.markdown import dollars
@@ -24,7 +24,7 @@ def opening_notices(batch: Batch, earlier: MatchedResults, run: BatchRun) -> Ite
     if repeated := batch.table.repeated_headers:
         yield f"{_named_rows(repeated)} {_agreeing(len(repeated), 'is', 'are')} left out, as a repeat of the header."
     skipped = defaultdict(list)
-    for row in batch.rows:
+    for row in earlier.rows:
         if row.skip_reason:
             skipped[row.skip_reason].append(row.sheet_row)
     for reason, numbers in skipped.items():
@@ -32,7 +32,7 @@ def opening_notices(batch: Batch, earlier: MatchedResults, run: BatchRun) -> Ite
     if answered := sum(each.status.outcome is Outcome.ANSWERED for each in earlier.by_row.values()):
         total = counted(answered + len(run.pending), "row")
         yield f"{answered:,} of {total} {_agreeing(answered, 'is', 'are')} already answered."
-    if gone := len(earlier.kept) - len(earlier.by_row):
+    if gone := len(earlier.retained) - len(earlier.by_row):
         yield f"{_are(gone, 'earlier answer')} kept, in case a row that was changed or removed comes back."
     if run.prose:
         yield f"{_are(len(run.prose), 'row')} already searched, so only the fields are read again."
@@ -48,19 +48,16 @@ def review_notices(review: Review, path: Path) -> Iterator[str]:
         yield f"{_are(len(rows), 'value', f' that you changed in {path}')} kept: {_named_rows(set(rows)).lower()}."
     if review.cleared:
         yield f"{_are(len(review.cleared), 'row', ' that you cleared')} to be asked again."
-    if review.withheld:
-        yield f"{_are(len(review.withheld), 'row', ' that you deleted or filled in')} not asked."
-    if rows := review.mismatched:
+    if withheld := len(review.filled_in) + review.deleted_unanswered:
+        yield f"{_are(withheld, 'row', ' that you deleted or filled in')} not asked."
+    if rows := review.out_of_date:
         yield (
-            f"Warning: In {_named_rows(rows).lower()} of {path}, the cells that make the question differ from the "
-            "input's, and the answers are for the input's. To ask the new question, change the input too."
+            f"Warning: The question has changed in {_named_rows(rows).lower()} of {path}, so the values there are "
+            "marked as out of date. Clear them to ask again."
         )
-    if rows := review.orphaned:
-        yield (
-            f"Warning: The input no longer asks what {_named_rows(rows).lower()} of {path} did, so any answers there "
-            "are out of date. A changed question gets a new row at the end."
-        )
-    if rows := review.outdated:
+    if rows := review.left_input:
+        yield f"The input no longer has {_named_rows(rows).lower()} of {path}. A row stays until you delete it there."
+    if rows := review.not_copied:
         yield f"Warning: The input has changed for {_named_rows(rows).lower()} of {path}. That is not copied."
 
 

@@ -36,6 +36,58 @@ def column(name, path=TABLE):
     return [row[name] for row in table(path)]
 
 
+class SavedTable:
+    """A table's rows as dictionaries, which are changed and then saved as a spreadsheet would save them."""
+
+    def __init__(self, path):
+        self.path = path
+        self.status = "error" if path == TABLE else "Notes"
+
+    def rows(self):
+        if self.path == TABLE:
+            return table()
+        return [{name: _cell_value(cell) for name, cell in row.items()} for row in sheet_rows()]
+
+    def column(self, name):
+        return [str(row[name]) for row in self.rows()]
+
+    def save(self, rows, title="Answers"):
+        names = {}
+        for row in rows:
+            names |= row
+        grid = [list(names)]
+        for row in rows:
+            grid.append([row.get(name, "") for name in names])
+        if self.path == TABLE:
+            with TABLE.open("w", encoding="utf-8", newline="") as file:
+                csv.writer(file).writerows(grid)
+        else:
+            _replace_first_sheet(grid, title)
+
+
+class _LinkedText(str):
+    url = None
+
+
+def _cell_value(cell):
+    if not cell.hyperlink:
+        return "" if cell.value is None else cell.value
+    text = _LinkedText(cell.value)
+    text.url = cell.hyperlink.target
+    return text
+
+
+def _replace_first_sheet(grid, title):
+    book = openpyxl.load_workbook(BOOK)
+    book.remove(book.worksheets[0])
+    sheet = book.create_sheet(title, 0)
+    for number, values in enumerate(grid, 1):
+        for index, value in enumerate(values, 1):
+            cell = sheet.cell(number, index, None if value == "" else value)
+            cell.hyperlink = getattr(value, "url", None)
+    book.save(BOOK)
+
+
 def asked(gemini):
     return sorted(map(sent_text, gemini.searches))
 

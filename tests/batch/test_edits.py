@@ -1,6 +1,5 @@
 """A rerun keeps what the user has done to a table, in either format."""
 
-import csv
 import re
 from pathlib import Path
 
@@ -8,7 +7,7 @@ import openpyxl
 import pytest
 
 from ask_google.batch.output.saved_table import ResultMerge
-from tests.batch.batching import BOOK, TABLE, batch, column, echo, sheet_rows, table, typed
+from tests.batch.batching import BOOK, TABLE, SavedTable, batch, column, echo, sheet_rows, table, typed
 from tests.conftest import sent_text
 from tests.fakes.gemini import extracted, failure, grounded
 
@@ -23,12 +22,13 @@ def reply(request):
     return extracted({"staff": 12.5, "founded": "1999-03-04", "listed": True}, **dict.fromkeys(FIELDS, text))
 
 
-class Output:
-    """Rows as dictionaries, which are changed and then saved as a spreadsheet would save them."""
+class Output(SavedTable):
+    """The table of a batch about four vendors."""
 
     def __init__(self, path, gemini):
-        self.path, self.gemini = path, gemini
-        self.source, self.status = ("staff_sources", "error") if path == TABLE else ("staff source", "Notes")
+        super().__init__(path)
+        self.gemini = gemini
+        self.source = "staff_sources" if path == TABLE else "staff source"
 
     def run(self, *options, text=VENDORS):
         """Returns the vendors that it searched for."""
@@ -36,38 +36,6 @@ class Output:
         schema = "staff float, founded date, listed bool"
         self.result = batch(text, "-o", self.path, "--schema", schema, "-j", 1, *options, "{Vendor}")
         return [sent_text(each) for each in self.gemini.searches if "tools" in each.json]
-
-    def rows(self):
-        if self.path == TABLE:
-            return table()
-        return [{name: Linked.of(cell) for name, cell in row.items()} for row in sheet_rows()]
-
-    def column(self, name):
-        return [str(row[name]) for row in self.rows()]
-
-    def save(self, rows, title="Answers"):
-        names = list(dict.fromkeys(name for row in rows for name in row))
-        grid = [names, *([row.get(name, "") for name in names] for row in rows)]
-        if self.path == TABLE:
-            with TABLE.open("w", encoding="utf-8", newline="") as file:
-                return csv.writer(file).writerows(grid)
-        book = openpyxl.load_workbook(BOOK)
-        book.remove(book.worksheets[0])
-        sheet = book.create_sheet(title, 0)
-        for number, row in enumerate(grid, 1):
-            for index, value in enumerate(row, 1):
-                sheet.cell(number, index, None if value == "" else value).hyperlink = getattr(value, "url", None)
-        return book.save(BOOK)
-
-
-class Linked(str):
-    @classmethod
-    def of(cls, cell):
-        if not cell.hyperlink:
-            return "" if cell.value is None else cell.value
-        text = cls(cell.value)
-        text.url = cell.hyperlink.target
-        return text
 
 
 @pytest.fixture(params=[TABLE, BOOK], ids=str)
@@ -153,26 +121,6 @@ def test_an_answered_row_that_is_corrected_in_both_files_loses_its_old_answer(ou
         assert {row["Question"].value for row in sheet_rows(BOOK, "Evidence", 2)} == {None, "fixed", *"bcd"}
 
 
-@pytest.mark.parametrize(
-    ("here", "there", "warning"),
-    [
-        ({"Vendor": "other"}, "007,a", "In row 5 of"),
-        ({"id": "8", "Vendor": "b"}, "007,a", "In row 5 of"),
-        ({}, "007,other", "no longer asks what row 5 of"),
-        ({}, "7.0,a", "no longer asks what row 5 of"),
-        ({}, "", "no longer asks what row 5 of"),
-        ({"Vendor": "other", "staff": 99}, "007,other", "no longer asks what row 5 of"),
-    ],
-)
-def test_an_answer_to_another_question_than_its_row_shows_is_named_in_every_run(output, here, there, warning):
-    first, *others = output.rows()
-    output.save([*others, first | here])
-    for _ in range(2):
-        output.run(text=VENDORS.replace("007,a", there))
-        assert output.result.stderr.count("Warning") == output.result.stderr.count(warning) == 1
-    assert output.column("staff")[3] == str(here.get("staff", 12.5))
-
-
 def test_a_change_to_the_input_that_is_not_copied_is_named_once(output):
     text = "id,Vendor,Spend\n007,a,1\n8,b,2\n9,c,3\n"
     output.run(text=text)
@@ -249,17 +197,6 @@ def test_an_edit_that_is_saved_while_we_write_is_kept(output, monkeypatch):
     monkeypatch.setattr(ResultMerge, "updates", saving_meanwhile)
     output.run(text=VENDORS + "11,e\n")
     assert output.column("staff") == ["99", *["12.5"] * 4]
-
-
-def test_sorting_only_some_columns_is_noticed(output):
-    rows = output.rows()
-    output.save(
-        [row | {"id": other["id"], "Vendor": other["Vendor"]} for row, other in zip(rows, rows[::-1], strict=True)]
-    )
-    before = output.path.read_bytes()
-    assert output.run() == []
-    assert output.path.read_bytes() == before
-    assert "as if only some columns had been sorted" in output.result.stderr
 
 
 def test_a_table_without_our_header_is_left_alone(output):

@@ -91,12 +91,12 @@ def test_a_table_written_without_derived_labels_gains_them_and_asks_nothing(gemi
 
 
 def test_a_long_answer_is_cut_to_fit_a_cell_and_stays_whole_in_the_journal(gemini):
-    text = "- " + "😀 " * 12_000 + "end"
+    text = "-😀 " + "😀 " * 12_000 + "end"
     gemini.will(grounded(text))
     batch("Package\nrich\n", *ASK)
     [cell] = column("answer")
     assert 32_760 < len(cell.encode("utf-16-le")) // 2 <= 32_767
-    assert cell.startswith("'- 😀")
+    assert cell.startswith("'-😀")
     assert cell.endswith("the rest is in the .jsonl file]")
     assert text in JOURNAL.read_text(encoding="utf-8")
 

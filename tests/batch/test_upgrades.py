@@ -161,5 +161,5 @@ def test_json_lines_in_a_file_named_xlsx_become_a_workbook(gemini):
 
 
 def test_a_newer_table_is_left_alone(gemini):
-    JOURNAL.write_text('{"table_sha256": null, "format": 3}\n')
+    JOURNAL.write_text('{"table_sha256": null, "format": 4}\n')
     assert "newer ask-google" in batch(FORMAT_1_INPUT, "-o", TABLE).stderr

@@ -5,6 +5,7 @@ import json
 from collections import Counter
 from collections.abc import Callable, Container, Iterable, Iterator, Mapping
 from contextlib import suppress
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -13,40 +14,64 @@ from ask_google.batch.output.merge import Written
 from ask_google.errors import InputError
 from ask_google.system.files import replace_file, unused_path
 
-TABLE_FORMAT = 2
+TABLE_FORMAT = 3
 _TABLE_FIELD = "table_sha256"
+# Every line that we write begins with one of these.
 _LINE_STARTS = (b'{"id": ', f'{{"{_TABLE_FIELD}": '.encode())
 
 
-class TableState(NamedTuple):
-    """Of the table that was last written from a journal."""
+@dataclass(frozen=True)
+class TableState:
+    """What the first line of a table's journal says about the table that was last written from it."""
 
-    digest: str | None  # None once it holds anything of the user's
-    written: Written
+    digest: str | None = None  # of the file, or None once it holds anything of the user's
+    written: Written = field(default_factory=dict)
+    input_digests: Mapping[str, str] = field(default_factory=dict)  # of each row that the input had, by its key
+
+    @classmethod
+    def from_json(cls, line: Mapping[str, Any]) -> "TableState":
+        written = line.get("written", {})
+        # In Batch table 2 all rows came from the input, and their digests are among the written ones. The keys with a
+        # dot are those of the Evidence sheet.
+        rows_of_format_2 = {key: digests for key, digests in written.items() if "." not in key}
+        return cls(line[_TABLE_FIELD], written, line.get("input_rows", rows_of_format_2))
+
+    def to_json(self) -> dict[str, Any]:
+        return {
+            _TABLE_FIELD: self.digest,
+            "format": TABLE_FORMAT,
+            "input_rows": self.input_digests,
+            "written": self.written,
+        }
 
 
 class Content(NamedTuple):
+    """What a journal's file holds."""
+
     entries: list[JournalEntry]
     table: TableState | None = None
-    size: int | None = None  # None if no line can be appended to the file as it stands
+    size: int | None = None  # in bytes, or None if no line can be appended to the file as it stands
 
 
 class ForeignFileError(InputError):
-    """The file is someone's data, and no journal."""
+    """The file is someone's data, and not a journal."""
 
 
 class Journal:
-    """Holds every result in memory too, so it can put back what an editor or `sed -i` drops in mid-run."""
+    """A journal's file and all its results, so that it can put back what an editor or `sed -i` drops in mid-run."""
 
     def __init__(self, path: Path, content: Content, notify: Callable[[str], None]) -> None:
-        self._path, self._notify = path, notify
-        self.entries, self.table, self._size = content
+        self._path = path
+        self._notify = notify
+        self._size = content.size
+        self.entries = content.entries
+        self.table = content.table
         self.has_changed = False
 
     def append(self, entry: JournalEntry) -> None:
         try:
             self._append_line(entry.line)
-        finally:  # if the disk is full, a later write may still succeed
+        finally:  # If the disk is full, a later write may still succeed.
             self.entries.append(entry)
             self.has_changed = True
 
@@ -55,75 +80,90 @@ class Journal:
             self.table = table
             self.write()
 
-    def forget(self, entries: Container[JournalEntry]) -> None:
-        """The file keeps them until `compact`."""
-        self.entries, self._size = [each for each in self.entries if each not in entries], None
+    def remember(self, entry: JournalEntry) -> None:
+        """Add an entry. The file lacks it until `compact` is called."""
+        self.entries.append(entry)
+        self._size = None
 
-    def compact(self, kept: Mapping[JournalEntry, int | None]) -> None:
-        """Leaves only these entries, under these row numbers."""
-        moved = [entry for entry, row in kept.items() if entry.row != row]
-        for entry in moved:
-            entry.renumber(kept[entry])
-        if moved or len(kept) < len(self.entries) or self._size is None:
-            self.entries = list(kept)
+    def forget(self, entries: Container[JournalEntry]) -> None:
+        """Drop some entries. The file keeps them until `compact` is called."""
+        self.entries = [entry for entry in self.entries if entry not in entries]
+        self._size = None
+
+    def compact(self, row_numbers: Mapping[JournalEntry, int | None]) -> None:
+        """Leave only these entries, under these row numbers."""
+        moved_entries = [entry for entry, row in row_numbers.items() if entry.row != row]
+        for entry in moved_entries:
+            entry.renumber(row_numbers[entry])
+        drops_entries = len(row_numbers) < len(self.entries)
+        if moved_entries or drops_entries or self._size is None:
+            self.entries = list(row_numbers)
             self.write()
 
     def write(self) -> None:
-        state = self.table and {_TABLE_FIELD: self.table.digest, "format": TABLE_FORMAT, "written": self.table.written}
-        first = [json_line(state)] if state else []
-        lines = [*first, *(entry.line for entry in self.entries)]
-        self._path.touch()  # so that a new file gets the usual permissions
+        """Replace the file with all that the journal holds."""
+        lines = [entry.line for entry in self.entries]
+        if self.table:
+            lines.insert(0, json_line(self.table.to_json()))
+        self._path.touch()  # A new file gets the usual permissions this way, rather than private ones.
         replace_file(self._path, lines)
-        self._size, self.has_changed = sum(map(len, lines)), True
+        self._size = sum(len(line) for line in lines)
+        self.has_changed = True
 
     def restore(self) -> None:
-        """Adopts the lines that someone else has added or edited, and puts back those that are gone."""
+        """Adopt the lines that someone else has added or edited, and put back those that are gone."""
         try:
-            found = read_journal(self._path, self.entries)
+            on_disk = read_journal(self._path, self.entries)
         except ForeignFileError:
             aside = self._path.rename(unused_path(self._path, ".replaced"))
             self._notify(f"{self._path} was replaced while the batch ran. That version is now {aside}.")
-            found = Content([])
-        unmatched, missing = Counter(map(_identity, found.entries)), []
-        for entry in self.entries:
-            unmatched[_identity(entry)] -= 1
-            if unmatched[_identity(entry)] < 0:
-                missing.append(entry)
-        self.entries, self._size = found.entries + missing, found.size
-        if missing or found.size is None or found.table != self.table:
+            on_disk = Content([])
+        missing = _missing_entries(self.entries, on_disk.entries)
+        self.entries = on_disk.entries + missing
+        self._size = on_disk.size
+        if missing or on_disk.size is None or on_disk.table != self.table:
             self.write()
         if missing:
             self._notify(f"Results that were missing from {self._path} are put back: {len(missing):,}.")
 
     def _append_line(self, line: bytes) -> None:
-        if not self._path.exists() or self._path.stat().st_size != self._size:
+        is_as_we_left_it = self._path.exists() and self._path.stat().st_size == self._size
+        if not is_as_we_left_it:
             self.restore()
-        with self._path.open("ab") as file:  # by name each time, in case it was replaced
+        # It is opened by name each time, in case it was replaced.
+        with self._path.open("ab") as file:
             file.write(line)
-        self._size = (self._size or 0) + len(line)
+            self._size = file.tell()
 
 
 def read_journal(path: Path, known: Iterable[JournalEntry] = ()) -> Content:
-    """The line of a `known` entry is neither parsed nor stored again."""
-    by_line = {entry.line: entry for entry in known}
-    entries, table, size, line = [], None, 0, b"\n"
-    for number, stored in enumerate(_lines(path), 1):
-        size, line = size + len(stored), stored.removeprefix(codecs.BOM_UTF8)
-        if entry := by_line.pop(line, None):
-            entries.append(entry)
-        elif is_record(value := _parsed(line)):
+    """Read a journal, which may be missing. The line of a `known` entry is neither parsed nor stored again."""
+    known_by_line = {entry.line: entry for entry in known}
+    entries = []
+    table = None
+    size = 0
+    ends_in_newline = True
+    for number, stored_line in enumerate(_lines(path), 1):
+        size += len(stored_line)
+        line = stored_line.removeprefix(codecs.BOM_UTF8)
+        ends_in_newline = line.endswith(b"\n")
+        if line in known_by_line:
+            entries.append(known_by_line.pop(line))
+            continue
+        value = _parsed(line)
+        if is_record(value):
             _check_format(value, FORMAT, path)
-            entries.append(JournalEntry(value, line if line.endswith(b"\n") else line + b"\n"))
+            entries.append(JournalEntry(value, line if ends_in_newline else line + b"\n"))
         elif isinstance(value, dict) and _TABLE_FIELD in value:
             _check_format(value, TABLE_FORMAT, path)
-            table = TableState(value[_TABLE_FIELD], value.get("written", {}))
-        # A last line that is complete JSON, but no result, is someone's data and not one that a crash tore.
-        elif line.strip() and (value is not None or not _is_torn(line)):
+            table = TableState.from_json(value)
+        elif line.strip() and not _is_torn(line):
             raise ForeignFileError(
                 f"{path} is not the output of a batch (line {number}), so it was left alone.",
                 "Choose another --output.",
             )
-    return Content(entries, table, size if line.endswith(b"\n") and path.exists() else None)
+    can_append = ends_in_newline and path.exists()
+    return Content(entries, table, size if can_append else None)
 
 
 def _check_format(value: Mapping[str, Any], newest: int, path: Path) -> None:
@@ -131,14 +171,27 @@ def _check_format(value: Mapping[str, Any], newest: int, path: Path) -> None:
         raise InputError(f"{path} was written by a newer ask-google.", "Upgrade, or choose another --output.")
 
 
-def _identity(entry: JournalEntry) -> tuple[str, int | None, Outcome]:
-    return entry.key, entry.row, entry.status.outcome
+def _missing_entries(expected: list[JournalEntry], present: list[JournalEntry]) -> list[JournalEntry]:
+    """Return the expected entries that have no counterpart among the present ones, whose text may be edited."""
+    counterparts = Counter(_place(entry) for entry in present)
+    missing = []
+    for entry in expected:
+        if counterparts[_place(entry)]:
+            counterparts[_place(entry)] -= 1
+        else:
+            missing.append(entry)
+    return missing
+
+
+def _place(entry: JournalEntry) -> tuple[str, int | None, Outcome]:
+    return entry.identity, entry.row, entry.status.outcome
 
 
 def _lines(path: Path) -> Iterator[bytes]:
     with suppress(FileNotFoundError), path.open("rb") as file:
         for line in file:
-            yield from line.splitlines(keepends=True)  # at a lone CR too, or all of them would be one torn line
+            # This splits at a lone CR too. Otherwise a file with such line endings would be one torn line.
+            yield from line.splitlines(keepends=True)
 
 
 def _parsed(line: bytes) -> Any:
@@ -149,4 +202,7 @@ def _parsed(line: bytes) -> Any:
 
 
 def _is_torn(line: bytes) -> bool:
-    return not line.endswith(b"\n") and any(line[: len(start)] == start[: len(line)] for start in _LINE_STARTS)
+    """Return whether this is a last line that a crash cut short. One that is complete JSON is someone's data."""
+    if line.endswith(b"\n") or _parsed(line) is not None:
+        return False
+    return any(line.startswith(start) or start.startswith(line) for start in _LINE_STARTS)

@@ -1,6 +1,7 @@
 """A row's result as a line of Batch output."""
 
 import enum
+import hashlib
 import json
 import sys
 from typing import Any, NamedTuple
@@ -21,103 +22,149 @@ Result = CitedAnswer | AskGoogleError
 
 
 class Outcome(enum.Enum):
-    """Best first."""
+    """How far a row got. The best outcome comes first."""
 
     ANSWERED = enum.auto()
-    PROSE_ONLY = enum.auto()  # the search was paid for, and the extraction failed
+    PROSE_ONLY = enum.auto()  # The search was paid for, and the extraction failed.
     FAILED = enum.auto()
 
 
 class RowStatus(NamedTuple):
+    """What the summary of a batch needs to know about a row."""
+
     outcome: Outcome
     is_sourced: bool
     unsourced_values: int
 
 
 class JournalEntry:
-    """A record, held as its line, since parsed JSON takes several times the memory."""
+    """A record that is held as its line, since parsed JSON takes several times the memory."""
 
-    __slots__ = ("key", "line", "options_key", "row", "status")
+    __slots__ = ("identity", "line", "options_key", "row", "stamp", "status")
 
     def __init__(self, record: Record, line: bytes | None = None) -> None:
         self.line = line or json_line(record)
-        self.key = row_key(record["id"], record["question"])
+        self.identity = row_identity(record["id"], record["question"])
         self.row = record.get("row") if isinstance(record.get("row"), int) else None
+        self.stamp = answer_stamp(record)
         self.options_key = sys.intern(json.dumps(record.get("options")))
-        self.status = RowStatus(
-            _outcome(record),
-            bool(record.get("is_sourced", record.get("sources"))),
-            sum(not each["sources"] for each in (record.get("evidence") or {}).values()),
-        )
+        self.status = _status(record)
+
+    @property
+    def is_answer(self) -> bool:
+        return self.status.outcome is Outcome.ANSWERED
 
     def record(self) -> Record:
         record: Record = json.loads(self.line)
         return record
 
     def renumber(self, row: int | None) -> None:
-        self.line, self.row = json_line(self.record() | {"row": row}), row
+        self.line = json_line(self.record() | {"row": row})
+        self.row = row
 
 
 def json_line(value: object) -> bytes:
     return f"{to_json(value)}\n".encode()
 
 
-def row_key(row_id: Any, question: str) -> str:
+def row_identity(row_id: Any, question: str) -> str:
+    """Return a row's id and question as one JSON text, by which a rerun finds the row's result."""
     return json.dumps([row_id, question])
 
 
+def identity_of(row: Row) -> str:
+    return row_identity(row.id, row.question)
+
+
+def answer_stamp(record: Record) -> str:
+    """Return a short digest that names an answer whichever links it has, or an empty string if there is no answer."""
+    if not record or "error" in record:
+        return ""
+    content = json.dumps([record.get("asked_at"), record.get("text"), record.get("data")])
+    return hashlib.sha256(content.encode()).hexdigest()[:6]
+
+
 def is_record(value: Any) -> bool:
-    if not isinstance(value, dict) or not {"id", "question"} <= value.keys():
+    """Return whether a parsed line is a row's answer or failure."""
+    if not isinstance(value, dict) or "id" not in value or "question" not in value:
         return False
-    return "grounding_status" in value or (isinstance(value.get("error"), dict) and "category" in value["error"])
+    error = value.get("error")
+    is_failure = isinstance(error, dict) and "category" in error
+    return is_failure or "grounding_status" in value
 
 
-def _outcome(record: Record) -> Outcome:
+def _status(record: Record) -> RowStatus:
     if "error" not in record:
-        return Outcome.ANSWERED
-    return Outcome.PROSE_ONLY if "grounding_status" in record else Outcome.FAILED
+        outcome = Outcome.ANSWERED
+    elif "grounding_status" in record:
+        outcome = Outcome.PROSE_ONLY
+    else:
+        outcome = Outcome.FAILED
+    # Batch output 1 has no `is_sourced`.
+    is_sourced = bool(record.get("is_sourced", record.get("sources")))
+    evidence = record.get("evidence") or {}
+    unsourced_pointers = [pointer for pointer in evidence if not evidence[pointer]["sources"]]
+    return RowStatus(outcome, is_sourced, len(unsourced_pointers))
 
 
 def row_record(row: Row, result: Result, options: Fingerprint, scrubber: Scrubber, prose: Record | None) -> Record:
-    """`prose` is the earlier record, if only its extraction was repeated."""
-    record: Record = {}
+    """Return the record of a row's result. `prose` is the earlier record, if only its extraction was repeated."""
+    fields: Record = {}
     answer = result.answer if isinstance(result, ExtractionError) else result
-    if isinstance(answer, CitedAnswer) and prose:
-        record |= {name: value for name, value in prose.items() if name not in ("id", "row", "error")}
-        record |= {name: value for name, value in answer_object(answer).items() if name in _SET_BY_EXTRACTION}
-    elif isinstance(answer, CitedAnswer):
-        record |= answer_object(answer) | {"is_sourced": answer.is_sourced}
-        if was_masked(row, answer):
-            record["warnings"] = [*answer.warnings, f"A secret was masked, so the question was: {answer.question}"]
+    if isinstance(answer, CitedAnswer):
+        fields = _repeated_extraction_fields(answer, prose) if prose else _answer_fields(row, answer)
     if isinstance(result, AskGoogleError):
-        record["error"] = error_object(result, scrubber)
-    # The question as it was read is what a rerun looks for.
+        fields["error"] = error_object(result, scrubber)
+    # The question as it was read replaces the masked one, because that is what a rerun looks for.
     row_id, question = scrubber.json([row.id, row.question])
-    return {"id": row_id, "row": row.number, **record, "question": question, "format": FORMAT, "options": options}
+    return {"id": row_id, "row": row.number, **fields, "question": question, "format": FORMAT, "options": options}
+
+
+def _answer_fields(row: Row, answer: CitedAnswer) -> Record:
+    fields = answer_object(answer) | {"is_sourced": answer.is_sourced}
+    if was_masked(row, answer):
+        fields["warnings"] = [*answer.warnings, f"A secret was masked, so the question was: {answer.question}"]
+    return fields
+
+
+def _repeated_extraction_fields(answer: CitedAnswer, prose: Record) -> Record:
+    earlier_fields = {name: value for name, value in prose.items() if name not in ("id", "row", "error")}
+    extracted_fields = {name: value for name, value in answer_object(answer).items() if name in _SET_BY_EXTRACTION}
+    return earlier_fields | extracted_fields
+
+
+def shared_record(record: Record, row: Row, scrubber: Scrubber) -> Record:
+    """Return a result for a further row that asks the same. It has no usage, so that the lines add up to the cost."""
+    shared = record | {"id": scrubber.json(row.id), "row": row.number}
+    if "usage" in record:
+        shared["usage"] = dict.fromkeys(record["usage"], 0)
+    return shared
 
 
 def sources_of(record: Record) -> tuple[Source, ...]:
-    return tuple(Source(each["n"], each["title"], each["url"]) for each in record.get("sources") or ())
+    return tuple(Source(source["n"], source["title"], source["url"]) for source in record.get("sources") or ())
 
 
 def citations_of(record: Record) -> tuple[Citation, ...]:
-    return tuple(Citation(each["start"], each["end"], tuple(each["sources"])) for each in record["citations"])
+    citations = record["citations"]
+    return tuple(Citation(citation["start"], citation["end"], tuple(citation["sources"])) for citation in citations)
 
 
 def prose_answer(record: Record) -> CitedAnswer:
-    """As much of a stored answer as an extraction reads or adds to."""
-    diagnostics = record["diagnostics"]
-    router = Route(**diagnostics["router"]) if "router" in diagnostics else None
+    """Return as much of a stored answer as an extraction reads or adds to."""
+    diagnostics = dict(record["diagnostics"])
+    diagnostics["router"] = Route(**diagnostics["router"]) if "router" in diagnostics else None
+    diagnostics["notes"] = tuple(diagnostics.get("notes", ()))
     return CitedAnswer(
         text=record["text"],
         sources=sources_of(record),
         citations=citations_of(record),
         warnings=tuple(record["warnings"]),
         usage=Usage(**record["usage"]),
-        diagnostics=Diagnostics(**diagnostics | {"router": router, "notes": tuple(diagnostics.get("notes", ()))}),
+        diagnostics=Diagnostics(**diagnostics),
     )
 
 
 def was_masked(row: Row, answer: CitedAnswer) -> bool:
-    """In the row's own question. The context's secrets are told of once, for the whole batch."""
+    """Return whether the row's own question had a secret. Those in the context are reported once for the batch."""
     return answer.question.count(MASK) > row.question.count(MASK)

@@ -1,108 +1,173 @@
-"""A three-way merge of a table's rows: what we want there, what is there, and what we wrote before.
+"""A three-way merge of a sheet's cells: what we want there, what is there, and what we wrote before.
 
-A row is known by the key in its last column, so it may be sorted or moved. A cell is replaced only if we wrote it.
+A row is known by the key in one of its columns, so it may be sorted or moved. A cell is replaced only if we wrote it.
 """
 
 import re
 import zlib
 from collections.abc import Container, Mapping
-from contextlib import suppress
 from datetime import date
 from urllib.parse import unquote
 
-from ask_google.batch.grid import Cell, Sheet, SheetCell, Value, cell_at, fitted, folded, plain_text, with_address
+from ask_google.batch.grid import Cell, Sheet, SheetCell, cell_at, fitted, folded, plain_text, with_address
 
-Written = dict[str, str]  # by a row's key, the digests of the texts that we have put in its cells
+# For each row's key, the digests of all the texts that we have put in its cells. They are joined by spaces, because
+# a set for each row would take several times the memory.
+Written = dict[str, str]
+
+# A key cell may hold a stamp after the key, as in "k0a1b2c3d4e5f-9f8e7d".
+STAMP_SEPARATOR = "-"
+# Matches a date in any order and with any separator, such as "04.03.1999" or "3/4/99".
+_NUMERIC_DATE = re.compile(r"(\d+)\W(\d+)\W(\d+)")
 
 
 class Merge:
-    def __init__(self, sheet: Sheet, header_row: int, key_column: str, written: Written, *, is_new: bool) -> None:
-        self.rows, self.header_row, self.key_column = sheet.rows_below(header_row), header_row, key_column
-        self.header = sheet.rows.get(header_row, [])
-        self.indexes = {folded(name): index for index, name in reversed(list(enumerate(self.header)))}
-        self.width = sheet.width_from(header_row)
-        self.last_row = max(self.rows, default=header_row)
-        self.added_columns: dict[int, str] = {}
-        self.added_rows = 0
-        self.is_new, self._earlier = is_new, written
-        self.written: Written = {}
-        self.overwritten = {key_column}  # the columns in which any text is ours to replace
-        self.places = {key: number for number in reversed(self.rows) if (key := self.key_at(number))}
+    """A sheet as it was read, which works out the cells to change and remembers what we write in it."""
 
-    def key_at(self, number: int) -> str:
-        return self.text(number, self.key_column).partition("-")[0]
+    def __init__(self, sheet: Sheet, header_row: int, key_column: str, written: Written, *, is_new: bool) -> None:
+        self.is_new = is_new
+        self.key_column = key_column
+        self.header_row = header_row
+        self.header = sheet.rows.get(header_row, [])
+        self.width = sheet.width_from(header_row)
+        self.added_columns: dict[int, str] = {}
+        self.indexes: dict[str, int] = {}  # of each column, by its folded name
+        for index, name in enumerate(self.header):
+            self.indexes.setdefault(folded(name), index)
+
+        self.rows = sheet.rows_below(header_row)
+        self.last_row = max(self.rows, default=header_row)
+        self.added_rows = 0
+        self.places: dict[str, int] = {}  # the number of the row that has each key
+        for number in self.rows:
+            key, _, _ = self.text(number, key_column).partition(STAMP_SEPARATOR)
+            if key:
+                self.places.setdefault(key, number)
+
+        self._written_earlier = written
+        self.written: Written = {}
 
     def has_column(self, name: str) -> bool:
-        """When the table was read."""
-        return self.indexes.get(folded(name), len(self.header)) < len(self.header)
-
-    def text(self, number: int | None, column: str) -> str:
-        index = self.indexes.get(folded(column))
-        cell = "" if index is None else cell_at(self.rows.get(number or 0, []), index)
-        return (with_address(plain_text(cell.value), cell.url) if isinstance(cell, SheetCell) else cell).strip()
-
-    def has_written(self, key: str, column: str, text: str) -> bool:
-        """In an earlier run."""
-        return _digest(column, text) in self._earlier.get(key, "")
-
-    def is_deleted(self, key: str) -> bool:
-        return not self.is_new and key in self._earlier and key not in self.places
+        """Return whether the sheet had this column when it was read."""
+        index = self.indexes.get(folded(name))
+        return index is not None and index < len(self.header)
 
     def column_index(self, name: str) -> int:
-        """A missing column is added at the right."""
+        """Return the index of a column. A missing one is added at the right."""
         if folded(name) not in self.indexes:
-            self.indexes[folded(name)], self.added_columns[self.width] = self.width, name
+            self.indexes[folded(name)] = self.width
+            self.added_columns[self.width] = name
             self.width += 1
         return self.indexes[folded(name)]
 
-    def add_row(self, key: str) -> int:
-        self.last_row, self.added_rows = self.last_row + 1, self.added_rows + 1
+    def text(self, number: int, column: str) -> str:
+        """Return what a cell held when the sheet was read, with the address of its link."""
+        index = self.indexes.get(folded(column))
+        if index is None:
+            return ""
+        cell = cell_at(self.rows.get(number, []), index)
+        if isinstance(cell, SheetCell):
+            return with_address(plain_text(cell.value), cell.url).strip()
+        return cell.strip()
+
+    def has_written(self, key: str, column: str, text: str) -> bool:
+        """Return whether an earlier run put this text in the cell."""
+        return _text_digest(column, text) in self._written_earlier.get(key, "")
+
+    def is_deleted(self, key: str) -> bool:
+        """Return whether the user has deleted a row that an earlier run wrote."""
+        return not self.is_new and key in self._written_earlier and key not in self.places
+
+    def add_row(self, key: str) -> None:
+        """Give the key a new row at the end of the sheet."""
+        self.last_row += 1
+        self.added_rows += 1
         self.places[key] = self.last_row
-        return self.last_row
 
-    def adopt(self, key: str, number: int, former_key: str) -> None:
-        self.places.setdefault(key, number)
-        self.written[key] = self._earlier.get(key, "") + self._earlier.get(former_key, "")
+    def inherit(self, key: str, former_key: str) -> None:
+        """Let a row that gets a new key replace the cells that we wrote under its former one."""
+        self.written[key] = self._digests(key) + self._digests(former_key)
 
-    def changes(self, key: str, wanted: Mapping[str, Cell], kept: Container[str] = ()) -> dict[int, Cell]:
-        """The cells to set in a row, by column index."""
-        number, changes = self.places[key], {}
+    def changes(self, key: str, wanted: Mapping[str, Cell]) -> dict[int, Cell]:
+        """Return the cells to set in the row that has this key, by column index."""
+        number = self.places[key]
+        return self.changes_at(number if number in self.rows else None, key, wanted)
+
+    def changes_at(
+        self,
+        number: int | None,
+        key: str,
+        wanted: Mapping[str, Cell],
+        protected: Container[str] = (),
+        overwritten: Container[str] = (),
+    ) -> dict[int, Cell]:
+        """Return the cells to set, by column index, in the row that was read as `number`, or else in a new one.
+
+        The `protected` columns stay as they are, and the `overwritten` ones are replaced whoever wrote their text.
+        """
+        changes = {}
         for column, cell in wanted.items():
-            present = self.text(number, column)
-            is_ours = self.record(key, column, cell, present) or column in self.overwritten
-            if column in kept or not is_ours:
+            present = "" if number is None else self.text(number, column)
+            is_ours = self.record(key, column, cell, present)
+            may_replace = is_ours or column in overwritten or column == self.key_column
+            if column in protected or not may_replace:
                 continue
-            if not is_same(cell, present) or (number not in self.rows and folded(column) in self.indexes):
+            # A new row gets its empty cells too, since they carry its formatting.
+            is_in_new_row = number is None and folded(column) in self.indexes
+            if is_in_new_row or not is_same(cell, present):
                 changes[self.column_index(column)] = cell
         return changes
 
-    def record(self, key: str, column: str, cell: Cell, present: str) -> bool:
-        """Notes that we write this cell, and returns whether the present text is ours to replace."""
-        digests = self.written.get(key) or self._earlier.get(key, "")
-        if cell.value not in (None, "") and (digest := _digest(column, _cell_text(cell))) not in digests:
-            digests += f" {digest}"
+    def record(self, key: str, column: str, cell: Cell, present: str = "") -> bool:
+        """Note that we write this cell, and return whether the `present` text is ours to replace."""
+        digests = self._digests(key)
+        if cell.value not in (None, ""):
+            digest = cell_digest(column, cell)
+            if digest not in digests:
+                digests += f" {digest}"
         self.written[key] = digests
-        return not present or _digest(column, present) in digests
+        return not present or _text_digest(column, present) in digests
+
+    def _digests(self, key: str) -> str:
+        return self.written.get(key) or self._written_earlier.get(key, "")
 
 
 def is_same(cell: Cell, present: str) -> bool:
-    """Apart from what a spreadsheet changes by saving it as CSV."""
-    value: Value = cell.value
+    """Return whether a text is this cell, apart from what a spreadsheet changes when it saves a CSV file."""
+    value = cell.value
     if not present:
         return not _cell_text(cell).strip()
     if isinstance(value, bool):
         return present.upper() == plain_text(value)
-    if isinstance(value, int | float):
-        with suppress(ValueError, OverflowError):
-            return present == str(value) or plain_text(float(present.replace(",", "."))) == plain_text(float(value))
-    if isinstance(value, date) and (found := re.fullmatch(r"(\d+)\W(\d+)\W(\d+)", present)):
-        year, month, day = value.year, value.month, value.day
-        orders = [
-            (year, month, day),
-            *((*pair, each) for pair in ((day, month), (month, day)) for each in (year, year % 100)),
-        ]
-        return tuple(map(int, found.groups())) in orders
+    if isinstance(value, int | float) and _is_same_number(value, present):
+        return True
+    if isinstance(value, date) and _is_same_date(value, present):
+        return True
     return _normalized(present) == _normalized(_cell_text(cell))
+
+
+def cell_digest(column: str, cell: Cell) -> str:
+    """Return the short digest by which a later run recognizes this cell."""
+    return _text_digest(column, _cell_text(cell))
+
+
+def _is_same_number(number: float, text: str) -> bool:
+    """Compare the 15 digits that a spreadsheet keeps, whichever decimal mark it writes."""
+    try:
+        return plain_text(float(text.replace(",", "."))) == plain_text(float(number))
+    except (ValueError, OverflowError):
+        return False
+
+
+def _is_same_date(day: date, text: str) -> bool:
+    match = _NUMERIC_DATE.fullmatch(text)
+    if not match:
+        return False
+    spellings = [[day.year, day.month, day.day]]
+    for year in (day.year, day.year % 100):
+        spellings.append([day.day, day.month, year])
+        spellings.append([day.month, day.day, year])
+    return [int(part) for part in match.groups()] in spellings
 
 
 def _cell_text(cell: Cell) -> str:
@@ -110,10 +175,15 @@ def _cell_text(cell: Cell) -> str:
 
 
 def _normalized(text: str) -> str:
-    # Batch table 1 had no "(derived)".
-    return " ".join(unquote(text).replace("(derived) ", "").split()).lstrip("' ")
+    """Undo what saving may do to a text: escape its address, change its spacing, or put a quote before it."""
+    return " ".join(unquote(text).split()).lstrip("' ")
 
 
-def _digest(column: str, text: str) -> str:
-    text = text.upper() if text in ("true", "false") else text  # as a CSV table has them
-    return f"{zlib.crc32(f'{column}:{_normalized(text)}'.encode(errors='replace')):08x}"
+def _text_digest(column: str, text: str) -> str:
+    # A CSV table has booleans in lower case, and a spreadsheet saves them in upper case.
+    if text in ("true", "false"):
+        text = text.upper()
+    # Batch table 1 had no "(derived)" among its sources, and its cells are ours all the same.
+    text = _normalized(text.replace("(derived) ", ""))
+    checksum = zlib.crc32(f"{column}:{text}".encode(errors="replace"))
+    return f"{checksum:08x}"

@@ -1,45 +1,52 @@
-"""What every table format shares: each row's values, and what the user has done to them since."""
+"""What every table format shares: each row's values, what the user has done to them, and the cells to write."""
 
-import hashlib
 import json
-from collections import Counter, defaultdict, deque
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+import re
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
 from datetime import date, datetime
-from itertools import count, islice
+from itertools import islice
 from typing import NamedTuple
 
 from ask_google.batch.grid import (
     HEADER_WITHIN_ROWS,
     Cell,
     Cells,
+    Formatting,
     Insertion,
     Sheet,
-    SheetCell,
     Value,
     Worksheet,
     cell_at,
     filled,
     folded,
-    plain_text,
-    with_address,
 )
 from ask_google.batch.input.rows import Row
 from ask_google.batch.job import Job
-from ask_google.batch.output.json_records import Record, row_key
+from ask_google.batch.output.json_records import Record, answer_stamp
 from ask_google.batch.output.merge import Merge, Written, is_same
+from ask_google.batch.output.plain_answers import without_markdown
+from ask_google.batch.output.row_keys import stamped_key
+from ask_google.batch.output.row_plan import OutOfDateRow, PlannedRow, RowPlan, SavedRow
 from ask_google.errors import InputError
+from ask_google.safety.scrubbing import shorten
 
-ALL_DATA = ""  # the field of a schema without properties, as the JSON Pointer to all of the data
-_INPUT = ""  # as a column in `Written`, all of a row's cells in the input
+# The one field of a schema without properties. It is the JSON Pointer to all of the data.
+ALL_DATA = ""
 NOT_ASKED = "Not asked yet."
 REMAKE_HINT = "Undo that, or move the file away to have it made again from the saved answers."
+NOTES_WIDTH = 40
+_LONGEST_MARKED_QUESTION = 500
+# Matches the line that `_out_of_date_mark` writes.
+_OUT_OF_DATE_MARK = re.compile(r"Out of date: these values answer .*?\. Clear them to ask again\.")
 
+# The result of each row in `RowPlan.rows`, or None where it has none.
 Records = Iterable[Record | None]
 
 
 class Columns(NamedTuple):
-    """The names of those that a format adds."""
+    """The names of the columns that a format adds to the input's."""
 
     values: dict[str, str]  # by field
     sources: dict[str, str]  # by field
@@ -50,6 +57,8 @@ class Columns(NamedTuple):
 
 
 class RowResult(NamedTuple):
+    """A row with its result, and with what the user has put in its place."""
+
     row: Row
     key: str
     record: Record  # empty if the row has not been asked
@@ -58,267 +67,338 @@ class RowResult(NamedTuple):
     has_answer: bool  # whether the table has held this answer, so that an empty cell was emptied by the user
 
 
-class Review(NamedTuple):
-    """What the user has done to a table, or to the input since saving it."""
-
-    # By `Row.number`:
-    cleared: frozenset[int] = frozenset()
-    withheld: frozenset[int] = frozenset()  # not answered, and deleted or filled in by hand
-    # By the number in the table:
-    edited: Sequence[int] = ()  # once for each value
-    mismatched: Sequence[int] = ()  # the question or id is not the input's
-    orphaned: Sequence[int] = ()  # the input no longer has the question
-    outdated: Sequence[int] = ()  # other cells have changed in the input
-
-
 class RowUpdate(NamedTuple):
+    """The cells that a writer must set in one row."""
+
     result: RowResult
     number: int  # in the table
-    copied: dict[int, str]  # the input's cells, if the row is new to the table
-    cells: dict[int, Cell]
+    copied: dict[int, str]  # the input's cells by column index, if the row is new to the table
+    cells: dict[int, Cell]  # our cells by column index
+
+
+# A format's way to show a result, as the cell that it wants in each of its columns.
+CellsOf = Callable[[RowResult], Mapping[str, Cell]]
 
 
 def fields_of(job: Job) -> list[str]:
-    return ["answer"] if job.schema is None else list(job.schema.get("properties") or [ALL_DATA])
+    """Return the names of the values that each row gets."""
+    if job.schema is None:
+        return ["answer"]
+    return list(job.schema.get("properties") or [ALL_DATA])
 
 
 def field_of(pointer: str, fields: Iterable[str]) -> str:
-    field = pointer[1:].partition("/")[0].replace("~1", "/").replace("~0", "~")
+    """Return the field that a JSON Pointer leads into, such as `sites` for `/sites/0`."""
+    first_step = pointer[1:].partition("/")[0]
+    field = first_step.replace("~1", "/").replace("~0", "~")
     return field if field in fields else ALL_DATA
 
 
 def free_name(name: str, taken: set[str], separator: str = "_") -> str:
-    names = (f"{name}{separator}{number}" if number > 1 else name for number in count(1))
-    free = next(each for each in names if folded(each) not in taken)
-    taken.add(folded(free))
-    return free
+    """Return the name, with a number after it if it is taken, and add it to the folded names in `taken`."""
+    candidate = name
+    number = 1
+    while folded(candidate) in taken:
+        number += 1
+        candidate = f"{name}{separator}{number}"
+    taken.add(folded(candidate))
+    return candidate
 
 
 def asked_at(record: Record) -> datetime | None:
-    """In local time. Batch output 1 and 2 do not have it."""
-    return datetime.fromisoformat(record["asked_at"]).astimezone() if "asked_at" in record else None
+    """Return the local time at which a row was asked. Batch output 1 and 2 do not record it."""
+    if "asked_at" not in record:
+        return None
+    return datetime.fromisoformat(record["asked_at"]).astimezone()
 
 
 def asked_on(record: Record) -> date | None:
-    return moment.date() if (moment := asked_at(record)) else None
-
-
-def exact_text(cell: str) -> str:
-    return with_address(cell.exact, cell.url) if isinstance(cell, SheetCell) else cell
+    moment = asked_at(record)
+    return moment.date() if moment else None
 
 
 def header_row(sheet: Sheet, names: Iterable[str]) -> int | None:
-    wanted = set(map(folded, names))
-    head = islice(((n, cells) for n, cells in sheet.rows.items() if filled(cells)), 2 * HEADER_WITHIN_ROWS)
-    scores = {number: len(wanted & set(map(folded, cells))) for number, cells in head}
-    return max(scores, key=scores.__getitem__) if any(scores.values()) else None
+    """Return the number of the row near the top that has the most of these names, or None if no row has any."""
+    wanted = {folded(name) for name in names}
+    filled_rows = (number for number, cells in sheet.rows.items() if filled(cells))
+    best_row = None
+    best_count = 0
+    for number in islice(filled_rows, 2 * HEADER_WITHIN_ROWS):
+        count = len(wanted.intersection(folded(cell) for cell in sheet.rows[number]))
+        if count > best_count:
+            best_row = number
+            best_count = count
+    return best_row
 
 
 class ResultMerge(Merge):
-    """Of the table that has a row for each row of the batch."""
+    """The merge of the sheet that has a row for each row of the batch. Call `follow` before `results` or `updates`."""
 
     def __init__(
         self,
         job: Job,
         columns: Columns,
         name: str,
-        found: Sheet | None,
+        saved_sheet: Sheet | None,
         written: Written,
         origin: Worksheet | None = None,
     ) -> None:
-        """With no table `found`, one is begun, in a copy of `origin` if there is one."""
-        self._job, self._columns, table = job, columns, job.batch.table
-        top, merged = (origin.header_row, origin.merged) if origin else (1, ())
-        number = top if found is None else header_row(found, columns.order)
-        if number is None:
-            raise InputError(f"{name} no longer has the header of its answers, so it was left alone.", REMAKE_HINT)
-        sheet = found or Sheet({top: table.columns}, merged)
-        super().__init__(sheet, number, columns.key, written, is_new=found is None)
-        self.keys = list(_row_keys(job.batch.rows))
-        self.former_keys: dict[str, str] = {}  # by the key of a row that was found by its content
+        """Continue the `saved_sheet`, or else begin a table, in a copy of the input's `origin` if it has one."""
+        self._job = job
+        self._columns = columns
+        self._origin = origin
+        self.name = name
+        if saved_sheet is None:
+            top = origin.header_row if origin else 1
+            self.sheet = Sheet({top: job.batch.table.columns}, origin.merged if origin else ())
+        else:
+            top = self._saved_header_row(saved_sheet)
+            self.sheet = saved_sheet
+        super().__init__(self.sheet, top, columns.key, written, is_new=saved_sheet is None)
+
+        self.input_indexes = self._find_input_columns()  # where each of the input's columns is in the table
+        row_maker = job.batch.row_maker
+        id_indexes = [index for index in row_maker.id_indexes if index in self.input_indexes]
+        self.identifying_indexes = row_maker.question_indexes + id_indexes  # the input's columns that name a row
+        if self.is_new:
+            for column in columns.order:
+                self.column_index(column)
+
+        self.plan = RowPlan([], {})
         self.insertion: Insertion | None = None
-        self.overwritten.add(columns.date)
-        alike = defaultdict[str, deque[int]](deque)
-        for index in range(self.width):
-            alike[folded(cell_at(self.header, index))].append(index)
-        self.input_indexes = {
-            i: alike[each].popleft() for i, each in enumerate(map(folded, table.columns)) if alike[each]
-        }
-        if found:
-            self._match_by_content(name)
-        elif origin:
-            self.places = {key: row.sheet_row for key, row in zip(self.keys, job.batch.rows, strict=True)}
-        for column in () if found else columns.order:
-            self.column_index(column)
+
+    def _saved_header_row(self, sheet: Sheet) -> int:
+        number = header_row(sheet, self._columns.order)
+        if number is None:
+            raise InputError(f"{self.name} no longer has the header of its answers, so it was left alone.", REMAKE_HINT)
+        return number
+
+    def _find_input_columns(self) -> dict[int, int]:
+        places_by_name = defaultdict(list)
+        for place in range(self.width):
+            places_by_name[folded(cell_at(self.header, place))].append(place)
+        input_indexes = {}
+        for index, name in enumerate(self._job.batch.table.columns):
+            places = places_by_name[folded(name)]
+            if places:
+                input_indexes[index] = places.pop(0)
+            elif index in self._job.batch.row_maker.question_indexes:
+                raise InputError(
+                    f"{self.name} no longer has the column `{name.strip()}`, which the question uses.",
+                    REMAKE_HINT,
+                )
+        return input_indexes
+
+    def follow(self, plan: RowPlan) -> None:
+        """Give each row of the plan its place in the table."""
+        self.plan = plan
+        new_rows = [planned for planned in plan.rows if planned.saved is None]
+        self.places = {}
+        if self.is_new and self._origin:
+            self.places = {planned.key: planned.row.sheet_row for planned in new_rows}
+        elif new_rows and plan.insert_after is not None:
+            self.insertion = Insertion(plan.insert_after, len(new_rows))
+            self.last_row += len(new_rows)
+            for number, planned in enumerate(new_rows, plan.insert_after + 1):
+                self.places[planned.key] = number
+        else:
+            for planned in new_rows:
+                self.add_row(planned.key)
+        for planned in plan.rows:
+            if planned.saved:
+                self.places[planned.key] = self.moved(planned.saved.number)
+
+    def moved(self, number: int) -> int:
+        """Return the number that a row of the file as it was read has in the file that we write."""
+        return self.insertion.moved(number) if self.insertion else number
 
     @property
     def row_keys(self) -> set[str]:
-        return {*self.keys, *self.former_keys.values()}
+        """The keys of the planned rows, and those that they had before, whose evidence is ours to bring up to date."""
+        keys = {planned.key for planned in self.plan.rows}
+        former_keys = {planned.saved.key for planned in self.plan.rows if planned.saved}
+        # An out-of-date row keeps its evidence, which names the question that was answered.
+        former_keys -= {row.saved.key for row in self.plan.out_of_date}
+        return keys | former_keys
 
-    def _match_by_content(self, name: str) -> None:
-        """For the rows without a key, as in Batch table 1, and those that were corrected here and in the input."""
-        batch = self._job.batch
-        if not set(batch.key_columns) <= self.input_indexes.keys():
-            if self.has_column(self.key_column):
-                return
-            raise InputError(
-                f"{name} has lost the columns that tell its rows apart, so it was left alone.", REMAKE_HINT
-            )
-        keys = defaultdict[tuple[str, ...], dict[str, None]](dict)
-        inputs = dict(zip(self.keys, batch.table.rows, strict=True))
-        for key, cells in inputs.items():
-            for form in (str, exact_text):
-                keys[tuple(_loose(form(cell_at(cells, index))) for index in batch.key_columns)][key] = None
-        unplaced = {content: left for content, alike in keys.items() if (left := self._unplaced(alike))}
-        misplaced = []
-        for number in self.rows:
-            content = tuple(_loose(self._input_cell(number, index)) for index in batch.key_columns)
-            key = self.key_at(number)
-            if content not in keys:
+    def text(self, number: int, column: str) -> str:
+        """Return what a cell held when the sheet was read. Our out-of-date mark does not count."""
+        text = super().text(number, column)
+        if column == self._columns.status:
+            return _OUT_OF_DATE_MARK.sub("", text).strip()
+        return text
+
+    def fields_with_our_values(self, saved: SavedRow) -> list[str]:
+        """Return the fields in which a saved row still has a value of the answer that we wrote there."""
+        if not saved.stamp:
+            return []
+        record = saved.answer.record() if saved.answer else None
+        fields = []
+        for field, column in self._columns.values.items():
+            text = self.text(saved.number, column)
+            if record:
+                is_ours = self._is_value(text, field, record)
+            else:
+                is_ours = self.has_written(saved.key, column, text)
+            if text and is_ours:
+                fields.append(field)
+        return fields
+
+    def has_values_of(self, number: int, record: Record) -> bool:
+        """Return whether a row has some values, and they are exactly those of this answer."""
+        texts = {field: self.text(number, column) for field, column in self._columns.values.items()}
+        return any(texts.values()) and all(self._is_value(text, field, record) for field, text in texts.items())
+
+    def results(self, records: Records) -> Iterator[RowResult]:
+        """Yield the result of each planned row, with the user's edits."""
+        for planned, record in zip(self.plan.rows, records, strict=True):
+            result = self._unedited_result(planned.row, planned.key, record or {})
+            if planned.saved:
+                result = result._replace(has_answer=self._has_held(planned.saved, result.record))
+                result = result._replace(edits=self._edits(planned.saved, result))
+            yield result
+
+    def is_cleared(self, saved: SavedRow, result: RowResult) -> bool:
+        """Return whether the user has emptied a row's answer, to have it asked again."""
+        value_columns = self._columns.values.values()
+        if not result.has_answer or not all(self.has_column(column) for column in value_columns):
+            return False
+        if result.edits:
+            return not self._has_text(saved, value_columns)
+        # If nothing was found, the values were empty from the start, so the other cells must be emptied too.
+        return not self._has_text(saved, set(self._columns.order) - {self.key_column})
+
+    def updates(self, records: Records, cells_of: CellsOf) -> Iterator[RowUpdate]:
+        """Yield what to write in each row of the plan."""
+        for planned, result in zip(self.plan.rows, self.results(records), strict=True):
+            if planned.saved:
+                yield self._update_of_saved_row(planned.saved, result, cells_of)
+            else:
+                yield self._update_of_new_row(planned, result, cells_of)
+        for row in self.plan.out_of_date:
+            yield self._update_of_out_of_date_row(row, cells_of)
+
+    def _update_of_new_row(self, planned: PlannedRow, result: RowResult, cells_of: CellsOf) -> RowUpdate:
+        copied = {}
+        is_in_copied_workbook = self.is_new and self._origin is not None
+        if planned.input_cells and not is_in_copied_workbook:
+            copied = {place: cell_at(planned.input_cells, index) for index, place in self.input_indexes.items()}
+        cells = self.changes_at(None, result.key, self._wanted_cells(result, cells_of))
+        return RowUpdate(result, self.places[result.key], copied, cells)
+
+    def _update_of_saved_row(self, saved: SavedRow, result: RowResult, cells_of: CellsOf) -> RowUpdate:
+        if saved.key and saved.key != result.key:
+            self.inherit(result.key, saved.key)
+        if saved.answer and not result.has_answer:
+            self._record_answer(result.row, result.key, saved.answer.record(), cells_of)
+        elif result.edits:
+            self._record_answer(result.row, result.key, result.record, cells_of)
+
+        wanted = self._wanted_cells(result, cells_of)
+        value_columns = set(self._columns.values.values())
+        protected = {self._columns.values[field] for field in result.edits}
+        if result.has_answer:
+            # What the user has emptied stays empty, and a column that was deleted stays away.
+            optional_columns = wanted.keys() - value_columns - {self.key_column}
+            protected.update(column for column in optional_columns if not self.text(saved.number, column))
+            protected.add(self._columns.date)
+        overwritten = value_columns | {self._columns.date}
+        if not self.has_column(self.key_column) and not self._has_text(saved, value_columns):
+            # Batch table 1 does not record what we wrote, and the sources of values that were cleared must go.
+            overwritten = wanted.keys() - {self._columns.status}
+
+        cells = self.changes_at(saved.number, result.key, wanted, protected, overwritten)
+        return RowUpdate(result, self.places[result.key], {}, self._with_mark(cells, saved, mark=""))
+
+    def _update_of_out_of_date_row(self, row: OutOfDateRow, cells_of: CellsOf) -> RowUpdate:
+        saved = row.saved
+        if saved.answer:
+            self._record_answer(saved.own_row, saved.key, saved.answer.record(), cells_of)
+        wanted = {self.key_column: Cell(stamped_key(saved.key, saved.stamp))}
+        for field in self.fields_with_our_values(saved):
+            source_column = self._columns.sources.get(field)
+            if source_column and self.has_column(source_column):
+                wanted[source_column] = Cell("out of date", formatting=Formatting.ALERT | Formatting.LEFT)
+        cells = self.changes_at(saved.number, saved.key, wanted)
+        cells = self._with_mark(cells, saved, _out_of_date_mark(row.answered_question))
+        return RowUpdate(self._unedited_result(saved.own_row, saved.key, {}), self.moved(saved.number), {}, cells)
+
+    def _with_mark(self, cells: dict[int, Cell], saved: SavedRow, mark: str) -> dict[int, Cell]:
+        """Return the changes with a mark put above the text of the status cell, or taken away if `mark` is empty."""
+        column = self._columns.status
+        note = self.text(saved.number, column)
+        status = Cell(f"{mark}\n{note}".strip(), wrap_at=NOTES_WIDTH)
+        if is_same(status, super().text(saved.number, column)):
+            return cells
+        if mark:
+            status = status._replace(formatting=Formatting.ALERT)
+        # A new status for the row replaces the mark anyway.
+        return {self.column_index(column): status} | cells
+
+    def _wanted_cells(self, result: RowResult, cells_of: CellsOf) -> dict[str, Cell]:
+        key_cell = Cell(stamped_key(result.key, answer_stamp(result.record)))
+        return {self.key_column: key_cell, **cells_of(result)}
+
+    def _record_answer(self, row: Row, key: str, record: Record, cells_of: CellsOf) -> None:
+        """Count the cells of an answer as ours, since Batch table 1 does not record what we wrote."""
+        for column, cell in cells_of(self._unedited_result(row, key, record)).items():
+            self.record(key, column, cell)
+
+    def _unedited_result(self, row: Row, key: str, record: Record) -> RowResult:
+        values = {field: self._value(field, record) for field in self._columns.values}
+        return RowResult(row, key, record, values, edits={}, has_answer=False)
+
+    def _has_held(self, saved: SavedRow, record: Record) -> bool:
+        """Return whether we wrote this answer in the row. A spreadsheet left open can save it as it was before."""
+        stamp = answer_stamp(record)
+        if not stamp:
+            return False
+        if saved.key:
+            return saved.stamp == stamp
+        return self.has_column(self._columns.status) and not self.text(saved.number, self._columns.status)
+
+    def _edits(self, saved: SavedRow, result: RowResult) -> dict[str, str]:
+        former_fields = [] if result.has_answer else self.fields_with_our_values(saved)
+        edits = {}
+        for field, column in self._columns.values.items():
+            text = self.text(saved.number, column)
+            could_be_emptied = result.has_answer and self.has_column(column)
+            if field in former_fields or not (text or could_be_emptied):
                 continue
-            if key in keys[content]:
-                self.places[key] = number  # rather than a copy of it that the user made into another row
-            elif key in inputs:
-                misplaced.append((key, number))
-            elif (free := unplaced.get(content)) and (not key or self._can_take(number, inputs[free[0]])):
-                self.former_keys[free[0]] = key
-                self.adopt(free.popleft(), number, key)
-        if len(numbers := [number for key, number in misplaced if self.places[key] == number]) > 1:
-            raise InputError(
-                f"Row {numbers[0]} of {name} has another row's answers, as if only some columns had been sorted.",
-                REMAKE_HINT,
-            )
+            if not is_same(Cell(result.values[field]), text) and not self._is_markdown_answer(text, result.record):
+                edits[field] = text
+        return edits
 
-    def _unplaced(self, keys: Iterable[str]) -> deque[str]:
-        return deque(each for each in keys if each not in self.places)
+    def _has_text(self, saved: SavedRow, columns: Iterable[str]) -> bool:
+        return any(self.text(saved.number, column) for column in columns)
 
-    def _input_cell(self, number: int, index: int) -> str:
-        """The table's copy of a cell of the input."""
-        return cell_at(self.rows[number], self.input_indexes[index])
+    def _is_value(self, text: str, field: str, record: Record) -> bool:
+        return is_same(Cell(self._value(field, record)), text) or self._is_markdown_answer(text, record)
 
-    def _can_take(self, number: int, cells: Cells) -> bool:
-        """Whether a row that had another question now has exactly this one, and no value that the user typed."""
-        values = ((column, self.text(number, column)) for column in self._columns.values.values())
-        return all(not text or self.has_written(self.key_at(number), column, text) for column, text in values) and all(
-            folded(exact_text(self._input_cell(number, index))) == folded(exact_text(cell_at(cells, index)))
-            for index in self._job.batch.key_columns
-        )
-
-    def _differs(self, number: int, cells: Cells, indexes: Iterable[int]) -> bool:
-        pairs = ((self._input_cell(number, i), cell_at(cells, i)) for i in indexes if i in self.input_indexes)
-        return any(here != there and _spellings(here).isdisjoint(_spellings(there)) for here, there in pairs)
-
-    def results(self, records: Iterable[Record | None]) -> Iterator[RowResult]:
-        for row, key, found in zip(self._job.batch.rows, self.keys, records, strict=True):
-            record, number = found or {}, self.places.get(key)
-            values = {field: self._value(field, record) for field in self._columns.values}
-            has_answer = number in self.rows and bool(record) and "error" not in record and self._has_held(key, record)
-            edits = {
-                field: text
-                for field, column in self._columns.values.items()
-                if ((text := self.text(number, column)) or (has_answer and self.has_column(column)))
-                and not is_same(Cell(values[field]), text)
-                and not self.former_keys.get(key)  # its values answer the former question
-            }
-            yield RowResult(row, key, record, values, edits, has_answer)
-
-    def review(self, records: Iterable[Record | None]) -> Review:
-        batch, cleared, withheld = self._job.batch, set(), set()
-        edited, mismatched, outdated = list[int](), [], []
-        for result, cells in zip(self.results(records), batch.table.rows, strict=True):
-            if result.row.skip_reason:
-                continue
-            if number := self.places.get(key := result.key, 0):
-                is_changed = self.key_at(number) and not self.has_written(self.key_at(number), _INPUT, _joined(cells))
-                if self._differs(number, cells, batch.key_columns):
-                    mismatched.append(number)
-                elif is_changed and self._differs(number, cells, self.input_indexes):
-                    outdated.append(number)
-            if self._is_cleared(result):
-                cleared.add(result.row.number)
-                continue
-            edited += [number] * len(result.edits)
-            is_done = result.record and "error" not in result.record
-            if not is_done and (self.is_deleted(key) or len(result.edits) == len(result.values)):
-                withheld.add(result.row.number)
-        current = set(map(self.places.get, self.keys))
-        orphaned = [number for number in self.rows if number not in current and self.key_at(number)]
-        return Review(frozenset(cleared), frozenset(withheld), edited, mismatched, orphaned, outdated)
-
-    def updates(
-        self, records: Iterable[Record | None], cells_of: Callable[[RowResult], Mapping[str, Cell]]
-    ) -> Iterator[RowUpdate]:
-        for result, cells in zip(self.results(records), self._job.batch.table.rows, strict=True):
-            key, copied = result.key, {}
-            if self.is_deleted(key):
-                continue
-            if key not in self.places:
-                self.add_row(key)
-                copied = {place: cell_at(cells, index) for index, place in self.input_indexes.items()}
-            number, wanted = self.places[key], {self.key_column: Cell(_stamped(key, result.record)), **cells_of(result)}
-            for column, cell in cells_of(result._replace(edits={})).items() if result.edits else ():
-                self.record(key, column, cell, "")  # Batch table 1 has no record of what it wrote
-            self.record(key, _INPUT, Cell(_joined(cells)), "")
-            kept = {self._columns.values[field] for field in result.edits}
-            if result.has_answer:  # what the user has emptied stays empty, and a column that was deleted stays away
-                needed = (*self._columns.values.values(), self.key_column)
-                kept |= {column for column in wanted if column not in needed and not self.text(number, column)}
-                kept.add(self._columns.date)
-            yield RowUpdate(result, number, copied, self.changes(key, wanted, kept))
-
-    def _has_held(self, key: str, record: Record) -> bool:
-        """A spreadsheet that stayed open during a run can save a row as it was before its answer came."""
-        if stamped := self.text(number := self.places[key], self.key_column):
-            return stamped == _stamped(key, record)
-        return self.has_column(self._columns.status) and not self.text(number, self._columns.status)
-
-    def _is_cleared(self, result: RowResult) -> bool:
-        # If nothing was found, the values were empty from the start.
-        columns = self._columns.values.values() if result.edits else set(self._columns.order) - {self.key_column}
-        return (
-            result.has_answer
-            and all(map(self.has_column, self._columns.values.values()))
-            and not any(self.text(self.places[result.key], column) for column in columns)
-        )
+    def _is_markdown_answer(self, text: str, record: Record) -> bool:
+        """Return whether a text is the answer with its Markdown, as Batch table 1 and 2 have it."""
+        return self._job.schema is None and is_same(Cell(record.get("answer")), text)
 
     def _value(self, field: str, record: Record) -> Value:
-        if (schema := self._job.schema) is None:
-            return record.get("answer")
-        data = record.get("data")
-        value = data.get(field) if field != ALL_DATA and isinstance(data, dict) else data
-        wanted = (schema.get("properties") or {}).get(field)
-        if isinstance(value, str) and isinstance(wanted, dict) and wanted.get("format") == "date":
+        schema = self._job.schema
+        if schema is None:
+            return without_markdown(record["answer"]) if "answer" in record else None
+        value = record.get("data")
+        if field != ALL_DATA and isinstance(value, dict):
+            value = value.get(field)
+        if isinstance(value, list | dict):
+            return json.dumps(value, ensure_ascii=False)
+        field_schema = (schema.get("properties") or {}).get(field)
+        is_date_field = isinstance(field_schema, dict) and field_schema.get("format") == "date"
+        if is_date_field and isinstance(value, str):
             with suppress(ValueError):
                 return date.fromisoformat(value)
-        return json.dumps(value, ensure_ascii=False) if isinstance(value, list | dict) else value
+        return value
 
 
-def _row_keys(rows: Iterable[Row]) -> Iterator[str]:
-    """The letter keeps a spreadsheet from taking one for a number."""
-    seen = Counter[str]()
-    for row in rows:
-        seen[key := row_key(row.id, row.question)] += 1
-        yield "k" + hashlib.sha256(f"{key}{seen[key]}".encode()).hexdigest()[:12]
-
-
-def _stamped(key: str, record: Record) -> str:
-    """With the answer that the row holds, whichever links that has."""
-    if not record or "error" in record:
-        return key
-    answer = json.dumps([record.get(name) for name in ("asked_at", "text", "data")])
-    return f"{key}-{hashlib.sha256(answer.encode()).hexdigest()[:6]}"
-
-
-def _joined(cells: Cells) -> str:
-    return "\t".join(map(exact_text, cells))
-
-
-def _spellings(cell: str) -> set[str]:
-    return {_loose(each) for each in (cell, exact_text(cell), plain_text(SheetCell.of(cell).value))}
-
-
-def _loose(text: str) -> str:
-    """As a spreadsheet may have saved it, which makes 7 of 007."""
-    with suppress(ValueError):
-        return repr(float(text.replace(",", ".")))
-    return folded(text.removeprefix("'"))
+def _out_of_date_mark(question: str | None) -> str:
+    answered = "another question"
+    if question is not None:
+        one_line = " ".join(question.split())
+        answered = f"“{shorten(one_line, _LONGEST_MARKED_QUESTION)}”"
+    return f"Out of date: these values answer {answered}. Clear them to ask again."

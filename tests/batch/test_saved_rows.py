@@ -1,0 +1,205 @@
+"""Once the user has saved a table, its rows speak for themselves."""
+
+from datetime import date
+from pathlib import Path
+
+import openpyxl
+import pytest
+
+from tests.batch.batching import BOOK, TABLE, SavedTable, batch, saved, sheet_rows, workbook
+from tests.conftest import sent_text
+from tests.fakes.gemini import extracted, grounded
+
+VENDORS = "Vendor,City\nMüller,Ulm\nBolt,Bern\nCora,Rome\n"
+MARK = "Out of date: these values answer “Who owns Müller in Ulm?”. Clear them to ask again."
+
+
+class Owners(SavedTable):
+    """The table of a batch in which each answer names the vendor and the city that were asked about."""
+
+    def __init__(self, path, gemini):
+        super().__init__(path)
+        self.gemini = gemini
+        self.source = "owner_sources" if path == TABLE else "owner source"
+        self.subjects = []
+        gemini.will(self.reply)
+
+    def reply(self, request):
+        if "tools" in request.json:
+            self.subjects.append(sent_text(request).removeprefix("Who owns ").removesuffix("?"))
+            return grounded(f"It is {self.subjects[-1]}.")
+        return extracted({"owner": self.subjects[-1]}, owner=f"It is {self.subjects[-1]}.")
+
+    def run(self, *options, text=VENDORS):
+        """Return what it searched for."""
+        self.subjects = []
+        name = "in.csv" if isinstance(text, str) else "in.xlsx"
+        question = "Who owns {Vendor} in {City}?"
+        self.result = batch(text, "-o", self.path, "--schema", "owner", "-j", 1, *options, question, name=name)
+        return self.subjects
+
+    def change_first_row(self, **cells):
+        first, *others = self.rows()
+        self.save([first | cells, *others])
+
+
+@pytest.fixture(params=[TABLE, BOOK], ids=str)
+def empty(request, gemini):
+    return Owners(request.param, gemini)
+
+
+@pytest.fixture
+def owners(empty):
+    assert len(empty.run()) == 3
+    return empty
+
+
+def test_a_row_that_is_renamed_and_cleared_asks_its_own_question(owners):
+    owners.change_first_row(Vendor="Meyer", owner="")
+    assert owners.run() == ["Meyer in Ulm"]
+    assert owners.run() == []
+    assert owners.column("owner") == ["Meyer in Ulm", "Bolt in Bern", "Cora in Rome"]
+    assert "has answers for 3 of 3 rows" in owners.result.stderr
+    if owners.path == BOOK:
+        assert not any("Müller" in str(row["Question"].value) for row in sheet_rows(BOOK, "Evidence", 2))
+
+
+def test_a_row_that_is_added_by_hand_is_asked_and_a_note_is_not(owners):
+    owners.save([{"Vendor": "Dyna", "City": "Oslo"}, *owners.rows(), {"Vendor": "Echo"}, {"Remark": "Checked"}])
+    assert owners.run() == ["Dyna in Oslo"]
+    assert "Row 6 is skipped, because `City` is empty." in owners.result.stderr
+    assert owners.run(text=VENDORS + "Dyna,Oslo\n") == []
+    assert owners.column("owner") == ["Dyna in Oslo", "Müller in Ulm", "Bolt in Bern", "Cora in Rome", "", ""]
+
+
+@pytest.mark.parametrize("vendor", ["Meyer", "Bolt", "müller", ""])
+def test_a_changed_row_with_our_values_is_marked_in_the_file_and_costs_nothing(owners, vendor):
+    owners.change_first_row(Vendor=vendor)
+    for _ in range(2):
+        assert owners.run() == []
+        assert "The question has changed in row 2 of" in owners.result.stderr
+        assert owners.column(owners.status) == [MARK, "", ""]
+        assert owners.column(owners.source)[0] == "out of date"
+        assert owners.column("owner")[0] == "Müller in Ulm"
+
+
+def test_the_mark_stands_above_the_users_note_and_goes_when_the_change_is_undone(owners):
+    owners.change_first_row(Vendor="Meyer", **{owners.status: "Call them"})
+    owners.run()
+    assert owners.column(owners.status)[0] == f"{MARK}\nCall them"
+    owners.change_first_row(Vendor="Müller")
+    assert owners.run() == []
+    assert owners.column(owners.status)[0] == "Call them"
+    assert "nodejs.org" in owners.column(owners.source)[0]
+
+
+def test_a_marked_row_is_asked_again_once_the_input_has_the_same_correction(owners):
+    owners.change_first_row(City="Neu-Ulm")
+    assert owners.run() == []
+    assert owners.run(text=VENDORS.replace("Ulm", "Neu-Ulm")) == ["Müller in Neu-Ulm"]
+    assert owners.column("owner") == ["Müller in Neu-Ulm", "Bolt in Bern", "Cora in Rome"]
+    assert owners.column(owners.status) == ["", "", ""]
+
+
+def test_a_changed_row_keeps_the_users_values_unmarked(owners):
+    owners.change_first_row(Vendor="Meyer", owner="The family")
+    assert owners.run() == []
+    assert owners.column("owner")[0] == "The family"
+    assert owners.column(owners.status)[0] == ""
+
+
+@pytest.mark.parametrize("options", [[], ["--dry-run"]])
+def test_an_input_that_has_lost_and_gained_rows_stops_the_run(owners, options):
+    owners.save(owners.rows()[::-1])
+    before = owners.path.read_bytes()
+    assert owners.run(*options, text=VENDORS.replace("Ulm", "Neu-Ulm")) == []
+    assert owners.result.exit_code == 2
+    assert f"row 4 (Müller Ulm) of {owners.path}, and has gained its row 2 (Müller Neu-Ulm)" in owners.result.stderr
+    assert f"Make the change in {owners.path} too" in owners.result.stderr
+    assert owners.path.read_bytes() == before
+    owners.save(owners.rows()[:2])
+    assert owners.run(text=VENDORS.replace("Ulm", "Neu-Ulm")) == ["Müller in Neu-Ulm"]
+
+
+def test_a_row_that_the_input_has_only_lost_stays_and_does_not_stop_a_later_gain(owners):
+    owners.save(owners.rows())
+    shorter = VENDORS.replace("Bolt,Bern\n", "")
+    assert owners.run(text=shorter) == []
+    assert "The input no longer has row 3 of" in owners.result.stderr
+    assert owners.run(text=shorter + "Dyna,Oslo\n") == ["Dyna in Oslo"]
+    assert owners.column("owner") == ["Müller in Ulm", "Bolt in Bern", "Cora in Rome", "Dyna in Oslo"]
+
+
+def test_a_contact_that_the_input_gains_between_two_at_its_company_is_the_one_added(empty):
+    empty.run(text="Name,Vendor,City\nAnn,Acme,Ulm\nCid,Acme,Ulm\n")
+    empty.save([*empty.rows(), {"Name": "Dan", "Vendor": "Acme", "City": "Ulm"}])
+    empty.run(text="Name,Vendor,City\nAnn,Acme,Ulm\nBob,Acme,Ulm\nCid,Acme,Ulm\n")
+    assert empty.column("Name") == ["Ann", "Cid", "Dan", "Bob"]
+    assert "Warning" not in empty.result.stderr
+
+
+def test_a_copy_of_a_row_keeps_the_answer_and_costs_nothing(owners):
+    owners.save(owners.rows() + owners.rows()[:1])
+    for _ in range(2):
+        assert owners.run() == []
+        assert owners.column("owner")[3] == "Müller in Ulm"
+        assert "nodejs.org" in owners.column(owners.source)[3]
+        assert owners.column(owners.status) == [""] * 4
+
+
+def test_a_gained_row_goes_above_the_totals(empty):
+    rows = "Vendor,City,Spend\nAcme,Ulm,1204\nBolt,Bern,669\n"
+    empty.run(text=rows + "Total,All,1873\n")
+    empty.save([*empty.rows(), {"Remark": "Checked"}])
+    assert empty.run(text=rows + "Cora,Rome,11\nTotal,All,1884\n") == ["Cora in Rome"]
+    assert empty.run(text=rows + "Cora,Rome,11\nTotal,All,1884\n") == []
+    assert empty.column("Vendor") == ["Acme", "Bolt", "Cora", "Total", ""]
+    assert empty.column("owner") == ["Acme in Ulm", "Bolt in Bern", "Cora in Rome", "", ""]
+
+
+def test_sorting_only_some_columns_marks_the_rows_and_clearing_them_costs_nothing(owners):
+    rows = owners.rows()
+    places = [{"Vendor": row["Vendor"], "City": row["City"]} for row in reversed(rows)]
+    owners.save([row | place for row, place in zip(rows, places, strict=True)])
+    assert owners.run() == []
+    assert owners.column(owners.source)[::2] == ["out of date", "out of date"]
+    owners.save([row | {"owner": ""} if row[owners.status] else row for row in owners.rows()])
+    assert owners.run() == []
+    assert owners.column("owner") == ["Cora in Rome", "Bolt in Bern", "Müller in Ulm"]
+
+
+def test_a_changed_row_is_marked_even_if_the_key_column_was_deleted(owners):
+    key_column = list(owners.rows()[0])[-1]
+    owners.change_first_row(Vendor="Meyer")
+    owners.save([{name: cell for name, cell in row.items() if name != key_column} for row in owners.rows()])
+    for _ in range(2):
+        assert owners.run() == []
+        assert owners.column(owners.status) == [MARK, "", ""]
+
+
+def test_a_table_without_a_column_that_the_question_uses_is_left_alone(owners):
+    owners.save([{name.replace("City", "Town"): cell for name, cell in row.items()} for row in owners.rows()])
+    before = owners.path.read_bytes()
+    assert owners.run() == []
+    assert "no longer has the column `City`" in owners.result.stderr
+    assert owners.path.read_bytes() == before
+
+
+def test_what_a_spreadsheet_does_to_a_csv_changes_no_question(gemini):
+    owners = Owners(TABLE, gemini)
+    data = workbook(["Vendor", "City"], [(7, "000"), (1200.5, '#,##0 "€"')], [(1.1, "0.00"), date(2026, 3, 4)])
+    owners.run("--limit", 1, text=data)
+    text = TABLE.read_text(encoding="utf-8-sig")
+    TABLE.write_text(text.replace("\n007,", "\n7,").replace("1.10,2026-03-04", "1.1,04.03.2026"), encoding="utf-8")
+    assert owners.run(text=data) == ["1.10 in 2026-03-04"]
+    assert owners.column("error") == ["", ""]
+
+
+def test_a_formula_that_was_saved_without_its_value_has_not_changed(gemini):
+    owners = Owners(BOOK, gemini)
+    owners.run("--limit", 1)
+    book = openpyxl.load_workbook(BOOK)
+    book["Answers"]["A2"] = '="Müller"'
+    Path(BOOK).write_bytes(saved(book))
+    assert owners.run() == ["Bolt in Bern", "Cora in Rome"]
+    assert owners.column("Notes") == ["", "", ""]
