@@ -63,14 +63,6 @@ def read_table(state: StateBlock, first_line: int, end_line: int, silent: bool) 
     return table
 
 
-def table_rows(state: StateBlock, first_line: int, end_line: int) -> list[list[str]]:
-    """Return the header, the delimiters and the body rows of the table that starts here, without moving the parser."""
-    table = _read_head(state, first_line, end_line)
-    if table is None:
-        return []
-    return [table.header, table.delimiters, *_read_body(state, first_line + _HEAD_LINES, end_line, table.column_count)]
-
-
 def _read_head(state: StateBlock, first_line: int, end_line: int) -> Table | None:
     """Return the table that starts at this line with an empty body, or None if no table starts there."""
     second_line = first_line + 1
