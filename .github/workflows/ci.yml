@@ -8,7 +8,7 @@ jobs:
       fail-fast: false
       matrix:
         os: [ubuntu-latest, macos-latest, macos-15-intel, windows-latest]
-        python: ["3.11", "3.13"]
+        python: ["3.11", "3.13", "3.15"]  # Only 3.15 runs the lazy-import switch.
     runs-on: ${{ matrix.os }}
     timeout-minutes: 30
     steps:
