@@ -5,7 +5,7 @@ import pytest
 
 from ask_google.engines.protocol import Page
 from ask_google.research.cite_tags import Annotation, read_report
-from tests.citations.test_citing import cited
+from tests.citations.citing import cited
 
 RECORDED = Path(__file__).parents[3] / "shared/data/gemini-research/research-report-text.md"
 A, B = Page("https://a.example/x_(y)", "a.example"), Page("https://b.example/", "b.example")
@@ -13,7 +13,7 @@ LIST = f"\n\n**Sources:**\n1. [a.example]({A.url})\n2. [b.example]({B.url})\n"
 
 
 def shown(report):
-    return cited(report.text, report.supports, report.pages)[0]
+    return cited(report.text, report.supports, report.pages).markdown
 
 
 @pytest.mark.parametrize("line_end", ["\n", "\r\n"])
@@ -94,7 +94,7 @@ def test_the_list_wins_over_annotations():
 def test_a_recorded_report_keeps_every_marker_and_its_numbers():
     text = RECORDED.read_text(encoding="utf-8")
     report = read_report(text)
-    result = cited(report.text, report.supports, report.pages)[1]
+    result = cited(report.text, report.supports, report.pages).result
     written = [numbers.replace(" ", "") for numbers in re.findall(r"\[cite: (.*?)\]", text)]
     assert [marker.text.strip(" []") for marker in result.markers] == written
     assert len(result.sources) == 27
