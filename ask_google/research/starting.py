@@ -1,10 +1,11 @@
-"""Starts a run: never twice unasked, and never so that it is lost."""
+"""Starts a run in such a way that it is never paid for twice unasked, and its id is never lost."""
 
 import asyncio
 import hashlib
 import time
 from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import asdict
 
 from ask_google.config.settings import Settings
 from ask_google.engines.protocol import ResearchAgent
@@ -17,15 +18,18 @@ from ask_google.research.tracking import TrackedRun, Tracker
 from ask_google.store import runs
 from ask_google.store.database import StoreError
 
-_SAVING_TRIES = 3
+_TRIES_TO_SAVE_ID = 3
 
 
 class Starter:
+    """Claims a run in the store, sends the request that starts it, and saves the id that comes back."""
+
     def __init__(self, settings: Settings, agent: ResearchAgent, tracker: Tracker) -> None:
         self._settings = settings
         self._agent = agent
         self._tracker = tracker
-        self.started: dict[str, TrackedRun] = {}  # by id
+        # These are kept by id, because the store may lack a run's question, and even its id.
+        self.started_runs: dict[str, TrackedRun] = {}
 
     async def start(
         self,
@@ -34,24 +38,22 @@ class Starter:
         on_start: Callable[[Run], None] | None,
         listener: Listener,
         *,
-        start_again: bool = False,
-        file: ReportFile | None = None,
+        start_again: bool,
+        file: ReportFile | None,
     ) -> Run:
-        """`start_again` pays for a new run even if the same request has one, or may have."""
+        """Start a run or join an open one, and pass it to `on_start`. A cancellation takes effect only after that."""
 
         async def start_and_notify() -> Run:
-            tracked = await self._start_or_join(question, estimate, listener, start_again, file)
+            tracked = await self._start_or_join(question, estimate, listener, start_again=start_again, file=file)
             run = tracked.run
-            self.started[run.id] = tracked
+            self.started_runs[run.id] = tracked
             with advising_resume(run.id):
                 if on_start:
                     on_start(run)
-                if tracked.unsaved_number:
+                if tracked.unsaved_number is not None:
                     listener(Status(f"Write down the id {run.id}: the store could not keep it.", notable=True))
             return run
 
-        self._agent.check_input(question)
-        await self._agent.prepare()
         # Once the request has left, only its reply can tell the id, so a cancellation waits for that.
         starting = asyncio.create_task(start_and_notify())
         try:
@@ -65,48 +67,55 @@ class Starter:
             raise
 
     async def _start_or_join(
-        self, question: Question, estimate: Estimate, listener: Listener, start_again: bool, file: ReportFile | None
+        self, question: Question, estimate: Estimate, listener: Listener, *, start_again: bool, file: ReportFile | None
     ) -> TrackedRun:
-        claimed = await self._tracker.call(
+        claim = await self._tracker.call(
             runs.claim,
             estimate,
-            _digest(question, estimate.agent, self._settings),
+            _request_digest(question, estimate.agent, self._settings),
             self._settings,
-            destination=vars(file) if file else None,
+            destination=asdict(file) if file else None,
             start_again=start_again,
         )
-        if isinstance(claimed, Run):
-            if not claimed.id:
-                raise sent_before(claimed)
-            listener(Status("The same research has a run already, so no other is started.", notable=True))
-            return TrackedRun(claimed, question)
-        started_at = time.time()
-        run_id = await self._create(question, estimate.agent, claimed)
-        tracked = TrackedRun(Run(run_id, estimate.agent, "running", started_at), question, claimed)
-        for _ in range(_SAVING_TRIES):
-            await self._tracker.save_id(tracked)
-        return tracked
+        if isinstance(claim, Run):
+            return _join(claim, question, listener)
+        return await self._start_new(question, estimate.agent, number=claim)
 
-    async def _create(self, question: Question, agent: str, number: int) -> str:
+    async def _start_new(self, question: Question, agent: str, number: int) -> TrackedRun:
+        """Send the request for the run that has this number in the store."""
+        started_at = time.time()
         try:
-            return await within(runs.STARTING_S, self._agent.start(question, agent))
+            run_id = await within(runs.STARTING_S, self._agent.start(question, agent))
         except Exception as failure:
             error = as_known_error(failure)
-            is_refused = self._agent.started_nothing(error)
-            with suppress(StoreError):  # the claim then stays, which errs on the safe side
-                if is_refused:
+            # If the store fails now, the claim stays as it is, which errs on the safe side.
+            if self._agent.started_nothing(error):
+                with suppress(StoreError):
                     await self._tracker.call(runs.release, number)
-                else:
-                    is_likely = not self._agent.was_server_error(error)
-                    await self._tracker.call(runs.record_lost_id, number, likely_started=is_likely)
-            if is_refused:
                 raise
+            likely_started = not self._agent.was_server_error(error)
+            with suppress(StoreError):
+                await self._tracker.call(runs.record_lost_id, number, likely_started=likely_started)
             raise id_never_arrived(error) from failure
 
+        tracked = TrackedRun(Run(run_id, agent, "running", started_at), question, unsaved_number=number)
+        for _ in range(_TRIES_TO_SAVE_ID):
+            await self._tracker.try_to_save_id(tracked)
+        return tracked
 
-def _digest(question: Question, agent: str, settings: Settings) -> str:
-    """Another account could not read this one's run. The key also keeps a short question from being guessed."""
+
+def _join(earlier_run: Run, question: Question, listener: Listener) -> TrackedRun:
+    if not earlier_run.id:
+        raise sent_before(earlier_run)
+    listener(Status("The same research has a run already, so no other is started.", notable=True))
+    return TrackedRun(earlier_run, question)
+
+
+def _request_digest(question: Question, agent: str, settings: Settings) -> str:
+    """Return a digest by which the same request can be recognised later, without storing its text."""
+    # The account is part of it, because another account could not read this one's run. The key also keeps a short
+    # question from being guessed from its digest.
     account = [settings.provider, settings.api_key, settings.vertex_project]
-    files = [hashlib.sha256(each.data).hexdigest() for each in question.attachments]
-    request = [agent, question.text, question.context, question.instruction, files]
+    file_digests = [hashlib.sha256(attachment.data).hexdigest() for attachment in question.attachments]
+    request = [agent, question.text, question.context, question.instruction, file_digests]
     return hashlib.sha256(ascii([account, request]).encode()).hexdigest()
