@@ -1,5 +1,6 @@
 """The `usage` command shows the month's cost with and without the free searches, and then each day's totals."""
 
+from dataclasses import asdict
 from datetime import date, timedelta
 from typing import Annotated
 
@@ -14,7 +15,7 @@ from ask_google.store.budget.search_counter import days_since
 
 app = typer.Typer(add_completion=False)
 EXAMPLES = examples("ask-google usage", "ask-google usage --days 365 --json")
-_ROW = "{:<10}  {:>9}  {:>8}  {:>12}  {:>13}  {}"
+_ROW_FORMAT = "{:<10}  {:>9}  {:>8}  {:>12}  {:>13}  {}"
 
 
 @app.command(cls=Command, epilog=EXAMPLES)
@@ -33,12 +34,13 @@ def _show_usage(settings: Settings, days: int, *, as_json: bool) -> None:
     first_of_month = today.replace(day=1)
     recorded = days_since(settings, min(first_day, first_of_month))
     rows = [row for row in recorded if row.day >= first_day.isoformat()]
+    # The month's figures cover the whole month, however few days the table has.
     month_rows = [row for row in recorded if row.day >= first_of_month.isoformat()]
     if as_json:
         show_json(_usage_object(rows, month_rows, settings))
     else:
-        sections = [_month_lines(month_rows), _table_lines(rows), _closing_lines(rows, settings)]
-        show("\n\n".join("\n".join(lines) for lines in sections))
+        lines = [*_month_lines(month_rows), "", *_table_lines(rows), "", *_closing_lines(rows, settings)]
+        show("\n".join(lines))
 
 
 def _usage_object(rows: list[DailyUsage], month_rows: list[DailyUsage], settings: Settings) -> dict[str, object]:
@@ -57,7 +59,10 @@ def _usage_object(rows: list[DailyUsage], month_rows: list[DailyUsage], settings
 
 
 def _row_object(row: DailyUsage) -> dict[str, object]:
-    return vars(row) | {"cost_usd": row.list_price_usd}
+    fields = asdict(row)
+    # The stored cost leaves out the assumed searches, but the printed one has to match the printed count.
+    fields["cost_usd"] = row.list_price_usd
+    return fields
 
 
 def _month_lines(month_rows: list[DailyUsage]) -> list[str]:
@@ -74,22 +79,28 @@ def _month_lines(month_rows: list[DailyUsage]) -> list[str]:
 
 
 def _table_lines(rows: list[DailyUsage]) -> list[str]:
-    lines = [_ROW.format("Day", "Questions", "Searches", "Input tokens", "Output tokens", "List price")]
+    lines = [_ROW_FORMAT.format("Day", "Questions", "Searches", "Input tokens", "Output tokens", "List price")]
     for row in (*rows, total_of(rows)):
         counts = [f"{count:,}" for count in (row.questions, row.searches, row.input_tokens, row.output_tokens)]
-        lines.append(_ROW.format(row.day, *counts, f"${row.list_price_usd:,.3f}{_unpriced_note(row)}"))
+        price = f"${row.list_price_usd:,.3f}{_unpriced_note(row)}"
+        lines.append(_ROW_FORMAT.format(row.day, *counts, price))
     return lines
 
 
 def _closing_lines(rows: list[DailyUsage], settings: Settings) -> list[str]:
     lines = []
-    if assumed := total_of(rows).assumed_searches:
+    assumed = total_of(rows).assumed_searches
+    if assumed:
         verb = "is" if assumed == 1 else "are"
         lines.append(f"{assumed:,} of these searches {verb} assumed, because Google gave no count.")
-    for period, limit in (("Daily", settings.daily_search_limit), ("Monthly", settings.monthly_search_limit)):
-        amount = f"{limit:,}" if limit else "none"
-        lines.append(f"{period} search limit: {amount}")
+    lines.append(_limit_line("Daily", settings.daily_search_limit))
+    lines.append(_limit_line("Monthly", settings.monthly_search_limit))
     return lines
+
+
+def _limit_line(period: str, limit: int) -> str:
+    amount = f"{limit:,}" if limit else "none"
+    return f"{period} search limit: {amount}"
 
 
 def _unpriced_note(row: DailyUsage) -> str:
