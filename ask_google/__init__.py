@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from ask_google.client.answer import Answer
-    from ask_google.client.client import Client, ask
+    from ask_google.client.client import Client
+    from ask_google.client.one_question import ask
     from ask_google.errors import (
         ApiError,
         AskGoogleError,
@@ -73,7 +74,7 @@ def __dir__() -> list[str]:
 
 
 # The modules that hold the public names, with the quickest to import first.
-_PUBLIC_MODULES = ("errors", "models", "models.listings", "client.answer", "client.client")
+_PUBLIC_MODULES = ("errors", "models", "models.listings", "client.answer", "client.one_question")
 
 # A type checker that saw this function would accept any mistyped name.
 if not TYPE_CHECKING:
