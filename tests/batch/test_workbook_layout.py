@@ -61,7 +61,8 @@ def test_a_title_above_a_table_is_not_in_the_way(gemini):
     book = vendors()
     book.active.insert_rows(1)
     book.active["F1"] = "As of May"
-    run(with_table(book, "A2:B5"))
+    result = run(with_table(book, "A2:B5"))
+    assert "outside" not in result.stderr
     assert output_sheet().tables["Vendors"].ref == "A2:G5"
 
 
@@ -75,7 +76,7 @@ def test_a_note_that_is_added_to_the_input_later_is_refused_too(gemini):
 def test_a_batch_that_an_earlier_release_began_outside_its_table_resumes(gemini, monkeypatch, is_saved_by_user):
     book = with_table(vendors(D2="a note"))
     with monkeypatch.context() as earlier_release:
-        earlier_release.setattr(ResultWorkbook, "_check_columns_can_join", lambda self, sheet: None)
+        earlier_release.setattr(ResultWorkbook, "_was_begun_outside_table", lambda self: True)
         run(book, "--limit", 1)
     if is_saved_by_user:
         openpyxl.load_workbook(BOOK).save(BOOK)

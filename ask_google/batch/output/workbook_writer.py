@@ -23,7 +23,7 @@ from ask_google.batch.output.saved_table import REMAKE_HINT, Records, ResultMerg
 from ask_google.batch.output.workbook_cells import WRAPPED_TEXT_WIDTH, WorkbookCells
 from ask_google.batch.xlsx.editing import SheetEditor
 from ask_google.batch.xlsx.inserting import InsertionError, insert_rows
-from ask_google.batch.xlsx.obstacles import layout_notices, obstacle_to_joining
+from ask_google.batch.xlsx.obstacles import Obstacle, layout_notices, obstacle_to_joining
 from ask_google.batch.xlsx.package import PACKAGE_ROOT, Package, reporting_damage
 from ask_google.batch.xlsx.reading import SheetReader
 from ask_google.batch.xlsx.styles import Styles
@@ -70,25 +70,18 @@ class ResultWorkbook:
         if self.merge.width > MAX_SHEET_COLUMNS:
             raise InputError(f"{path} would need more columns than a sheet holds.", "Clear the cells at the far right.")
         if saved_sheet:
-            self._note_layout(saved_sheet)
+            self._note_layout(saved_sheet, will_join_table=False)
         elif origin:
-            self._check_columns_can_join(origin.sheet)
-            self._note_layout(origin.sheet)
+            obstacle = obstacle_to_joining(origin.sheet, origin.header_row, self._question_column)
+            if obstacle and not self._was_begun_outside_table():
+                raise _cannot_join(obstacle)
+            self._note_layout(origin.sheet, will_join_table=obstacle is None)
 
     @property
     def _question_column(self) -> int:
         """The index in the sheet of a column that the question uses, or 0 if the user has deleted that column."""
         input_index = self._job.batch.row_maker.question_indexes[0]
         return self.merge.input_indexes.get(input_index, 0)
-
-    def _check_columns_can_join(self, sheet: Sheet) -> None:
-        obstacle = obstacle_to_joining(sheet, self.merge.header_row, self._question_column)
-        if obstacle and not self._was_begun_outside_table():
-            raise InputError(
-                f"The answers cannot join the Excel table `{obstacle.table_name}`, because {obstacle.reason}. "
-                "Sorting the table would part its rows from their answers.",
-                obstacle.remedy,
-            )
 
     def _was_begun_outside_table(self) -> bool:
         """Return whether the output has its answers outside the table already, as releases up to 0.3.0 put them."""
@@ -102,13 +95,13 @@ class ResultWorkbook:
                         return False
         return True
 
-    def _note_layout(self, sheet: Sheet) -> None:
+    def _note_layout(self, sheet: Sheet, *, will_join_table: bool) -> None:
         merge = self.merge
         our_names = {folded(name) for name in self._cells.columns.order if name != merge.key_column}
         our_columns = [index + 1 for name, index in merge.indexes.items() if name in our_names]
         if our_columns:
             answers = Area(min(our_columns), merge.header_row, max(our_columns), max(sheet.rows))
-            self.notices += layout_notices(sheet, self._question_column, answers)
+            self.notices += layout_notices(sheet, self._question_column, answers, will_join_table=will_join_table)
 
     def _open_package(self, is_edited: bool) -> Package:
         if is_edited:
@@ -223,3 +216,11 @@ class ResultWorkbook:
         if not self.merge.is_new:  # The user's formulas may refer to the answers.
             package.recalculate_on_load()
         package.save(file, allows_macros=self._allows_macros)
+
+
+def _cannot_join(obstacle: Obstacle) -> InputError:
+    return InputError(
+        f"The answers cannot join the Excel table `{obstacle.table_name}`, because {obstacle.reason}. "
+        "Sorting the table would part its rows from their answers.",
+        obstacle.remedy,
+    )

@@ -32,14 +32,14 @@ def obstacle_to_joining(sheet: Sheet, header_row: int, question_column: int) -> 
     return None
 
 
-def layout_notices(sheet: Sheet, question_column: int, answers: Area) -> list[str]:
+def layout_notices(sheet: Sheet, question_column: int, answers: Area, *, will_join_table: bool) -> list[str]:
     """Return a sentence for each thing on a sheet that hides the answers, or would sort the rows without them.
 
-    `answers` is the area of our columns, from the header down.
+    `answers` is the area of our columns, from the header down. With `will_join_table`, they are still to be added.
     """
     notices = []
     for table in _tables_of_rows(sheet, answers.top, question_column):
-        if table.area.right < answers.left:
+        if table.area.right < answers.left and not will_join_table:
             notices.append(f"The answers stand outside the Excel table `{table.name}`. {_SORTING_WARNING}")
     if neighbour := _table_that_stops_filter(sheet, question_column, answers):
         notices.append(
