@@ -1,6 +1,8 @@
 """Rows are inserted above a totals row, and whatever refers to the sheet stays right."""
 
 import io
+import re
+from pathlib import Path
 
 import openpyxl
 import pytest
@@ -19,7 +21,7 @@ from ask_google.batch.grid import Insertion
 from ask_google.batch.xlsx.inserting import InsertionError, insert_rows
 from ask_google.batch.xlsx.package import Package
 from ask_google.batch.xlsx.references import copied_formula
-from tests.batch.batching import saved, unzipped, zipped
+from tests.batch.batching import BOOK, asked, batch, saved, sheet_rows, unzipped, zipped
 
 SHEET = "xl/worksheets/sheet1.xml"
 
@@ -137,11 +139,17 @@ def test_a_formula_is_copied_as_openpyxl_copies_it(formula, rows_down, columns_r
     assert f"={copied_formula(formula, rows_down, columns_right)}" == expected
 
 
-def test_a_total_loses_its_saved_value_and_the_rows_above_keep_theirs():
-    values = {b"SUM(B2:B4)</f>": b"SUM(B2:B4)</f><v>8</v>", b"B2*3</f>": b"B2*3</f><v>3</v>"}
-    xml = unzipped(with_two_new_rows(with_sheet_xml(vendors(C2="=B2*3"), values)))[SHEET]
-    assert b"<v>8</v>" not in xml
-    assert b"<v>3</v>" in xml
+def test_only_the_formulas_that_depend_on_the_new_rows_lose_their_saved_values():
+    book = vendors(C2="=B2*3", D2="=B2/B5")
+    book["Other"].append(["='Ann''s'!B5", "=A1*2"])
+    book["Last"].append(["=1+1"])
+    parts = {name: re.sub(rb"</f><v ?(/>|></v>)", b"</f><v>8</v>", xml) for name, xml in unzipped(saved(book)).items()}
+    values = openpyxl.load_workbook(io.BytesIO(with_two_new_rows(zipped(parts))), data_only=True)
+    assert values.active["B7"].value is None
+    assert values.active["D2"].value is None
+    assert values["Other"]["B1"].value is None
+    assert values.active["C2"].value == 8
+    assert values["Last"]["A1"].value == 8
 
 
 def test_a_table_grows_and_one_beside_it_does_not():
@@ -221,3 +229,40 @@ REFUSED = {
 def test_what_cannot_be_kept_right_is_named(reason):
     with pytest.raises(InsertionError, match=reason):
         inserted(REFUSED[reason]())
+
+
+def rerun_with_a_new_vendor(gemini, total):
+    """Finish a batch, save its output as a user would, and run it again with one more vendor in the input."""
+    book = vendors()
+    book.active.auto_filter.ref = "A1:B4"
+    batch(saved(book), "-o", BOOK, "{Vendor}", name="in.xlsx")
+    output = openpyxl.load_workbook(BOOK)
+    output.active["B5"] = total
+    output.save(BOOK)
+    book = vendors(A5="Dyn", B5=7, A6="All", B6="=SUM(B2:B5)")
+    return batch(saved(book), "-o", BOOK, "{Vendor}", name="in.xlsx")
+
+
+def test_a_rerun_puts_the_inputs_new_row_above_the_totals(gemini):
+    rerun_with_a_new_vendor(gemini, "=SUM(B2:B4)")
+    rows = sheet_rows()
+    assert asked(gemini) == ["Acme", "Bolt", "Cog", "Dyn"]
+    assert [row["Spend"].value for row in rows] == [1, 5, 2, 7, "=SUM(B2:B5)"]
+    assert rows[3]["answer source"].hyperlink is not None
+    assert rows[4]["answer"].value is None
+    assert openpyxl.load_workbook(BOOK).active.auto_filter.ref == "A1:G5"
+
+
+def test_a_rerun_that_cannot_insert_spends_nothing_until_the_user_has_added_the_row(gemini):
+    result = rerun_with_a_new_vendor(gemini, "=B2+B3+B4")
+    assert result.exit_code == 2
+    assert "Insert them yourself below row 4 of out.xlsx" in result.stderr
+    assert asked(gemini) == ["Acme", "Bolt", "Cog"]
+    output = openpyxl.load_workbook(BOOK)
+    output.active.insert_rows(5)
+    output.active["A5"] = "Dyn"
+    output.active["B6"] = "=B2+B3+B4+B5"
+    output.save(BOOK)
+    batch(Path("in.xlsx").read_bytes(), "-o", BOOK, "{Vendor}", name="in.xlsx")
+    assert asked(gemini) == ["Acme", "Bolt", "Cog", "Dyn"]
+    assert [row["Vendor"].value for row in sheet_rows()] == ["Acme", "Bolt", "Cog", "Dyn", "All"]

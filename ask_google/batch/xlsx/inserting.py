@@ -92,9 +92,19 @@ class _RowInserter:
                 _name_rows_and_cells(sheet_data)
                 _expand_shared_formulas(sheet_data)
             self._update_formulas(sheet, is_on_own_sheet=False)
+            formulas = sheet.findall("{*}sheetData/{*}row/{*}c/{*}f")
+            if any(self._mentions_own_sheet(formula.text or "") for formula in formulas):
+                for formula in formulas:
+                    _drop_saved_number(formula.getparent())
         for root in self._attached_trees(part):
             self._update_formulas(root, is_on_own_sheet=False)
         self._update_charts(part)
+
+    def _mentions_own_sheet(self, formula: str) -> bool:
+        """Return whether a formula has the name of the sheet that gets the rows, or of one of that sheet's tables."""
+        names = [self._sheet_name.replace("'", "''")]
+        names += [table.get("displayName", "") for table in self._package.related_trees(self._part, "table")]
+        return any(name.casefold() in formula.casefold() for name in names)
 
     def _update_charts(self, sheet_part: str) -> None:
         for drawing in self._package.related_parts(sheet_part, "drawing"):
@@ -153,14 +163,16 @@ class _RowInserter:
     def _update_own_cell_formula(self, formula: Element) -> None:
         cell = formula.getparent()
         place = Corner.parse(cell.get("r"))
-        formula.text = self._moved_formula(formula.text or "", is_on_own_sheet=True, place=place)
+        former_text = formula.text or ""
+        formula.text = self._moved_formula(former_text, is_on_own_sheet=True, place=place)
         for attribute in ("ref", "r1", "r2"):  # the cells that an array or a what-if table fills, and its inputs
             if cells := formula.get(attribute):
                 formula.set(attribute, self._moved(Reference.parse(cells)).cells)
-        # A total's saved value leaves out the new rows, and LibreOffice calculates only a formula that has none.
-        if place.row > self._insertion.after and cell.get("t", "n") == "n":
-            for saved_value in cell.findall("{*}v"):
-                remove(saved_value)
+        is_below_table = place.row > self._insertion.after
+        uses_whole_table = formula.text != former_text or "[#Totals]" in former_text
+        is_in_question = place.column == self._question_column + 1  # A rerun must still be able to read it.
+        if is_below_table or (uses_whole_table and not is_in_question):
+            _drop_saved_number(cell)
 
     def _update_formulas(self, root: Element, *, is_on_own_sheet: bool) -> None:
         """Rewrite each formula in or below an element, such as that of a named range or of a conditional format."""
@@ -292,6 +304,16 @@ class _RowInserter:
         first = reference.first._replace(row=min(first_row, MAX_SHEET_ROWS))
         last = reference.last._replace(row=min(last_row, MAX_SHEET_ROWS))
         return reference._replace(first=first, last=last)
+
+
+def _drop_saved_number(cell: Element) -> None:
+    """Remove a formula's saved result if it is a number, which may leave out the new rows.
+
+    Excel calculates everything again when we ask it to, but LibreOffice calculates only the formulas without a result.
+    """
+    if cell.get("t", "n") == "n":
+        for saved_value in cell.findall("{*}v"):
+            remove(saved_value)
 
 
 def _name_rows_and_cells(sheet_data: Element) -> None:
