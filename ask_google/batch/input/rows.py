@@ -117,7 +117,6 @@ class Batch(NamedTuple):
 
     table: Table
     rows: list[Row]  # one for each row of the table
-    key_columns: list[int]  # those of the id and the question, which tell the rows apart
     row_maker: RowMaker  # for rows that the user has changed or added in a saved table
 
 
@@ -202,7 +201,7 @@ def _batch(table: Table, name: str, template: str | None, json_ids: list[Any] | 
         if row.sheet_row in totals:
             row = row._replace(skip_reason=IS_TOTALS)
         rows.append(row)
-    return Batch(table, rows, row_maker.question_indexes + row_maker.id_indexes, row_maker)
+    return Batch(table, rows, row_maker)
 
 
 def _totals_rows(table: Table, question_column: int) -> set[int]:
