@@ -247,6 +247,28 @@ if __name__ == "__main__":
 
 
 @posix_only
+def test_a_child_that_outlives_a_parent_who_asked_has_its_questions_counted(gemini):
+    result = python(
+        """
+import os, sys, time, ask_google
+ask_google.ask("q", model="flash")
+parent = os.getpid()
+if os.fork() == 0:
+    ask_google.ask("q", model="flash")
+    open("child has asked", "w").close()
+    while os.getppid() == parent:
+        time.sleep(0.01)
+    print(ask_google.ask("q", model="flash").warnings)
+    sys.exit()
+while not os.path.exists("child has asked"):
+    time.sleep(0.01)
+"""
+    )
+    assert result.stdout == "()\n"
+    assert json.loads(cli("usage", "--json").stdout)["total"]["questions"] == 3
+
+
+@posix_only
 def test_a_fork_while_another_thread_loads_the_sdk_leaves_the_child_working(gemini):
     result = python(
         """

@@ -2,6 +2,7 @@
 
 import atexit
 import os
+import sys
 from contextlib import suppress
 from typing import NamedTuple, Unpack
 
@@ -74,3 +75,6 @@ class _SharedClient:
 
 _shared = _SharedClient()
 atexit.register(_shared.close)
+if sys.platform != "win32":
+    # SQLite's locks do not survive a fork, and a caller of `ask` has no client to close first.
+    os.register_at_fork(before=_shared.close)
