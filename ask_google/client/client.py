@@ -1,13 +1,12 @@
 """`Client`, through which a Python program asks questions, lists search results and runs research."""
 
-import atexit
 import os
 import weakref
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
-from typing import Any, NamedTuple, Self, TypeGuard, Unpack, cast, get_origin
+from typing import Any, Self, TypeGuard, Unpack, cast, get_origin
 
 from ask_google.answering.options import AskOptions, OptionsBesideSchema
 from ask_google.client.answer import Answer, DataT, python_answer
@@ -22,7 +21,6 @@ from ask_google.pipeline import Pipeline
 from ask_google.research.failures import advising_resume
 from ask_google.searching.queries import SearchOptions
 from ask_google.system.concurrency import Background
-from ask_google.system.loop_thread import is_in_loop_thread
 
 # A callback may be a plain function or an async one.
 OnProgress = Callable[[Event], object] | None
@@ -246,69 +244,6 @@ class Client:
             # If another thread was first, its session stays.
             self._sessions_by_pid.setdefault(pid, session)
         return self._sessions_by_pid[pid]
-
-
-def ask(
-    question: str,
-    *,
-    schema: type[DataT] | Schema = None,
-    on_progress: OnProgress = None,
-    **options: Unpack[OptionsBesideSchema],
-) -> Answer[DataT]:
-    """Answer one question from the live web, with citations. Each call reads the settings again."""
-    settings = load_config().require()
-    # Only the default engine stays open between calls. A browser would keep its window, and its profile locked.
-    is_default_engine = settings.engine == Settings.engine
-    # An async callback runs on the shared client's loop, which cannot wait for itself.
-    if not is_default_engine or is_in_loop_thread():
-        with Client(settings) as client:
-            return client.ask_sync(question, schema=schema, on_progress=on_progress, **options)
-    try:
-        return _shared.client_for(settings).ask_sync(question, schema=schema, on_progress=on_progress, **options)
-    except BaseException:
-        # The cure may lie outside the settings, in a certificate or a sign-in that only a new client would read.
-        _shared.close()
-        raise
-
-
-class _ConfiguredClient(NamedTuple):
-    """A client, and everything that it was made from."""
-
-    client: Client
-    configuration: dict[str, object]
-
-
-class _SharedClient:
-    """Holds the latest client. It needs no lock, since a client that is closed or replaced finishes its calls."""
-
-    def __init__(self) -> None:
-        self._latest: _ConfiguredClient | None = None
-
-    def client_for(self, settings: Settings) -> Client:
-        """Return the latest client, or a new one if the settings or the environment have changed since."""
-        configuration = {
-            **vars(settings),
-            "scrubber": settings.scrubber.secrets,  # Two scrubbers are never equal, but their patterns can be.
-            "environment": dict(os.environ),  # Proxies and Google's credentials are read from here.
-        }
-        latest = self._latest
-        if latest is None or latest.configuration != configuration:
-            latest = _ConfiguredClient(Client(settings), configuration)
-            self._latest = latest
-        return latest.client
-
-    def close(self) -> None:
-        """Close the latest client, so that the next call makes a new one."""
-        latest = self._latest
-        self._latest = None
-        if latest is not None:
-            # Closing may have to start a thread, which Python refuses to do while it exits.
-            with suppress(RuntimeError):
-                latest.client.close()
-
-
-_shared = _SharedClient()
-atexit.register(_shared.close)
 
 
 async def _ask(
