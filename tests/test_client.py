@@ -211,15 +211,16 @@ def test_after_a_failure_ask_starts_afresh(gemini):
     assert connection_count(gemini) == 2
 
 
-def test_ask_closes_the_store_when_the_program_ends(gemini, home):
-    def state_files():
-        return sorted(path.name for path in (home / "state").rglob("*"))
-
-    with ask_google.Client(model="flash") as client:
-        client.ask_sync("q")
-    after_a_close = state_files()
-    assert python("import ask_google; ask_google.ask('q', model='flash')").stderr == ""
-    assert state_files() == after_a_close
+def test_the_client_of_ask_is_closed_only_when_the_program_ends(gemini):
+    result = python(
+        """
+import ask_google
+ask_google.Client.close = lambda client: print("closed")
+ask_google.ask("q", model="flash")
+print("asked")
+"""
+    )
+    assert result.stdout == "asked\nclosed\n"
 
 
 @pytest.mark.parametrize("method", [pytest.param("fork", marks=posix_only), "spawn"])
@@ -258,8 +259,8 @@ if os.fork() == 0:
     open("child has asked", "w").close()
     while os.getppid() == parent:
         time.sleep(0.01)
-    print(ask_google.ask("q", model="flash").warnings)
-    sys.exit()
+    print(ask_google.ask("q", model="flash").warnings, flush=True)
+    os._exit(0)  # This is how a worker of a process pool ends.
 while not os.path.exists("child has asked"):
     time.sleep(0.01)
 """

@@ -2,7 +2,6 @@
 
 import atexit
 import os
-import sys
 from contextlib import suppress
 from typing import NamedTuple, Unpack
 
@@ -74,7 +73,5 @@ class _SharedClient:
 
 
 _shared = _SharedClient()
+# Closing makes a last try at saving any usage that a busy store has not taken.
 atexit.register(_shared.close)
-if sys.platform != "win32":
-    # SQLite's locks do not survive a fork, and a caller of `ask` has no client to close first.
-    os.register_at_fork(before=_shared.close)
