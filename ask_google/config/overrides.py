@@ -5,6 +5,8 @@ from typing import Literal, TypedDict
 
 
 class Overrides(TypedDict, total=False):
+    """The settings that `Client` takes as keywords. A value of None leaves a setting as it is."""
+
     api_key: str | None
     google_api_key: str | None
     own_api_key: str | None
