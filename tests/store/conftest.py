@@ -1,3 +1,5 @@
+"""Fixtures and helpers for looking into the store, and the store as release 0.1.0 wrote it."""
+
 import json
 import sqlite3
 from contextlib import closing
@@ -20,6 +22,7 @@ PRAGMA user_version = 1;
 
 @pytest.fixture
 def path(home):
+    """Return the path of the store, whose folder exists but which does not exist yet."""
     (home / "state").mkdir()
     return home / "state" / "store.sqlite3"
 
@@ -34,4 +37,5 @@ def usage():
 
 
 def total():
+    """Return the last 30 days' totals, as `usage --json` prints them."""
     return usage()["total"]

@@ -23,7 +23,11 @@ def one_request(env):
 @pytest.mark.parametrize(
     ("reply", "searches", "assumed"),
     [
-        *((failure(status), 0, 0) for status in (409, 429, 500, 503, 504)),
+        (failure(409), 0, 0),
+        (failure(429), 0, 0),
+        (failure(500), 0, 0),
+        (failure(503), 0, 0),
+        (failure(504), 0, 0),
         (html_reply("<p>Gateway Timeout", 504), 0, 0),
         (html_reply("<p>Sign in"), 0, 0),
         (Reply([ERROR_EVENT]), 0, 0),

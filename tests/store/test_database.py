@@ -19,7 +19,8 @@ from tests.store.conftest import VERSION_1, execute
 
 
 def turns(request):
-    return [(each["role"], each["parts"][0]["text"]) for each in request.json["contents"]]
+    """Return the role and the text of each turn that a request sent."""
+    return [(turn["role"], turn["parts"][0]["text"]) for turn in request.json["contents"]]
 
 
 def questions():
@@ -31,18 +32,20 @@ def test_follow_ups_send_earlier_turns_without_markers_and_search_again(gemini):
     for arguments in (["first"], ["unrelated"], ["--from", 1, "second"], ["-c", "third"]):
         ask_json("-m", "flash", *arguments)
     assert turns(gemini.searches[-1]) == [
-        *[("user", "first"), ("model", "One."), ("user", "second"), ("model", "Two."), ("user", "third")]
+        ("user", "first"),
+        ("model", "One."),
+        ("user", "second"),
+        ("model", "Two."),
+        ("user", "third"),
     ]
     assert gemini.searches[-1].json["tools"] == [{"googleSearch": {}}]
-    assert [each["answer"] for each in json.loads(cli("history", "show", "--json").stdout)] == [
-        "One.[1]",
-        "Two.[1]",
-        "Three.[1]",
-    ]
+    conversation = json.loads(cli("history", "show", "--json").stdout)
+    assert [exchange["answer"] for exchange in conversation] == ["One.[1]", "Two.[1]", "Three.[1]"]
 
 
 def test_nothing_to_continue(gemini):
-    assert [cli("ask", *options, "q").exit_code for options in (["-c"], ["--from", 10**30])] == [2, 2]
+    assert cli("ask", "-c", "q").exit_code == 2
+    assert cli("ask", "--from", 10**30, "q").exit_code == 2
     assert gemini.requests == []
 
 
@@ -64,7 +67,8 @@ def test_history_is_optional_expires_and_can_be_cleared(gemini, env, path):
 @posix_only
 def test_the_store_is_private(gemini, home):
     ask_json("-m", "flash", "q")
-    assert [each.stat().st_mode & 0o777 for each in (home / "state", home / "state/store.sqlite3")] == [0o700, 0o600]
+    assert (home / "state").stat().st_mode & 0o777 == 0o700
+    assert (home / "state/store.sqlite3").stat().st_mode & 0o777 == 0o600
 
 
 @pytest.mark.parametrize("trouble", ["damaged", "newer", "no folder", "locked"])
@@ -90,7 +94,8 @@ def test_prices():
     when = datetime(2027, 1, 2, tzinfo=UTC)
     assert priced("gemini-3.8-flash", Tokens(1000, 1000), 2, when).cost_usd == pytest.approx(0.037)
     assert priced("gemini-unheard-of", Tokens(1000, 1000), 2, when).cost_usd is None
-    assert priced("gemini-1.5-flash", Tokens(1000, 1000), 2, when).cost_usd is None  # it lists no search price
+    # This model has a price for tokens, but none for searches.
+    assert priced("gemini-1.5-flash", Tokens(1000, 1000), 2, when).cost_usd is None
 
 
 def test_an_unknown_price_is_not_zero(gemini):
@@ -150,7 +155,8 @@ def test_an_idle_server_erases_text_when_it_expires(gemini, path, monkeypatch):
     ask_json("-m", "flash", "private-question")
 
     def has_no_exchanges():
-        with closing(sqlite3.connect(path, timeout=20)) as connection:  # a read waits for the commit to end
+        # The timeout lets this read wait for a commit to end.
+        with closing(sqlite3.connect(path, timeout=20)) as connection:
             return not connection.execute("SELECT 1 FROM exchanges").fetchall()
 
     async def idle():

@@ -1,6 +1,7 @@
 """The monthly limit, what `usage` says, and the limits while a file cannot be written."""
 
 import asyncio
+import itertools
 import os
 import sqlite3
 import tempfile
@@ -25,32 +26,41 @@ DAYS = [
     DailyUsage("2027-03-01", searches=4500),
     DailyUsage("2027-03-15", searches=100),
 ]
-REFUSE_WRITES = "CREATE TRIGGER full BEFORE INSERT ON {} BEGIN SELECT RAISE(FAIL, 'database or disk is full'); END"
+REFUSE_WRITES = """
+CREATE TRIGGER full BEFORE INSERT ON spending BEGIN SELECT RAISE(FAIL, 'database or disk is full'); END
+"""
 
 
 @pytest.fixture
 def spend(gemini, path):
-    """Sets today's total."""
+    """Ask one question, and return a function that sets today's total."""
     ask_json("-m", "flash", "q")
     gemini.requests.clear()
-    return lambda searches, usd=0: execute(path, f"UPDATE spending SET searches = {searches}, cost_usd = {usd}")
+
+    def set_total(searches, usd=0):
+        execute(path, f"UPDATE spending SET searches = {searches}, cost_usd = {usd}")
+
+    return set_total
 
 
 @pytest.fixture
 def break_files(path, monkeypatch):
+    """Return a function that makes databases "full" or "newer", or has another connection run SQL that locks them."""
     monkeypatch.setattr("ask_google.store.database._LOCK_WAIT_MS", 20)
     monkeypatch.setattr("ask_google.store.database._READ_WAIT_MS", 20)
 
     def break_files(trouble, *names):
-        for file in (path.with_name(f"{name}.sqlite3") for name in names):
+        for name in names:
+            file = path.with_name(f"{name}.sqlite3")
             if trouble == "full":
-                execute(file, REFUSE_WRITES.format("spending"))
+                execute(file, REFUSE_WRITES)
             elif trouble == "newer":
                 execute(file, "PRAGMA user_version = 99")
             else:
-                others.enter_context(closing(sqlite3.connect(file))).executescript(trouble)
+                connection = open_connections.enter_context(closing(sqlite3.connect(file)))
+                connection.executescript(trouble)
 
-    with ExitStack() as others:
+    with ExitStack() as open_connections:
         yield break_files
 
 
@@ -60,32 +70,41 @@ troubles = pytest.mark.parametrize(
 
 
 @pytest.mark.parametrize(
-    ("limits", "expected"),
+    ("limits", "period", "left"),
     [
-        ({}, ("monthly", 400)),
-        ({"daily_search_limit": 1000}, ("monthly", 400)),
-        ({"daily_search_limit": 200}, ("daily", 100)),
-        ({"daily_search_limit": 0}, ("monthly", 400)),
-        ({"daily_search_limit": 0, "monthly_search_limit": 0}, None),
-        ({"monthly_search_limit": 0}, ("daily", 900)),
-        ({"daily_search_limit": 1000, "monthly_search_limit": 5000}, ("monthly", 400)),
-        ({"daily_search_limit": 10, "monthly_search_limit": 4600}, ("monthly", 0)),
+        ({}, "monthly", 400),
+        ({"daily_search_limit": 1000}, "monthly", 400),
+        ({"daily_search_limit": 200}, "daily", 100),
+        ({"daily_search_limit": 0}, "monthly", 400),
+        ({"monthly_search_limit": 0}, "daily", 900),
+        ({"daily_search_limit": 1000, "monthly_search_limit": 5000}, "monthly", 400),
+        ({"daily_search_limit": 10, "monthly_search_limit": 4600}, "monthly", 0),
     ],
 )
-def test_which_limit_applies(limits, expected):
-    budget = tightest_budget(load_config().require(**limits), DAYS, 0, TODAY)
-    assert (budget and (budget.period, budget.left)) == expected
+def test_which_limit_applies(limits, period, left):
+    budget = tightest_budget(load_config().require(**limits), DAYS, reserved=0, today=TODAY)
+    assert budget.period == period
+    assert budget.left == left
+
+
+def test_with_both_limits_off_there_is_no_budget():
+    settings = load_config().require(daily_search_limit=0, monthly_search_limit=0)
+    assert tightest_budget(settings, DAYS, reserved=0, today=TODAY) is None
 
 
 def test_the_monthly_limit_stops_questions_and_research(gemini, env, spend):
     env(ASK_GOOGLE_MONTHLY_SEARCH_LIMIT=100)
     spend(99)
     assert search_budget(load_config().require()).summary == "1 of this month's 100 is left"
-    run, last, refused = cli("research", "-y", "q"), cli("ask", "-m", "flash", "q"), cli("ask", "-m", "flash", "q")
-    assert [run.exit_code, last.exit_code, refused.exit_code] == [4, 0, 4]
+    run = cli("research", "-y", "q")
+    assert run.exit_code == 4
+    assert cli("ask", "-m", "flash", "q").exit_code == 0
+    refused = cli("ask", "-m", "flash", "q")
+    assert refused.exit_code == 4
     assert len(gemini.requests) == 1
     assert "monthly limit of 100" in refused.stderr
-    assert all("Raise ASK_GOOGLE_MONTHLY_SEARCH_LIMIT" in each.stderr for each in (run, refused))
+    assert "Raise ASK_GOOGLE_MONTHLY_SEARCH_LIMIT" in run.stderr
+    assert "Raise ASK_GOOGLE_MONTHLY_SEARCH_LIMIT" in refused.stderr
 
 
 def test_a_refusal_says_what_raising_the_limit_can_cost(spend):
@@ -173,6 +192,13 @@ def test_a_damaged_pending_file_is_replaced(spend, path):
 def test_a_lock_is_waited_for_as_long_as_others_keep_writing(spend, path, break_files, monkeypatch):
     with closing(sqlite3.connect(path.with_name("pending.sqlite3"), check_same_thread=False)) as other:
         other.execute("BEGIN IMMEDIATE")
-        times = iter([1, 2, 3, 4])
-        monkeypatch.setattr(PendingDatabase, "_modified_time", lambda _: next(times, None) or other.rollback() or 5)
+        times = itertools.count(1)
+
+        def change_until_the_fifth_look_and_then_unlock(database):
+            modified_time = min(next(times), 5)
+            if modified_time == 5:
+                other.rollback()
+            return modified_time
+
+        monkeypatch.setattr(PendingDatabase, "_modified_time", change_until_the_fifth_look_and_then_unlock)
         assert ask_json("-m", "flash", "q")["warnings"] == []

@@ -23,7 +23,7 @@ TWELVE_SEARCHES = grounded().after(0.2, searching(*"abcdefghijk"))
 def test_the_daily_limit(gemini, env, path):
     env(ASK_GOOGLE_DAILY_SEARCH_LIMIT=2)
     results = [cli("ask", "-m", "flash", "q") for _ in range(3)]
-    assert [each.exit_code for each in results] == [0, 0, 4]
+    assert [result.exit_code for result in results] == [0, 0, 4]
     assert len(gemini.requests) == 2
     assert "Raise ASK_GOOGLE_DAILY_SEARCH_LIMIT" in results[2].stderr
     env(ASK_GOOGLE_DAILY_SEARCH_LIMIT=0)
@@ -50,7 +50,8 @@ def test_concurrent_calls_cannot_run_past_the_limit(gemini, path, is_damaged):
         async with Client(daily_search_limit=30) as client:
             return await asyncio.gather(*(client.ask("q", model="flash") for _ in range(200)), return_exceptions=True)
 
-    assert sum(isinstance(result, QuotaError) for result in asyncio.run(burst())) == 197
+    refusals = [result for result in asyncio.run(burst()) if isinstance(result, QuotaError)]
+    assert len(refusals) == 197
     assert len(gemini.searches) == 3
 
 
@@ -92,7 +93,8 @@ def test_a_reservation_holds_others_up_until_their_deadline_and_counts_as_spent_
         assert "search limit is near" in waited.stderr.splitlines()[-2]
         assert total()["searches"] == 0
         process.kill()
-        eventually(lambda: total()["searches"] == 3)  # before it is reaped, and long before its deadline
+        # The searches count before the process is reaped, and long before its deadline.
+        eventually(lambda: total()["searches"] == 3)
     assert cli("ask", "-m", "flash", "q").exit_code == 4
     assert len(gemini.searches) == 1
 
@@ -118,10 +120,13 @@ from ask_google.models import Usage
 from ask_google.store.budget.search_limiter import Reservation, SearchLimiter
 async def main():
     limiter = SearchLimiter(load_config().require())
-    print(flush=True), input()
+    print("ready", flush=True)
+    input()  # All the processes go on at the same moment.
     for _ in range(10):
-        await limiter.reserve(reservation := Reservation(), spent=0, in_flight=0)
-        await limiter.record_usage(reservation, Usage(1, 2, 3, 0.5), questions=1)
+        reservation = Reservation()
+        await limiter.reserve(reservation, spent=0, in_flight=0)
+        usage = Usage(searches=1, input_tokens=2, output_tokens=3, cost_usd=0.5)
+        await limiter.record_usage(reservation, usage, questions=1)
     await limiter.close()
 asyncio.run(main())
 """
@@ -157,13 +162,18 @@ def test_a_question_that_is_cancelled_twice_is_recorded_before_the_client_closes
     gemini.will(Reply([searching("a", "b"), HANG]))
 
     async def cancel_twice():
+        searched = asyncio.Event()
+
+        def on_progress(event):
+            if isinstance(event, Search):
+                searched.set()
+
         async with Client() as client:
-            searched = asyncio.Event()
-            call = asyncio.create_task(
-                client.ask("q", model="flash", on_progress=lambda event: isinstance(event, Search) and searched.set())
-            )
+            call = asyncio.create_task(client.ask("q", model="flash", on_progress=on_progress))
             await searched.wait()
-            while call.cancel():  # noqa: ASYNC110 (it is cancelled again at every turn of the loop)
+            # The call is cancelled again at every turn of the event loop.
+            while not call.done():
+                call.cancel()
                 await asyncio.sleep(0)
 
     asyncio.run(cancel_twice())
@@ -197,8 +207,12 @@ def test_a_lock_and_not_a_process_id_shows_life_and_no_lock_file_is_left(gemini,
     execute(
         path.with_name("pending.sqlite3"), f"INSERT INTO open_searches VALUES ('{lock.name}', '{date.today()}', 2, 12)"
     )
-    assert [total()["searches"] for _ in range(2)] == [1 + 2] * 2
+    # Each count is read twice, to show that reading does not change it.
+    for _ in range(2):
+        assert total()["searches"] == 1 + 2
+    # A kill drops the lock, but leaves its file.
     lock.release()
-    (path.parent / lock.name).touch()  # as a kill leaves it
-    assert [total()["searches"] for _ in range(2)] == [1 + 2 + 3] * 2
+    (path.parent / lock.name).touch()
+    for _ in range(2):
+        assert total()["searches"] == 1 + 2 + 3
     assert list(path.parent.glob("*.lock")) == []

@@ -5,6 +5,7 @@ import json
 import shutil
 import sqlite3
 from contextlib import closing
+from typing import NamedTuple
 
 import pytest
 
@@ -20,12 +21,24 @@ INSERT INTO runs (id, agent, status, started_at, reservation_id)
 INSERT INTO run_questions VALUES ('v1_run', strftime('%s'), 'Why?', '', '[]');
 PRAGMA user_version = 2;
 """
-RELEASES = {"0.1.0": (VERSION_1, 3), "0.2.0": (VERSION_2, 83)}
+
+
+class OldStore(NamedTuple):
+    script: str
+    searches: int
+    questions_by_run: dict[str, str]
+
+
+RELEASES = {
+    "0.1.0": OldStore(VERSION_1, searches=3, questions_by_run={}),
+    "0.2.0": OldStore(VERSION_2, searches=83, questions_by_run={"v1_run": "Why?"}),
+}
 
 
 def old_process(path, release):
+    """Write a store as that release did, and keep it open as a running process would."""
     connection = sqlite3.connect(path, isolation_level=None)
-    connection.executescript(f"PRAGMA journal_mode = WAL; {RELEASES[release][0]}")
+    connection.executescript(f"PRAGMA journal_mode = WAL; {RELEASES[release].script}")
     return closing(connection)
 
 
@@ -35,12 +48,12 @@ def journal_mode(path):
 
 
 def assert_intact(gemini, release):
-    assert total()["searches"] == RELEASES[release][1]
+    assert total()["searches"] == RELEASES[release].searches
     list_price = 0.5 + total()["assumed_searches"] * 0.014
     assert f"${list_price:.3f} + 1 of unknown price" in cli("usage").stdout
     assert "A.[1]\n\n1. [t](https://a.example)" in cli("history", "show", 7).stdout
     runs = json.loads(cli("research", "--list", "--json").stdout)
-    assert [(run["run_id"], run["question"]) for run in runs] == ([("v1_run", "Why?")] if release == "0.2.0" else [])
+    assert {run["run_id"]: run["question"] for run in runs} == RELEASES[release].questions_by_run
     assert ask_json("--from", 7, "More?")["warnings"] == []
     assert turns(gemini.searches[0])[:2] == [("user", "<context>\nlog\n</context>\n\nQ?"), ("model", "A.")]
 
@@ -52,8 +65,10 @@ def test_released_migrations_never_change():
 @pytest.mark.parametrize("release", RELEASES)
 @pytest.mark.parametrize("was_killed", [False, True])
 def test_an_old_store_opens_whole_and_leaves_wal(gemini, path, tmp_path, release, was_killed):
-    with old_process(old := tmp_path / path.name, release):
-        if was_killed:  # everything is then in the -wal file
+    old = tmp_path / path.name
+    with old_process(old, release):
+        if was_killed:
+            # A killed process leaves everything in the -wal file.
             for suffix in ("", "-wal"):
                 shutil.copy(f"{old}{suffix}", f"{path}{suffix}")
     if not was_killed:
@@ -64,7 +79,7 @@ def test_an_old_store_opens_whole_and_leaves_wal(gemini, path, tmp_path, release
 
 @pytest.mark.parametrize("release", RELEASES)
 def test_the_limit_counts_an_old_store_from_the_first_question(gemini, env, path, release):
-    env(ASK_GOOGLE_DAILY_SEARCH_LIMIT=RELEASES[release][1])
+    env(ASK_GOOGLE_DAILY_SEARCH_LIMIT=RELEASES[release].searches)
     with old_process(path, release):
         assert cli("ask", "-m", "flash", "q").exit_code == 4
 
@@ -77,5 +92,5 @@ def test_an_old_server_that_has_the_store_open_goes_on_sharing_it(gemini, path, 
         server.execute("REPLACE INTO reservations VALUES (NULL, date('now', 'localtime'), 0, 4, 4242, 1e12)")
         assert cli("history", "clear").exit_code == 0
         assert b"More?" not in stored_bytes()
-    assert total()["searches"] == RELEASES[release][1] + 1 + 100 + 4
+    assert total()["searches"] == RELEASES[release].searches + 1 + 100 + 4
     assert journal_mode(path) != "wal"
