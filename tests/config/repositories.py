@@ -1,4 +1,4 @@
-"""Throwaway git repositories."""
+"""Helpers that make throwaway git repositories."""
 
 import shutil
 import subprocess
@@ -20,6 +20,7 @@ def write(path, text):
 
 
 def commit(files, root="."):
+    """Write these texts under their names, and commit everything in `root`, which becomes a repository."""
     for name, text in files.items():
         write(Path(root, name), text)
     git("init", cwd=root)

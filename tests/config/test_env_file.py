@@ -1,3 +1,5 @@
+"""Reading a .env file, and setting one variable in it."""
+
 import os
 import threading
 from pathlib import Path

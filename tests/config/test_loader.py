@@ -1,3 +1,5 @@
+"""Which value each setting gets, and what is said about those that are bad or unused."""
+
 from pathlib import Path
 
 import pytest
@@ -45,11 +47,11 @@ def test_which_key_is_used(home, env, variables, project, in_home, expected):
 
 def test_a_project_file_sets_only_keys_models_and_timing():
     Path(".env").write_text("".join(f"{spec.name}=1\n{spec.foreign_name}=1\n" for spec in SPECS.values()))
-    assert set(load_config({}).settings.origins) == {
-        *("google_api_key", "quarry_api_key", "timeout_ms", "max_retries", "initial_retry_delay_ms"),
-        *("router_enabled", "router_mode", "router_model", "router_timeout_ms", "router_fallback"),
-        *("model", "model_flash", "model_flash_lite", "thinking_flash", "thinking_flash_lite", "max_question_length"),
-    }
+    keys = {"google_api_key", "quarry_api_key"}
+    models = {"model", "model_flash", "model_flash_lite", "thinking_flash", "thinking_flash_lite"}
+    routing = {"router_enabled", "router_mode", "router_model", "router_timeout_ms", "router_fallback"}
+    limits = {"timeout_ms", "max_retries", "initial_retry_delay_ms", "max_question_length"}
+    assert set(load_config({}).settings.origins) == keys | models | routing | limits
 
 
 def test_in_the_home_folder_the_file_is_trusted(home, monkeypatch):
@@ -127,15 +129,15 @@ def test_other_tools_names_count_only_in_the_environment(home, env):
     (home / ".env").write_text("HEADLESS=1\nGEMINI_TIMEOUT_MS=5")
     env(GEMINI_PROVIDER="vertex", VERTEX_PROJECT_ID="p-1", VERTEX_LOCATION="us-east1", RESOLVE_SOURCE_URLS="true")
     env(GEMINI_MODEL="gemini-2.5-pro", BROWSER_CHANNEL="msedge")
-    s = load_config().require()
-    assert s.provider == "vertex"
-    assert s.vertex_project == "p-1"
-    assert s.vertex_location == "us-east1"
-    assert s.resolve_links is True
-    assert s.browser_headless is False
-    assert s.timeout_ms == 300_000
-    assert s.model == "auto"
-    assert s.browser_channel == "msedge"
+    settings = load_config().require()
+    assert settings.provider == "vertex"
+    assert settings.vertex_project == "p-1"
+    assert settings.vertex_location == "us-east1"
+    assert settings.resolve_links is True
+    assert settings.browser_headless is False
+    assert settings.timeout_ms == 300_000
+    assert settings.model == "auto"
+    assert settings.browser_channel == "msedge"
 
 
 @posix_only

@@ -1,3 +1,5 @@
+"""The values that settings take."""
+
 from ask_google.config.value_types import ENGINES
 from ask_google.engines.registry import ANSWER_ENGINES
 
