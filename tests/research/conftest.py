@@ -1,3 +1,5 @@
+"""A fake research agent, polls that take no time, and helpers for running the command and reading the store."""
+
 import asyncio
 import json
 import sqlite3
@@ -23,16 +25,19 @@ def agent(env):
 
 @pytest.fixture(autouse=True)
 def pauses(monkeypatch):
-    """Each pause between polls, which passes at once on the polls' own clock."""
-    taken = []
+    """Make each pause between polls pass at once on a fake clock, and return the list of their lengths."""
+    pauses_s = []
 
     async def sleep(seconds):
-        taken.append(seconds)
+        pauses_s.append(seconds)
         await asyncio.sleep(0)
 
+    def monotonic():
+        return sum(pauses_s)
+
     monkeypatch.setattr(polling, "sleep", sleep)
-    monkeypatch.setattr(polling, "monotonic", lambda: sum(taken))
-    return taken
+    monkeypatch.setattr(polling, "monotonic", monotonic)
+    return pauses_s
 
 
 def research(*arguments, stdin=None):
@@ -54,5 +59,13 @@ def spending():
 
 
 def sql(statement, *values):
-    with closing(sqlite3.connect(load_config().require().state_folder / "store.sqlite3")) as connection, connection:
+    """Run one statement on the store, commit it, and return its rows."""
+    path = load_config().require().state_folder / "store.sqlite3"
+    with closing(sqlite3.connect(path)) as connection, connection:
         return connection.execute(statement, values).fetchall()
+
+
+def sql_value(query):
+    """Return the value of a query that selects one column of exactly one row."""
+    (row,) = sql(query)
+    return row[0]

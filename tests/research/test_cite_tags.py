@@ -1,3 +1,5 @@
+"""Reading a report's markers and source list."""
+
 import re
 from pathlib import Path
 
@@ -8,7 +10,8 @@ from ask_google.research.cite_tags import Annotation, read_report
 from tests.citations.citing import cited
 
 RECORDED = Path(__file__).parents[3] / "shared/data/gemini-research/research-report-text.md"
-A, B = Page("https://a.example/x_(y)", "a.example"), Page("https://b.example/", "b.example")
+A = Page("https://a.example/x_(y)", "a.example")
+B = Page("https://b.example/", "b.example")
 LIST = f"\n\n**Sources:**\n1. [a.example]({A.url})\n2. [b.example]({B.url})\n"
 
 
@@ -23,12 +26,13 @@ def test_markers_and_the_list_become_supports_and_pages(line_end):
     )
     report = read_report((text + LIST).replace("\n", line_end))
     assert report.pages == (A, B)
-    assert {each.text: each.pages for each in report.supports} == {
+    assert {support.text: support.pages for support in report.supports} == {
         "Café is old": (1,),
         "and small.": (0, 1),
         "5 €": (0, 1),
     }
-    assert all(report.text.encode().startswith(each.text.encode(), each.start) for each in report.supports)
+    for support in report.supports:
+        assert report.text.encode().startswith(support.text.encode(), support.start)
     assert shown(report) == "Intro. Café is old[2], and small.[1,2]\n\n| a | b |\n|-|-|\n| 5 €[1,2] | `[cite: 1]` |\n"
 
 
@@ -107,4 +111,4 @@ def test_a_source_without_a_link_costs_only_its_own_marker():
         "1. [a.com](https://a.com)\n2. notes.pdf\n3. [c.com](https://c.com)"
     )
     assert report.text == "A. B. C."
-    assert [report.pages[each.pages[0]].title for each in report.supports] == ["a.com", "c.com"]
+    assert [report.pages[support.pages[0]].title for support in report.supports] == ["a.com", "c.com"]

@@ -40,7 +40,8 @@ def test_the_report_is_scrubbed(agent):
     agent.polls = Script(ended(f"Red \x1b[31m{KEY} \ud800 text."))
     result = research("-y", "q")
     assert "Red " in result.stdout
-    assert [each for each in ("\x1b", KEY) if each in result.stdout] == []
+    assert "\x1b" not in result.stdout
+    assert KEY not in result.stdout
 
 
 @pytest.mark.parametrize(("usage", "status"), [(USAGE, "no_sources"), ({"total_input_tokens": 9}, "not_searched")])
@@ -51,8 +52,10 @@ def test_the_status_of_a_report_without_sources_follows_the_search_count(agent, 
 
 def test_missing_usage_is_not_taken_for_none(agent):
     agent.polls = Script(ended(usage={"total_input_tokens": 9}), ended(usage=None))
-    uncounted, unreported = research_json("-y", "a"), research_json("-y", "b")
-    assert uncounted["usage"]["searches"] == unreported["usage"]["searches"] == 80
+    uncounted = research_json("-y", "a")
+    unreported = research_json("-y", "b")
+    assert uncounted["usage"]["searches"] == 80
+    assert unreported["usage"]["searches"] == 80
     assert "80 are assumed" in uncounted["warnings"][0]
     assert unreported["usage"]["cost_usd"] is None
 
@@ -99,7 +102,8 @@ def test_a_waiting_runs_text_is_masked_and_cleared_but_its_id_stays(agent):
     assert b"hunter2" not in stored_bytes()
     assert research("--list").stdout.endswith(f"running     {RUN_ID}  zebra\n")
     cli("history", "clear")
-    assert [word for word in (b"zebra", b"aviary") if word in stored_bytes()] == []
+    assert b"zebra" not in stored_bytes()
+    assert b"aviary" not in stored_bytes()
     assert research_json("--resume")["question"] == f"Research run {RUN_ID}"
 
 
@@ -123,7 +127,8 @@ def test_the_text_expires_after_30_days_and_the_id_only_after_googles_55(agent):
 def test_a_run_started_without_history_stays_out_of_it(agent):
     research("-y", "--detach", "--no-history", "zebra")
     assert research_json("--resume")["id"] is None
-    assert [word for word in (b"zebra", b"Neon") if word in stored_bytes()] == []
+    assert b"zebra" not in stored_bytes()
+    assert b"Neon" not in stored_bytes()
 
 
 @pytest.mark.parametrize("name", ["mine.md", "missing/report.md", ".", "new/", "", "x" * 300])
@@ -135,7 +140,8 @@ def test_a_bad_output_is_refused_before_the_run(agent, name):
 
 
 def test_the_output_is_remembered_from_any_folder_until_it_is_written(agent, monkeypatch, home):
-    (report := Path("report.md").absolute()).write_text("old")
+    report = Path("report.md").absolute()
+    report.write_text("old")
     research("-y", "--detach", "--force", "-o", "report.md", "q")
     monkeypatch.chdir(home)
     assert research("--resume").stdout == ""
@@ -147,10 +153,15 @@ def test_the_output_is_remembered_from_any_folder_until_it_is_written(agent, mon
     assert report.read_text() == "edited"
 
 
-@pytest.mark.parametrize("meanwhile", [lambda path: path.write_text("mine"), Path.mkdir])
+def write_the_users_file(path):
+    path.write_text("mine")
+
+
+@pytest.mark.parametrize("meanwhile", [write_the_users_file, Path.mkdir])
 def test_what_took_the_outputs_place_is_spared_and_the_report_is_printed(agent, meanwhile):
     research("-y", "--detach", "--force", "-o", "report.md", "q")
-    meanwhile(path := Path("report.md"))
+    path = Path("report.md")
+    meanwhile(path)
     result = research("--resume")
     assert result.exit_code == 1
     assert "Neon" in result.stdout
@@ -192,7 +203,8 @@ def test_a_report_says_how_many_links_were_left(agent, monkeypatch):
 
 def test_the_skills_example_works(agent):
     skill = (ROOT / "skills/ask-google/SKILL.md").read_text(encoding="utf-8")
-    start, resume = (shlex.split(line)[2:] for line in skill.splitlines() if line.startswith("ask-google research"))
-    run_id = research(*start).stdout.strip()
-    research(*(run_id if word == "ID" else word for word in resume))
+    start_line, resume_line = [line for line in skill.splitlines() if line.startswith("ask-google research")]
+    run_id = cli(*shlex.split(start_line)[1:]).stdout.strip()
+    resume_arguments = [run_id if word == "ID" else word for word in shlex.split(resume_line)[1:]]
+    cli(*resume_arguments)
     assert "Neon" in Path("report.md").read_text(encoding="utf-8")

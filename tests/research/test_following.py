@@ -1,6 +1,7 @@
-"""Never lost, and billed once."""
+"""A run that has started is never lost, and is billed once."""
 
 import asyncio
+import itertools
 import json
 import signal
 import sqlite3
@@ -129,7 +130,8 @@ def test_a_failed_run_tells_why_and_is_billed(agent):
 @posix_only
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM])
 def test_a_signal_during_creation_waits_for_the_id(agent, stop):
-    agent.create = Script(json_reply({"id": RUN_ID}).after(release := threading.Event()))
+    release = threading.Event()
+    agent.create = Script(json_reply({"id": RUN_ID}).after(release))
     with spawn("research", "-y", "-o", "report.md", "q", text=True) as process:
         eventually(lambda: agent.creations)
         process.send_signal(stop)
@@ -147,12 +149,14 @@ def test_after_a_kill_two_processes_resume_but_bill_and_remember_once(agent):
         eventually(lambda: agent.poll_requests)
         process.kill()
     agent.requests.clear()
-    agent.polls = Script(ended().after(both := threading.Event()))
+    both_are_polling = threading.Event()
+    agent.polls = Script(ended().after(both_are_polling))
     processes = [spawn("research", "--resume") for _ in range(2)]
     eventually(lambda: len(agent.poll_requests) >= 2)
-    both.set()
+    both_are_polling.set()
     for process in processes:
-        assert process.communicate() and process.returncode == 0
+        process.communicate()
+        assert process.returncode == 0
     assert "Neon" in Path("report.md").read_text()
     assert spending().questions == 1
     assert spending().searches == 17
@@ -163,7 +167,8 @@ def test_a_run_is_billed_once_on_the_day_that_it_began(agent):
     research("-y", "--detach", "q")
     sql("UPDATE reservations SET day = '2026-12-01'")
     research_json("--resume")
-    research("-y", "--detach", "other")  # its claim takes the first one's row number
+    # This run's claim reuses the row id of the first one's.
+    research("-y", "--detach", "other")
     research_json("--resume", RUN_ID)
     assert [day.searches for day in days()] == [17, 80]
     assert days()[0].day == "2026-12-01"
@@ -173,7 +178,8 @@ def test_a_strangers_id_is_resumed_masked_and_not_billed_here(agent):
     research("-y", "--detach", "ours")
     echo = {"type": "user_input", "content": [{"type": "text", "text": "Is DB_PASSWORD=hunter2hunter2 safe?"}]}
     agent.polls = Script(ended(steps=[echo, output("No.")]))
-    first, second = (research_json("--resume", "elsewhere") for _ in range(2))
+    first = research_json("--resume", "elsewhere")
+    second = research_json("--resume", "elsewhere")
     assert first["question"] == "Is DB_PASSWORD=[masked] safe?"
     assert first["id"] == second["id"] == 1
     assert spending().questions == 0
@@ -189,14 +195,15 @@ def test_a_mistyped_id_fails_at_once_and_is_not_listed(agent):
 
 
 def test_an_id_that_the_store_could_not_take_is_shown_and_saved_later(agent, monkeypatch):
-    record_id, failures = runs.record_id, iter(range(3))
+    record_id = runs.record_id
+    calls = itertools.count(1)
 
-    def failing(store, *values):
-        if next(failures, None) is not None:
+    def fail_three_times(store, *values):
+        if next(calls) <= 3:
             raise database.StoreError("Locked.", "")
         record_id(store, *values)
 
-    monkeypatch.setattr(runs, "record_id", failing)
+    monkeypatch.setattr(runs, "record_id", fail_three_times)
     assert f"Write down the id {RUN_ID}" in research("-y", "q").stderr
     assert [run["run_id"] for run in research_json("--list")] == [RUN_ID]
     assert spending().searches == 17
@@ -228,7 +235,8 @@ def test_cancelling_never_claims_what_did_not_happen(agent):
     result = research("--cancel", RUN_ID)
     assert result.exit_code == 5
     assert f"--cancel {RUN_ID}" in result.stderr
-    agent.cancel, agent.polls = Script(refused(400)), Script(ended())
+    agent.cancel = Script(refused(400))
+    agent.polls = Script(ended())
     assert "had ended already (completed)" in research("--cancel", RUN_ID).stderr
 
 
@@ -246,10 +254,11 @@ def test_python_starts_waits_resumes_and_keeps_no_text(agent):
             run = await client.start_research("other", max_agent=True)
             agent.polls = Script(ended("", "cancelled"))
             assert (await client.cancel_research(run.id)).status == "cancelled"
-            assert [each.status for each in client.research_runs()] == ["cancelled", "completed"]
+            assert [run.status for run in client.research_runs()] == ["cancelled", "completed"]
 
     asyncio.run(use())
-    assert [word for word in (b"zebra", b"aviary", b"Neon") if word in stored_bytes()] == []
+    for word in (b"zebra", b"aviary", b"Neon"):
+        assert word not in stored_bytes()
 
 
 @pytest.mark.parametrize("callback", ["on_start", "on_progress"])
@@ -257,7 +266,8 @@ def test_a_callbacks_error_carries_the_id_and_the_same_call_then_gets_that_run(a
     agent.polls = Script(running(), ended())
 
     def fail(_):
-        if callback == "on_progress":  # as late as it can be
+        if callback == "on_progress":
+            # This fails as late as it can, when the report has already been fetched.
             eventually(lambda: sql("SELECT 1 FROM runs WHERE status = 'completed'"))
             time.sleep(0.3)
         raise ValueError("mine")
@@ -271,7 +281,8 @@ def test_a_callbacks_error_carries_the_id_and_the_same_call_then_gets_that_run(a
 
 
 def test_on_start_gets_the_run_of_a_call_that_was_cancelled(agent):
-    release, started = threading.Event(), []
+    release = threading.Event()
+    started = []
     agent.create = Script(json_reply({"id": RUN_ID}).after(release))
 
     async def cancel_while_starting():

@@ -4,6 +4,7 @@ import asyncio
 import json
 import shlex
 import time
+from datetime import date
 from pathlib import Path
 
 import pytest
@@ -13,14 +14,14 @@ from ask_google.engines.gemini.engine import GeminiEngine
 from tests.fakes.gemini import REDIRECT
 from tests.fakes.research import RUN_ID, ended
 from tests.fakes.server import Script
-from tests.research.conftest import research, research_json, sql
+from tests.research.conftest import research, research_json, sql, sql_value
 
 PAGE = "https://page.example/"
 
 
 @pytest.fixture
 def expired(monkeypatch):
-    """Every redirect resolves, but for those in this set, and at most one for each call."""
+    """Return a set for the redirects that have expired. Of the others, each call resolves only the first."""
     urls = set()
 
     async def real_urls(engine, redirects, time_left_s):
@@ -38,8 +39,9 @@ def read(name):
 def test_it_has_its_question_the_day_that_the_run_started_and_lasting_links(agent):
     research("-y", "--detach", "Which *Postgres*?\n# <b>")
     sql("UPDATE runs SET started_at = started_at - 3 * 86400")
-    ((started_at,),) = sql("SELECT started_at FROM runs")
-    day, expiry = (time.strftime("%Y-%m-%d", time.localtime(started_at + days * 86400)) for days in (0, 30))
+    started_at = sql_value("SELECT started_at FROM runs")
+    day = date.fromtimestamp(started_at)
+    expiry = date.fromtimestamp(started_at + 30 * 86400)
     text = research("--resume").stdout
     assert text.startswith("**Question:** Which \\*Postgres\\*? # \\<b>\n\n# Postgres\n")
     assert f" · asked {day} · " in text.splitlines()[-1]
@@ -50,14 +52,21 @@ def test_it_has_its_question_the_day_that_the_run_started_and_lasting_links(agen
     assert report["asked_at"] == time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(started_at))
     assert report["sources"][0]["find_again"] == search
     with Client() as client:
-        assert asyncio.run(client.resume_research()).markdown.partition("\n")[2] == text.rstrip().partition("\n")[2]
+        markdown = asyncio.run(client.resume_research()).markdown
+    # The first line is the question, which the Python API does not keep.
+    assert markdown.split("\n")[1:] == text.rstrip().split("\n")[1:]
 
 
-@pytest.mark.parametrize("created", ["2020-05-06T07:08:09Z", "", "1970-01-01T00:00:00Z", "9999-01-01T00:00:00Z"])
-def test_a_run_from_elsewhere_has_googles_date_if_that_is_usable(agent, created):
+def test_a_run_from_elsewhere_has_googles_date(agent):
+    agent.polls = Script(ended(created="2020-05-06T07:08:09Z"))
+    assert research_json("--resume", "elsewhere")["asked_at"] == "2020-05-06T07:08:09Z"
+
+
+@pytest.mark.parametrize("created", ["", "1970-01-01T00:00:00Z", "9999-01-01T00:00:00Z"])
+def test_a_date_from_google_that_cannot_be_true_is_not_used(agent, created):
     agent.polls = Script(ended(created=created))
     asked_at = research_json("--resume", "elsewhere")["asked_at"]
-    assert asked_at == created if created.startswith("2020") else "2021" < asked_at < "9999"
+    assert "2021" < asked_at < "9999"
 
 
 @pytest.mark.parametrize("name", ["report.docx", "report.PDF", "report.html", "report.md.7z"])
@@ -93,7 +102,8 @@ def test_links_are_replaced_in_the_edited_file_and_gemini_is_asked_nothing(agent
     research("-y", "q")
     research("--resume", "--resolve-links", "-o", "resolved.md")
     research("--resume", "-o", "report.md")
-    (path := Path("report.md")).write_bytes(edited(read(path)))
+    path = Path("report.md")
+    path.write_bytes(edited(read(path)))
     agent.requests.clear()
     for words in ("Replaced 2 links in", "so it is unchanged"):
         result = research("--resume", "--resolve-links", *arguments)
@@ -106,7 +116,8 @@ def test_links_are_replaced_in_the_edited_file_and_gemini_is_asked_nothing(agent
 
 def test_bytes_in_another_encoding_stay_and_so_does_an_expired_link(agent, expired):
     expired.add(f"{REDIRECT}b")
-    (path := Path("copy.md")).write_bytes(b"caf\xe9 " + f"{REDIRECT}a {REDIRECT}b".encode())
+    path = Path("copy.md")
+    path.write_bytes(b"caf\xe9 " + f"{REDIRECT}a {REDIRECT}b".encode())
     result = research("--resume", "--resolve-links", "-o", "copy.md")
     assert result.exit_code == 1
     assert "1 link could not be resolved" in result.stderr
@@ -128,7 +139,7 @@ def test_json_stays_json_and_is_printed_as_well(agent, expired):
     research("-y", "-o", "report.json", "q")
     printed = research_json("--resume", "--resolve-links")
     for report in (printed, json.loads(read("report.json"))):
-        assert [each["url"] for each in report["sources"]] == [f"{PAGE}a", f"{PAGE}b"]
+        assert [source["url"] for source in report["sources"]] == [f"{PAGE}a", f"{PAGE}b"]
 
 
 def test_another_file_does_not_pass_for_a_report_that_has_yet_to_come(agent, expired):

@@ -1,4 +1,4 @@
-"""Never started unasked, and never started twice."""
+"""A run is never started unasked, and never started twice."""
 
 import asyncio
 import base64
@@ -17,7 +17,7 @@ from tests.conftest import COMMAND, cli, eventually, posix_only, spawn
 from tests.engines.test_vertex import tokens  # noqa: F401
 from tests.fakes.research import AGENT, RUN_ID, refused
 from tests.fakes.server import CUT, Reply, Script, Server, html_reply, json_reply
-from tests.research.conftest import research, research_json, spending, sql
+from tests.research.conftest import research, research_json, spending, sql, sql_value
 
 # A new session adopts the first terminal that it opens.
 WITH_TERMINAL = "import os, sys; os.open(os.ttyname(2), os.O_RDWR); os.execv(sys.argv[1], sys.argv[1:])"
@@ -32,8 +32,8 @@ def test_without_a_terminal_it_needs_yes_and_a_piped_y_is_not_one(agent):
 
 
 @posix_only
-@pytest.mark.parametrize(("typed", "runs"), [(b"y\n", 1), (b"\n", 0)])
-def test_the_terminal_is_asked_although_stdin_is_context(agent, typed, runs):
+@pytest.mark.parametrize(("typed", "runs", "exit_code"), [(b"y\n", 1, 0), (b"\n", 0, 1)])
+def test_the_terminal_is_asked_although_stdin_is_context(agent, typed, runs, exit_code):
     ours, theirs = os.openpty()
     os.write(ours, typed)
     command = [sys.executable, "-c", WITH_TERMINAL, *COMMAND, "research", "--detach", "why"]
@@ -43,12 +43,13 @@ def test_the_terminal_is_asked_although_stdin_is_context(agent, typed, runs):
     os.close(theirs)
     assert b"Start it? [y/N]" in screen
     assert len(agent.creations) == runs
-    assert result.returncode == 1 - runs
+    assert result.returncode == exit_code
 
 
 def test_the_request_carries_masked_context_files_and_instructions(agent):
     Path("a.pdf").write_bytes(b"%PDF-1.7 plan")
-    Path("b.png").write_bytes(png := b"\x89PNG\r\n\x1a\n\xfb\xff")
+    png = b"\x89PNG\r\n\x1a\n\xfb\xff"
+    Path("b.png").write_bytes(png)
     research_json("-y", "-s", "Use tables", "-f", "a.pdf", "-f", "b.png", "why", stdin="DB_PASSWORD=hunter2hunter2")
     (request,) = agent.creations
     body = request.json
@@ -167,12 +168,13 @@ def test_an_unknown_outcome_is_not_repeated_and_counts_unless_the_server_sent_an
 def test_a_retry_loop_pays_once_for_an_unknown_outcome_until_the_user_says_otherwise(agent):
     agent.create = Script(refused(500), refused(429), json_reply({"id": RUN_ID}), json_reply({"id": "next"}))
     results = [research("-y", "q") for _ in range(3)]
-    assert [each.exit_code for each in results] == [1, 2, 2]
-    ((started_at,),) = sql("SELECT started_at FROM runs")
+    assert [result.exit_code for result in results] == [1, 2, 2]
+    started_at = sql_value("SELECT started_at FROM runs")
     assert time.strftime("sent at %Y-%m-%d %H:%M", time.localtime(started_at)) in results[-1].stderr
     assert "pass --start-again." in results[-1].stderr
     assert len(agent.creations) == 1
-    assert research("-y", "--start-again", "q").exit_code == 4  # which started nothing, so the refusal stands
+    assert research("-y", "--start-again", "q").exit_code == 4
+    # Google refused that request, so the unknown outcome still holds up the next one.
     assert research("-y", "q").exit_code == 2
     assert research("-y", "--start-again", "q").exit_code == 0
     assert research("-y", "--detach", "q").stdout == "next\n"
@@ -188,12 +190,13 @@ def test_an_unknown_outcome_holds_up_only_the_same_request_and_only_for_a_day(ag
 
 def test_after_a_kill_before_the_id_nothing_is_repeated_and_no_earlier_report_is_resumed(agent):
     research("-y", "cats")
-    agent.create = Script(json_reply({"id": "dogs"}).after(released := threading.Event()))
+    released = threading.Event()
+    agent.create = Script(json_reply({"id": "dogs"}).after(released))
     with spawn("research", "-y", "-o", "dogs.md", "dogs") as process:
         eventually(lambda: len(agent.creations) == 2)
         process.kill()
     released.set()
-    ((destination,),) = sql("SELECT destination FROM runs WHERE id IS NULL")
+    destination = sql_value("SELECT destination FROM runs WHERE id IS NULL")
     assert json.loads(destination)["path"].endswith("dogs.md")
     for reason in ("is still waiting for its id", "never got an id"):
         assert research("-y", "dogs").exit_code == 2
@@ -275,7 +278,8 @@ def test_on_vertex(agent, env, tokens):  # noqa: F811
 
 def test_on_vertex_an_image_is_refused_before_anything_is_asked_or_sent(agent, env):
     env(ASK_GOOGLE_PROVIDER="vertex", ASK_GOOGLE_VERTEX_PROJECT="my-project", GOOGLE_VERTEX_BASE_URL=agent.url)
-    Path("b.png").write_bytes(png := b"\x89PNG\r\n\x1a\n")
+    png = b"\x89PNG\r\n\x1a\n"
+    Path("b.png").write_bytes(png)
     assert "only text and PDFs, and b.png is an image" in research("-f", "b.png", "q").stderr
     with Client() as client, pytest.raises(InputError, match="only text and PDFs"):
         asyncio.run(client.research("q", attachments=[Attachment("b.png", png)]))
