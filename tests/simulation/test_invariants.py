@@ -1,7 +1,6 @@
 """Batches, servers and research at once, on one store, while everything fails that can."""
 
 import json
-from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from random import Random
 
@@ -13,7 +12,7 @@ from tests.simulation.chaos import LARGEST_ANSWER, Chaos
 from tests.simulation.users import BatchUser, McpUser, OpenAiUser, ResearchUser
 
 USERS = {"jsonl": BatchUser, "csv": BatchUser, "mcp": McpUser, "openai": OpenAiUser, "research": ResearchUser}
-_AMPLE = 2000
+_AMPLE_LIMIT = 2000  # The users cannot reach this limit.
 
 
 def least_count(charge, outputs):
@@ -23,8 +22,25 @@ def least_count(charge, outputs):
     return min(charge.searches, LIKELY_SEARCHES)
 
 
+def assert_nothing_is_lost_or_paid_for_twice(user, all_charges):
+    """Only a kill may lose an answer, and then only those that were under way."""
+    charges = [charge for charge in all_charges if charge.question in user.questions]
+    answered = [charge for charge in charges if charge.answer]
+    delivered = [charge for charge in answered if charge.answer in user.output]
+    lost = [charge for charge in answered if charge.answer not in user.output]
+    for charge in lost:
+        assert charge.process is user.killed_process
+    assert len(lost) <= user.jobs
+
+    # Even a run whose id was lost is not started again, so all of a research user's charges count.
+    paid = charges if isinstance(user, ResearchUser) else delivered
+    paid_questions = [charge.question for charge in paid]
+    assert len(paid_questions) == len(set(paid_questions))
+
+
 @pytest.mark.parametrize(
-    ("seed", "period", "limit", "hedge_ms"), [(1, "MONTHLY", 220, 0), (2, "DAILY", _AMPLE, 0), (3, "DAILY", 400, 1)]
+    ("seed", "period", "limit", "hedge_ms"),
+    [(1, "MONTHLY", 220, 0), (2, "DAILY", _AMPLE_LIMIT, 0), (3, "DAILY", 400, 1)],
 )
 def test_failure_never_counts_past_the_limit_or_loses_what_was_paid_for(env, home, seed, period, limit, hedge_ms):
     random = Random(seed)
@@ -33,22 +49,20 @@ def test_failure_never_counts_past_the_limit_or_loses_what_was_paid_for(env, hom
     env(ASK_GOOGLE_HEDGE_MS=hedge_ms)
     with Chaos(seed, users, home / "state" / "store.sqlite3") as google, ThreadPoolExecutor(len(users)) as threads:
         env(GOOGLE_GEMINI_BASE_URL=google.url)
-        list(threads.map(lambda user: user.work(), users))
+        futures = [threads.submit(user.work) for user in users]
+        for future in futures:
+            future.result()
 
     counted = json.loads(cli("usage", "--json").stdout)["total"]["searches"]
     outputs = "".join(user.output for user in users)
     assert 0 < counted < limit + LARGEST_ANSWER
     assert counted >= sum(least_count(charge, outputs) for charge in google.charges)
-    if hedge_ms:  # a second request pays twice on purpose
+    if hedge_ms:
+        # A hedged question pays twice on purpose.
         return
     for user in users:
-        charges = [charge for charge in google.charges if charge.question in user.questions]
-        answered = [charge for charge in charges if charge.answer]
-        lost = [charge for charge in answered if charge.answer not in user.output]
-        assert [charge for charge in lost if charge.process is not user.killed_process] == []
-        assert len(lost) <= user.jobs
-        # Even a run whose id was lost is not started again.
-        paid = charges if isinstance(user, ResearchUser) else [charge for charge in answered if charge not in lost]
-        assert set(Counter(charge.question for charge in paid).values()) <= {1}
-    if limit == _AMPLE:  # then no assertion above held only because nothing happened
-        assert all(user.killed_process and user.output for user in users if not isinstance(user, ResearchUser))
+        assert_nothing_is_lost_or_paid_for_twice(user, google.charges)
+        # This shows that the assertions above did not hold only because nothing happened.
+        if limit == _AMPLE_LIMIT and not isinstance(user, ResearchUser):
+            assert user.killed_process
+            assert user.output
