@@ -106,8 +106,9 @@ def test_a_follow_up_leaves_out_the_oldest_exchanges_past_1_mb(gemini):
     ask_json("-m", "flash", "first", stdin="a " * 300_000)
     ask_json("-m", "flash", "-c", "second", stdin="b " * 300_000)
     ask_json("-m", "flash", "-c", "third")
-    sent = [text.rpartition("\n")[2] for role, text in turns(gemini.searches[-1]) if role == "user"]
-    assert sent == ["second", "third"]
+    earlier_turn, last_turn = [text for role, text in turns(gemini.searches[-1]) if role == "user"]
+    assert earlier_turn.endswith("\nsecond")
+    assert last_turn.startswith("third")
 
 
 def test_cached_tokens_cost_less(gemini):
