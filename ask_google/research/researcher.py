@@ -11,12 +11,12 @@ from ask_google.answering.values import TIMEOUT, checked
 from ask_google.config.settings import Settings
 from ask_google.engines.protocol import RUN_ID, Engine, ResearchAgent, RunState
 from ask_google.errors import ApiError, AskGoogleError, InputError
-from ask_google.models import CitedAnswer, Estimate, Listener, Preview, Question, Run, Usage
+from ask_google.models import CitedAnswer, Estimate, Listener, Preview, Question, Run, Status, Usage
 from ask_google.research.failures import advising_resume
 from ask_google.research.polling import Poll, until_ended, with_late_usage, within
 from ask_google.research.report_files import ReportFile
 from ask_google.research.reports import echoed_question, how_it_ended, read_draft, report_answer, run_usage
-from ask_google.research.starting import Starter
+from ask_google.research.starting import Starter, finish_despite_cancellation
 from ask_google.research.tracking import TrackedRun, Tracker
 from ask_google.store import runs
 from ask_google.system.concurrency import Background
@@ -36,6 +36,8 @@ class Researcher:
         self._agent = agent
         self._tracker = Tracker(settings)
         self._starter = Starter(settings, agent, self._tracker)
+        # These are kept by id, because the store may lack a run's question, and even its id.
+        self._started_runs: dict[str, TrackedRun] = {}
         self.intake = Intake(settings, agent.capabilities)
 
     def estimate(self, *, max_agent: bool) -> Estimate:
@@ -65,9 +67,23 @@ class Researcher:
         `on_start` gets the run as soon as it has an id, even if this call has been cancelled by then. `start_again`
         pays for a new run although the same request has one, or may have. `file` is stored for a later `--resume`.
         """
+
+        async def start_and_notify() -> Run:
+            tracked = await self._starter.start_or_join(
+                question, estimate, listener, start_again=start_again, file=file
+            )
+            run = tracked.run
+            self._started_runs[run.id] = tracked
+            with advising_resume(run.id):
+                if on_start:
+                    on_start(run)
+                if tracked.unsaved_number is not None:
+                    listener(Status(f"Write down the id {run.id}: the store could not keep it.", notable=True))
+            return run
+
         self._agent.check_input(question)
         await self._agent.prepare()
-        return await self._starter.start(question, estimate, on_start, listener, start_again=start_again, file=file)
+        return await finish_despite_cancellation(start_and_notify(), listener)
 
     def runs(self) -> list[Run]:
         """Return the stored runs, the newest first. Google is not asked, so each has the status last seen."""
@@ -118,7 +134,7 @@ class Researcher:
 
     async def _find(self, run_id: str) -> TrackedRun:
         run_id = checked_run_id(run_id)
-        if started_here := self._starter.started_runs.get(run_id):
+        if started_here := self._started_runs.get(run_id):
             # Each call gets a copy, so that its warnings are its own.
             return replace(started_here, warnings=[])
         return await self._tracker.find(run_id)

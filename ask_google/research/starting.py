@@ -3,15 +3,16 @@
 import asyncio
 import hashlib
 import time
-from collections.abc import Callable
+from collections.abc import Coroutine
 from contextlib import suppress
 from dataclasses import asdict
+from typing import Any
 
 from ask_google.config.settings import Settings
 from ask_google.engines.protocol import ResearchAgent
 from ask_google.errors import AskGoogleError, as_known_error
 from ask_google.models import Estimate, Listener, Question, Run, Status
-from ask_google.research.failures import advising_resume, id_never_arrived, sent_before
+from ask_google.research.failures import id_never_arrived, sent_before
 from ask_google.research.polling import within
 from ask_google.research.report_files import ReportFile
 from ask_google.research.tracking import TrackedRun, Tracker
@@ -28,47 +29,11 @@ class Starter:
         self._settings = settings
         self._agent = agent
         self._tracker = tracker
-        # These are kept by id, because the store may lack a run's question, and even its id.
-        self.started_runs: dict[str, TrackedRun] = {}
 
-    async def start(
-        self,
-        question: Question,
-        estimate: Estimate,
-        on_start: Callable[[Run], None] | None,
-        listener: Listener,
-        *,
-        start_again: bool,
-        file: ReportFile | None,
-    ) -> Run:
-        """Start a run or join an open one, and pass it to `on_start`. A cancellation takes effect only after that."""
-
-        async def start_and_notify() -> Run:
-            tracked = await self._start_or_join(question, estimate, listener, start_again=start_again, file=file)
-            run = tracked.run
-            self.started_runs[run.id] = tracked
-            with advising_resume(run.id):
-                if on_start:
-                    on_start(run)
-                if tracked.unsaved_number is not None:
-                    listener(Status(f"Write down the id {run.id}: the store could not keep it.", notable=True))
-            return run
-
-        # Once the request has left, only its reply can tell the id, so a cancellation waits for that.
-        starting = asyncio.create_task(start_and_notify())
-        try:
-            return await asyncio.shield(starting)
-        except asyncio.CancelledError:
-            listener(Status("Waiting for the run's id, so that it is not lost", notable=True))
-            try:
-                await starting
-            except AskGoogleError as error:
-                listener(Status(error.message, notable=True))
-            raise
-
-    async def _start_or_join(
+    async def start_or_join(
         self, question: Question, estimate: Estimate, listener: Listener, *, start_again: bool, file: ReportFile | None
     ) -> TrackedRun:
+        """Start a run, unless the same request has an open one and `start_again` is false."""
         claim = await self._tracker.call(
             runs.claim,
             estimate,
@@ -102,6 +67,23 @@ class Starter:
         for _ in range(_TRIES_TO_SAVE_ID):
             await self._tracker.try_to_save_id(tracked)
         return tracked
+
+
+async def finish_despite_cancellation(start: Coroutine[Any, Any, Run], listener: Listener) -> Run:
+    """Await the start of a run, and let a cancellation take effect only once that is over.
+
+    Once the request has left, only its reply can tell the run's id.
+    """
+    starting = asyncio.create_task(start)
+    try:
+        return await asyncio.shield(starting)
+    except asyncio.CancelledError:
+        listener(Status("Waiting for the run's id, so that it is not lost", notable=True))
+        try:
+            await starting
+        except AskGoogleError as error:
+            listener(Status(error.message, notable=True))
+        raise
 
 
 def _join(earlier_run: Run, question: Question, listener: Listener) -> TrackedRun:
