@@ -7,8 +7,9 @@ ANSWER_ENGINES = {
     "gemini": "ask_google.engines.gemini.engine:GeminiEngine",
     "browser": "ask_google.engines.browser.engine:BrowserEngine",
 }
-# An answer engine that is not in this table lists results through the first one.
 SEARCH_ENGINES = {
     "quarry": "ask_google.engines.quarry.engine:QuarryEngine",
     "browser": ANSWER_ENGINES["browser"],
 }
+# This engine lists results when the chosen answer engine cannot.
+DEFAULT_SEARCH_ENGINE = "quarry"
