@@ -1,4 +1,4 @@
-"""The Gemini engine. It is cheap to create: the SDK loads on first use, or in a warm-up."""
+"""The Gemini engine, as the core sees it. It is cheap to create, because the SDK and the prices load on first use."""
 
 from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING
@@ -15,9 +15,13 @@ if TYPE_CHECKING:
     from ask_google.engines.gemini.sdk import GeminiClient
 
 _VERTEX_URL = "https://aiplatform.googleapis.com"
+
+# These rough figures serve only to guess a question's cost before it is asked.
+_CHARS_PER_TOKEN = 4
+_TOKENS_PER_ATTACHMENT = 1120
 _LIKELY_OUTPUT_TOKENS = 700
-_ATTACHMENT_TOKENS = 1120
-_OPTIONS = frozenset(
+
+_COMMON_OPTIONS = frozenset(
     {
         "model",
         "system",
@@ -33,47 +37,46 @@ _OPTIONS = frozenset(
         "exclude_sites",
     }
 )
-_GEMINI_API = Capabilities("gemini", "Gemini", _OPTIONS | {"since"}, is_billed=True, may_retry=True)
+_GEMINI_API = Capabilities(
+    id="gemini",
+    name="Gemini",
+    options=_COMMON_OPTIONS | {"since"},
+    is_billed=True,
+    may_retry=True,
+)
 _VERTEX_AI = Capabilities(
-    "gemini",
-    "Vertex AI",
-    _OPTIONS,
+    id="gemini",
+    name="Vertex AI",
+    options=_COMMON_OPTIONS,
     hint="It has no time filter: name the period in the question, or use the Gemini API.",
     is_billed=True,
     may_retry=True,
 )
 
 
-def _load_pricer() -> Callable[[str, Tokens, int], Usage]:
-    from ask_google.engines.gemini.pricing import priced  # with genai-prices
-
-    priced(Settings.model_flash, Tokens(), 1)  # its first call reads the price list
-    return priced
-
-
 class GeminiEngine(Engine):
+    """Answers with Gemini, through the Gemini API or through Vertex AI."""
+
     likely_searches = LIKELY_SEARCHES
 
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
-        self._client = Background(self._connect)
-        self._pricer = Background(_load_pricer)
-        on_vertex = settings.provider == "vertex"
-        self.capabilities = _VERTEX_AI if on_vertex else _GEMINI_API
-        self.needs_api_key = not on_vertex
-        self.url = (settings.vertex_base_url or _VERTEX_URL) if on_vertex else settings.gemini_base_url
+        self._client = Background(self._create_client)
+        self._price_function = Background(_load_price_function)
+        if settings.provider == "vertex":
+            self.capabilities = _VERTEX_AI
+            self.needs_api_key = False
+            self.url = settings.vertex_base_url or _VERTEX_URL
+        else:
+            self.capabilities = _GEMINI_API
+            self.needs_api_key = True
+            self.url = settings.gemini_base_url
 
     def check_set_up(self) -> str:
         return describe_access(self._settings)
 
     def target(self, question: Question, model: str) -> Target:
         return targets.target(question, model, self._settings)
-
-    def _connect(self) -> "GeminiClient":
-        require_access(self._settings)
-        from ask_google.engines.gemini.sdk import GeminiClient
-
-        return GeminiClient(self._settings)
 
     def start_loading(self) -> None:
         self._client.start()
@@ -82,43 +85,70 @@ class GeminiEngine(Engine):
         await self._client.get()
 
     async def warm_up(self) -> None:
-        (await self._client.get()).build_deferred_models()
-        await self._pricer.get()
+        client = await self._client.get()
+        client.build_deferred_models()
+        await self._price_function.get()
 
     def preview(self, request: Request) -> Preview:
         return calls.preview(request, self._settings)
 
     async def answer(self, request: Request, draft: Draft, on_event: Callable[[str], None], listener: Listener) -> None:
         client = await self._client.get()
-        await client.stream(calls.answer_call(request, self._settings), draft, on_event)
+        call = calls.answer_call(request, self._settings)
+        await client.stream(call, draft, on_event)
 
     async def price(self, draft: Draft, searches: int) -> Usage:
-        return (await self._pricer.get())(draft.model, draft.tokens, searches)
+        priced = await self._price_function.get()
+        return priced(draft.model, draft.tokens, searches)
 
     def likely_cost(self, request: Request) -> float | None:
         call = calls.answer_call(request, self._settings)
-        characters = len(call.config["system_instruction"] or "") + sum(len(each.text) for each in call.messages)
-        tokens = Tokens(characters // 4 + _ATTACHMENT_TOKENS * len(request.question.attachments), _LIKELY_OUTPUT_TOKENS)
-        model_id = self._settings.model_flash if call.model_id == "auto" else call.model_id
-        return self._pricer.start().result()(model_id, tokens, self.likely_searches).cost_usd
+        prompt_chars = len(call.system_instruction) + sum(len(message.text) for message in call.messages)
+        attachment_tokens = _TOKENS_PER_ATTACHMENT * len(request.question.attachments)
+        tokens = Tokens(input=prompt_chars // _CHARS_PER_TOKEN + attachment_tokens, output=_LIKELY_OUTPUT_TOKENS)
+
+        model_id = call.model_id
+        if model_id == calls.UNROUTED_MODEL:
+            # The router may choose either tier, so the guess takes the one that costs more.
+            model_id = self._settings.model_flash
+        priced = self._price_function.start().result()
+        return priced(model_id, tokens, self.likely_searches).cost_usd
 
     def research_agent(self) -> ResearchAgent:
         return DeepResearch(self._settings, self._client)
 
     async def pick_tier(self, question: Question, draft: Draft) -> Tier | None:
-        await (await self._client.get()).send(calls.router_call(question, self._settings), draft)
-        return calls.chosen_tier(draft.text)
+        client = await self._client.get()
+        await client.send(calls.router_call(question, self._settings), draft)
+        return calls.read_tier(draft.text)
 
     async def is_rewording(self, question: Question, draft: Draft) -> bool | None:
-        await (await self._client.get()).send(calls.follow_up_call(question, self._settings), draft)
-        return {"rewording": True, "new facts": False}.get(calls.choice(draft.text, "asks_for"))
+        client = await self._client.get()
+        await client.send(calls.follow_up_call(question, self._settings), draft)
+        return calls.read_is_rewording(draft.text)
 
     async def real_urls(self, urls: Iterable[str], time_left_s: float) -> dict[str, str]:
-        from ask_google.engines.gemini.redirects import real_urls
+        from ask_google.engines.gemini.redirects import real_urls  # This loads the HTTP library.
 
-        # The SDK adds credentials to each of its own requests, so this client carries none.
-        return await real_urls(urls, (await self._client.get()).http, time_left_s)
+        client = await self._client.get()
+        # Sharing this HTTP client sends no key to the links, because the SDK adds it only to its own requests.
+        return await real_urls(urls, client.http, time_left_s)
 
     async def aclose(self) -> None:
         if client := self._client.if_built:
             await client.http.aclose()
+
+    def _create_client(self) -> "GeminiClient":
+        # The check comes before the import, so that a missing key is reported without waiting for the SDK.
+        require_access(self._settings)
+        from ask_google.engines.gemini.sdk import GeminiClient
+
+        return GeminiClient(self._settings)
+
+
+def _load_price_function() -> Callable[[str, Tokens, int], Usage]:
+    from ask_google.engines.gemini.pricing import priced  # This loads genai-prices.
+
+    # The first call reads the price list, which is slow, so it is made here rather than on the event loop.
+    priced(Settings.model_flash, Tokens(), searches=1)
+    return priced
