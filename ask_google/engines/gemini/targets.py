@@ -1,38 +1,85 @@
-"""Gemini's tiers: each one's model, alias, thinking level and usual delays."""
+"""Turns a tier or a model id into a target: the model to call, its thinking level, and how long to wait for it."""
+
+from typing import NamedTuple
 
 from ask_google.config.settings import Settings
-from ask_google.config.value_types import TIERS
 from ask_google.engines.protocol import Target
 from ask_google.models import Question
 
-_HEDGE_AFTER_MS = {"flash": 15_000, "flash-lite": 8_000}
-_QUICK_THINKING = (None, "minimal", "low")
-# A model that thinks more searches more often, so the second try for sources goes one step above the tier's default.
-_SECOND_TRY_THINKING = {"flash": "medium", "flash-lite": "low"}
-_QUIET_S = 120  # a healthy model can search and think for this long without a word
+# A healthy model can search and think for this long before it writes a word.
+_LEAST_QUIET_S = 120
+# At these levels the first event normally comes within seconds. None leaves the level to the model.
+_QUICK_THINKING_LEVELS = (None, "minimal", "low")
+
+
+class _TierProfile(NamedTuple):
+    """What is particular to one tier."""
+
+    model_setting: str
+    thinking_setting: str
+    alias: str  # Google points this id at the tier's newest model.
+    hedge_after_ms: int
+    # A model that thinks more searches more often, so a second try for sources goes one level above the default.
+    second_try_thinking: str
+
+
+_TIER_PROFILES = {
+    "flash": _TierProfile(
+        model_setting="model_flash",
+        thinking_setting="thinking_flash",
+        alias="gemini-flash-latest",
+        hedge_after_ms=15_000,
+        second_try_thinking="medium",
+    ),
+    "flash-lite": _TierProfile(
+        model_setting="model_flash_lite",
+        thinking_setting="thinking_flash_lite",
+        alias="gemini-flash-lite-latest",
+        hedge_after_ms=8_000,
+        second_try_thinking="low",
+    ),
+}
 
 
 def target(question: Question, model: str, settings: Settings) -> Target:
-    quiet_s = max(_QUIET_S, settings.stall_ms / 1000)
-    if model not in TIERS:
-        return Target(model, model, question.thinking, quiet_s=quiet_s)
-    field, model_id = model.replace("-", "_"), settings.model_id(model)
-    is_reassigned = f"model_{field}" in settings.origins
-    thinking = question.thinking or getattr(settings, f"thinking_{field}")
-    is_thinking_chosen = question.thinking is not None or f"thinking_{field}" in settings.origins
-    # Another model's own level may be higher than the one that we would raise it to.
-    is_level_unknown = is_reassigned and thinking is None
-    keeps_thinking = is_thinking_chosen or is_level_unknown
-    # A large prompt or longer thinking makes a late first event normal, and a second request expensive.
-    is_quick = thinking in _QUICK_THINKING and not (question.has_context or question.attachments or question.is_long)
-    hedge_ms = _HEDGE_AFTER_MS[model] if settings.hedge_ms is None else settings.hedge_ms
+    """Return the target for `model`, which is either a tier or a full model id."""
+    quiet_s = max(_LEAST_QUIET_S, settings.stall_ms / 1000)
+    tier = _TIER_PROFILES.get(model)
+    if tier is None:
+        return Target(name=model, model_id=model, thinking=question.thinking, quiet_s=quiet_s)
+
+    model_id = settings.model_id(model)
+    thinking = question.thinking or getattr(settings, tier.thinking_setting)
+    user_chose_model = tier.model_setting in settings.origins
+    user_chose_thinking = question.thinking is not None or tier.thinking_setting in settings.origins
+
+    # A model that the user chose is never swapped for another, and Vertex AI has no aliases.
+    may_use_alias = not user_chose_model and settings.provider != "vertex"
+    # The default level of a model that the user chose may be higher than the one that we would raise it to.
+    is_level_unknown = user_chose_model and thinking is None
+    may_raise_thinking = not user_chose_thinking and not is_level_unknown
+
     return Target(
-        model,
-        model_id,
-        thinking,
-        alias=None if is_reassigned or settings.provider == "vertex" else f"gemini-{model}-latest",
-        hedge_after_s=hedge_ms / 1000 if hedge_ms and is_quick else None,
+        name=model,
+        model_id=model_id,
+        thinking=thinking,
+        alias=tier.alias if may_use_alias else None,
+        hedge_after_s=_hedge_after_s(question, thinking, tier, settings),
         quiet_s=quiet_s,
-        note=f"{model} is {model_id}" if is_reassigned else "",
-        second_try_thinking=None if keeps_thinking else _SECOND_TRY_THINKING[model],
+        note=f"{model} is {model_id}" if user_chose_model else "",
+        second_try_thinking=tier.second_try_thinking if may_raise_thinking else None,
     )
+
+
+def _hedge_after_s(question: Question, thinking: str | None, tier: _TierProfile, settings: Settings) -> float | None:
+    """Return how long to wait for a first event before sending a second request, or None to send no second one."""
+    # A large prompt or longer thinking makes a late first event normal, and a second request expensive.
+    has_large_prompt = question.has_context or question.attachments or question.is_long
+    if has_large_prompt or thinking not in _QUICK_THINKING_LEVELS:
+        return None
+    if settings.hedge_ms is None:
+        return tier.hedge_after_ms / 1000
+    # A setting of zero turns hedging off.
+    if settings.hedge_ms == 0:
+        return None
+    return settings.hedge_ms / 1000
