@@ -1,12 +1,12 @@
-"""The google-genai client, and the two calls that we make with it.
+"""Sets up the google-genai client, and sends calls with it.
 
-Answers use `streamGenerateContent` on `v1beta`, not the Interactions API: its spans can be checked against their text,
-it has a date filter and the `-latest` aliases, and it stores no interaction.
+Answers use `streamGenerateContent` rather than the newer Interactions API. Its citations can be checked against the
+text that they quote, it has a date filter, its errors can be told apart, and it stores no interaction.
 """
 
 import warnings
 from collections.abc import AsyncIterator, Callable
-from contextlib import AsyncExitStack, asynccontextmanager
+from contextlib import asynccontextmanager
 from typing import Any
 
 import google.auth
@@ -29,95 +29,86 @@ from ask_google.models import Message, Question
 from ask_google.system import network
 from ask_google.system.certificates import create_tls_context
 
-_ONE_PLAIN_CALL: dict[str, Any] = {
-    "automatic_continuation": False,  # the SDK would send, and bill, more requests by itself
+_VERTEX_SCOPES = ["https://www.googleapis.com/auth/cloud-platform"]
+# With either of these features on, the SDK may send further requests by itself, and each of them is billed.
+_NO_AUTOMATIC_REQUESTS: dict[str, Any] = {
+    "automatic_continuation": False,
     "automatic_function_calling": {"disable": True},
 }
 
 
-def _vertex_credentials() -> Credentials:
-    try:
-        credentials, _ = google.auth.default(scopes=["https://www.googleapis.com/auth/cloud-platform"])
-    except GoogleAuthError as error:
-        raise AuthError(f"No usable credentials for Vertex AI: {error.args[0]}", CREDENTIALS_HINT) from error
-    return credentials
-
-
 class GeminiClient:
+    """Sends calls through the SDK, reads their replies into drafts, and raises our errors in place of the SDK's."""
+
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
         self._fallbacks = Fallbacks()
-        # Google keeps adding enum values. We handle unknown ones, and the SDK would print each.
+        # Google keeps adding enum values. We handle those that the SDK does not know, so its warnings are noise.
         warnings.filterwarnings("ignore", r".* is not a valid ", module=r"google\.genai\.")
+
         tls = create_tls_context(settings.ssl_cert_file, settings.ssl_cert_dir, settings.origins.get("ssl_cert_file"))
         self.http = network.http_client(tls)
-        on_vertex = settings.provider == "vertex"
-        access: dict[str, Any] = (
-            {
-                "credentials": _vertex_credentials(),
-                "project": settings.vertex_project,
-                "location": settings.vertex_location,
-            }
-            if on_vertex
-            else {"api_key": settings.api_key}
+        http_options = types.HttpOptions(
+            httpx_async_client=self.http,
+            # By default, the SDK would send the request that starts a paid research run up to five times.
+            retry_options=types.HttpRetryOptions(attempts=1),
+            # We use neither the SDK's blocking client nor its WebSockets, but it would load the CAs anew for each.
+            httpx_client=httpx2.Client(verify=tls, trust_env=False),
+            async_client_args={"ssl": tls},
         )
-        # Each choice is explicit, because the SDK would otherwise take it from its own variables.
-        self._sdk = genai.Client(
-            vertexai=on_vertex,
-            debug_config=DebugConfig(client_mode=None),
-            http_options=types.HttpOptions(
-                api_version="v1beta1" if on_vertex else "v1beta",
-                base_url=settings.vertex_base_url if on_vertex else settings.gemini_base_url,
-                httpx_async_client=self.http,
-                retry_options=types.HttpRetryOptions(attempts=1),  # or it would start a research run five times
-                # The SDK's other transports go unused; given these, it does not load the CAs for each.
-                httpx_client=httpx2.Client(verify=tls, trust_env=False),
-                async_client_args={"ssl": tls},
-            ),
-            **access,
-        )
+        self._sdk = _create_sdk_client(settings, http_options)
 
     def raw_interactions(self) -> Any:
-        """Slow to load. Its replies stay JSON, so that one odd field cannot cost a run's id or its report."""
+        """Return the SDK's Interactions API, which is slow to load.
+
+        Its replies are left as JSON, so that one field of an unexpected type cannot cost a run's id or its report.
+        """
         return self._sdk.aio.interactions.with_raw_response
 
     def build_deferred_models(self) -> None:
-        """The SDK builds its pydantic models on first use, which the first call would wait for."""
-        _arguments(answer_call(Request(Question(text="warm-up"), "", "low"), self._settings))
+        """Build the pydantic models that the SDK builds on first use, so that a call need not wait for them."""
+        sample_request = Request(Question(text="warm-up"), model_id="", thinking="low")
+        _sdk_arguments(answer_call(sample_request, self._settings))
         types.GenerateContentResponse.model_rebuild()
 
     async def stream(self, call: Call, draft: Draft, on_event: Callable[[str], None]) -> None:
-        async def stream_once(attempt: Call) -> None:
-            async with self._attempt(attempt.model_id, draft):
-                async for event in await self._sdk.aio.models.generate_content_stream(**_arguments(attempt)):
-                    on_event(read_event(event, draft))
+        """Stream a call's reply into the draft, passing each event's text to `on_event`. Raise unless it completes."""
+
+        async def stream_once(reduced_call: Call) -> None:
+            async with self._request_scope(reduced_call.model_id, draft):
+                events = await self._sdk.aio.models.generate_content_stream(**_sdk_arguments(reduced_call))
+                async for event in events:
+                    new_text = read_event(event, draft)
+                    on_event(new_text)
 
         try:
             await self._fallbacks.run(stream_once, call, draft)
         except AskGoogleError as error:
-            if not _is_after_the_end(error.__cause__, draft):
+            if not _came_after_the_answer(error, draft):
                 raise
         finally:
-            add_url_results(draft)  # a reply can be complete, and then be cancelled while its connection lingers
+            # A complete reply is still used if it is cancelled while its connection lingers, so this always runs.
+            add_url_results(draft)
         require_complete(draft)
 
     async def send(self, call: Call, draft: Draft) -> None:
-        async def send_once(attempt: Call) -> None:
-            async with self._attempt(attempt.model_id, draft):
-                read_event(await self._sdk.aio.models.generate_content(**_arguments(attempt)), draft)
+        """Read a call's reply into the draft in one piece, without streaming."""
+
+        async def send_once(reduced_call: Call) -> None:
+            async with self._request_scope(reduced_call.model_id, draft):
+                reply = await self._sdk.aio.models.generate_content(**_sdk_arguments(reduced_call))
+                read_event(reply, draft)
 
         await self._fallbacks.run(send_once, call, draft)
 
     @asynccontextmanager
-    async def _attempt(self, model_id: str, draft: Draft) -> AsyncIterator[None]:
+    async def _request_scope(self, model_id: str, draft: Draft) -> AsyncIterator[None]:
         """Wrap one request: close its response, translate its failure, and note whether it may be billed."""
 
         def note_sent() -> None:
             draft.may_be_billed = True
 
-        async with AsyncExitStack() as responses:
-            responses.callback(network.on_request_sent.reset, network.on_request_sent.set(note_sent))
-            responses.callback(network.open_responses.reset, network.open_responses.set(responses))
+        async with network.watching_requests(on_sent=note_sent):
             try:
                 yield
             except SDK_FAILURES as error:
@@ -126,19 +117,54 @@ class GeminiClient:
                 raise translate(error, model_id, self._settings) from error
 
 
-def _is_after_the_end(cause: BaseException | None, draft: Draft) -> bool:
-    """An error of Gemini's can follow an early STOP, so only the metadata, which comes last, shows that it is."""
-    return draft.ended and (is_broken_connection(cause) or (cause is not None and bool(draft.pages)))
+def _create_sdk_client(settings: Settings, http_options: types.HttpOptions) -> genai.Client:
+    """Create the SDK's client with every choice spelled out, since it reads its own variables for any that is not."""
+    no_replays = DebugConfig(client_mode=None)
+    if settings.provider == "vertex":
+        http_options.api_version = "v1beta1"
+        http_options.base_url = settings.vertex_base_url
+        return genai.Client(
+            vertexai=True,
+            credentials=_vertex_credentials(),
+            project=settings.vertex_project,
+            location=settings.vertex_location,
+            debug_config=no_replays,
+            http_options=http_options,
+        )
+
+    # The SDK's default is v1, which lacks the `-latest` aliases and the preview models.
+    http_options.api_version = "v1beta"
+    http_options.base_url = settings.gemini_base_url
+    return genai.Client(vertexai=False, api_key=settings.api_key, debug_config=no_replays, http_options=http_options)
 
 
-def _content(message: Message) -> types.Content:
-    files = [types.Part.from_bytes(data=each.data, mime_type=each.mime_type) for each in message.attachments]
-    return types.Content(role=message.role, parts=[*files, types.Part(text=message.text)])
+def _vertex_credentials() -> Credentials:
+    try:
+        credentials, _project = google.auth.default(scopes=_VERTEX_SCOPES)
+    except GoogleAuthError as error:
+        raise AuthError(f"No usable credentials for Vertex AI: {error.args[0]}", CREDENTIALS_HINT) from error
+    return credentials
 
 
-def _arguments(call: Call) -> dict[str, Any]:
-    return {
-        "model": call.model_id,
-        "contents": list(map(_content, call.messages)),
-        "config": types.GenerateContentConfig(**call.config, **_ONE_PLAIN_CALL),
-    }
+def _came_after_the_answer(error: AskGoogleError, draft: Draft) -> bool:
+    """Return whether a stream failed only after its whole answer had arrived, so that the failure does not matter."""
+    # An error without a cause is our own verdict on the reply, such as that its finish reason is a bad one.
+    if not draft.ended or error.__cause__ is None:
+        return False
+    if is_broken_connection(error.__cause__):
+        return True
+    # Gemini can send STOP early and then an error. The sources come last, so only they show that nothing is missing.
+    return bool(draft.pages)
+
+
+def _sdk_arguments(call: Call) -> dict[str, Any]:
+    """Return the call as the keyword arguments of the SDK's `generate_content` and `generate_content_stream`."""
+    config = types.GenerateContentConfig(**call.config, **_NO_AUTOMATIC_REQUESTS)
+    contents = [_sdk_content(message) for message in call.messages]
+    return {"model": call.model_id, "contents": contents, "config": config}
+
+
+def _sdk_content(message: Message) -> types.Content:
+    parts = [types.Part.from_bytes(data=file.data, mime_type=file.mime_type) for file in message.attachments]
+    parts.append(types.Part(text=message.text))
+    return types.Content(role=message.role, parts=parts)
