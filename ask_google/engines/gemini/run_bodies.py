@@ -1,4 +1,7 @@
-"""The JSON of the Interactions API: what starts a research run, and what tells of one."""
+"""Writes the JSON that starts a research run, and reads the JSON that describes one.
+
+A run is paid for by the time that we read it, so a field that is missing or has the wrong type is read as empty.
+"""
 
 import base64
 import re
@@ -7,7 +10,7 @@ from typing import Any
 
 from ask_google.engines.protocol import RUN_ID, Page, RunState, Tokens
 from ask_google.errors import ApiError, Fault
-from ask_google.models import Question, RunStatus
+from ask_google.models import Attachment, Question, RunStatus
 
 _STATUSES: dict[str, RunStatus] = {
     "queued": "running",
@@ -18,120 +21,193 @@ _STATUSES: dict[str, RunStatus] = {
     "failed": "failed",
     "cancelled": "cancelled",
 }
+_SECONDS_PER_DAY = 86_400
+
+_PARAGRAPH_BREAK = "\n\n"
+# This matches the start of a heading ("## "), a code block, the list of sources, a bullet ("- a") or a numbered list.
 _BLOCK_START = re.compile(r"#{1,6} |```|\*\*Sources|[*-] +\S|1\. ")
+# This matches the end of a text that finishes with ".", "!", "?" or a citation marker such as "[cite: 5, 6]".
 _SENTENCE_END = re.compile(r"(?:[.!?]|\[cite: [\d, ]+\])\Z")
+# Only this much of a text's end is searched for the end of a sentence, which is enough for a long marker.
+_SENTENCE_END_CHARS = 200
 
 
 def start_body(agent: str, preamble: str, question: Question) -> dict[str, Any]:
-    files = [
-        {
-            "type": "image" if each.mime_type.startswith("image/") else "document",
-            "mime_type": each.mime_type,
-            "data": base64.b64encode(each.data).decode(),
-        }
-        for each in question.attachments
-    ]
+    """Return the body of the request that starts a run."""
+    items = [_file_item(attachment) for attachment in question.attachments]
+    items.append({"type": "text", "text": preamble})
+    # A poll repeats the input. The question is the last item, by itself, so that it can be read back from there.
+    items.append({"type": "text", "text": question.text})
     return {
         "agent": agent,
-        # The question is an item of its own, so that it can be told apart in the echo.
-        "input": [*files, {"type": "text", "text": preamble}, {"type": "text", "text": question.text}],
+        "input": items,
         "agent_config": {"type": "deep-research", "visualization": "off", "collaborative_planning": False},
+        # The agent runs only in the background, which requires that Google store the run.
         "background": True,
         "store": True,
     }
 
 
 def read_run_id(body: object) -> str:
-    text = _string(body, "id")
+    """Return the id in the reply that a new run got, or raise if it has none that is safe to put in a URL."""
+    run_id = _string(body, "id")
+    if not run_id:
+        raise ApiError("Gemini's reply had no usable id.", "Try again.")
     try:
-        return str(RUN_ID.parse(text))
+        return str(RUN_ID.parse(run_id))
     except ValueError:
-        raise ApiError(f"Gemini's reply had no usable id{text and ': '}{text}.", "Try again.") from None
+        raise ApiError(f"Gemini's reply had no usable id: {run_id}.", "Try again.") from None
 
 
 def read_run(body: object) -> RunState:
-    if not (word := _string(body, "status")):
+    """Return the state of a run from the reply to a poll."""
+    google_status = _string(body, "status")
+    if not google_status:
         raise ApiError("Gemini's reply had no status.", "Try again.", fault=Fault.TRANSIENT)
-    steps, usage = _items(body, "steps"), _field(body, "usage")
-    errors = [*_items(body, "errors"), *(_field(each, "error") for each in (body, *steps))]
-    reasons = dict.fromkeys(filter(None, (_string(error, "message") for error in errors)))
-    counts = [each for each in _items(usage, "grounding_tool_count") if _string(each, "type") == "google_search"]
-    text, annotations = _joined(_texts(steps, "model_output"))
-    status = _STATUSES.get(word, "unknown")
+    status = _STATUSES.get(google_status, "unknown")
+
+    reasons = _error_messages(body)
+    if google_status != status:
+        reasons.insert(0, f"Its status is {google_status}.")
+
+    input_items = _text_items(body, step_type="user_input")
+    question = _string(input_items[-1], "text") if input_items else ""
+    report, annotations = _read_report(_text_items(body, step_type="model_output"))
+    usage = _field(body, "usage")
     return RunState(
         status=status,
-        reason=" ".join([*([] if word == status else [f"Its status is {word}."]), *reasons]),
+        reason=" ".join(reasons),
         agent=_string(body, "agent"),
-        started_at=_time(_string(body, "created")),
-        question="".join(_string(each, "text") for each in _texts(steps, "user_input")[-1:]),
-        text=text,
+        started_at=_unix_time(_string(body, "created")),
+        question=question,
+        text=report,
         annotations=tuple(annotations),
-        tokens=_tokens(usage) if usage else None,
-        searches=sum(_count(each, "count") for each in counts) if counts else None,
+        tokens=_token_counts(usage) if usage else None,
+        searches=_search_count(usage),
     )
 
 
-def _time(text: str) -> float | None:
+def _file_item(attachment: Attachment) -> dict[str, str]:
+    return {
+        "type": "image" if attachment.mime_type.startswith("image/") else "document",
+        "mime_type": attachment.mime_type,
+        "data": base64.b64encode(attachment.data).decode(),
+    }
+
+
+def _error_messages(body: object) -> list[str]:
+    """Return the distinct messages of a run's errors, which may be on the run itself or on any of its steps."""
+    errors = [*_list(body, "errors"), _field(body, "error")]
+    errors += [_field(step, "error") for step in _list(body, "steps")]
+    messages = [_string(error, "message") for error in errors]
+    return [message for message in dict.fromkeys(messages) if message]
+
+
+def _unix_time(iso_time: str) -> float | None:
     try:
-        timestamp = datetime.fromisoformat(text).timestamp()
+        timestamp = datetime.fromisoformat(iso_time).timestamp()
     except (ValueError, OSError):
         return None
-    return timestamp if timestamp > 86_400 else None  # a time that was never set can come as the epoch
+    # A time that was never set can come as the first day of 1970.
+    if timestamp <= _SECONDS_PER_DAY:
+        return None
+    return timestamp
 
 
-def _tokens(usage: object) -> Tokens:
+def _token_counts(usage: object) -> Tokens:
     return Tokens(
-        _count(usage, "total_input_tokens") + _count(usage, "total_tool_use_tokens"),
-        _count(usage, "total_output_tokens") + _count(usage, "total_thought_tokens"),
-        _count(usage, "total_cached_tokens"),
+        input=_count(usage, "total_input_tokens") + _count(usage, "total_tool_use_tokens"),
+        output=_count(usage, "total_output_tokens") + _count(usage, "total_thought_tokens"),
+        cached=_count(usage, "total_cached_tokens"),
     )
 
 
-def _texts(steps: list[object], kind: str) -> list[object]:
-    contents = (item for step in steps if _string(step, "type") == kind for item in _items(step, "content"))
-    return [item for item in contents if _string(item, "text") and _string(item, "type") in ("text", "")]
+def _search_count(usage: object) -> int | None:
+    """Return how many searches a run has made, or None if its usage does not say."""
+    tool_counts = _list(usage, "grounding_tool_count")
+    search_counts = [_count(tool, "count") for tool in tool_counts if _string(tool, "type") == "google_search"]
+    if not search_counts:
+        return None
+    return sum(search_counts)
 
 
-def _joined(items: list[object]) -> tuple[str, list[tuple[int, Page]]]:
+def _text_items(body: object, step_type: str) -> list[object]:
+    """Return the items that hold text, in order, from all of a run's steps of one type."""
+    text_items = []
+    for step in _list(body, "steps"):
+        if _string(step, "type") != step_type:
+            continue
+        for item in _list(step, "content"):
+            # An item of text does not always state its type.
+            if _string(item, "text") and _string(item, "type") in ("text", ""):
+                text_items.append(item)
+    return text_items
+
+
+def _read_report(items: list[object]) -> tuple[str, list[tuple[int, Page]]]:
+    """Join the items into which a report was split, and return its text and its annotations."""
     pieces: list[str] = []
-    annotations, size = [], 0
+    annotations = []
+    bytes_so_far = 0
     for item in items:
         text = _string(item, "text")
-        if pieces and _needs_break(pieces[-1], text):
-            pieces.append("\n\n")
-            size += 2
-        data = text.encode(errors="surrogatepass")
-        for each in _items(item, "annotations"):
-            if _string(each, "type") == "url_citation":
-                # Google does not say whether a later piece counts from its own start, so the marker decides.
-                start = _count(each, "start_index")
-                offset = size + start if data.startswith(b"[cite", start) else start
-                annotations.append((offset, Page(_string(each, "url"), _string(each, "title"))))
+        if pieces and _needs_paragraph_break(pieces[-1], text):
+            pieces.append(_PARAGRAPH_BREAK)
+            bytes_so_far += len(_PARAGRAPH_BREAK)
+
+        encoded_text = text.encode(errors="surrogatepass")
+        annotations += _read_annotations(item, encoded_text, item_offset=bytes_so_far)
         pieces.append(text)
-        size += len(data)
+        bytes_so_far += len(encoded_text)
     return "".join(pieces), annotations
 
 
-def _needs_break(before: str, after: str) -> bool:
-    """A report may be split between two blocks, with no line break at the seam, or inside a sentence."""
+def _read_annotations(item: object, encoded_text: bytes, item_offset: int) -> list[tuple[int, Page]]:
+    """Return each page that an item cites, after the offset of its marker in the whole report."""
+    annotations = []
+    for annotation in _list(item, "annotations"):
+        if _string(annotation, "type") != "url_citation":
+            continue
+        offset = _count(annotation, "start_index")
+        # Google does not say whether an offset counts from the start of the item or of the report.
+        # If the item has a marker at that offset, it counts from the item.
+        if encoded_text.startswith(b"[cite", offset):
+            offset += item_offset
+        page = Page(url=_string(annotation, "url"), title=_string(annotation, "title"))
+        annotations.append((offset, page))
+    return annotations
+
+
+def _needs_paragraph_break(before: str, after: str) -> bool:
+    """Return whether two pieces of a report were split between blocks, with no line break left between them.
+
+    A report may also be split inside a sentence, and those pieces must be joined as they are.
+    """
     if before.endswith("\n") or after[0].isspace():
         return False
-    is_new_sentence = after[0].isupper() and _SENTENCE_END.search(before[-200:])
-    return bool(is_new_sentence or (_BLOCK_START.match(after) and before[-1] not in "#* "))
+    if after[0].isupper() and _SENTENCE_END.search(before[-_SENTENCE_END_CHARS:]):
+        return True
+    # After one of these characters, what looks like a new block is the rest of a heading, an emphasis or a line.
+    if before.endswith(("#", "*", " ")):
+        return False
+    return _BLOCK_START.match(after) is not None
 
 
-def _field(value: object, name: str) -> object:
-    return value.get(name) if isinstance(value, dict) else None
+def _field(parent: object, name: str) -> object:
+    return parent.get(name) if isinstance(parent, dict) else None
 
 
-def _string(value: object, name: str) -> str:
-    return found if isinstance(found := _field(value, name), str) else ""
+def _string(parent: object, name: str) -> str:
+    value = _field(parent, name)
+    return value if isinstance(value, str) else ""
 
 
-def _items(value: object, name: str) -> list[object]:
-    return found if isinstance(found := _field(value, name), list) else []
+def _list(parent: object, name: str) -> list[object]:
+    value = _field(parent, name)
+    return value if isinstance(value, list) else []
 
 
-def _count(value: object, name: str) -> int:
-    """Google writes some integers as strings."""
-    return int(found) if re.fullmatch(r"[0-9]{1,12}", found := str(_field(value, name))) else 0
+def _count(parent: object, name: str) -> int:
+    """Return a field as a count, or zero if it is not one. Google writes some integers as strings."""
+    digits = str(_field(parent, name))
+    return int(digits) if re.fullmatch(r"[0-9]{1,12}", digits) else 0
