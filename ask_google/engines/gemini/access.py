@@ -1,4 +1,4 @@
-"""Whether the settings could reach Gemini at all, told without loading the SDK."""
+"""Checks that the settings have a key or a project with which to reach Gemini. It does not load the SDK."""
 
 import os
 from pathlib import Path
@@ -11,18 +11,36 @@ CREDENTIALS_HINT = "Run `gcloud auth application-default login`, or set GOOGLE_A
 
 
 def require_access(settings: Settings) -> None:
+    """Raise if the provider lacks what it needs: a project for Vertex AI, or a key for the Gemini API."""
     if settings.provider == "vertex":
         if not settings.vertex_project:
-            raise ConfigError(
-                f"{settings.origins.get('provider')} selects Vertex AI, but no project is set.",
-                "Set ASK_GOOGLE_VERTEX_PROJECT.",
-            )
+            origin = settings.origins.get("provider")
+            raise ConfigError(f"{origin} selects Vertex AI, but no project is set.", "Set ASK_GOOGLE_VERTEX_PROJECT.")
     elif not settings.api_key:
-        looked = "No API key: looked for GOOGLE_API_KEY and GEMINI_API_KEY in the environment, ./.env and ~/.env."
-        hint = f"Get one at {KEY_PAGE} (search needs billing on), and run `ask-google login`."
-        if suggestion := vertex_suggestion():
-            hint = f"{hint} {suggestion}"
-        raise AuthError(" ".join([looked, *settings.unused_files]), hint)
+        raise _missing_key_error(settings)
+
+
+def describe_access(settings: Settings) -> str:
+    """Return the credentials that a request would use, as in "the key from ~/.env", or raise if there are none."""
+    require_access(settings)
+    if settings.provider != "vertex":
+        return f"the key from {settings.api_key_origin}"
+
+    # A full search for default credentials would contact a metadata server, so it is left to a real request.
+    named_file = os.environ.get("GOOGLE_APPLICATION_CREDENTIALS")
+    if not named_file:
+        return "Vertex AI and Application Default Credentials (only --live tries them)"
+    if not Path(named_file).is_file():
+        raise AuthError(f"GOOGLE_APPLICATION_CREDENTIALS names {named_file}, which is missing.", CREDENTIALS_HINT)
+    return f"Vertex AI and the credentials in {named_file}"
+
+
+def _missing_key_error(settings: Settings) -> AuthError:
+    summary = "No API key: looked for GOOGLE_API_KEY and GEMINI_API_KEY in the environment, ./.env and ~/.env."
+    hint = f"Get one at {KEY_PAGE} (search needs billing on), and run `ask-google login`."
+    if suggestion := vertex_suggestion():
+        hint = f"{hint} {suggestion}"
+    return AuthError(" ".join([summary, *settings.unused_files]), hint)
 
 
 def vertex_suggestion() -> str | None:
@@ -57,15 +75,3 @@ def _default_credentials_file() -> Path:
     else:
         gcloud_folder = expand_home("~/.config/gcloud")
     return gcloud_folder / "application_default_credentials.json"
-
-
-def describe_access(settings: Settings) -> str:
-    require_access(settings)
-    if settings.provider != "vertex":
-        return f"the key from {settings.api_key_origin}"
-    # Full discovery would probe a metadata server, so that is left to a real call.
-    if named := os.environ.get("GOOGLE_APPLICATION_CREDENTIALS"):
-        if not Path(named).is_file():
-            raise AuthError(f"GOOGLE_APPLICATION_CREDENTIALS names {named}, which is missing.", CREDENTIALS_HINT)
-        return f"Vertex AI and the credentials in {named}"
-    return "Vertex AI and Application Default Credentials (only --live tries them)"

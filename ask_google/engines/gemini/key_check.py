@@ -1,4 +1,4 @@
-"""Asks Google whether it accepts a key, through the list of models, which is free."""
+"""Checks that Google accepts an API key, by asking for the list of models, which is free."""
 
 import httpx2
 from google.genai import errors
@@ -11,9 +11,12 @@ from ask_google.system.clock import RunningClock
 from ask_google.system.network import http_client
 
 _LONGEST_WAIT_MS = 30_000
+# Google answers an invalid key with a 400, a key of a retired type with a 401, and a restricted one with a 403.
+_REFUSED_KEY_STATUSES = (400, 401, 403)
 
 
 async def check_key(settings: Settings) -> None:
+    """Raise an `AuthError` if Google refuses the key in the settings, and another error if it cannot be checked."""
     timeout_ms = min(settings.timeout_ms, _LONGEST_WAIT_MS)
     tls = create_tls_context(settings.ssl_cert_file, settings.ssl_cert_dir, settings.origins.get("ssl_cert_file"))
     try:
@@ -23,21 +26,26 @@ async def check_key(settings: Settings) -> None:
                 params={"pageSize": 1},
                 headers={"x-goog-api-key": settings.api_key or ""},
             )
-        if response.status_code in (400, 401, 403):
+        if response.status_code in _REFUSED_KEY_STATUSES:
+            # Raising the SDK's error gives the refusal the same message as it would have for a question.
             await errors.APIError.raise_for_async_response(response)
     except TimeoutError:
         raise deadline_passed(timeout_ms) from None
     except SDK_FAILURES as error:
-        raise translate(error, "", settings) from error
-    if not _lists_models(response):
+        raise translate(error, model_id="", settings=settings) from error
+
+    if not _is_list_of_models(response):
         raise ApiError(
             f"The key could not be checked: the reply (HTTP {response.status_code}) was not a list of models.",
             "Try again, or check GOOGLE_GEMINI_BASE_URL and any proxy variables.",
         )
 
 
-def _lists_models(response: httpx2.Response) -> bool:
+def _is_list_of_models(response: httpx2.Response) -> bool:
+    if not response.is_success:
+        return False
     try:
-        return response.is_success and isinstance(response.json()["models"], list)
+        models = response.json()["models"]
     except (ValueError, LookupError, TypeError):
         return False
+    return isinstance(models, list)

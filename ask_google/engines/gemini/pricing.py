@@ -1,4 +1,4 @@
-"""Estimates a request's cost from the prices that ship in genai-prices."""
+"""Estimates what a request or a research run cost, from the list prices that ship in genai-prices."""
 
 from datetime import datetime
 
@@ -9,23 +9,28 @@ from ask_google.engines.protocol import Tokens
 from ask_google.models import Usage
 
 # genai-prices lists no research agent. These are the rates reported for them, with no discount for cached tokens.
-_AGENT_USD_PER_INPUT_TOKEN = 2e-6
-_AGENT_USD_PER_OUTPUT_TOKEN = 12e-6
-
-
-def priced_run(agent: str, tokens: Tokens, searches: int) -> Usage:
-    cost_usd = _cost_usd(agent, tokens, searches, None)
-    if cost_usd is None and agent.startswith("deep-research-"):
-        cost_usd = tokens.input * _AGENT_USD_PER_INPUT_TOKEN + tokens.output * _AGENT_USD_PER_OUTPUT_TOKEN
-        cost_usd += searches * USD_PER_SEARCH
-    return Usage(searches, tokens.input, tokens.output, cost_usd)
+_AGENT_USD_PER_INPUT_TOKEN = 2 / 1_000_000
+_AGENT_USD_PER_OUTPUT_TOKEN = 12 / 1_000_000
 
 
 def priced(model_id: str, tokens: Tokens, searches: int, when: datetime | None = None) -> Usage:
-    return Usage(searches, tokens.input, tokens.output, _cost_usd(model_id, tokens, searches, when))
+    """Return a request's usage, with its cost at the prices of `when`, which is now by default."""
+    cost_usd = _listed_cost_usd(model_id, tokens, searches, when)
+    return Usage(searches=searches, input_tokens=tokens.input, output_tokens=tokens.output, cost_usd=cost_usd)
 
 
-def _cost_usd(model_id: str, tokens: Tokens, searches: int, when: datetime | None) -> float | None:
+def priced_run(agent: str, tokens: Tokens, searches: int) -> Usage:
+    """Return a research run's usage, with its cost."""
+    cost_usd = _listed_cost_usd(agent, tokens, searches, when=None)
+    if cost_usd is None and agent.startswith("deep-research-"):
+        input_usd = tokens.input * _AGENT_USD_PER_INPUT_TOKEN
+        output_usd = tokens.output * _AGENT_USD_PER_OUTPUT_TOKEN
+        cost_usd = input_usd + output_usd + searches * USD_PER_SEARCH
+    return Usage(searches=searches, input_tokens=tokens.input, output_tokens=tokens.output, cost_usd=cost_usd)
+
+
+def _listed_cost_usd(model_id: str, tokens: Tokens, searches: int, when: datetime | None) -> float | None:
+    """Return the cost by the price list, or None if the list lacks a price that is needed."""
     try:
         usage = genai_prices.Usage(
             input_tokens=tokens.input,

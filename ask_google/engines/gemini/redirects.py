@@ -1,4 +1,4 @@
-"""Swaps Google's redirect links for the addresses of the pages, which are never contacted."""
+"""Asks Google where its redirect links lead. The pages behind the links are never contacted."""
 
 import asyncio
 from collections.abc import Iterable
@@ -10,20 +10,26 @@ from ask_google.models import REDIRECTS
 from ask_google.safety.scrubbing import web_url
 from ask_google.system.clock import RunningClock
 
-_TIMEOUT_S = 3
-_MOST_LINKS = 100
+_LONGEST_WAIT_S = 3
+_MOST_LINKS_AT_ONCE = 100
 
 
 async def real_urls(urls: Iterable[str], http: httpx2.AsyncClient, time_left_s: float) -> dict[str, str]:
-    redirects = list(dict.fromkeys(url for url in urls if url.startswith(REDIRECTS)))[:_MOST_LINKS]
-    found = await asyncio.gather(*(_location(url, http, min(_TIMEOUT_S, time_left_s)) for url in redirects))
-    return {url: real for url, real in zip(redirects, found, strict=True) if real}
+    """Return the page's URL for each redirect link among `urls`, leaving out any that is not resolved in time."""
+    distinct_links = [url for url in dict.fromkeys(urls) if url.startswith(REDIRECTS)]
+    links = distinct_links[:_MOST_LINKS_AT_ONCE]
+    timeout_s = min(_LONGEST_WAIT_S, time_left_s)
+    page_urls = await asyncio.gather(*(_resolve(link, http, timeout_s) for link in links))
+    return {link: page_url for link, page_url in zip(links, page_urls, strict=True) if page_url}
 
 
-async def _location(url: str, http: httpx2.AsyncClient, timeout_s: float) -> str | None:
+async def _resolve(link: str, http: httpx2.AsyncClient, timeout_s: float) -> str | None:
     try:
         async with RunningClock().timeout(timeout_s):
-            response = await http.head(url)
+            response = await http.head(link)
     except (TimeoutError, ConfigError, httpx2.HTTPError, httpx2.InvalidURL, ValueError):
+        # The redirect link still serves as the source's address, so no failure here is worth losing an answer for.
         return None
-    return web_url(response.headers["location"]) if response.has_redirect_location else None
+    if not response.has_redirect_location:
+        return None
+    return web_url(response.headers["location"])
