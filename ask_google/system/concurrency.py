@@ -40,7 +40,11 @@ class Background(Generic[T]):
             self._future.set_running_or_notify_cancel()
             _running_builds.add(self._future)
             self._future.add_done_callback(_running_builds.discard)
-            threading.Thread(target=_fulfil, args=[self._future, self._build], daemon=True).start()
+            try:
+                threading.Thread(target=_fulfil, args=[self._future, self._build], daemon=True).start()
+            except RuntimeError as error:
+                # The process is at its limit of threads. That may pass, so this counts as a failed build.
+                self._future.set_exception(error)
         return self._future
 
     async def get(self) -> T:
@@ -101,7 +105,8 @@ def _has_failed(future: Future[Any]) -> bool:
 def _fulfil(future: Future[T], work: Callable[[], T]) -> None:
     try:
         future.set_result(work())
-    except Exception as error:
+    except BaseException as error:
+        # Even a SystemExit or a panic in a Rust library must reach the caller, who would otherwise wait for ever.
         future.set_exception(error)
 
 
