@@ -47,7 +47,9 @@ def replace_file(path: Path, content: Iterable[bytes], *, private: bool = False)
             file.flush()
             os.fsync(file.fileno())
             if target.exists() and not private:
-                shutil.copymode(target, temporary)
+                # A drive without modes, such as a FAT stick or a Windows share, may refuse to set one.
+                with suppress(OSError):
+                    shutil.copymode(target, temporary)
             if _IS_WINDOWS:
                 file.close()  # Windows cannot move an open file. Elsewhere it stays open, and so locked.
             _move(temporary, target)

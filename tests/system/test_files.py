@@ -1,3 +1,4 @@
+import errno
 import os
 import stat
 import subprocess
@@ -99,6 +100,16 @@ def test_a_read_only_file_is_named_as_that():
     with pytest.raises(PermissionError, match="read-only"):
         replace_file(Path("in.txt"), [b"new"])
     assert names() == ["in.txt"]
+
+
+def test_a_file_is_replaced_on_a_drive_that_refuses_to_set_modes(monkeypatch):
+    def refuse(path, mode, **options):
+        raise PermissionError(errno.EPERM, "Operation not permitted")
+
+    with monkeypatch.context() as patch:
+        patch.setattr(os, "chmod", refuse)
+        replace_file(Path("in.txt"), [b"new"])
+    assert Path("in.txt").read_bytes() == b"new"
 
 
 def test_a_question_needs_no_temporary_folder(gemini, monkeypatch):
