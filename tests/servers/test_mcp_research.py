@@ -122,7 +122,7 @@ def test_a_long_report_comes_in_pages_and_is_delivered_only_with_the_last(agent)
         assert "Its last page is 4." in text_of(get(server, page=5))
         assert len(agent.poll_requests) == 1
     with StdioServer(SERVE) as server:
-        later = [get(server, page=page) for page in (2, "3", 4)]
+        later = [get(server, page=page) for page in (2, "3", 4.0)]
         assert start(server)["structuredContent"]["run_id"] != RUN_ID
 
     results = [first, *later]
@@ -162,7 +162,7 @@ def test_bad_arguments_start_nothing(agent):
         assert "not applied: sites." in text_of(start(server, sites="neon.com"))
         assert "run_id is required" in text_of(get(server, run_id=None))
         assert text_of(get(server, run_id="../models")).startswith("[INPUT_ERROR]")
-        for page in (0, "last", True):
+        for page in (0, 1.5, "last", True):
             assert "page cannot be" in text_of(get(server, page=page))
     assert agent.requests == []
 

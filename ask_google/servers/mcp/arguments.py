@@ -79,6 +79,9 @@ class Arguments:
         value = self._values.get(name)
         if _is_empty(value):
             return None
+        # JSON Schema counts 2.0 as an integer, and a client that keeps every number as a float writes it so.
+        if isinstance(value, float) and value.is_integer():
+            value = int(value)
         number: int = checked(name, value, _POSITIVE_INTEGER)
         return number
 
