@@ -6,8 +6,6 @@ from ask_google.models import CitedAnswer
 from ask_google.pipeline import Pipeline
 
 NO_SEARCH = "no-search"
-# Names are learned from Google's replies, and must not pile up in a server that runs for months.
-_MAX_NAMES = 100
 
 
 class ModelNames:
@@ -42,7 +40,6 @@ class ModelNames:
         if requested_model == NO_SEARCH:
             return NO_SEARCH
         served_name = answer.diagnostics.served_model
-        if len(self._models_by_name) < _MAX_NAMES:
-            model = self._models_by_name.get(answer.diagnostics.model, "auto")
-            self._models_by_name.setdefault(served_name, model)
+        model = self._models_by_name.get(answer.diagnostics.model, "auto")
+        self._models_by_name.setdefault(served_name, model)
         return served_name
