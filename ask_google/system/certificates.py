@@ -12,7 +12,6 @@ from ask_google.errors import ConfigError
 
 # Windows and macOS verify certificates themselves. Elsewhere OpenSSL does.
 _SYSTEM_VERIFIES = sys.platform in ("win32", "darwin")
-_MAX_FILE_BYTES = 16 * 1024 * 1024
 
 # The small numbers are OpenSSL's X509_V_ERR codes, and the hexadecimal ones are Windows' CERT_E codes.
 _FAILS_STRICT_CHECKS = {78, *range(80, 94)}
@@ -91,8 +90,7 @@ def _is_loaded_by_default(ca_file: Path) -> bool:
 
 
 def _add_file(context: ssl.SSLContext, ca_file: Path) -> None:
-    with ca_file.open("rb") as file:
-        data = file.read(_MAX_FILE_BYTES)
+    data = ca_file.read_bytes()
     try:
         context.load_verify_locations(cafile=ca_file)
     except ssl.SSLError:
