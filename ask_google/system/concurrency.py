@@ -1,4 +1,8 @@
-"""Runs blocking work beside the event loop, in daemon threads, so that it never holds up a deadline or an exit."""
+"""Runs blocking work beside the event loop, in daemon threads, so that it never holds up a deadline or an exit.
+
+Use `run_in_thread` for one call, `Background` for a value that many callers share, and `Worker` for calls that must
+run one after another.
+"""
 
 import asyncio
 import concurrent.futures
@@ -13,6 +17,7 @@ from typing import Any, Generic, NamedTuple, TypeVar
 T = TypeVar("T")
 
 _LONGEST_FORK_DELAY_S = 30
+# These are the futures of every `Background` whose thread is still at work.
 _running_builds: set[Future[Any]] = set()
 
 
@@ -26,7 +31,7 @@ if sys.platform != "win32":
 
 
 class Background(Generic[T]):
-    """A value that is built once, in a thread. After a failure, the next caller tries again."""
+    """A value that is built once, by calling `build` in a thread. After a failure, the next caller tries again."""
 
     def __init__(self, build: Callable[[], T]) -> None:
         self._build = build
@@ -61,6 +66,11 @@ class Background(Generic[T]):
         if future is None or not future.done() or _has_failed(future):
             return None
         return future.result()
+
+
+async def run_in_thread(work: Callable[[], T]) -> T:
+    """Return the result of a blocking call. Unlike with `asyncio.to_thread`, the process can exit while it runs."""
+    return await Background(work).get()
 
 
 class _QueuedWork(NamedTuple):
@@ -103,6 +113,7 @@ def _has_failed(future: Future[Any]) -> bool:
 
 
 def _fulfil(future: Future[T], work: Callable[[], T]) -> None:
+    """Do the work, and put its result or its exception into the future."""
     try:
         future.set_result(work())
     except BaseException as error:

@@ -13,7 +13,7 @@ from ask_google.servers.mcp.definitions import RESEARCH_WAIT_S
 from ask_google.servers.mcp.failures import advising_research_tools, explaining_missing_key
 from ask_google.servers.mcp.pages import split_into_pages
 from ask_google.servers.mcp.results import UNTRUSTED_NOTICE, ToolResult, marked_untrusted
-from ask_google.system.concurrency import Background
+from ask_google.system.concurrency import run_in_thread
 
 # Google ends a run after an hour, but some stay in progress for days.
 _KEEP_WAITING = "Call get_research again. A run that is well over an hour old is stuck: tell the user."
@@ -55,7 +55,7 @@ class ResearchTools:
         options = AskOptions(context=arguments.text("context"))
         researcher = self._pipeline.researcher
         # Masking a long context would hold up every other call.
-        question = await Background(partial(researcher.intake.question, text, options)).get()
+        question = await run_in_thread(partial(researcher.intake.question, text, options))
 
         recorder = _StatusRecorder(listener)
         with advising_research_tools(), explaining_missing_key(self._pipeline):

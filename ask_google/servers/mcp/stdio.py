@@ -11,7 +11,7 @@ from typing import TextIO
 from ask_google.config.loader import Config
 from ask_google.servers.mcp.definitions import JsonObject, tool_definitions
 from ask_google.servers.mcp.quick_start import answer_opening
-from ask_google.system.concurrency import Background
+from ask_google.system.concurrency import Background, run_in_thread
 
 # Loading the SDK competes for the interpreter, so a prompt client gets this long to be answered first.
 _HEAD_START_S = 0.05
@@ -25,7 +25,7 @@ async def serve_stdio(config: Config) -> None:
         answering = Background(partial(answer_opening, stdin, sys.stdout.buffer, tools))
         opening = asyncio.wrap_future(answering.start())
         await asyncio.wait([opening], timeout=_HEAD_START_S)
-        serve_with_sdk = await Background(_load_sdk).get()
+        serve_with_sdk = await run_in_thread(_load_sdk)
         opening_lines = await opening
         await serve_with_sdk(config, tools, opening_lines, stdin)
 

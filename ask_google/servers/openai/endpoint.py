@@ -23,7 +23,7 @@ from ask_google.servers.openai.conversation import read_conversation
 from ask_google.servers.openai.error_replies import reply_to_failure, reply_to_refusal
 from ask_google.servers.openai.model_names import ModelNames
 from ask_google.servers.openai.request_body import read_body
-from ask_google.system.concurrency import Background, cancel_all
+from ask_google.system.concurrency import cancel_all, run_in_thread
 
 _LONG_BODY_BYTES = 50_000
 _KEEP_ALIVE_S = 2
@@ -115,7 +115,7 @@ class _Endpoint:
     async def _answer(self, chat: ChatRequest, *, is_long: bool) -> Completion:
         if is_long:
             # Reading the Markdown of a long chat would hold up every other call on the loop.
-            conversation = await Background(partial(read_conversation, chat.messages)).get()
+            conversation = await run_in_thread(partial(read_conversation, chat.messages))
         else:
             conversation = read_conversation(chat.messages)
         return await self._completer.complete(conversation, chat.reply_format(), chat.model)
