@@ -11,7 +11,8 @@ from babel import Locale
 from babel.dates import get_date_format, get_era_names, get_month_names, tokenize_pattern
 
 from ask_google.fields.languages import BRITISH_ENGLISH, ENGLISH
-from ask_google.fields.patterns import RANGE_SEPARATOR, any_of, fold
+from ask_google.fields.patterns import any_of, fold
+from ask_google.fields.ranges import RANGE_SIGN, SHORT_WORD, is_part_of_name
 from ask_google.fields.text import Mention, NormalizedText, Span
 
 # This matches a date in digits, such as 2026-05-06, 6/5/26 or 6. 5. 2026, but no part of 1.6.5.2026.
@@ -57,7 +58,7 @@ def _spans_by_day(text: str, locale: Locale) -> dict[_Day, list[Span]]:
             spans[day].append(Span(*match.span()))
     reader = _worded_date_reader(locale)
     for match in reader.pattern.finditer(folded):
-        for day in reader.read(match):
+        for day in reader.read(match, text):
             spans[day].append(Span(*match.span()))
     return spans
 
@@ -92,25 +93,33 @@ class _WordedDateReader:
     """Reads dates and ranges of dates whose month has a name, in one locale's words or in English."""
 
     def __init__(self, locale: Locale) -> None:
+        self._locale = locale
         names = _month_names(ENGLISH) | _month_names(BRITISH_ENGLISH) | _month_names(locale)
         self._months = {_name_parts(name): month for name, month in names.items()}
         name_patterns = "|".join(_name_pattern(parts) for parts in sorted(self._months, key=len, reverse=True))
         month = rf"(?P<month>{name_patterns}) (?!(?<=\p{{Cased}})\p{{Cased}}) \.?"
         self.pattern = _worded_date_pattern(month, locale)
 
-    def read(self, match: regex.Match[str]) -> Iterator[_Day]:
+    def read(self, match: regex.Match[str], text: str) -> Iterator[_Day]:
         """Yield the date that was matched, or the two ends of a range, which may share a month."""
         year = int(match["year"])
         months = [self._months[_name_parts(name)] for name in match.captures("month")]
         days = [int(day) for day in match.captures("day")]
         first = _Day(year, months[0], days[0])
         last = _Day(year, months[-1], days[-1])
-        if first < last:
+        if first < last and not self._starts_in_name(match, text):
             yield from (first, last)
         elif match.start("year") == match.start():
             yield first  # It is no range, so only the date beside the year counts.
         else:
             yield last
+
+    def _starts_in_name(self, match: regex.Match[str], text: str) -> bool:
+        """Return whether the first day, which has no month beside it, is the 9 of "Fedora 9 on 13 May 2008"."""
+        if not match["lone_day"]:
+            return False
+        start, end = match.span("lone_day")
+        return is_part_of_name(text, start, text[end : match.end()], self._locale)
 
 
 def _worded_date_pattern(month: str, locale: Locale) -> regex.Pattern[str]:
@@ -121,10 +130,13 @@ def _worded_date_pattern(month: str, locale: Locale) -> regex.Pattern[str]:
     # Any short word may lead to the year, such as "del" where CLDR has "de".
     year = rf"{gap} (?: \p{{L}}{{1,3}} [ ] )? {_YEAR}"
     month_first = rf"(?<!\p{{Cased}}) {month}"
-    to = rf"\.? [ ]? {format_word}? (?:{RANGE_SEPARATOR})"
+    to = rf"\.? [ ]? {format_word}? (?: {RANGE_SIGN} | {SHORT_WORD} )"
+    # A number beside a month is surely a day, so any word may lead from it to the end of a range, as "through" does.
+    through = rf"(?: {to} | [ ] \p{{Cased}}+ [ ] )"
+    range_start = rf"(?: {_DAY} {gap} {month} {through} | (?P<lone_day> {_DAY} \.? ) {to} )"
     forms = [
-        rf"(?: {_DAY} (?: {gap} {month} )? {to} )? {_DAY} {gap} {month} {year}",  # 6–8 May 2026
-        rf"{month_first} {gap} {_DAY} (?: {to} (?: {month} {gap} )? {_DAY} )? {year}",  # May 6–8, 2026
+        rf"{range_start}? {_DAY} {gap} {month} {year}",  # 6–8 May 2026
+        rf"{month_first} {gap} {_DAY} (?: {through} (?: {month} {gap} )? {_DAY} )? {year}",  # May 6–8, 2026
     ]
     order = _field_order(locale, "long")
     if order == "yMd":

@@ -16,7 +16,8 @@ from babel.numbers import get_decimal_symbol
 from ask_google.fields.languages import ENGLISH
 from ask_google.fields.number_words import NumberWords, number_words, word_key
 from ask_google.fields.numerals import DIGITS, EXPONENT, FRACTION, read_digits, read_exponent
-from ask_google.fields.patterns import MINUS, RANGE_SEPARATOR, WORD_END, WORD_START, any_of, fold
+from ask_google.fields.patterns import MINUS, WORD_END, WORD_START, any_of, fold
+from ask_google.fields.ranges import is_part_of_name, is_range_separator
 from ask_google.fields.text import Mention, Span
 
 _UNSCALED = frozenset([Fraction(1)])
@@ -26,7 +27,7 @@ _THOUSAND = 1000
 _METRE_AND_TONNE = ("m", "t")
 # A scale word of at least five letters may have an ending that CLDR lacks, as in "millions" or "milyonu".
 _INFLECTION = r"(?:(?<=\p{L}{5})\p{L}{1,2})??"
-_RANGE_SEPARATOR = regex.compile(RANGE_SEPARATOR)
+_SPACED_WORD = regex.compile(r" \p{L}+ ")
 _CURRENCY_SIGN = regex.compile(r"\p{Sc}")
 # This matches a number as JSON would write it, apart from a currency sign.
 _PLAIN_NUMBER = regex.compile(r"-?\p{Sc}? ?(?P<digits>[0-9]*\.?[0-9]+)")
@@ -69,7 +70,7 @@ def find_number(value: float, text: str, locale: Locale, label: str) -> list[Men
 @lru_cache(maxsize=1)  # One quote may stand for a long list of values.
 def _mentions_by_value(text: str, locale: Locale) -> dict[Fraction, list[Mention]]:
     mentions = defaultdict(list)
-    for number in _with_ranges_scaled(list(_reader(locale).read(text)), text):
+    for number in _with_ranges_scaled(list(_reader(locale).read(text)), text, locale):
         plain = _PLAIN_NUMBER.fullmatch(text, *number.span)
         is_copied = plain and number.factors == _UNSCALED and Fraction(plain["digits"]) == abs(number.amount)
         for factor in number.factors:
@@ -77,23 +78,26 @@ def _mentions_by_value(text: str, locale: Locale) -> dict[Fraction, list[Mention
     return mentions
 
 
-def _with_ranges_scaled(numbers: list[_Number], text: str) -> Iterator[_Number]:
+def _with_ranges_scaled(numbers: list[_Number], text: str, locale: Locale) -> Iterator[_Number]:
     """Give the start of a range the scale of its end: "5–10 million" starts at 5 million."""
     for number, following in pairwise(numbers):
         may_start_range = number.factors == _UNSCALED and number.amount < following.amount
-        if may_start_range and _are_one_range(number.span, following.span, text):
+        if may_start_range and _are_one_range(number.span, following.span, text, locale):
             yield replace(number, factors=following.factors)
         else:
             yield number
     yield from numbers[-1:]
 
 
-def _are_one_range(first: Span, second: Span, text: str) -> bool:
-    between = text[first.end : second.start]
-    # A second currency sign belongs to the range in "$5 to $6 million", but not in "sold 5 for $6 million".
+def _are_one_range(first: Span, second: Span, text: str, locale: Locale) -> bool:
+    separator = text[first.end : second.start]
     if _has_currency_sign(first, text):
-        between = _CURRENCY_SIGN.sub("", between)
-    return bool(_RANGE_SEPARATOR.fullmatch(between))
+        # A price, a word and a plain number make a rate, as in "$0.50 per 1M tokens".
+        if _SPACED_WORD.search(separator) and not _has_currency_sign(second, text):
+            return False
+        # The second currency sign belongs to the range in "$5 to $6 million", but not in "sold 5 for $6 million".
+        separator = _CURRENCY_SIGN.sub("", separator).replace("  ", " ")
+    return is_range_separator(separator) and not is_part_of_name(text, first.start, separator, locale)
 
 
 def _has_currency_sign(span: Span, text: str) -> bool:

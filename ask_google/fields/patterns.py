@@ -14,10 +14,6 @@ _UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Line_Break=SA}]"
 WORD_START = rf"(?:(?<![\p{{L}}\p{{M}}])|(?={_UNSPACED})|(?<={_UNSPACED}))"
 # This matches where a word may end. Korean has spaces, but attaches a counter to a number in digits, as in 5만명.
 WORD_END = rf"(?!\p{{M}})(?:(?![\p{{L}}\d])|(?={_UNSPACED})|(?<={_UNSPACED}|\d[ ]?\p{{Hangul}}{{1,3}}))"
-# This matches what stands between the ends of a range. CLDR does not list the words for it, so any word of up to three
-# letters counts, such as "to" or "bis". In Chinese, Japanese and Korean that would include the "year" of 2024年5000万.
-_SHORT_WORD = r"[ ](?![\p{Han}\p{Hiragana}\p{Katakana}\p{Hangul}])[\p{L}\p{M}]{1,3}[ ]"
-RANGE_SEPARATOR = rf"(?:[ ]?(?:[-~〜至到]|から|에서|부터)[ ]?|{_SHORT_WORD})"
 _OTHER_SCRIPTS_DIGIT = regex.compile(r"(?![0-9])\d")
 
 

@@ -77,6 +77,14 @@ RANGES = [
     ("en", "It grew 5–10%.", [5, 0.05], []),
     ("en", "It sold 5 for $6 million.", [6e6], [5e6]),
     ("en", "It grew in 2024 to 6 million.", [6e6], [2024e6]),
+    ("en", "iPhone 15 has 20 million users.", [2e7], [15e6]),
+    ("fr", "Android 15 a 20 millions de clients.", [2e7], [15e6]),
+    ("en", "It costs $0.50 per 1M tokens.", [1e6], [5e5]),
+    ("de", "Es kostet 0,50 € pro 1 Mio. Token.", [0.5, 1e6], [5e5]),
+    ("en", "Between 5 and 10 million use it.", [5e6, 1e7], [5]),
+    ("de", "Zwischen 5 und 10 Mio. nutzen es.", [5e6, 1e7], [5]),
+    ("en", "About 5–10 million use it.", [5e6, 1e7], [5]),
+    ("en", "It costs USD 5–10 million.", [5e6, 1e7], [5]),
 ]
 DATES = [
     ("es", "Salió el 6 de mayo del 2026.", ["2026-05-06"], ["2026-06-05"]),
@@ -95,6 +103,9 @@ DATES = [
     ("es", "Es del 6 al 8 de mayo de 2026.", ["2026-05-06", "2026-05-08"], []),
     ("en", "It runs Dec 30 – Jan 2, 2026.", ["2026-01-02"], ["2026-12-30"]),
     ("ja", "2026年5月6日に8人が来た。", ["2026-05-06"], ["2026-05-08"]),
+    ("en", "It runs June 9 through 13, 2025.", ["2025-06-09", "2025-06-13"], ["2025-06-10"]),
+    ("en", "It released Fedora 9 on 13 May 2008.", ["2008-05-13"], ["2008-05-09"]),
+    ("de", "Vom 6.–8. Mai 2026 läuft es.", ["2026-05-06", "2026-05-08"], []),
     ("en", "Version 6 in May 2026 was late.", [], ["2026-05-06"]),
 ]
 
@@ -117,6 +128,9 @@ def test_a_sentence_sources_only_the_values_that_it_gives(language, sentence, gi
         (2024, "It won in 2024/2025."),
         (2, "It has 2 x 100 cores."),
         (5, "It sold 5 for $6 million."),
+        (15, "iPhone 15 has 20 million users."),
+        (4, "GPT-4 has 20 million users."),
+        (0.002, "It costs $0.002 per 1K tokens."),
     ],
 )
 def test_what_only_looks_like_a_fraction_a_power_or_a_range_keeps_its_numbers(value, sentence):
