@@ -134,11 +134,9 @@ class _NumberReader:
     def read(self, text: str) -> Iterator[_Number]:
         previous_end = None
         for match in self._pattern.finditer(fold(text)):
-            # The dash in 5万-10万 is no minus sign, and the 이 in 5만이 is a particle rather than "two".
+            # The dash in 5万-10万 is no minus sign.
             touches_previous = match.start() == previous_end
             previous_end = match.end()
-            if touches_previous and match["spelled"]:
-                continue
             try:
                 numbers = _read_fraction(match) if match["numerator"] else [self._read_number(match, text)]
             except _NotANumberError:
@@ -166,8 +164,8 @@ class _NumberReader:
             if _may_be_unit(match, text):
                 factors |= _UNSCALED
             return _Number(span, first.value, frozenset(factors))
-        if first.is_scale and not others and written_terms[0] not in self._words.cardinals:
-            raise _NotANumberError  # "Half a million" and "several million" are not 1,000,000.
+        if match["spelled"] and not others and not self._is_number_by_itself(written_terms[0]):
+            raise _NotANumberError
 
         total = _total(terms)
         if match["percent"]:
@@ -175,6 +173,14 @@ class _NumberReader:
         if others and first.value and all(term.is_scale for term in others):
             return _Number(span, first.value, frozenset([total / first.value]))
         return _Number(span, total)
+
+    def _is_number_by_itself(self, word: str) -> bool:
+        """Return whether a number word can be trusted when no other stands beside it."""
+        if word not in self._words.cardinals:
+            return False  # "Half a million" and "several million" are not 1,000,000.
+        # In most languages the word for 1 is also an article or a pronoun. A single character is as often a part of
+        # another word, like the 三 (three) of 三星 (Samsung).
+        return self._words.cardinals[word] != 1 and len(word) > 1
 
     def _scales_after(self, numeral: str) -> dict[str, int]:
         """Return the value of each scale word. After an English numeral it is English: "9.2 billion" is not French."""

@@ -53,6 +53,10 @@ WORDS = [
     ("es", "Tiene al menos 1.500 empleados.", [1500], []),
     ("en", "It often has a tent of some weight.", [], [10, 8]),
     ("en", "It has half a million users.", [], [1e6]),
+    ("en", "It is one of the largest banks.", [], [1]),
+    ("de", "Es ist ein Anbieter mit einer Million Kunden.", [1e6], [1]),
+    ("ja", "千葉と九州にあります。", [], [1000, 9]),
+    ("ko", "이 회사는 큽니다.", [], [2]),
 ]
 NOTATIONS = [
     ("en", "Add 1/2 cup.", [0.5], [1, 2]),
