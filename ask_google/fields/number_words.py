@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from functools import lru_cache
 
 from babel import Locale
+from babel.units import format_unit
 from unicode_rbnf import RbnfEngine
 from unicode_rbnf.engine import RbnfError
 
@@ -31,6 +32,7 @@ class NumberWords:
     abbreviations: dict[str, int] = field(default_factory=dict)  # These are scales that follow digits, such as "bn".
     conjunctions: set[str] = field(default_factory=set)  # These may follow a scale, as in "a hundred and one".
     minus_words: set[str] = field(default_factory=set)
+    percent_words: set[str] = field(default_factory=set)  # These stand for "%", as "percent" and "pour cent" do.
 
     def over(self, fallback: "NumberWords") -> "NumberWords":
         """Return these words together with the fallback's. A word that both have keeps the meaning that it has here."""
@@ -41,6 +43,7 @@ class NumberWords:
             abbreviations=_without(fallback.abbreviations, defined) | self.abbreviations,
             conjunctions=fallback.conjunctions | self.conjunctions,
             minus_words=fallback.minus_words | self.minus_words,
+            percent_words=fallback.percent_words | self.percent_words,
         )
 
     def add_scale(self, word: str, scale: int) -> None:
@@ -91,6 +94,7 @@ def _read_words(locale: Locale) -> NumberWords:
         _add_round_numbers(words, engine)
         _add_connecting_words(words, engine)
     words.abbreviations = _without(_compact_suffixes(locale, "short"), words.scales)
+    words.percent_words = _percent_words(locale)
     return words
 
 
@@ -114,6 +118,15 @@ def _compact_suffixes(locale: Locale, length: str) -> dict[str, int]:
                 # Bengali reuses a suffix for a higher scale, but the lowest is what the word means.
                 suffixes[suffix] = min(scale, suffixes.get(suffix, scale))
     return suffixes
+
+
+def _percent_words(locale: Locale) -> set[str]:
+    """Return each form of "percent". It is what remains of "5 percent" without the 5."""
+    words = set()
+    for count in _COUNTS:
+        phrase = format_unit(count, "concentr-percent", locale=locale)
+        words.add(_cleaned(phrase.replace(str(count), "")))
+    return words - {""}
 
 
 def _spelled_scales(engine: RbnfEngine) -> dict[str, int]:

@@ -212,19 +212,21 @@ def _number_pattern(words: NumberWords) -> regex.Pattern[str]:
     hundreds = [word for word, value in (words.cardinals | words.scales).items() if value >= 100]
     conjunction = rf"(?<={any_of(hundreds)}) [ ]? {any_of(words.conjunctions)}"
     word = rf"(?P<term>(?>{any_of([*words.cardinals, *words.scales])}))"
+    percent = rf"(?P<percent> [%٪] | {any_of(words.percent_words)} (?!\p{{Cased}}) )"
     pattern = rf"""
         (?: (?P<minus_sign>{MINUS}) (?=[.,]?[0-9]) | {WORD_START} (?P<minus_word>{any_of(words.minus_words)}) [ ]? )?
         (?P<number>
             {FRACTION}
-          | (?P<percent>[%٪]) [ ]? {numeral}                                         # %45, as in Turkish
+          | {percent} [ ]? {numeral}                                                 # %45, as in Turkish
           | {numeral} (?:
                 {EXPONENT}
-              | [ ]? (?P<percent>[%٪])
+              | [ ]? {percent}
               | [ ]? (?P<abbreviation>{any_of(words.abbreviations)}) {WORD_END}      # 9.2B
               | {scales} (?: [ ]? {numeral} {scales} ){{0,5}}                        # 9.2 billion, or 1億2000万
                 (?: (?<=[\p{{Han}}\p{{Hangul}}]) [ ]? {numeral} )?                   # 3만 5000
             )?
           | {WORD_START} (?P<spelled> {word} (?: (?:{conjunction})? [ -]? {word} ){{0,30}} ) {WORD_END}
+            (?: [ ]? {percent} )?
         )
     """
     return regex.compile(pattern, regex.VERBOSE)

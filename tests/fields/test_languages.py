@@ -59,6 +59,11 @@ WORDS = [
     ("ko", "이 회사는 큽니다.", [], [2]),
 ]
 NOTATIONS = [
+    ("en", "It holds 45 percent.", [45, 0.45], [4.5]),
+    ("en", "It holds forty percent.", [40, 0.4], []),
+    ("en", "It rose by 2 percentage points.", [], [0.02]),
+    ("fr", "Il détient 45 pour cent.", [45, 0.45], [100]),
+    ("tr", "Payı yüzde 45 oldu.", [45, 0.45], [100]),
     ("en", "Add 1/2 cup.", [0.5], [1, 2]),
     ("en", "Add ½ cup.", [0.5], [1, 2]),
     ("en", "Add 1 3/4 cups.", [1.75], [1, 3, 4, 0.75]),
