@@ -27,6 +27,8 @@ _THOUSAND = 1000
 _METRE_AND_TONNE = ("m", "t")
 # A scale word of at least five letters may have an ending that CLDR lacks, as in "millions" or "milyonu".
 _INFLECTION = r"(?:(?<=\p{L}{5})\p{L}{1,2})??"
+# This may stand between digits and their scale: the bracket of "$(3.4) million", or the "more than" of 3000多万.
+_BEFORE_SCALE = r"[)多余餘]"
 _SPACED_WORD = regex.compile(r" \p{L}+ ")
 _CURRENCY_SIGN = regex.compile(r"\p{Sc}")
 # This matches a number as JSON would write it, apart from a currency sign.
@@ -208,6 +210,9 @@ def _number_pattern(words: NumberWords) -> regex.Pattern[str]:
     # In scripts with case, hundreds are not written after digits: the French "34 cents" is money.
     after_digits = [word for word, scale in words.scales.items() if scale >= _THOUSAND or not word.islower()]
     scales = rf"(?: [ -]? (?P<term>{any_of(after_digits)}) ){{1,3}} {_INFLECTION} {WORD_END}"
+    # A number may end without a scale, as 3만 5000 and "12 bin 500" do, but not in "5 million 3 years ago".
+    thousand = any_of(word for word, scale in words.scales.items() if scale == _THOUSAND)
+    before_remainder = rf"(?: (?<=[\p{{Han}}\p{{Hangul}}]) [ ]? | (?<={thousand}) [ ] (?=[0-9]{{3}}(?![0-9])) )"
     # A conjunction joins "a hundred and one", but not "between eight and ten".
     hundreds = [word for word, value in (words.cardinals | words.scales).items() if value >= 100]
     conjunction = rf"(?<={any_of(hundreds)}) [ ]? {any_of(words.conjunctions)}"
@@ -222,8 +227,9 @@ def _number_pattern(words: NumberWords) -> regex.Pattern[str]:
                 {EXPONENT}
               | [ ]? {percent}
               | [ ]? (?P<abbreviation>{any_of(words.abbreviations)}) {WORD_END}      # 9.2B
-              | {scales} (?: [ ]? {numeral} {scales} ){{0,5}}                        # 9.2 billion, or 1億2000万
-                (?: (?<=[\p{{Han}}\p{{Hangul}}]) [ ]? {numeral} )?                   # 3만 5000
+              | {_BEFORE_SCALE}? {scales}                                            # 9.2 billion
+                (?: [ ]? {numeral} {scales} ){{0,5}}                                 # 1億2000万
+                (?: {before_remainder} {numeral} )?
             )?
           | {WORD_START} (?P<spelled> {word} (?: (?:{conjunction})? [ -]? {word} ){{0,30}} ) {WORD_END}
             (?: [ ]? {percent} )?

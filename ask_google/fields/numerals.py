@@ -10,7 +10,7 @@ _MAX_LENGTH = 100
 # This matches digits with any separators. Whether they make a number depends on the locale, and 24.1.0 never does.
 DIGITS = r"""(?:
     [0-9]{1,3} (?: [ '،] [0-9]{3} (?![0-9]) )++ (?: [.,٫] [0-9]++ )?    # 1 200,5
-  | (?: (?<!\S) [.,] )? [0-9]++ (?: [.,٫٬] [0-9]++ )*+                    # 1,200.5 or .5
+  | (?: (?<![^\s\p{Sc}]) [.,] )? [0-9]++ (?: [.,٫٬] [0-9]++ )*+           # 1,200.5 or $.99
 ) (?![¼-¾⅐-⅞])                                                          # but not the 1 of 1½
 """
 # This matches the power of ten in 1.5e9, 1.5 × 10^9 or 1.5 × 10⁹.
@@ -18,10 +18,10 @@ EXPONENT = r"""(?:
     (?: e | [ ]?[×x][ ]? 10 (?: \^ | (?![-+0-9]) ) )
     (?P<exponent> [-+⁻]? [0-9⁰¹²³⁴-⁹]{1,3} ) (?![\p{Cased}\p{N}])
 )"""
-# This matches a fraction, but no part of the date 1/2/2026 or of the score 4.5/5.
+# This matches a fraction, but no part of the date 1/2/2026, the score 4.5/5 or the rate $3/1M.
 _NUMERATOR = r"(?P<numerator>[0-9]{1,3})"
 _DENOMINATOR = r"(?P<denominator>[1-9][0-9]{0,2})"
-FRACTION = rf"""(?<![/0-9]) (?:
+FRACTION = rf"""(?<![/0-9\p{{Sc}}]) (?:
     (?: (?P<whole>[0-9]{{1,3}}) [ ] )? {_NUMERATOR} [/⁄] {_DENOMINATOR}    # 3/4 or 1 3/4
   | {_DENOMINATOR} (?: 分之 | 分の | 분의[ ]? ) {_NUMERATOR}               # 3/4 in Chinese, Japanese and Korean
 ) (?![/.,]?[0-9])"""

@@ -5,8 +5,9 @@ from collections.abc import Iterable
 
 import regex
 
-# This matches a minus sign, as in -5 or -$5, but not the dash of GPT-5 or 10-20.
-MINUS = r"(?<![\d%\p{Cased}\p{M}-])-(?:\p{Sc}[ ]?)?"
+# This matches a minus sign, as in -5 or -$5, but not a dash that follows a word, a number or a closing
+# bracket or quote, as in GPT-5, 10-20 and "the price (monthly)—$20".
+MINUS = r"""(?<![\d%\p{Cased}\p{M}\p{Pe}-]|[\p{L}\d]["'])-(?:\p{Sc}[ ]?)?"""
 
 # These scripts have no spaces, so a word may begin or end at any of their letters.
 _UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Line_Break=SA}]"

@@ -33,6 +33,10 @@ NUMBERS = [
     ("ja", "売上は3千万円です。", [3e7], [3000]),
     ("ja", "売上は1,200百万円です。", [1.2e9], [1200]),
     ("ja", "5万-10万円です。", [50000, 100000], [-100000]),
+    ("zh", "有3000多万人。", [3e7], [3000]),
+    ("en", "Net income was $(3.4) million.", [3.4e6], [3.4]),
+    ("tr", "Şirketin 12 bin 500 çalışanı var.", [12500], [12000, 500]),
+    ("en", "It costs $3/1M tokens.", [1e6], [1]),
     ("zh", "有5萬人。", [50000], [5]),
     ("ko", "직원은 3만 5000명입니다.", [35000], [5000]),
     ("ko", "직원은 5만이다.", [50000], [50002, 2]),
@@ -137,12 +141,16 @@ def test_a_sentence_sources_only_the_values_that_it_gives(language, sentence, gi
         (2024, "It won in 2024/2025."),
         (2, "It has 2 x 100 cores."),
         (5, "It sold 5 for $6 million."),
+        (0.99, "It costs $.99."),
+        (20, "The price (monthly)—$20—is fixed."),
+        (20, 'The "Pro"—$20—is popular.'),
+        (-5, 'It reads "-5" now.'),
         (15, "iPhone 15 has 20 million users."),
         (4, "GPT-4 has 20 million users."),
         (0.002, "It costs $0.002 per 1K tokens."),
     ],
 )
-def test_what_only_looks_like_a_fraction_a_power_or_a_range_keeps_its_numbers(value, sentence):
+def test_what_only_looks_like_other_notation_keeps_its_numbers(value, sentence):
     assert evidence_for(value, sentence) == Evidence(sentence, (2,))
 
 
