@@ -31,6 +31,7 @@ _INFLECTION = r"(?:(?<=\p{L}{5})\p{L}{1,2})??"
 _BEFORE_SCALE = r"[)多余餘]"
 _SPACED_WORD = regex.compile(r" \p{L}+ ")
 _CURRENCY_SIGN = regex.compile(r"\p{Sc}")
+_ENGLISH_PRICE = regex.compile(r"(?<=\p{Sc})\d+,")  # This matches the start of $1,299.
 # This matches a number as JSON would write it, apart from a currency sign.
 _PLAIN_NUMBER = regex.compile(r"-?\p{Sc}? ?(?P<digits>[0-9]*\.?[0-9]+)")
 _CAMEL_CASE_BOUNDARY = regex.compile(r"(?<=\p{Ll})(?=\p{Lu})")
@@ -122,16 +123,17 @@ def _scales_named_in(label: str, locale: Locale) -> set[int]:
 
 @lru_cache(maxsize=16)
 def _reader(locale: Locale) -> "_NumberReader":
-    return _NumberReader(number_words(locale), get_decimal_symbol(locale))
+    return _NumberReader(locale)
 
 
 class _NumberReader:
     """Reads the numbers in a text as one locale writes them, and as English does where that gives no reading."""
 
-    def __init__(self, words: NumberWords, decimal_separator: str) -> None:
-        self._words = words
-        self._decimal_separator = decimal_separator
-        self._pattern = _number_pattern(words)
+    def __init__(self, locale: Locale) -> None:
+        self._words = number_words(locale)
+        self._decimal_separator = get_decimal_symbol(locale)
+        self._currency_sign_follows = "¤" in locale.currency_formats["standard"].suffix[0]
+        self._pattern = _number_pattern(self._words)
 
     def read(self, text: str) -> Iterator[_Number]:
         previous_end = None
@@ -156,7 +158,8 @@ class _NumberReader:
         span = Span(*match.span("number"))
         written_terms = [word_key(term) for term in match.captures("term")]
         scales = self._scales_after(written_terms[0])
-        terms = [self._read_term(term, scales) for term in written_terms]
+        separators = self._decimal_separators(span, text)
+        terms = [self._read_term(term, scales, separators) for term in written_terms]
         first, *others = terms
 
         if match["exponent"]:
@@ -192,12 +195,19 @@ class _NumberReader:
             scales |= english.abbreviations | english.scales
         return scales
 
-    def _read_term(self, term: str, scales: dict[str, int]) -> _Term:
+    def _decimal_separators(self, number: Span, text: str) -> list[str]:
+        """Return the decimal separators with which to read a number, the likeliest first."""
+        # Spain writes 1.299 $, so "$1,299" in a Spanish text comes from Mexico or from English.
+        if self._currency_sign_follows and _ENGLISH_PRICE.match(text, number.start):
+            return [".", self._decimal_separator]
+        return [self._decimal_separator, "."]
+
+    def _read_term(self, term: str, scales: dict[str, int], decimal_separators: list[str]) -> _Term:
         if term in self._words.scales:
             return _Term(Fraction(scales[term]), is_scale=True)
         if term in self._words.cardinals:
             return _Term(Fraction(self._words.cardinals[term]))
-        for decimal_separator in (self._decimal_separator, "."):
+        for decimal_separator in decimal_separators:
             amount = read_digits(term, decimal_separator)
             if amount is not None:
                 return _Term(amount)
