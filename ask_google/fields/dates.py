@@ -10,8 +10,8 @@ import regex
 from babel import Locale
 from babel.dates import get_date_format, get_era_names, get_month_names, tokenize_pattern
 
-from ask_google.fields.languages import BRITISH_ENGLISH, ENGLISH
-from ask_google.fields.patterns import any_of, fold
+from ask_google.fields.languages import BRITISH_ENGLISH, ENGLISH, regional_variants
+from ask_google.fields.patterns import any_of, fold, without_accents
 from ask_google.fields.ranges import RANGE_SIGN, SHORT_WORD, is_part_of_name
 from ask_google.fields.text import Mention, NormalizedText, Span
 
@@ -24,8 +24,8 @@ _NUMERIC_DATE = regex.compile(
     """,
     regex.VERBOSE,
 )
-# This matches a day of the month with any ordinal ending, as in 6, 6th, 1er or "6." in German.
-_DAY = r"(?<![0-9][.,:]?) (?P<day>[0-9]{1,2}) (?![0-9]) (?: \p{Cased}{1,3}\b | \. )??"
+# This matches a day of the month with any ordinal ending, as in 6, 6th, 1er, 1° or "6." in German.
+_DAY = r"(?<![0-9][.,:]?) (?P<day>[0-9]{1,2}) (?![0-9]) (?: \p{Cased}{1,3}\b | [.°] )??"
 _YEAR = r"(?<![0-9]) (?P<year>[0-9]{4}) (?![0-9])"
 _WORD = regex.compile(r"[\p{L}\p{M}]+")
 _NAME_PART = regex.compile(r"[0-9]+|[^0-9 .]+")
@@ -54,7 +54,7 @@ def _spans_by_day(text: str, locale: Locale) -> dict[_Day, list[Span]]:
     folded = fold(text)
     spans = defaultdict(list)
     for match in _NUMERIC_DATE.finditer(folded):
-        if day := _read_numeric_date(match.captures("field"), locale):
+        if day := _read_numeric_date(match.captures("field"), match["separator"], locale):
             spans[day].append(Span(*match.span()))
     reader = _worded_date_reader(locale)
     for match in reader.pattern.finditer(folded):
@@ -63,8 +63,12 @@ def _spans_by_day(text: str, locale: Locale) -> dict[_Day, list[Span]]:
     return spans
 
 
-def _read_numeric_date(fields: list[str], locale: Locale) -> _Day | None:
+def _read_numeric_date(fields: list[str], separator: str, locale: Locale) -> _Day | None:
     """Return the date that three numbers make in the locale's order, or else in an English one."""
+    has_century = any(len(field) == len("yyyy") for field in fields)
+    # 1.12.25 is a version, unless the locale writes its dates with dots.
+    if separator == "." and not has_century and "." not in get_date_format("short", locale).pattern:
+        return None
     if len(fields[0]) == len("yyyy"):
         orders = ["yMd"]
     else:
@@ -94,7 +98,10 @@ class _WordedDateReader:
 
     def __init__(self, locale: Locale) -> None:
         self._locale = locale
-        names = _month_names(ENGLISH) | _month_names(BRITISH_ENGLISH) | _month_names(locale)
+        names: dict[str, int] = {}
+        # Where two locales give a name different meanings, the later one counts.
+        for source in (ENGLISH, BRITISH_ENGLISH, *regional_variants(locale), locale):
+            names |= _month_names(source)
         self._months = {_name_parts(name): month for name, month in names.items()}
         name_patterns = "|".join(_name_pattern(parts) for parts in sorted(self._months, key=len, reverse=True))
         month = rf"(?P<month>{name_patterns}) (?!(?<=\p{{Cased}})\p{{Cased}}) \.?"
@@ -135,7 +142,8 @@ def _worded_date_pattern(month: str, locale: Locale) -> regex.Pattern[str]:
     through = rf"(?: {to} | [ ] \p{{Cased}}+ [ ] )"
     range_start = rf"(?: {_DAY} {gap} {month} {through} | (?P<lone_day> {_DAY} \.? ) {to} )"
     forms = [
-        rf"{range_start}? {_DAY} {gap} {month} {year}",  # 6–8 May 2026
+        # No comma follows the day, so "Java 21, September 2023" is no date.
+        rf"{range_start}? {_DAY} (?!,) {gap} {month} {year}",  # 6–8 May 2026
         rf"{month_first} {gap} {_DAY} (?: {through} (?: {month} {gap} )? {_DAY} )? {year}",  # May 6–8, 2026
     ]
     order = _field_order(locale, "long")
@@ -149,7 +157,7 @@ def _worded_date_pattern(month: str, locale: Locale) -> regex.Pattern[str]:
 
 
 def _month_names(locale: Locale) -> dict[str, int]:
-    """Return each name of a month, in full and abbreviated, as it stands in a date and as it stands alone."""
+    """Return each name of a month: in full and abbreviated, in a date and alone, with and without accents."""
     tables = [
         get_month_names("wide", "format", locale),
         get_month_names("wide", "stand-alone", locale),
@@ -158,7 +166,10 @@ def _month_names(locale: Locale) -> dict[str, int]:
     ]
     names: dict[str, int] = {}
     for table in tables:
-        names |= {fold(NormalizedText(name).text): month for month, name in table.items()}
+        for month, written_name in table.items():
+            name = fold(NormalizedText(written_name).text)
+            names[name] = month
+            names.setdefault(without_accents(name), month)
     return {name: month for name, month in names.items() if _WORD.search(name)}
 
 

@@ -4,6 +4,7 @@ import re
 from functools import lru_cache
 
 from babel import Locale, UnknownLocaleError
+from babel.localedata import locale_identifiers
 
 ENGLISH = Locale("en")
 # The tag "en" means American English, but English answers also have "Sept" and "28/10/2026".
@@ -20,6 +21,14 @@ def locale_for(tag: str) -> Locale:
     if not match:
         return ENGLISH
     return _closest_locale(tuple(subtag for subtag in match.groups() if subtag))
+
+
+def regional_variants(locale: Locale) -> list[Locale]:
+    """Return the regional locales of a locale's language, since a tag such as "ar" seldom names its region."""
+    if locale.language == ENGLISH.language:
+        return []  # English has over a hundred, and they add nothing to American and British English.
+    identifiers = [name for name in locale_identifiers() if name.startswith(f"{locale.language}_")]
+    return [Locale.parse(name) for name in sorted(identifiers)]
 
 
 @lru_cache(maxsize=32)

@@ -1,6 +1,5 @@
 """The words with which a language writes numbers, from the Unicode CLDR by way of Babel and unicode-rbnf."""
 
-import unicodedata
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import lru_cache
@@ -11,7 +10,7 @@ from unicode_rbnf import RbnfEngine
 from unicode_rbnf.engine import RbnfError
 
 from ask_google.fields.languages import ENGLISH
-from ask_google.fields.patterns import fold
+from ask_google.fields.patterns import fold, without_accents
 from ask_google.fields.text import NormalizedText
 
 _POWERS_OF_TEN = [10**exponent for exponent in range(2, 13)]
@@ -52,7 +51,7 @@ class NumberWords:
             return
         self.scales[word] = scale
         # Writers leave out accents, and a scale word that is not recognised would leave its number unscaled.
-        self.scales.setdefault(_without_accents(word), scale)
+        self.scales.setdefault(without_accents(word), scale)
 
     def is_compound(self, phrase: str) -> bool:
         """Return whether a phrase is a known number followed by a scale word, as "two hundred" is."""
@@ -191,11 +190,6 @@ def _before_suffix(phrases: set[str], suffixes: set[str]) -> set[str]:
 
 def _cleaned(phrase: str) -> str:
     return word_key(NormalizedText(phrase).text)
-
-
-def _without_accents(word: str) -> str:
-    letters = [letter for letter in unicodedata.normalize("NFD", word) if not unicodedata.combining(letter)]
-    return unicodedata.normalize("NFC", "".join(letters))
 
 
 def _without(values: Mapping[str, int], words: Iterable[str]) -> dict[str, int]:

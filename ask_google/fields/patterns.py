@@ -24,6 +24,12 @@ def fold(text: str) -> str:
     return _OTHER_SCRIPTS_DIGIT.sub(lambda digit: str(unicodedata.decimal(digit[0], digit[0])), lower_case)
 
 
+def without_accents(word: str) -> str:
+    """Return a word without its accents and other combining marks, which writers often leave out."""
+    letters = [letter for letter in unicodedata.normalize("NFD", word) if not unicodedata.combining(letter)]
+    return unicodedata.normalize("NFC", "".join(letters))
+
+
 def any_of(phrases: Iterable[str]) -> str:
     """Return a pattern that matches the longest of the phrases, with a space or a hyphen between their words."""
     longest_first = sorted(phrases, key=len, reverse=True)
