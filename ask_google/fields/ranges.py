@@ -5,7 +5,6 @@ from babel import Locale
 from babel.lists import format_list
 
 from ask_google.fields.languages import ENGLISH
-from ask_google.fields.patterns import fold
 
 # This matches a separator that always makes a range: a dash, or its like in Chinese, Japanese and Korean.
 RANGE_SIGN = r"[ ]? (?: [-~〜至到] | から | 에서 | 부터 ) [ ]?"
@@ -17,6 +16,9 @@ _RANGE_SIGN = regex.compile(RANGE_SIGN, regex.VERBOSE)
 _SHORT_WORD = regex.compile(SHORT_WORD, regex.VERBOSE)
 # This matches just after a word that has a capital letter, and so at the number of "iPhone 15" and "GPT-4".
 _AFTER_CAPITALIZED_WORD = regex.compile(r"(?<=\p{Lu}[\p{L}\p{M}]{0,30}[ -]?)")
+# This matches just after the first word of a sentence, if only its first letter is a capital.
+_AFTER_FIRST_WORD = regex.compile(r"(?<=(?:^|[\n:\p{Sentence_Terminal}])[ -]{0,4}\p{Lu}\p{Ll}{0,30}[ ])")
+_TWO_LETTER_WORD = regex.compile(r"[ ]\p{L}{1,2}[ ]")
 
 
 def is_range_separator(separator: str) -> bool:
@@ -27,10 +29,13 @@ def is_range_separator(separator: str) -> bool:
 def is_part_of_name(text: str, position: int, following: str, locale: Locale) -> bool:
     """Return whether the number at a position belongs to a name, and so starts no range.
 
-    `following` is the text after the number. The 15 of "iPhone 15 has 20 million users" belongs to a name. The first
-    word of a sentence looks like a name too, so a dash or an "and" overrides it: "Between 5 and 10 million".
+    `following` is the text after the number. The 15 of "iPhone 15 has 20 million users" belongs to a name.
     """
-    if not _AFTER_CAPITALIZED_WORD.match(text, position):
+    if not _AFTER_CAPITALIZED_WORD.match(text, position) or _RANGE_SIGN.match(following):
         return False
-    conjunctions = tuple(fold(format_list(["", ""], locale=language)) for language in (locale, ENGLISH))
-    return not (_RANGE_SIGN.match(following) or fold(following).startswith(conjunctions))
+    if not _AFTER_FIRST_WORD.match(text, position):
+        return True
+    # Any first word has a capital, so the next word has to tell "Windows 11 has 400 million" from "About 5 to 10
+    # million" and "Between 5 and 10 million". Few verbs have only two letters.
+    conjunctions = tuple(format_list(["", ""], locale=language) for language in (locale, ENGLISH))
+    return not (_TWO_LETTER_WORD.match(following) or following.startswith(conjunctions))
