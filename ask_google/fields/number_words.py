@@ -18,8 +18,8 @@ _POWERS_OF_TEN = [10**exponent for exponent in range(2, 13)]
 _COUNTS = (1, 2, 3, 5)
 # Only this ruleset has the "and" of "one thousand and one", and unicode-rbnf leaves it out unless it is named.
 _VERBOSE_RULESET = "spellout-cardinal-verbose"
-# Only some releases of CLDR have these.
-_BRITISH_ABBREVIATIONS = {"bn": 10**9, "tn": 10**12}
+# English financial news has these, but CLDR has them only in some releases or in other languages.
+_FINANCIAL_ABBREVIATIONS = {"mm": 10**6, "mn": 10**6, "mln": 10**6, "bn": 10**9, "tn": 10**12}
 
 
 @dataclass
@@ -69,7 +69,7 @@ class NumberWords:
 def number_words(locale: Locale) -> NumberWords:
     """Return the number words of a locale, and the English ones to which it gives no meaning of its own."""
     if locale == ENGLISH:
-        return _read_words(ENGLISH).over(NumberWords(abbreviations=_BRITISH_ABBREVIATIONS))
+        return _read_words(ENGLISH).over(NumberWords(abbreviations=_FINANCIAL_ABBREVIATIONS))
     return _read_words(locale).over(number_words(ENGLISH))
 
 

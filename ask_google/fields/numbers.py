@@ -29,6 +29,8 @@ _METRE_AND_TONNE = ("m", "t")
 _INFLECTION = r"(?:(?<=\p{L}{5})\p{L}{1,2})??"
 # This may stand between digits and their scale: the bracket of "$(3.4) million", or the "more than" of 3000多万.
 _BEFORE_SCALE = r"[)多余餘]"
+# This matches the unit of "5 mm", but not the scale of "$5MM".
+_MILLIMETRES = r"(?<!\p{Sc}[ ]?[0-9.,]{1,12}[ ]?)mm"
 _SPACED_WORD = regex.compile(r" \p{L}+ ")
 _CURRENCY_SIGN = regex.compile(r"\p{Sc}")
 _ENGLISH_PRICE = regex.compile(r"(?<=\p{Sc})\d+,")  # This matches the start of $1,299.
@@ -227,6 +229,7 @@ def _number_pattern(words: NumberWords) -> regex.Pattern[str]:
     hundreds = [word for word, value in (words.cardinals | words.scales).items() if value >= 100]
     conjunction = rf"(?<={any_of(hundreds)}) [ ]? {any_of(words.conjunctions)}"
     word = rf"(?P<term>(?>{any_of([*words.cardinals, *words.scales])}))"
+    abbreviation = rf"(?P<abbreviation>{any_of(words.abbreviations)})"
     percent = rf"(?P<percent> [%٪] | {any_of(words.percent_words)} (?!\p{{Cased}}) )"
     pattern = rf"""
         (?: (?P<minus_sign>{MINUS}) (?=[.,]?[0-9]) | {WORD_START} (?P<minus_word>{any_of(words.minus_words)}) [ ]? )?
@@ -236,7 +239,7 @@ def _number_pattern(words: NumberWords) -> regex.Pattern[str]:
           | {numeral} (?:
                 {EXPONENT}
               | [ ]? {percent}
-              | [ ]? (?P<abbreviation>{any_of(words.abbreviations)}) {WORD_END}      # 9.2B
+              | [ ]? (?!{_MILLIMETRES}) {abbreviation} {WORD_END}                    # 9.2B
               | {_BEFORE_SCALE}? {scales}                                            # 9.2 billion
                 (?: [ ]? {numeral} {scales} ){{0,5}}                                 # 1億2000万
                 (?: {before_remainder} {numeral} )?
