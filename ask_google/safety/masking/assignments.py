@@ -11,7 +11,7 @@ from ask_google.safety.masking.spans import SecretSpan
 from ask_google.safety.masking.unspaced import UNSPACED_MARK
 
 # This stands in for the sign when the value is in a field of its own: {"name": "DB_PASSWORD", "value": …}.
-FIELD = "field"
+FIELD_SIGN = "field"
 _FEWEST_WORDS_IN_PASSPHRASE = 4
 
 # Matches a value of a .env file that runs over several lines, with its quotes.
@@ -67,8 +67,8 @@ def secrets_after_sign(mention: Mention, start: int, sign: str) -> list[SecretSp
     is_line_of_env_file = mention.name.isupper() and not mention.line_before
     if is_line_of_env_file:
         if lines := mention.match_at(_LINES_IN_QUOTES, start):
-            return mention.if_secret(lines.span(1))
-    if sign in (":", FIELD):
+            return mention.secrets_in_span(lines.span(1))
+    if sign in (":", FIELD_SIGN):
         if indicator := mention.match_at(_BLOCK_INDICATOR, start):
             return _secrets_in_block(mention, indicator.end())
     if opening.startswith(("\r", "\n")):
@@ -121,7 +121,7 @@ def _secrets_on_next_line(mention: Mention, position: int) -> list[SecretSpan]:
 def _secrets_in_unquoted(mention: Mention, start: int, sign: str) -> list[SecretSpan]:
     if unspaced_secrets := mention.unspaced_secrets(start, sign):
         return unspaced_secrets
-    return mention.extend(_secrets_in_words(mention, start, sign))
+    return mention.extended_to_end(_secrets_in_words(mention, start, sign))
 
 
 def _secrets_in_words(mention: Mention, start: int, sign: str) -> list[SecretSpan]:
@@ -133,38 +133,38 @@ def _secrets_in_words(mention: Mention, start: int, sign: str) -> list[SecretSpa
         is_called = mention.text.startswith("(", word.end())
         return [] if is_called else [word.span()]
 
-    value = mention.trim(word[0])
+    value = mention.trimmed_value(word[0])
     if not value or not is_literal(value):
         variable = mention.match_at(_VARIABLE_WITH_DEFAULT, start)
-        return mention.if_secret(variable.span("default")) if variable else []
+        return mention.secrets_in_span(variable.span("default")) if variable else []
 
     # A shell allows no spaces around the sign, and most code has them.
-    is_tight = start == mention.end + len(sign)
-    if sign in (":", "=", FIELD):
+    touches_sign = start == mention.end + len(sign)
+    if sign in (":", "=", FIELD_SIGN):
         line = re.split(_COMMENT, mention.rest_of_line(start))[0].rstrip()
         if " " in line:
-            extent = _extent_of_value(mention, line, sign, is_tight=is_tight)
+            extent = _extent_of_value(mention, line, sign, touches_sign=touches_sign)
             if extent is _Extent.WHOLE_LINE:
                 return [(start, start + len(line))]
             if extent is _Extent.NOTHING:
                 return []
-    return _secrets_in_word(mention, value, start, sign, is_tight=is_tight)
+    return _secrets_in_word(mention, value, start, sign, touches_sign=touches_sign)
 
 
-def _extent_of_value(mention: Mention, line: str, sign: str, *, is_tight: bool) -> _Extent:
+def _extent_of_value(mention: Mention, line: str, sign: str, *, touches_sign: bool) -> _Extent:
     """Return how much of a line of several words is the value."""
-    fills_line = line[-1].isalnum() if sign == FIELD else mention.starts_line
+    fills_line = line[-1].isalnum() if sign == FIELD_SIGN else mention.starts_line
     if not fills_line:
         return _Extent.FIRST_WORD
 
     words = line.split(" ")
     if not _could_be_passphrase(mention, line, sign):
-        first_stands_alone = is_tight or sign == FIELD or is_unlike_words(words[0]) or is_expression(words[0])
+        first_stands_alone = touches_sign or sign == FIELD_SIGN or is_unlike_words(words[0]) or is_expression(words[0])
         return _Extent.FIRST_WORD if first_stands_alone else _Extent.NOTHING
 
     # In `PGPASSWORD=x psql`, the other words are a command.
     has_many_plain_words = len(words) >= _FEWEST_WORDS_IN_PASSPHRASE and line.replace(" ", "").isalpha()
-    is_command = is_tight and not has_many_plain_words and "PHRASE" not in mention.name
+    is_command = touches_sign and not has_many_plain_words and "PHRASE" not in mention.name
     return _Extent.FIRST_WORD if is_command else _Extent.WHOLE_LINE
 
 
@@ -184,21 +184,21 @@ def _could_be_passphrase(mention: Mention, line: str, sign: str) -> bool:
     return not re.search(_SYNTAX, line) and not is_prose(line)
 
 
-def _secrets_in_word(mention: Mention, value: str, start: int, sign: str, *, is_tight: bool) -> list[SecretSpan]:
+def _secrets_in_word(mention: Mention, value: str, start: int, sign: str, *, touches_sign: bool) -> list[SecretSpan]:
     """Return the single unquoted word `value` if it is a secret. If it begins some code, a string there may be."""
     end = start + len(value)
-    if is_tight and _is_setting(mention, value, end):
-        return mention.if_secret((start, end))
+    if touches_sign and _is_setting(mention, value, end):
+        return mention.secrets_in_span((start, end))
     if is_expression(value):
         return _secrets_in_expression(mention, start)
 
-    if sign == FIELD:
+    if sign == FIELD_SIGN:
         may_be_secret = True
     elif is_unlike_words(value):
         may_be_secret = not _is_count(mention, value)
     else:
-        may_be_secret = _is_plain_word_a_value(mention, value, end, sign, is_tight=is_tight)
-    return mention.if_secret((start, end)) if may_be_secret else []
+        may_be_secret = _is_plain_word_a_value(mention, value, end, sign, touches_sign=touches_sign)
+    return mention.secrets_in_span((start, end)) if may_be_secret else []
 
 
 def _secrets_in_expression(mention: Mention, start: int) -> list[SecretSpan]:
@@ -226,12 +226,12 @@ def _is_count(mention: Mention, value: str) -> bool:
     return mention.hint != Hint.PASSWORD or len(value) < SHORTEST_PIN
 
 
-def _is_plain_word_a_value(mention: Mention, value: str, end: int, sign: str, *, is_tight: bool) -> bool:
+def _is_plain_word_a_value(mention: Mention, value: str, end: int, sign: str, *, touches_sign: bool) -> bool:
     """Return whether a plain word stands where a settings file would have it, and not in code or in a message."""
     if mention.hint != Hint.PASSWORD and not mention.name.isupper():
         return False
     line_before = mention.line_before
-    if is_tight and sign == "=":
+    if touches_sign and sign == "=":
         is_argument = mention.match_at(_END_OF_ARGUMENT, end) or line_before.endswith(("(", ", "))
         return not is_argument and not is_name_of_secret(value)
     if mention.match_at(_MORE_ON_THE_LINE, end):

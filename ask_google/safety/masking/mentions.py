@@ -104,13 +104,13 @@ class Mention:
         start, end = value_span(string)
         if self.text[start] in " ,.;)]}+" and self._is_closing_quote(start - 1):
             return []
-        secrets = self.if_secret((start, end))
+        secrets = self.secrets_in_span((start, end))
         if arrow := self.match_at(_ARROW, string.end()):
             if new_string := self.string_at(arrow.end()):
-                secrets += self.if_secret(value_span(new_string))
+                secrets += self.secrets_in_span(value_span(new_string))
         return secrets
 
-    def if_secret(self, span: SecretSpan) -> list[SecretSpan]:
+    def secrets_in_span(self, span: SecretSpan) -> list[SecretSpan]:
         """Return the span in a list if its value is a secret under this name, and otherwise an empty list.
 
         The caller knows that the value is not code: it is a string, an element's content or an option's argument.
@@ -157,9 +157,9 @@ class Mention:
             return spans
         if sign == ":" and self.is_label and self.name != "password":
             return []
-        return self.if_secret(spans[0])
+        return self.secrets_in_span(spans[0])
 
-    def trim(self, word: str) -> str:
+    def trimmed_value(self, word: str) -> str:
         """Return an unquoted value without the next field, and without the punctuation of the text around it."""
         # In a .env file, every character up to the space belongs to the value.
         if self.name.isupper() and self.starts_line and not word.endswith((",", ";")):
@@ -174,7 +174,7 @@ class Mention:
             word = word.partition(";")[0]
         return _without_closing_punctuation(word)
 
-    def extend(self, spans: list[SecretSpan]) -> list[SecretSpan]:
+    def extended_to_end(self, spans: list[SecretSpan]) -> list[SecretSpan]:
         """Follow a long unquoted secret, of which only the start was judged, to its end."""
         if len(spans) != 1:
             return spans

@@ -8,7 +8,7 @@ import re
 from collections.abc import Iterator
 from functools import cache
 
-from ask_google.safety.masking.assignments import FIELD, secrets_after_sign, secrets_in_call
+from ask_google.safety.masking.assignments import FIELD_SIGN, secrets_after_sign, secrets_in_call
 from ask_google.safety.masking.certainty import is_certain
 from ask_google.safety.masking.mentions import Mention
 from ask_google.safety.masking.names import STEMS, Hint, hint_of
@@ -129,11 +129,11 @@ def _secrets_of(mention: Mention) -> list[SecretSpan]:
 
     if ahead.startswith(_STARTS_OF_PARAMETER):
         if parameter := mention.match_at(_PARAMETER, mention.end):
-            return secrets_after_sign(mention, parameter.end(), FIELD)
+            return secrets_after_sign(mention, parameter.end(), FIELD_SIGN)
     if sign := mention.match_at(_SIGN, mention.end):
         return secrets_after_sign(mention, sign.end(), sign["sign"])
     if field := mention.match_at(_VALUE_FIELD, mention.end):
-        return secrets_after_sign(mention, field.end(), FIELD)
+        return secrets_after_sign(mention, field.end(), FIELD_SIGN)
     ends_json_object = next_character == '"' and ahead[1:].lstrip().startswith("}")
     if ends_json_object:
         return _secrets_before_name(mention)
@@ -141,13 +141,13 @@ def _secrets_of(mention: Mention) -> list[SecretSpan]:
         if element := re.compile(_ELEMENT).match(mention.source, mention.end):
             return _secrets_in_element(mention, element)
     if next_character in (" ", "\t", UNSPACED_MARK):
-        return mention.extend(secrets_after_space(mention))
+        return mention.extended_to_end(secrets_after_space(mention))
     return secrets_in_call(mention)
 
 
 def _secrets_before_name(mention: Mention) -> list[SecretSpan]:
     field = re.compile(_VALUE_BEFORE_NAME).search(mention.text, max(mention.start - REACH, 0), mention.start)
-    return mention.if_secret(value_span(field)) if field else []
+    return mention.secrets_in_span(value_span(field)) if field else []
 
 
 def _secrets_in_element(mention: Mention, element: re.Match[str]) -> list[SecretSpan]:
@@ -155,4 +155,4 @@ def _secrets_in_element(mention: Mention, element: re.Match[str]) -> list[Secret
     is_closing_tag = line_before.endswith("/")
     if "<" not in line_before or is_closing_tag:
         return []
-    return mention.if_secret(value_span(element))
+    return mention.secrets_in_span(value_span(element))

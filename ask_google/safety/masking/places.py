@@ -34,7 +34,7 @@ _URL_PASSWORD = (
     # A password may hold an @ of its own, so the last one counts, unless a host plainly follows.
     r"""(?:(?=[\w-]{1,63}[.:][\w.:-]{1,200}+(?:[/?]|$))|(?![^\s"',=]{0,100}@))"""
 )
-_COOKIE = (
+_COOKIE_PAIR = (
     r"""[\w.-]{1,80}=(?:"[^\s"]*+"|"""
     # A value has spaces in it only if another pair follows; otherwise they begin the rest of a sentence.
     rf"""[^;:\r\n{UNSPACED_MARK}"'`\\]{{0,200}}+(?=; ?[\w.-]{{1,80}}=)"""
@@ -44,7 +44,7 @@ _COOKIE_HEADER = (
     r"""cookie(?:["']?:|["'],)[ \t]*+["']?"""
     # An attribute at the start shows that the text is about cookies, and holds none.
     r"(?!(?:samesite|secure|httponly|partitioned|path|domain|expires|max-age)=)"
-    rf"(?P<value>{_COOKIE}(?:;(?: ?(?:secure|httponly|partitioned);)* ?{_COOKIE})*+)"
+    rf"(?P<value>{_COOKIE_PAIR}(?:;(?: ?(?:secure|httponly|partitioned);)* ?{_COOKIE_PAIR})*+)"
 )
 _IDENTIFIED_BY = (
     # In a sentence a verb comes before it, and in SQL none does. The ten characters are the word itself.

@@ -83,7 +83,7 @@ def secrets_after_space(mention: Mention) -> list[SecretSpan]:
     word = mention.match_at(_NEXT_WORD, start)
     if not word:
         return []
-    value = mention.trim(word[0]).rstrip("?")
+    value = mention.trimmed_value(word[0]).rstrip("?")
     if not value:
         return []
     end = start + len(value)
@@ -94,7 +94,7 @@ def secrets_after_space(mention: Mention) -> list[SecretSpan]:
     else:
         is_value = gap.isspace() and _is_directive(mention, end)
     if is_value or _sentence_gives_away(mention, value, gap):
-        return mention.if_secret((start, end))
+        return mention.secrets_in_span((start, end))
     return []
 
 
