@@ -28,6 +28,7 @@ def without_redraws(text: str) -> str:
     """Return the text with only the last frame of each progress bar, and with no carriage return."""
     if "\r" not in text:
         return text
+    # The result is never longer than the text, so this limit cannot be passed.
     screen = Screen(limit=len(text))
     screen.write(text)
     return screen.close() or ""
@@ -104,6 +105,7 @@ class Screen:
             self._is_last_line_blank = not _visible_text(last_line)
 
     def _draw_over_last_line(self, frame: str) -> None:
+        """Let the frame replace the last line, or start a new line with it if the last line has to stay."""
         is_frame_blank = not _visible_text(frame)
         if self._is_last_line_blank:
             self._size -= len(self._last_line)

@@ -1,4 +1,7 @@
-"""Keeps text from users and the web from acting as anything but text, and keeps the user's keys out of it."""
+"""Keeps text from users and the web from acting as anything but text, and keeps the user's keys out of it.
+
+Start with `Scrubber`. The functions above it need no keys, and some only shape text for a message.
+"""
 
 import re
 from collections.abc import Iterable, Sequence
@@ -14,7 +17,7 @@ REDACTED = "[redacted]"
 URL = re.compile(r"https?://[^\s<>\"`|]*[^\s<>\"`|.,;:!?'*_~\]]", re.IGNORECASE)
 
 _SHORTEST_SECRET = 8  # Anything shorter would match ordinary words.
-_LONG_USER_NAME = 32
+_LONG_USER_NAME = 32  # In a URL, a user name of this length or more is not checked for the `//` before it.
 _MATCHES_NOTHING = r"\A(?!)"
 
 # Matches a character or a sequence that a terminal acts on, or that hides text from a reader.

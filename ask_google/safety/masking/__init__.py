@@ -2,7 +2,8 @@
 
 Several finders each yield the spans of one kind of secret:
 
-- named.py: a value beside a telling name, such as `DB_PASSWORD=…`. This is the largest; read it next.
+- named.py: a value beside a *telling name*, which is one that suggests a secret, as in `DB_PASSWORD=…`. This is the
+  largest finder. Read it next, since it says what the files that are not listed here do.
 - places.py: a value that its place gives away, such as the password in a URL.
 - command_lines.py: a password that a well-known command takes, as in `mysql -p…`.
 - kubernetes.py: the values of a Kubernetes Secret.
@@ -10,6 +11,9 @@ Several finders each yield the spans of one kind of secret:
 
 They judge a value with literals.py (is it written out, or does it stand for something?) and randomness.py (does it
 read as words?). Text that a person typed loses only what is certainly a secret, and other text also what likely is.
+
+The finders take the same text in two forms, in which a position means the same. `source` is the text as it was given.
+`text` is a copy that patterns written for ASCII can read, which unspaced.py makes. spans.py has what all finders share.
 
 Every finder takes linear time. Patterns are kept as strings and compiled only after a substring test has passed, so
 that an ordinary question compiles none.
@@ -57,7 +61,8 @@ def mask_secrets(text: str, scrubber: Scrubber, *, typed: bool = False) -> Maske
         if is_masked_already:
             continue
         # A secret that overlaps the one before it only makes that one's mask cover more.
-        if start >= position:
+        needs_new_mask = start >= position
+        if needs_new_mask:
             text_before = text[position:start]
             parts += [text_before, MASK]
             # A name is reported only if it is sent, since it could be part of another secret.
@@ -75,6 +80,7 @@ def _find_secrets(source: str, typed: bool) -> Iterator[Secret]:
     """Yield what every finder finds, in no order and with overlaps. Named secrets come first, to win the label."""
     text = with_plain_signs(source)
     lowered_text = lower_keeping_length(text)
+    # For ASCII, `text` and `source` are the same string, which need not be lowered twice.
     lowered_source = lowered_text if text is source else lower_keeping_length(source)
     yield from named_secrets(source, text, lowered_source, typed)
 
@@ -87,7 +93,8 @@ def _find_secrets(source: str, typed: bool) -> Iterator[Secret]:
     if words := long_words(text):
         spans += prefixed_tokens(text, words)
         for encoded in encoded_texts(text, words):
-            if any(_find_secrets(encoded.decoded, typed)):
+            holds_a_secret = any(_find_secrets(encoded.decoded, typed))
+            if holds_a_secret:
                 spans.append(encoded.span)
     for start, end in spans:
         yield Secret(start, end)

@@ -1,4 +1,11 @@
-"""Values that are assigned or passed to a telling name, in settings, code and logs."""
+"""Values that are assigned or passed to a telling name, in settings, code and logs.
+
+A quoted value is plainly a literal. Most of this file is about unquoted ones, which may also be code or a message:
+compare `password=hunter` with `password = user_input` and `Password: too short`.
+
+`touches_sign` is true where no space stands on either side of the sign, as in `password=hunter`. That is evidence of a
+literal, because a shell allows no spaces there, and most code has them.
+"""
 
 import re
 from enum import Enum, auto
@@ -31,17 +38,20 @@ _CODE_BEFORE_STRING = (
 # Matches a value that is code wherever it stands, such as `os.environ` or `read(path)`.
 _PLAINLY_CODE = r"(?:process|os|self|this|settings|config|env|var)\.|[a-z_.]+[(\[](?:$|.*[)\]]$)"
 _NUMBER = r"[\d.,+-]+"
+# Matches where a comment begins after a value, as in `hunter # the old one`.
 _COMMENT = r"\s[#;]"
 # Matches a sign, a bracket, a quote or an operator, none of which an unquoted passphrase has.
 _SYNTAX = r"[=(\[{|\"'`;,:]| [-+*/?&\\]"
 _END_OF_ARGUMENT = r",|\s{0,80}\)"
 # Matches after a word if the line goes on with anything but a comment.
 _MORE_ON_THE_LINE = rf"[,;:]|\s{{0,80}}[)}}.]| *{UNSPACED_MARK}| +[^\s#]"
+# Matches the `user: ` of a log's line.
 _USER_LABEL = r"(?i)\b(?:user|username|login): "
 # Matches from the end of a quoted name to the next argument, as in `getenv("NAME", default=`.
 _NEXT_ARGUMENT = r"""["'],\s{0,40}(?:default=)?"""
 # Matches the `e("` before the name in `define("NAME"`.
 _START_OF_CALL = r"""\w\( ?["']$"""
+# Matches `password`, `setPassword` or `with_password`.
 _PASSWORD_SETTER = r"(?:set|with)?_?[Pp]assword"
 
 
@@ -56,7 +66,7 @@ class _Extent(Enum):
 def secrets_after_sign(mention: Mention, start: int, sign: str) -> list[SecretSpan]:
     """Return the secrets in the value at `start`, which follows a sign such as `=` or `:`."""
     opening = mention.text[start : start + 3]
-    # This common case needs none of the patterns below. A string's prefix, as in b"…", does not pass the test.
+    # Three letters or digits begin an unquoted value, which is the common case. A string such as b"…" has fewer.
     if opening.isalnum():
         return _secrets_in_unquoted(mention, start, sign)
     if not opening:
@@ -73,6 +83,7 @@ def secrets_after_sign(mention: Mention, start: int, sign: str) -> list[SecretSp
             return _secrets_in_block(mention, indicator.end())
     if opening.startswith(("\r", "\n")):
         return _secrets_on_next_line(mention, start)
+    # Of a list such as ["…"], only the first item is judged.
     if opening.startswith("["):
         if first_item := mention.string_at(start + 1):
             return mention.secrets_in_string(first_item) if is_unlike_words(first_item[0]) else []
@@ -119,6 +130,7 @@ def _secrets_on_next_line(mention: Mention, position: int) -> list[SecretSpan]:
 
 
 def _secrets_in_unquoted(mention: Mention, start: int, sign: str) -> list[SecretSpan]:
+    """Return the unquoted value at `start`, in any script and of any length, if it is a secret."""
     if unspaced_secrets := mention.unspaced_secrets(start, sign):
         return unspaced_secrets
     return mention.extended_to_end(_secrets_in_words(mention, start, sign))
@@ -138,7 +150,6 @@ def _secrets_in_words(mention: Mention, start: int, sign: str) -> list[SecretSpa
         variable = mention.match_at(_VARIABLE_WITH_DEFAULT, start)
         return mention.secrets_in_span(variable.span("default")) if variable else []
 
-    # A shell allows no spaces around the sign, and most code has them.
     touches_sign = start == mention.end + len(sign)
     if sign in (":", "=", FIELD_SIGN):
         line = re.split(_COMMENT, mention.rest_of_line(start))[0].rstrip()
@@ -153,6 +164,7 @@ def _secrets_in_words(mention: Mention, start: int, sign: str) -> list[SecretSpa
 
 def _extent_of_value(mention: Mention, line: str, sign: str, *, touches_sign: bool) -> _Extent:
     """Return how much of a line of several words is the value."""
+    # A value with spaces needs a line to itself. After a `value` field, closing punctuation shows that it has none.
     fills_line = line[-1].isalnum() if sign == FIELD_SIGN else mention.starts_line
     if not fills_line:
         return _Extent.FIRST_WORD
@@ -202,6 +214,7 @@ def _secrets_in_word(mention: Mention, value: str, start: int, sign: str, *, tou
 
 
 def _secrets_in_expression(mention: Mention, start: int) -> list[SecretSpan]:
+    """Return the string in code such as `process.env.X || "…"` or `SecretStr("…")` if it is a secret."""
     code = mention.match_at(_CODE_BEFORE_STRING, start)
     if not code:
         return []
@@ -216,6 +229,7 @@ def _is_setting(mention: Mention, value: str, end: int) -> bool:
         return False
     if mention.name.isupper() or mention.name.startswith("-"):
         return True
+    # These stand before a field of a URL's query or of a connection string, and before the name in `--env=name=…`.
     return mention.line_before.endswith(("?", "&", ";", "; ", "="))
 
 
@@ -256,7 +270,8 @@ def _is_value_of_quoted_name(mention: Mention, string: str) -> bool:
     is_first_argument = re.search(_START_OF_CALL, line_before)
     if is_first_argument and not is_name_of_secret(value):
         return True
-    is_first_item = line_before[:-1].endswith(("(", "[", "{"))
+    before_opening_quote = line_before[:-1]
+    is_first_item = before_opening_quote.endswith(("(", "[", "{"))
     return is_first_item and is_unlike_words(value)
 
 

@@ -28,6 +28,7 @@ _DIRECTIVE = r"\w(?:pw|pass)$"
 # Matches the `login bob ` that comes before a password.
 _LOGIN = r"\blogin \S+\s+$"
 _PASSWORD_SYMBOL = r"[!@#$%^&*]"
+_OPENERS_OF_VALUE = "\"'`>"  # These are the quotes, and the end of an XML tag.
 # Besides a value, these may introduce a topic: "Password: Windows11 keeps asking for it".
 _TOPIC_MARKERS = (":", "：", "は", "는", "은")
 
@@ -37,9 +38,10 @@ def is_certain(mention: Mention, span: SecretSpan) -> bool:
     start, end = span
     value = mention.text[start:end]
     gap = mention.source[mention.end : start]
-    is_quoted = mention.text[start - 1] in "\"'`>"
+    is_quoted = mention.text[start - 1] in _OPENERS_OF_VALUE
     is_assigned = _is_assignment(mention, gap)
 
+    # Several words may be the rest of the question, unless quotes or a line break set them off.
     is_phrase = " " in value or UNSPACED_MARK in value
     if is_phrase:
         is_set_off = is_quoted or "\n" in gap
@@ -60,35 +62,41 @@ def is_certain(mention: Mention, span: SecretSpan) -> bool:
 
 
 def _is_assignment(mention: Mention, gap: str) -> bool:
+    """Return whether `gap`, the text between a name and its value, is that of a setting and not of a sentence."""
     if re.search(_SIGN_OF_ASSIGNMENT, gap):
         return True
     # After an identifier, any sign or word assigns. After a label, a colon may only be punctuation.
     return bool(gap.strip()) and not mention.is_label
 
 
-def _is_certain_in_sentence(mention: Mention, value: str, link: str, end: int) -> bool:
-    """Judge a word of a sentence. `link` is what joins it to the name, such as "is" or a colon, and may be empty."""
+def _is_certain_in_sentence(mention: Mention, value: str, connector: str, end: int) -> bool:
+    """Return whether a word of a sentence, which ends at `end`, is certainly a secret.
+
+    `connector` is what joins the word to the name, such as "is" or a colon. It may be empty.
+    """
     if is_random_key(value):
         # A coin is called a token too, and its address is public.
-        may_be_coin = not link and mention.name.lower() == "token"
+        may_be_coin = not connector and mention.name.lower() == "token"
         return not may_be_coin
-    if mention.hint == Hint.TOKEN and mention.name != "pass" and len(value) < SHORTEST_TYPED_TOKEN:
+    # `pass` has only the hint of a token, but what it names is a password, which may be short.
+    names_a_token = mention.hint == Hint.TOKEN and mention.name != "pass"
+    if names_a_token and len(value) < SHORTEST_TYPED_TOKEN:
         return False
     if not could_be_password(value) and not value.isdigit():
         return False
 
     sentence_goes_on = mention.match_at(_MORE_WORDS, end)
     is_product = re.fullmatch(_PRODUCT, value)
-    if link in _TOPIC_MARKERS:
+    if connector in _TOPIC_MARKERS:
         is_topic = sentence_goes_on and is_product
         return not is_topic
-    if link:
+    if connector:
         return True
 
     # With only a space between the name and the value, something else has to show that it is a password.
     line_before = mention.line_before
-    is_the_writers = line_before.lower().endswith(("my ", "мой "))
-    if is_the_writers and not is_product:
+    follows_my = line_before.lower().endswith(("my ", "мой "))
+    if follows_my and not is_product:
         return True
     is_directive = not mention.is_label or re.search(_DIRECTIVE, mention.name)
     if is_directive and not sentence_goes_on:

@@ -75,7 +75,7 @@ _PIPED_PASSWORD = rf"(?:echo(?: -n)?|printf) {ARGUMENT}(?= ?\|[^|\n]{{0,400}}(?:
 
 def command_secrets(source: str, text: str, typed: bool) -> Iterator[SecretSpan]:
     """Yield the span of each password that is an argument of a well-known command, or is piped into one."""
-    # A string of ASCII is quicker to search.
+    # A string of ASCII is quicker to search, and a shorter one more so. So the marks of unspaced scripts go too.
     ascii_text = text.encode("ascii", "ignore").translate(None, UNSPACED_MARK.encode()).decode()
     syntaxes = list(_OTHER_SYNTAXES)
     if " -" in ascii_text:
@@ -93,10 +93,13 @@ def command_secrets(source: str, text: str, typed: bool) -> Iterator[SecretSpan]
 
 
 def _passwords_of(command: str, syntax: _Syntax, source: str, text: str, typed: bool) -> Iterator[SecretSpan]:
+    """Yield the span of the password in each use of this one command."""
     for argument in _password_arguments(command, syntax, text):
         start, end = value_span(argument)
-        # After a space or in typed text, words of an unspaced script are more likely the rest of a sentence.
-        if not typed and text[start - 1] != " ":
+        # Words of an unspaced script count only where they touch the option, as in `mysql -p芝麻开门`. After a space or
+        # in typed text, they are more likely the rest of a sentence.
+        touches_option = text[start - 1] != " "
+        if touches_option and not typed:
             yield from unspaced_value(source, text, start)
         if _is_password(argument, typed=typed, is_positional=syntax.is_positional):
             yield start, end
@@ -109,7 +112,8 @@ def _password_arguments(command: str, syntax: _Syntax, text: str) -> Iterator[re
         position = command_line.start()
         while argument := pattern.search(text, position, command_line.end()):
             position = argument.end()
-            if not re.fullmatch(_PORTS, argument["bare"] or ""):
+            is_ports = re.fullmatch(_PORTS, argument["bare"] or "")
+            if not is_ports:
                 yield argument
 
 

@@ -9,6 +9,7 @@ from ask_google.safety.masking.spans import ARGUMENT, QUOTED, SecretSpan, value_
 
 # Matches the command to the end of its line, and any lines that continue it.
 _CREATE_COMMAND = r"create secret (?:\\\r?\n|[^\n])*+"
+# Matches `--from-literal=name=…`.
 _LITERAL_OPTION = rf"""--from-literal[= ]["']?[\w.-]++={ARGUMENT}"""
 
 # Matches where an object begins, in YAML or JSON.
@@ -20,6 +21,7 @@ _YAML_DATA = (
     r"(?m)^(?P<indent> *+)(?:data|stringData):[ \t]*+\r?\n"
     r"(?P<entries>(?:(?P=indent)[ \t][^\n]*+\n?|\r?\n)++)"
 )
+# Matches one `name: …` among those lines.
 _YAML_ENTRY = (
     r"(?m)^(?P<indent>[ \t]++)[\w.\"'-]++:[ \t\xa0]++"
     r"(?:[|>][+-]?\s++(?P<block>[^\r\n]++(?:(?:\r?\n)++(?P=indent) [^\r\n]++)*+)"  # a block of lines after |
@@ -28,6 +30,7 @@ _YAML_ENTRY = (
 )
 # Matches `"data": {`, and the pairs of strings after it.
 _JSON_DATA = r'"(?:data|stringData)": ?\{(?P<entries>(?:\s*+"[\w.-]++": ?"(?:[^"\\]|\\.)*+",?)++)'
+# Matches one `"name": "…"` among those pairs.
 _JSON_ENTRY = rf'"[\w.-]++": ?(?:{QUOTED})'
 
 
@@ -41,6 +44,7 @@ def manifest_secrets(text: str) -> Iterator[SecretSpan]:
 
 
 def _entries(text: str) -> Iterator[re.Match[str]]:
+    """Yield a match for each entry of each Secret. Its last group holds the entry's value."""
     if "--from-literal" in text:
         for command in re.finditer(_CREATE_COMMAND, text):
             yield from re.compile(_LITERAL_OPTION).finditer(text, command.start(), command.end())

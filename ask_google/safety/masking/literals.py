@@ -53,6 +53,7 @@ _LOCATION = (
     r"|[\w.-]+@sha256:.*"  # an image's tag with its digest
 )
 
+# Matches a start that code has and a password seldom has.
 _START_OF_EXPRESSION = (
     r"[(\[{]"  # a bracket
     r"|[!&*@:+-]{1,2}[a-z_]+(?:[A-Z][a-z]+)*(?:$|[.(\[,;)])"  # &password, *args or :token
@@ -70,6 +71,7 @@ _USE_OF_NAME = (
 # These match mixtures of letters and digits that a programmer would not choose, such as `hunter22` and `Zq7`.
 _UNLIKELY_ATTRIBUTE = r"[a-z]\d{2,}$|\d[a-z]*\d[A-Za-z]+\d"
 _UNLIKELY_NAME = r"[A-Z].*\d|\d.*[A-Z]|\d[a-z]+\d"
+# Matches the digits that a programmer would choose, such as those of `sha256` or `key_2`.
 _TERM_OR_LAST_DIGIT = TERM_WITH_DIGITS + r"|_\d$"
 
 
@@ -116,6 +118,8 @@ def is_expression(value: str) -> bool:
     use = re.match(_USE_OF_NAME, value)
     if not use:
         return False
+
+    # It has the shape of code. It is code unless the attribute or the name looks like a part of a password.
     if use["attribute"]:
         attribute = re.sub(TERM_WITH_DIGITS, "", use["attribute"])
         if re.search(_UNLIKELY_ATTRIBUTE, attribute):

@@ -21,7 +21,7 @@ _CHARACTER_OF_WORD = (
     r"""|\\(?![nrt"'])"""  # a backslash, unless it begins an escape such as \n
     r"""|["'](?=\w))"""  # a quote inside a word, as in it's
 )
-# Matches an unquoted value, as far as a judgement looks.
+# Matches an unquoted value, up to REACH characters of it.
 WORD = rf"{_CHARACTER_OF_WORD}{{1,{REACH}}}+"
 _REST_OF_WORD = rf"{_CHARACTER_OF_WORD}*+"
 _REST_OF_LINE = r"[^\r\n]*+"
@@ -46,19 +46,25 @@ _TYPE_ENDINGS = ("Str", "String", "Type", "Field", "Bytes", "PrivateKey", "Publi
 _KEY_VARIABLE_ENDINGS = ("_AUTH", "_SALT", "_KEY")
 _SHORTEST_KEY_IN_VARIABLE = 8
 _SHORTEST_TOKEN_WITH_SPACES = 32
-_UNSPACED_REACH = 40
+_UNSPACED_REACH = 40  # A value counts as one of an unspaced script only if such a letter comes this early in it.
+# After a string's closing quote, code goes on with one of these.
+_AFTER_CLOSING_QUOTE = " ,.;)]}+"
 
+# A pattern is matched at a position many times in a long log, and this look-up is quicker than that of `re` itself.
 _compiled = cache(re.compile)
 
 
 @dataclass(slots=True)
 class Mention:
-    """One occurrence of a telling name, such as `DB_PASSWORD` or `--token`, in a text."""
+    """One occurrence of a telling name, such as `DB_PASSWORD` or `--token`, in a text.
+
+    The methods that return a list give the spans to mask, so an empty list means that the value is no secret.
+    """
 
     source: str  # This is the whole text, as it was given.
     text: str  # This is the same text after `with_plain_signs`.
     name: str
-    start: int
+    start: int  # These two are the positions of the name, and not of its value.
     end: int
     hint: Hint
     typed: bool  # A person typed the text.
@@ -93,7 +99,7 @@ class Mention:
         return self.match_at(_STRING, position)
 
     def rest_of_line(self, position: int) -> str:
-        """Return the text from this position to the end of its line, as far as a judgement looks."""
+        """Return the text from this position to the end of its line, up to REACH characters of it."""
         return self.text[position : position + REACH].partition("\n")[0].rstrip()
 
     def secrets_in_string(self, string: re.Match[str]) -> list[SecretSpan]:
@@ -102,7 +108,7 @@ class Mention:
         if is_f_string:
             return []
         start, end = value_span(string)
-        if self.text[start] in " ,.;)]}+" and self._is_closing_quote(start - 1):
+        if self.text[start] in _AFTER_CLOSING_QUOTE and self._is_closing_quote(start - 1):
             return []
         secrets = self.secrets_in_span((start, end))
         if arrow := self.match_at(_ARROW, string.end()):
@@ -147,7 +153,8 @@ class Mention:
         if not spans:
             return []
         _, end = spans[0]
-        if self.text[end - 1] != UNSPACED_MARK:
+        ends_in_unspaced_letter = self.text[end - 1] == UNSPACED_MARK
+        if not ends_in_unspaced_letter:
             return spans
 
         # A value that ends in letters may also be a message, so it counts only as the setting of a password.
@@ -175,7 +182,7 @@ class Mention:
         return _without_closing_punctuation(word)
 
     def extended_to_end(self, spans: list[SecretSpan]) -> list[SecretSpan]:
-        """Follow a long unquoted secret, of which only the start was judged, to its end."""
+        """Return the spans as they are, unless they are the start of one secret that was too long to judge whole."""
         if len(spans) != 1:
             return spans
         start, end = spans[0]
@@ -199,7 +206,7 @@ class Mention:
         return is_json_field and value.endswith((".", "。")) and not is_unlike_words(value[:-1])
 
     def _is_password(self, value: str) -> bool:
-        """Return True unless the value only repeats the name, or is the name of a variable."""
+        """Return whether the value could be a password. Anything could, but the name itself or that of a variable."""
         value_letters = _without_separators(value)
         name_letters = _without_separators(self.name)
         if value_letters == name_letters:
@@ -210,6 +217,7 @@ class Mention:
         return True
 
     def _is_token(self, value: str) -> bool:
+        """Return whether the value could be one that a machine issued."""
         if len(value) < SHORTEST_PASSWORD or is_name_of_secret(value):
             return False
         # A message such as "invalid token: AADSTS50126" has an error code after its label.

@@ -1,7 +1,9 @@
 """Finds each telling name, and the way in which a value is attached to it.
 
-names.py says which names are telling. A value after a sign is read by assignments.py, and one after a space by
-sentences.py. In typed text, certainty.py then has the last word.
+1. The text is searched for *stems*, such as `pass` or `token`, and each is widened to the whole name around it.
+2. names.py says how strongly that name suggests a secret. If it does at all, it becomes a `Mention` (mentions.py).
+3. A value after a sign such as `=` is read by assignments.py, and one after a space by sentences.py.
+4. In typed text, certainty.py then drops each value that might not be a secret.
 """
 
 import re
@@ -18,8 +20,9 @@ from ask_google.safety.masking.unspaced import UNSPACED_MARK
 
 _NAME_CHARACTERS = "abcdefghijklmnopqrstuvwxyz0123456789_.-ñ"
 _NAME_REACH = 80  # A name is read this far on each side of its stem.
-_LOOK_AHEAD = 60
-# One letter is found much faster than a word, so each stem is paired with a letter to look for first.
+_LOOK_AHEAD = 60  # This many characters after a name decide which patterns are worth trying.
+# One letter is found much faster than a word, so each stem is paired with a letter to look for first. That is its
+# highest code point, which for a word of another language is usually a letter that English text lacks.
 _LETTERS_OF_STEMS = {stem: max(stem) for stem in STEMS}
 
 # Each of these patterns matches from the end of a name to the start of its value.
@@ -75,15 +78,19 @@ def named_secrets(source: str, text: str, lowered_source: str, typed: bool) -> I
     for stem_start, stem_end in stem_spans:
         if stem_start < position:
             continue
+
+        # The name is the stem with all the characters of a name that touch it: `db_password` for `pass`.
         before = lowered_source[max(stem_start - _NAME_REACH, 0) : stem_start]
         after = lowered_source[stem_end : stem_end + _NAME_REACH]
-        start = stem_start - len(before) + len(before.rstrip(_NAME_CHARACTERS))
-        end = stem_end + len(after) - len(after.lstrip(_NAME_CHARACTERS))
+        prefix_length = len(before) - len(before.rstrip(_NAME_CHARACTERS))
+        suffix_length = len(after) - len(after.lstrip(_NAME_CHARACTERS))
+        start = stem_start - prefix_length
         # After a letter of another alphabet, a hyphen joins a compound and does not begin an option.
         if text.startswith("-", start) and text[start - 1 : start].isalpha():
             start += 1
-        name = source[start:end].rstrip(".-")
-        position = start + len(name)
+        name = source[start : stem_end + suffix_length].rstrip(".-")
+        end = start + len(name)
+        position = end
 
         if name in ("key", "Key") and before.endswith(" "):
             # The word before it tells "API key" from "cache key".
@@ -93,7 +100,8 @@ def named_secrets(source: str, text: str, lowered_source: str, typed: bool) -> I
             hint = cached_hint_of(name)
         if hint == Hint.NONE:
             continue
-        mention = Mention(source, text, name, start, position, hint, typed)
+
+        mention = Mention(source, text, name, start, end, hint, typed)
         for span in _secrets_of(mention):
             secret_start, secret_end = span
             if not typed or is_certain(mention, span):
@@ -121,6 +129,7 @@ def _secrets_of(mention: Mention) -> list[SecretSpan]:
     if has_nothing_ahead:
         return []
     next_character = ahead[0]
+    # A test runner writes "PASS: test_name".
     is_verdict_of_test = mention.name == "PASS" and next_character in ": "
     if is_verdict_of_test:
         return []
@@ -146,11 +155,13 @@ def _secrets_of(mention: Mention) -> list[SecretSpan]:
 
 
 def _secrets_before_name(mention: Mention) -> list[SecretSpan]:
+    """Return the value in `{"value": "…", "name": "DB_PASSWORD"}` if it is a secret."""
     field = re.compile(_VALUE_BEFORE_NAME).search(mention.text, max(mention.start - REACH, 0), mention.start)
     return mention.secrets_in_span(value_span(field)) if field else []
 
 
 def _secrets_in_element(mention: Mention, element: re.Match[str]) -> list[SecretSpan]:
+    """Return the content of an XML element such as `<password>…</password>` if it is a secret."""
     line_before = mention.line_before
     is_closing_tag = line_before.endswith("/")
     if "<" not in line_before or is_closing_tag:

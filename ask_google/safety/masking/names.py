@@ -31,6 +31,7 @@ TRANSLATIONS = {
 # Every telling name holds one of these stems, so a text without them needs no pattern.
 _ENGLISH_STEMS = "pass pw secret token key cred auth cookie sig salt psk sess _pat appid pepper mnemonic"
 STEMS = (*_ENGLISH_STEMS.split(), *TRANSLATIONS)
+# The shorter stems are also in many passwords by chance, so they do not show that a value is a name.
 _LONG_STEMS = [stem for stem in STEMS if len(stem) > 3]
 
 # An ending also counts inside a longer word, as in PGPASSWORD. The others count only as whole words.
@@ -54,6 +55,7 @@ _LOOK_ALIKES = (
     "1password",
     "pubkey",
 )
+# These are the words before `pass` or `key` that settle what it means, as in `first_pass`, `api_key` and `sort_key`.
 _BEFORE_HARMLESS_PASS = ("fastcgi", "first", "second")
 _BEFORE_SECRET_KEY = word_set(
     "api access account private signing encryption master license app client auth shared subscription"
@@ -69,6 +71,7 @@ _FACTS_ABOUT_A_SECRET = word_set(
     "regex pattern version source location store manager helper command cmd authentication encryption encoder reset "
     "strength rate usage scope scopes audience issuer user username host port server region fingerprint input changed"
 )
+# An id is such a fact too, but these two ids are secrets themselves.
 _SECRET_IDS = (("session", "id"), ("secret", "id"))
 
 _NAMES_OF_ONE_WORD = word_set("password passwd passphrase pwd pass token key credentials").union(TRANSLATIONS)
@@ -122,6 +125,7 @@ def is_name_of_secret(value: str) -> bool:
 
 
 def _in_english(name: str) -> str:
+    """Return the name with its telling words translated, so that `dbPasswort` becomes `db_password`."""
     lowered = lower_keeping_length(name)
     for foreign_word, english_word in TRANSLATIONS.items():
         if foreign_word in lowered:

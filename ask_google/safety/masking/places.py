@@ -26,6 +26,7 @@ class _Place(NamedTuple):
     second_marker: str = ""
 
 
+# Matches the `://bob:…@` of a URL.
 _URL_PASSWORD = (
     r"""://[^\s/:"'?\[]{0,100}+:"""
     # A port and a path are no password: https://host:8080/a@b
@@ -34,20 +35,23 @@ _URL_PASSWORD = (
     # A password may hold an @ of its own, so the last one counts, unless a host plainly follows.
     r"""(?:(?=[\w-]{1,63}[.:][\w.:-]{1,200}+(?:[/?]|$))|(?![^\s"',=]{0,100}@))"""
 )
+# Matches one cookie, such as `sid=abc`.
 _COOKIE_PAIR = (
     r"""[\w.-]{1,80}=(?:"[^\s"]*+"|"""
     # A value has spaces in it only if another pair follows; otherwise they begin the rest of a sentence.
     rf"""[^;:\r\n{UNSPACED_MARK}"'`\\]{{0,200}}+(?=; ?[\w.-]{{1,80}}=)"""
     r"""|[^;\s"'`\\]*+)"""
 )
+# Matches `Cookie: sid=abc; other=1`. All its cookies together are the value.
 _COOKIE_HEADER = (
     r"""cookie(?:["']?:|["'],)[ \t]*+["']?"""
     # An attribute at the start shows that the text is about cookies, and holds none.
     r"(?!(?:samesite|secure|httponly|partitioned|path|domain|expires|max-age)=)"
     rf"(?P<value>{_COOKIE_PAIR}(?:;(?: ?(?:secure|httponly|partitioned);)* ?{_COOKIE_PAIR})*+)"
 )
+# Matches SQL's `IDENTIFIED BY '…'`, but not the sentence "it is identified by …".
 _IDENTIFIED_BY = (
-    # In a sentence a verb comes before it, and in SQL none does. The ten characters are the word itself.
+    # In a sentence a verb comes before it, and in SQL none does. Each `.{10}` steps back over the word itself.
     "identified(?<! (?:is|be) .{10})(?<! (?:are|get|was) .{10})(?<! (?:gets|were) .{10})"
     rf" (?:with \w{{1,40}} )?(?:by|as) (?:password )?(?:{QUOTED}|(?P<bare>\w++)(?=;))"
 )
@@ -103,6 +107,7 @@ _PLACES_OF_RANDOM_VALUES = (
     _Place("code=", r"[?&]code=(?P<value>[\w.~%/=-]{20,}+)"),
 )
 
+# Matches `Authorization: Bearer …` in lower-cased text, also as code writes it.
 _AUTHORIZATION_HEADER = (
     r"""authorization(?:\\?["']\]?)?"""  # the name, perhaps as headers["Authorization"]
     r"""(?:[ \t]*+(?:=>|[:=])|(?<=["']),(?= ?["'])| (?="))"""  # a sign, or a comma or a space before a string
@@ -131,6 +136,7 @@ def placed_secrets(text: str, lowered: str, typed: bool) -> Iterator[SecretSpan]
 
 
 def _literals_in(places: Sequence[_Place], text: str, lowered: str) -> Iterator[SecretSpan]:
+    """Yield the span of each value in these places that is written out, and is not just the name of a secret."""
     for place in places:
         if place.marker in lowered and place.second_marker in lowered:
             for match in re.finditer(place.pattern, lowered):

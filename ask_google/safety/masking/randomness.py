@@ -1,4 +1,8 @@
-"""How little a value reads as words, which is what sets a secret apart from a name or a part of a sentence."""
+"""How little a value reads as words, which is what sets a secret apart from a name or a part of a sentence.
+
+There are three tests. `is_random` takes only what a machine made, such as `7xK2m9Lp`. `is_unlike_words` also takes what
+a person chose, such as `hunter2`. `could_be_password` is that test for a sentence, where `12-digit` is ordinary.
+"""
 
 import re
 
@@ -12,6 +16,11 @@ SHORTEST_PASSWORD = 6
 SHORTEST_PIN = 4
 _SHORTEST_RANDOM_VALUE = 8
 _SAMPLE_LENGTH = 100
+_SHORTEST_ORDINARY_WORD = 3
+# A value is random if less than this share of its length is words.
+_LEAST_SHARE_IN_WORDS = 0.6
+# In a jumble of cases, many short pieces are pronounceable by chance. So there, this share of the pieces must be words.
+_LEAST_SHARE_OF_SHORT_PIECES = 0.8
 
 # Matches a technical term whose digits say nothing about randomness, such as `sha256`, `utf-8` or `k8s`.
 TERM_WITH_DIGITS = (
@@ -63,16 +72,16 @@ def is_random(value: str) -> bool:
     if re.search(_ALTERNATING, sample):
         return True
 
-    pieces = re.findall(_PIECE, re.sub(_TERM_OR_NUMBER, "word", sample))
+    with_terms_as_words = re.sub(_TERM_OR_NUMBER, "word", sample)
+    pieces = re.findall(_PIECE, with_terms_as_words)
     words = [piece for piece in pieces if _is_word(piece)]
     length = len("".join(pieces))
     if sample.isalnum() and length >= SHORTEST_KEY:
-        # In a jumble of cases, many short pieces are pronounceable by chance.
-        has_short_pieces = length < 3 * len(pieces)
-        if has_short_pieces and len(words) < 0.8 * len(pieces):
+        has_short_pieces = length < _SHORTEST_ORDINARY_WORD * len(pieces)
+        if has_short_pieces and len(words) < _LEAST_SHARE_OF_SHORT_PIECES * len(pieces):
             return True
     length_in_words = len("".join(words))
-    return not sample.isdigit() and length_in_words < 0.6 * length
+    return not sample.isdigit() and length_in_words < _LEAST_SHARE_IN_WORDS * length
 
 
 def is_random_key(value: str) -> bool:
@@ -105,6 +114,6 @@ def could_be_password(value: str) -> bool:
 
 
 def _is_word(piece: str) -> bool:
-    if len(piece) < 3:
+    if len(piece) < _SHORTEST_ORDINARY_WORD:
         return piece in _SHORT_WORDS
     return not re.search(_UNPRONOUNCEABLE, piece)

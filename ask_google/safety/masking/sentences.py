@@ -45,13 +45,15 @@ def is_in_plain_sentence(mention: Mention) -> bool:
     if mention.hint != Hint.WEAK and mention.name.lower() not in _COMMON_NAMES:
         return False
     line = mention.source[mention.end : mention.end + REACH].partition("\n")[0]
-    next_word = line[1:].partition(" ")[0].rstrip("?.,")
+    after_space = line[1:]
+    next_word = after_space.partition(" ")[0].rstrip("?.,")
     if next_word in _WORDS_BEFORE_A_VALUE:
         return False
+    # A value may follow later, as in "password for bob: …".
     if next_word == "for" and (":" in line or " is " in line):
         return False
 
-    is_unspaced_word = mention.text.startswith(UNSPACED_MARK, mention.end + 1) and line[1] not in _PARTICLES
+    is_unspaced_word = mention.text.startswith(UNSPACED_MARK, mention.end + 1) and after_space[0] not in _PARTICLES
     is_plain_word = next_word.isalpha() and next_word.islower() and len(next_word) < SHORTEST_KEY
     if not is_unspaced_word and not is_plain_word:
         return False
@@ -124,6 +126,7 @@ def _is_directive(mention: Mention, value_end: int) -> bool:
         return re.search(_NETRC_LOGIN, text_before) is not None
     if mention.hint != Hint.PASSWORD:
         return False
+    # A directive is a compound such as `requirepass`, on a line that holds nothing but its one value.
     is_compound = mention.name.islower() and mention.name not in _ORDINARY_WORDS
     ends_line = not mention.rest_of_line(value_end).strip(";")
     return is_compound and mention.starts_line and ends_line

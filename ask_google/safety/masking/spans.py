@@ -6,8 +6,8 @@ from typing import NamedTuple
 # The start and the end of a secret, as `re.Match.span` gives them.
 SecretSpan = tuple[int, int]
 
-# How many characters a judgement looks at in each direction. Only a value that is masked is read to its end, so the
-# time stays linear.
+# Whether something is a secret is decided from at most this many characters in each direction. Only a value that is
+# masked is read to its end, so the time stays linear.
 REACH = 200
 
 # Matches a string on one line. The last group that took part holds its content.

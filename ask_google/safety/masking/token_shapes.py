@@ -12,6 +12,7 @@ from ask_google.safety.masking.spans import SecretSpan
 _BASE64 = r"[A-Za-z0-9+/=]"
 _KEY_HEADER = r"-----BEGIN [A-Z0-9 ]{0,30}PRIVATE KEY[A-Z ]{0,6}-----"
 _KEY_FOOTER = r"-----END [A-Z0-9 ]{0,30}PRIVATE KEY[A-Z ]{0,6}-----"
+# Matches a private key in PEM form, from its header on.
 _PRIVATE_KEY = (
     rf"{_KEY_HEADER}(?:"
     # Code that only names the header and the footer has a quote straight after the header.
@@ -21,6 +22,7 @@ _PRIVATE_KEY = (
 )
 # `tail` may have cut off the header. The lines match with or without a footer, so that none is scanned twice.
 _KEY_WITHOUT_HEADER = rf"(?m)^(?:{_BASE64}{{1,80}}\r?\n)+(?P<footer>{_KEY_FOOTER})?"
+# Matches `Private-Lines: 3` in a .ppk file, and the lines of base64 below it.
 _PUTTY_KEY = rf"Private-Lines: \d+\s++(?P<lines>(?:\s*+{_BASE64}++(?=\r?\n|$))++)"
 
 # A token is one of these prefixes, and then a tail that matches the pattern of its group.
@@ -56,8 +58,10 @@ _SHAPES_BY_MARKER = {
 }
 
 _LONG_WORD = r"[A-Za-z0-9_.+/~-]{16,}={0,2}"
+# A text shorter than this is not searched for long words unless it has a word as long as the next number.
 _SHORT_TEXT_LENGTH = 1000
 _LONG_WORD_IN_SHORT_TEXT = 20
+_FEWEST_WORDS_IN_SLUG = 2
 _LONGEST_PIECE_OF_SLUG = 12
 _PLAIN_WORD = r"[A-Za-z][a-z]{1,19}"
 
@@ -109,6 +113,7 @@ def encoded_texts(text: str, words: list[re.Match[str]]) -> Iterator[EncodedText
     position = 0  # Every word before this has been read.
     for word in words:
         start, end = word.span()
+        # Text that is encoded in base64 all but always has capitals.
         if start < position or word[0].islower():
             continue
         decoded = _decode_base64(word[0])
@@ -128,12 +133,17 @@ def _token_patterns(text: str, words: list[re.Match[str]]) -> list[str]:
     """Return the patterns of only those tokens that the text may hold."""
     patterns = [pattern for marker, pattern in _SHAPES_BY_MARKER.items() if marker in text]
     # A log is full of hashes and UUIDs, which hold no prefix and would only slow the search.
-    candidates = " ".join({word[0] for word in words if word[0].strip("0123456789abcdef-")})
+    distinct_words = {word[0] for word in words}
+    candidates = " ".join(word for word in distinct_words if not _is_hash_or_uuid(word))
     for tail, prefixes in _PREFIXES_BY_TAIL.items():
         for prefix in prefixes.split():
             if prefix in candidates:
                 patterns.append(_prefix_pattern(prefix) + tail)
     return patterns
+
+
+def _is_hash_or_uuid(word: str) -> bool:
+    return not word.strip("0123456789abcdef-")
 
 
 def _prefix_pattern(prefix: str) -> str:
@@ -151,7 +161,7 @@ def _is_slug(value: str) -> bool:
     after_prefix = re.split(r"[_.-]+", value)[1:]
     pieces = [piece for piece in after_prefix if not piece.isdigit()]
     words = [piece for piece in pieces if _is_plain_word(piece)]
-    if len(words) < 2:
+    if len(words) < _FEWEST_WORDS_IN_SLUG:
         return False
     # A long key has a few words in it by chance.
     is_mostly_words = len("".join(words)) > len("".join(pieces)) / 2
