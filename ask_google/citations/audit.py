@@ -8,7 +8,7 @@ from ask_google.markdown.outline import Outline
 from ask_google.models import REDIRECT_HOST, Source
 from ask_google.safety.scrubbing import URL, first_few, shorten, web_url
 
-OWN_NUMBERS_WARNING = "Numbers written by the model, not citations:"
+MODEL_NUMBERS_WARNING = "Numbers written by the model, not citations:"
 _UNKNOWN_LINKS_WARNING = "Links written by the model, not among the sources:"
 _LITERAL_TAGS_WARNING = "Citation tags in code or a formula, which may stand in place of an index or an interval:"
 
@@ -26,7 +26,7 @@ def audit(outline: Outline, sources: Sequence[Source], unconfirmed: Collection[i
     """Return the warnings about a text. `unconfirmed` has the numbers of the sources that only the model named."""
     findings_by_warning = {
         _UNKNOWN_LINKS_WARNING: _unknown_links(outline, sources, unconfirmed),
-        OWN_NUMBERS_WARNING: _numbers_in_prose(outline),
+        MODEL_NUMBERS_WARNING: _numbers_in_prose(outline),
         _LITERAL_TAGS_WARNING: _tags_in_literals(outline),
     }
     warnings = []

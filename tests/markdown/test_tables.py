@@ -92,8 +92,8 @@ def test_citing_makes_no_cells_for_short_rows():
 
 @pytest.mark.parametrize("columns", [10, 250])
 def test_the_terminal_shows_a_table_of_mostly_missing_cells_as_text(columns):
-    parsed = WebMarkdown(ragged(columns), Scrubber(), hyperlinks=False, width=80).parsed
-    assert [token.type for token in parsed] == ["code_block"] * 10
+    tokens = WebMarkdown(ragged(columns), Scrubber(), hyperlinks=False, width=80).tokens
+    assert [token.type for token in tokens] == ["code_block"] * 10
 
 
 @pytest.mark.parametrize("text", ["List<String>", "|a|\n|-|\n|List<String>|", "|a|\n|-|\n|List<String>|extra|"])

@@ -28,16 +28,16 @@ class WebMarkdown:
         self, text: str, scrubber: Scrubber, *, hyperlinks: bool, width: int, sources: Iterable[Source] = ()
     ) -> None:
         self._styler = InlineStyler(scrubber, sources, hyperlinks=hyperlinks)
-        self.parsed = _parser().parse(with_unescaped_markers(text), {"width": width})
+        self.tokens = _parser().parse(with_unescaped_markers(text), {"width": width})
 
         # A text is shown unparsed if the parser may have dropped some, or if its margins would leave no room for it.
         nesting_limit = min(_NESTING_LIMIT, width // _CELLS_PER_NESTING_LEVEL)
-        if any(token.level >= nesting_limit for token in self.parsed):
-            self.parsed = [verbatim_token(text)]
+        if any(token.level >= nesting_limit for token in self.tokens):
+            self.tokens = [verbatim_token(text)]
 
     def lines(self, console: Console) -> list[Line]:
         """Return the lines to print. One with code may be wider than the screen, so that it copies as one line."""
-        return BlockLayout(console, self._styler).lines(self.parsed)
+        return BlockLayout(console, self._styler).lines(self.tokens)
 
     def __rich_console__(self, console: Console, options: ConsoleOptions) -> RenderResult:
         """Render for a live view. That erases as many lines as it drew, so the terminal must wrap none of them."""

@@ -3,7 +3,7 @@
 import re
 from typing import NamedTuple
 
-from ask_google.citations.audit import OWN_NUMBERS_WARNING
+from ask_google.citations.audit import MODEL_NUMBERS_WARNING
 from ask_google.markdown.outline import Outline
 
 # This matches the warnings that open an answer, each a paragraph such as "> Warning: No sources.".
@@ -47,7 +47,7 @@ def without_citations(content: str) -> str:
 
 def _numbers_written_by_model(warnings: str) -> str:
     """Return the list of bracketed numbers that a warning says are not citations, such as "[7], [3,4]"."""
-    _, _, after_label = warnings.partition(OWN_NUMBERS_WARNING)
+    _, _, after_label = warnings.partition(MODEL_NUMBERS_WARNING)
     numbers, _, _ = after_label.partition("\n")
     return numbers
 
