@@ -39,6 +39,7 @@ class Claims:
     def __init__(self, outline: Outline) -> None:
         self._outline = outline
         self._previous_claim = Region(0, 0)
+        # A sentence ends at its punctuation, and the next one starts after the spaces that follow.
         self._sentence_starts = [0]
         self._sentence_ends: list[int] = []
         for sentence_end in _SENTENCE_END.finditer(outline.text):
@@ -61,7 +62,8 @@ class Claims:
         start = max(line.start, self._sentence_starts[sentence])
 
         previous_end = self._previous_claim.end
-        if start < previous_end:
+        shares_sentence_with_previous = start < previous_end
+        if shares_sentence_with_previous:
             next_word = _WORD_CHARACTER.search(text, previous_end, end)
             if next_word is None:
                 # Citations with no word between them are for the same claim.
@@ -70,6 +72,7 @@ class Claims:
             space = text.rfind(" ", previous_end, next_word.start())
             start = space + 1 if space >= 0 else next_word.start()
 
+        # In `It is out [1].`, the claim includes the full stop after the citation.
         full_stop = _OPTIONAL_FULL_STOP.match(text, end, line.end)
         if full_stop:
             end = full_stop.end()

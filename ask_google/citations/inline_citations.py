@@ -67,6 +67,7 @@ def take_written_links(outline: Outline, positions: Sequence[int], real_urls: Ma
     source_list = _removable_source_list(outline)
     links = find_written_links(outline, source_list)
 
+    # First, decide what is removed.
     edits = [Edit(source_list.start, source_list.end)]
     asides = []
     # An anchor is what is left of a link: its label, or an empty region where an aside was.
@@ -82,15 +83,18 @@ def take_written_links(outline: Outline, positions: Sequence[int], real_urls: Ma
                 anchors.append(LinkedText(Region(link.start, link.end), link.url))
     edits = sorted(edits + removals(outline, asides))
 
+    # Then remove it, and see where that has moved each anchor.
     text, positions = edited(outline.text, edits, positions)
     _, anchor_starts = edited(outline.text, edits, [anchor.region.start for anchor in anchors])
     _, anchor_ends = edited(outline.text, edits, [anchor.region.end for anchor in anchors])
 
+    # Last, find the claim at each anchor, in the text that the reader will see.
     new_outline = Outline(text)
     claim_finder = Claims(new_outline)
     claims = []
     for anchor, start, end in zip(anchors, anchor_starts, anchor_ends, strict=True):
-        claim = claim_finder.around(start, end) if start < end else claim_finder.before(end)
+        has_label = start < end
+        claim = claim_finder.around(start, end) if has_label else claim_finder.before(end)
         if claim:
             claims.append(LinkedText(claim, anchor.url))
     return WrittenCitations(new_outline, positions, _linked_pages(links, source_list, real_urls), claims)
@@ -174,6 +178,7 @@ def _opens_item(outline: Outline, link_start: int, aside: Region) -> bool:
     line = outline.line_at(link_start)
     if line is None or line.start != aside.start or line.block.is_cell:
         return False
+    # A line's text starts later than the line itself only if such syntax stands before it.
     return outline.text[line.start - 1] != "\n"
 
 
@@ -196,6 +201,7 @@ def _linked_pages(links: list[WrittenLink], source_list: SourceList, real_urls: 
 
     titles: dict[str, str] = {}
     for url, label in mentions:
+        # A page is listed even if none of its labels makes a title.
         current_title = titles.setdefault(url, "")
         new_title = _title_from_label(label, is_resolved=url in real_urls)
         if new_title and not is_domain(current_title):

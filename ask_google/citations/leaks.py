@@ -79,6 +79,7 @@ def removals(outline: Outline, regions: list[Region]) -> list[Edit]:
 def _stands_as_citation(
     outline: Outline, tag: Region, claim_ends: Collection[int], previous_leak_end: int | None
 ) -> bool:
+    """Return whether a dotted tag such as `[1.1.2]` stands where a citation would, and so is no version number."""
     if _opens_line(outline, tag.start):
         return False
 

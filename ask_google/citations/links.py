@@ -20,7 +20,7 @@ LINE_BREAK_TAG = re.compile(r"<br ?/?>", re.IGNORECASE)
 # rounds, code is escaped too.
 _MOST_ROUNDS = 4
 
-# This matches the one character that would bring a link, a tag or an image to life.
+# This matches a *suspect*, which is the one character that would make a renderer see a link, a tag or an image.
 _SUSPECT = re.compile(
     r"""
     (?=[\\\]<!])                                                    # This lets the search skip ordinary text quickly.
@@ -60,6 +60,7 @@ def as_text(outline: Outline, positions: Sequence[int]) -> tuple[Outline, Sequen
 
     if not _next_edits(outline):
         return outline, positions
+    # The rounds have not settled what is code, so every suspect is escaped, wherever it is.
     edits = [_escape(outline, suspect) for suspect in _suspects(outline)]
     text, positions = edited(outline.text, edits, positions)
     return Outline(text), positions
@@ -109,7 +110,7 @@ def _escape(outline: Outline, suspect: re.Match[str]) -> Edit:
 def _pipe_escapes(outline: Outline) -> list[Edit]:
     """Return edits that escape the pipes inside the cells of each table row whose code holds something suspect.
 
-    Other renderers split a cell at a pipe in code. That ends the code span, and could bring a tag in it to life.
+    Other renderers split a cell at a pipe in code. That ends the code span, and could turn a tag in it into HTML.
     """
     text = outline.text
     cells_with_pipes = [line for line in outline.lines if line.block.is_cell and "|" in text[line.start : line.end]]
@@ -137,7 +138,7 @@ def _pipe_escapes(outline: Outline) -> list[Edit]:
 def _edits_outside_code(outline: Outline) -> list[Edit]:
     """Return an edit for each suspect that a renderer could act on."""
     edits = []
-    last_tag_ends: dict[Block, int] = {}
+    last_tag_ends: dict[Block, int] = {}  # Each block is searched for its last `>` only once.
     for suspect in _suspects(outline):
         position = suspect.start()
         line = outline.line_at(position)

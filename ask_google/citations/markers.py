@@ -60,7 +60,8 @@ def _choose_positions(outline: Outline, citations: Iterable[Citation]) -> dict[B
 
         # A formula may have led into a later block.
         line = outline.line_before(position) or line
-        if position == line.end and text.endswith("]:", 0, position):
+        line_ends_like_definition = position == line.end and text.endswith("]:", 0, position)
+        if line_ends_like_definition:
             # After `[name]:` a marker would be the address in a link definition, which is not displayed.
             position -= len(":")
         positions_by_block[line.block][position].update(citation.sources)
@@ -103,7 +104,8 @@ def _markers_in_prose(outline: Outline, block: Block, sources_by_position: Sourc
         return markers
     unmarked = text[block.start : block.end]
     marked = with_markers(unmarked, markers, block.start)
-    if outline.inline_token_types(marked) == outline.inline_token_types(unmarked):
+    is_markup_unchanged = outline.inline_token_types(marked) == outline.inline_token_types(unmarked)
+    if is_markup_unchanged:
         return markers
 
     # A marker that stands between spaces cannot change any emphasis.
@@ -122,6 +124,7 @@ def _touches_emphasis(text: str, position: int) -> bool:
 def _inline_markers(
     outline: Outline, sources_by_position: SourcesByPosition, *, spaced_from_emphasis: bool
 ) -> list[Marker]:
+    """Return a marker for each position, with any spacing that keeps it apart from the Markdown beside it."""
     markers = []
     for position, numbers in sorted(sources_by_position.items()):
         before = _spacing_before(outline, position, spaced_from_emphasis=spaced_from_emphasis)

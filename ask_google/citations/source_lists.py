@@ -42,7 +42,9 @@ _NUMBERED_LIST_OPENING = re.compile(
     re.MULTILINE | re.VERBOSE,
 )
 
+# This matches the next line that is not blank.
 _NEXT_ROW = re.compile(r"\s*+(?P<content>.+)")
+# This matches at the start of a line that could be a row of the list.
 _ROW_OPENING = re.compile(
     r"""
       (?:[-*+][ ]+)?
@@ -104,7 +106,8 @@ def _list_by_shape(outline: Outline) -> SourceList | None:
     openings_of_last_list = [opening for opening in openings if opening.end() == first_row_start]
 
     text = outline.text
-    source_list = _read_list(text, openings_of_last_list[0])
+    opening_with_title = openings_of_last_list[0]
+    source_list = _read_list(text, opening_with_title)
     if source_list is None or not source_list.entries or source_list.has_remarks:
         return None
 
@@ -140,6 +143,7 @@ def _read_list(text: str, opening: re.Match[str]) -> SourceList | None:
 
     entries = []
     end = opening.end()
+    # A remark counts only once a row with a link has shown that the list reaches that far.
     has_remarks = False
     has_seen_remark = False
     position = opening.end()

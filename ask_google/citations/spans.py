@@ -38,9 +38,11 @@ def locate(text: str, supports: Sequence[Support]) -> list[Region | None]:
     byte_offsets: list[int] = []
     for start, end in byte_regions.values():
         byte_offsets += [start, end]
-    characters = character_offsets(data, byte_offsets)
+    positions_by_offset = character_offsets(data, byte_offsets)
 
-    regions = {quote: Region(characters[start], characters[end]) for quote, (start, end) in byte_regions.items()}
+    regions = {}
+    for quote, (start, end) in byte_regions.items():
+        regions[quote] = Region(positions_by_offset[start], positions_by_offset[end])
     return [regions.get(quote) for quote in quotes]
 
 

@@ -31,6 +31,7 @@ _REFERENCE_BY_NUMBER = re.compile(r"\[(?:\^|cite: ?)?(?P<numbers>\d{1,3}(?:, ?\d
 # Google titles a source with its domain in lower case. So `Socket.io` is a product, and `package.json` is a file.
 _FILE_SUFFIX = r"[cm]?[jt]sx?|jsonc?|ya?ml|toml|txt|html?|css|xml|lock|cfg|ini|conf|exe|py|rb|go|mod|env|log|csv|pdf"
 _DOMAIN_PART = r"[^\W_A-Z][^\WA-Z]{0,62}(?:-+[^\WA-Z]{1,62}){0,9}"  # Examples are `heron` and `my-site`.
+# This matches `heron.dev` and `docs.heron.dev`.
 _DOMAIN_LABEL = re.compile(rf"(?:{_DOMAIN_PART}\.){{1,6}}(?!(?:{_FILE_SUFFIX})\Z)[a-z]{{2,24}}")
 # This matches `3`, `[3]`, `^3` and `cite: 3`, and also an empty label.
 _NUMBER_LABEL = re.compile(r"(?:\\?\[|\^|cite: ?)?\d{1,3}(?:\\?\])?|")
@@ -131,11 +132,13 @@ def _mark_possible_figures(text: str, links: list[WrittenLink]) -> None:
     urls_so_far = set()
     for link in links:
         urls_so_far.add(link.url)
-        # A longer number such as a year, or a value such as `$20`, is certainly part of the sentence.
+        # There is no doubt about a value such as `$20`, nor about a long number such as a year. Both are figures.
         if not link.label.isdecimal() or stands_as_value(text, link.start):
             continue
+        # One digit more than a short number has is enough to tell, and spares `int` a label of any length.
         number = int(link.label[: _MOST_NUMBER_DIGITS + 1])
         is_short = number < 10**_MOST_NUMBER_DIGITS
+        # A model numbers its sources in order, so `[24]` cannot be a source's number before it has linked 24.
         could_count_sources = number <= len(urls_so_far)
         link.may_be_figure = is_short and not could_count_sources
 

@@ -3,6 +3,8 @@
 A block rule is called with the parser's state, the number of the line to try, the number of the line at which to stop,
 and `silent`. It returns whether its kind of block starts there. Unless `silent` is set, it also adds the block's tokens
 and moves `state.line` past the block.
+
+`state.push(type, tag, nesting)` adds a token. Its nesting is 1 if it opens something, -1 if it closes that, or else 0.
 """
 
 from markdown_it.rules_block import StateBlock

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 from markdown_it.token import Token
 
 from ask_google.markdown.parsers import block_parser
-from ask_google.markdown.tables import Table
+from ask_google.markdown.tables import HEAD_LINES, Table
 from ask_google.safety.edits import Edit
 
 _CODE_INDENT = 4  # This many spaces make an indented code block, and a tab counts for as many.
@@ -107,10 +107,11 @@ class BlockReader:
 
     def _read_table(self, table: Table, first_line: int) -> None:
         self._read_table_row(table.header, first_line, table.column_count, in_header=True)
-        for line, cells in enumerate(table.body, first_line + 2):
+        for line, cells in enumerate(table.body, first_line + HEAD_LINES):
             self._read_table_row(cells, line, table.column_count, in_header=False)
 
     def _read_table_row(self, cells: list[str], line: int, column_count: int, *, in_header: bool) -> None:
+        # The cells are as they were written, so joining them gives the row without its outer pipes.
         cell_start = self._line_starts[line] + self._source_lines[line].rfind("|".join(cells))
         has_opening_pipe = self._text.endswith("|", 0, cell_start)
         row_start = cell_start - 1 if has_opening_pipe else cell_start
@@ -127,7 +128,7 @@ class BlockReader:
 
     def _read_fenced_code(self, token: Token, first_line: int, end_line: int) -> None:
         fence_line_count = end_line - first_line - _count_lines(token.content)
-        is_closed = fence_line_count == 2
+        is_closed = fence_line_count == 2  # It has both an opening fence and a closing one.
         if not is_closed:
             # A code block in a list or a quote ends with that list or quote, so it needs no fence.
             if token.level == 0:

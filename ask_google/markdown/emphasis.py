@@ -46,6 +46,7 @@ def cjk_emphasis(state: StateInline, silent: bool) -> bool:
     if state.src[start] != "*" or not _CJK_CHARACTER.search(before + after):
         return True
 
+    # A run may open or close if a letter is on its inner side, or if one is outside and punctuation is inside.
     may_open = after.isalnum() or (before.isalnum() and _is_visible(after))
     may_close = before.isalnum() or (after.isalnum() and _is_visible(before))
     run_length = state.pos - start

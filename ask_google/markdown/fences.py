@@ -16,7 +16,7 @@ _FENCE = re.compile(r"`+|~+")
 
 def lenient_fence(state: StateBlock, first_line: int, end_line: int, silent: bool) -> bool:
     """Read a fenced code block, and record in its token's `meta` whether the closing fence is `misaligned`."""
-    is_fence = fence(state, first_line, end_line, True)
+    is_fence = fence(state, first_line, end_line, True)  # A silent call only tests for a fence.
     if silent or not is_fence:
         return is_fence
 

@@ -23,6 +23,7 @@ _ESCAPES = ("\\\\", "\\$")
 
 # This matches a command such as `\pi`, a superscript or a subscript.
 _TEX_SYNTAX = re.compile(r"\\[A-Za-z]|\^|_\{|\A_")
+# This matches what is unlikely between a formula's delimiters.
 _SIGN_OF_PROSE = re.compile(
     r"""
       \s [^\W\d_]{2}                    # a word after a space
@@ -53,6 +54,7 @@ def formula_end(text: str, start: int, limit: int) -> int | None:
 
 
 def _is_formula(candidate: re.Match[str]) -> bool:
+    """Return whether what has a formula's delimiters is one. The surest signs are tried first."""
     delimiters = candidate.lastgroup
     assert delimiters is not None
     body = candidate[delimiters]

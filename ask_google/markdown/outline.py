@@ -33,7 +33,7 @@ class Outline:
         self._env = reader.env
         self._line_starts = [line.start for line in self.lines]
         self._inline_regions_by_block: dict[Block, InlineRegions] = {}
-        self._backticks_by_block: dict[Block, bool] = {}
+        self._has_backtick_by_block: dict[Block, bool] = {}
 
     def line_before(self, position: int) -> BlockLine | None:
         """Return the last line that starts before this position, if any does."""
@@ -86,9 +86,9 @@ class Outline:
         return [token.type for token in tokens if token.type != "text"]
 
     def _has_backtick(self, block: Block) -> bool:
-        if block not in self._backticks_by_block:
-            self._backticks_by_block[block] = "`" in self.text[block.start : block.end]
-        return self._backticks_by_block[block]
+        if block not in self._has_backtick_by_block:
+            self._has_backtick_by_block[block] = "`" in self.text[block.start : block.end]
+        return self._has_backtick_by_block[block]
 
     def _inline_regions(self, block: Block) -> InlineRegions:
         if block not in self._inline_regions_by_block:

@@ -17,7 +17,7 @@ from ask_google.markdown.formulas import formula_end
 TABLE_INTERRUPTS = ["paragraph", "reference"]
 PIPE = re.compile(r"(?<!\\)\|")  # This matches a pipe that is not escaped.
 
-_HEAD_LINES = 2  # These are the header and the row of delimiters under it.
+HEAD_LINES = 2  # These are the header and the row of delimiters under it.
 # Renderers built on markdown-it end a table once its rows lack this many cells in all, so we must end it there too.
 _MOST_MISSING_CELLS = 65_536
 
@@ -48,7 +48,7 @@ class Table:
 
     @property
     def line_count(self) -> int:
-        return _HEAD_LINES + len(self.body)
+        return HEAD_LINES + len(self.body)
 
 
 def read_table(state: StateBlock, first_line: int, end_line: int, silent: bool) -> Table | None:
@@ -58,7 +58,7 @@ def read_table(state: StateBlock, first_line: int, end_line: int, silent: bool) 
     """
     table = _read_head(state, first_line, end_line)
     if table is not None and not silent:
-        table.body = _read_body(state, first_line + _HEAD_LINES, end_line, table.column_count)
+        table.body = _read_body(state, first_line + HEAD_LINES, end_line, table.column_count)
         state.line = first_line + table.line_count
     return table
 
@@ -95,7 +95,8 @@ def _read_body(state: StateBlock, first_line: int, end_line: int, column_count: 
         row = line_text(state, line).strip()
         if not row or is_outdented(state, line) or state.is_code_block(line):
             break
-        if any(rule(state, line, end_line, True) for rule in terminating_rules):
+        starts_another_block = any(rule(state, line, end_line, True) for rule in terminating_rules)
+        if starts_another_block:
             break
         cells = _split_row(row, column_count)
         missing_cells += column_count - len(cells)
@@ -139,6 +140,7 @@ def _blank_out_literals(row: str) -> str:
     copied_to = 0
     position = 0
     while opener := _LITERAL_OPENER.search(row, position):
+        # Backticks open code only if a run of the same length comes later. Any other opener may start a formula.
         opens_code = last_start_of_run.get(opener[0], 0) > opener.start()
         end = _code_span_end(row, opener) if opens_code else formula_end(row, opener.start(), len(row))
         if end is None:
@@ -146,7 +148,8 @@ def _blank_out_literals(row: str) -> str:
             continue
         parts.append(row[copied_to : opener.start()])
         parts.append(" " * (end - opener.start()))
-        copied_to = position = end
+        copied_to = end
+        position = end
     parts.append(row[copied_to:])
     return "".join(parts)
 

@@ -87,7 +87,7 @@ def _suits_columns(table: Table, screen_width: int) -> bool:
 
     # If most cells are missing, filling them in could turn a short text into a huge one.
     cells_when_filled = table.column_count * table.line_count
-    return 2 * sum(cell_counts) >= cells_when_filled
+    return sum(cell_counts) >= cells_when_filled / 2
 
 
 def _push_table(state: StateBlock, table: Table) -> None:

@@ -15,6 +15,7 @@ from ask_google.markdown.emphasis import cautious_emphasis
 from ask_google.markdown.formulas import formula_end
 
 _MARKDOWN_SYNTAX = r"[*_`$\[\]\#~>|]"
+# This matches a whole word that has a backslash in it, such as `src\lib` or `\*two`.
 _WORD_WITH_BACKSLASH = re.compile(
     r"""
     (?<!\S) [^\s\\]*+ \\ \S*+
@@ -24,6 +25,7 @@ _WORD_WITH_BACKSLASH = re.compile(
 )
 # This matches a drive such as `C:\`, or a backslash before a character that needs no escaping, as in `src\lib`.
 _SIGN_OF_PATH = re.compile(rf"\b[A-Za-z]:\\|(?!{OUR_ESCAPE})\\(?!{_MARKDOWN_SYNTAX})")
+# This matches an escape that we wrote, or a backslash before Markdown's syntax, such as `\*`.
 _POSSIBLE_ESCAPE = re.compile(
     rf"""
       {OUR_ESCAPE}

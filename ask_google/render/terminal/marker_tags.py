@@ -42,7 +42,8 @@ def tagged_by_comparing(cited: str, uncited: str) -> str:
 
         label = _without_padding(match[0])
         is_in_heading = original_end <= 0
-        if is_in_heading or original.endswith(label, 0, original_end):
+        is_in_original = original.endswith(label, 0, original_end)
+        if is_in_heading or is_in_original:
             reversed_parts.append(match[0])
             original_end -= len(label)
         else:

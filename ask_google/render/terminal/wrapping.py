@@ -67,7 +67,7 @@ class _LineFiller:
         self.lines: list[Line] = [[]]
         self._screen_width = screen_width
         self._line_width = max(screen_width - margin, _WIDEST_CHARACTER)
-        self._room = self._line_width
+        self._room = self._line_width  # This many cells are still free on the last line.
 
     def add_word(self, word: _Word) -> None:
         word_width = 0
@@ -77,7 +77,7 @@ class _LineFiller:
         gap = word.gap_before
         if gap.text == "\n":
             self._start_line()
-        elif self.lines[-1]:
+        elif self.lines[-1]:  # At the start of a line, a gap of spaces is dropped.
             if len(gap.text) + word_width <= self._room:
                 self.lines[-1].append(gap)
                 self._room -= len(gap.text)
@@ -115,7 +115,7 @@ class _LineFiller:
         else:
             # It fits on no line, so the terminal will wrap it. The text goes on in what is left of its last row.
             overflow = width - self._room
-            room_on_last_row = -overflow % self._screen_width
+            room_on_last_row = -overflow % self._screen_width  # This is what the overflow lacks to fill whole rows.
             self._room = min(room_on_last_row, self._line_width)
         self.lines[-1].append(Segment(piece.text, piece.style))
 
