@@ -2,7 +2,6 @@
 
 import ssl
 import sys
-from contextlib import suppress
 from pathlib import Path
 
 import httpx2
@@ -62,7 +61,9 @@ def _needs_openssl(ca_file: Path | None, ca_folder: Path | None, origin: str) ->
     trial = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
     _add_certificates(trial, ca_file, ca_folder, origin)
     counts = trial.cert_store_stats()
-    return counts["x509"] > 0 and counts["x509_ca"] == 0
+    has_certificates = counts["x509"] > 0
+    has_authorities = counts["x509_ca"] > 0
+    return has_certificates and not has_authorities
 
 
 def _add_certificates(context: ssl.SSLContext, ca_file: Path | None, ca_folder: Path | None, origin: str) -> None:
@@ -83,10 +84,12 @@ def _add_certificates(context: ssl.SSLContext, ca_file: Path | None, ca_folder: 
 
 
 def _is_loaded_by_default(ca_file: Path) -> bool:
-    if not _SYSTEM_VERIFIES:
-        with suppress(OSError):
-            return ca_file.samefile(ssl.get_default_verify_paths().openssl_cafile)
-    return False
+    if _SYSTEM_VERIFIES:
+        return False
+    try:
+        return ca_file.samefile(ssl.get_default_verify_paths().openssl_cafile)
+    except OSError:
+        return False
 
 
 def _add_file(context: ssl.SSLContext, ca_file: Path) -> None:

@@ -34,7 +34,8 @@ def replace_file(path: Path, content: Iterable[bytes], *, private: bool = False)
     """Write the content to a temporary file, and then move that over `path`.
 
     A symlink to the file keeps working. An existing file keeps its mode, unless `private` is set. A new file is
-    always private. The temporary files of earlier writers that were killed are removed.
+    always private, which means that only its owner can read it. The temporary files of earlier writers that were killed
+    are removed.
     """
     target = path.resolve()
     target.parent.mkdir(parents=True, exist_ok=True)
@@ -114,6 +115,7 @@ def _create_beside(target: Path) -> BinaryIO:
     try:
         return open(temporary, "xb", opener=_open_privately)
     except OSError as error:
+        # For a name that is too long, Windows reports a missing file or an invalid argument.
         if _IS_WINDOWS and error.errno in (errno.ENOENT, errno.EINVAL) and target.parent.is_dir():
             raise OSError(errno.ENAMETOOLONG, "its name or path is too long") from error
         raise
@@ -150,6 +152,7 @@ def _remove_unless_in_use(temporary: Path) -> None:
 
 
 def _move(temporary: Path, target: Path) -> None:
+    """Move the temporary file over the target. On Windows, wait a little for a program that has the target open."""
     waits_s = list(_WAITS_FOR_A_READER_S)
     while True:
         try:

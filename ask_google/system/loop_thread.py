@@ -33,13 +33,14 @@ class Callback(NamedTuple):
 
 
 PostCallback = Callable[[Callback], None]
+# Work is an async function. It is given the function with which to post its callbacks.
 Work = Callable[[PostCallback], Coroutine[Any, Any, T]]
 
 
 class _Call(Generic[T]):
     """One piece of work, as another thread sees it. It posts each of the work's callbacks, and None when it ends."""
 
-    _task: asyncio.Task[T]
+    _task: asyncio.Task[T]  # This is set on the loop, by `_start`.
 
     def __init__(self, loop: asyncio.AbstractEventLoop, work: Work[T], post: Callable[[Callback | None], None]) -> None:
         self._loop = loop

@@ -27,6 +27,7 @@ def find_git() -> Path | None:
 
 def app_settings_folder(name: str) -> Path:
     """Return the folder in which a desktop app, such as VS Code, keeps its settings."""
+    # platformdirs serves only for the rest, since it follows XDG_CONFIG_HOME even on macOS, and does not read APPDATA.
     if sys.platform == "darwin":
         return Path.home() / "Library" / "Application Support" / name
     if sys.platform == "win32":

@@ -63,6 +63,7 @@ _STATELESS_SHAPE = {
 
 def answer_opening(stdin: TextIO, stdout: BinaryIO, tools: list[JsonObject]) -> list[str]:
     """Answer requests until the tools are listed or a line needs the SDK. Return the lines to give to the SDK."""
+    # Each early return hands the SDK the line that was just read, unanswered, after those that were answered here.
     lines: list[str] = []
     methods: list[str] = []
     while "tools/list" not in methods:
@@ -73,7 +74,8 @@ def answer_opening(stdin: TextIO, stdout: BinaryIO, tools: list[JsonObject]) -> 
         method = message.get("method", "")
         methods.append(method)
 
-        if "id" in message:
+        is_request = "id" in message  # A message without an id is a notification, which gets no reply.
+        if is_request:
             result = _result_of_last_request(methods, message.get("params", {}), tools)
             if result is None:
                 return [*lines, line]

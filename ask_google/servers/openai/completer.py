@@ -45,6 +45,7 @@ class Completer:
         self._model_names = model_names
 
     async def complete(self, chat: Conversation, reply_format: ReplyFormat, requested_name: str | None) -> Completion:
+        """Return the reply to a conversation. `requested_name` is the request's `model`."""
         model = self._model_names.resolve(requested_name)
         if reply_format.tool_name and chat.tool_rounds >= _MAX_TOOL_ROUNDS:
             raise InputError(
@@ -60,6 +61,7 @@ class Completer:
         else:
             model_name = self._model_names.name_for_reply(answer, model)
 
+        # Without a search there is nothing to cite, so the model's text is passed on unless it has to be checked.
         has_fields = answer.evidence is not None
         if model == NO_SEARCH and not reply_format.is_strict and not has_fields:
             return completion.plain_text(answer, model_name)
@@ -69,6 +71,7 @@ class Completer:
         return _typed_completion(answer, model_name, reply_format, has_searched=has_searched)
 
     async def _answer(self, chat: Conversation, reply_format: ReplyFormat, model: str | None) -> CitedAnswer:
+        """Get the answer in one of four ways, of which only the last two search."""
         system = chat.system
         if reply_format.tool_description:
             system = _join_lines(system, f"The answer will be used for this: {reply_format.tool_description}")
@@ -143,6 +146,7 @@ def _typed_completion(
 
 
 def _copy_of_fields(answer: CitedAnswer, reply_format: ReplyFormat) -> Any:
+    """Return the answer's valid JSON value, which the caller may change, or raise ExtractionError if it has none."""
     if answer.evidence is not None:
         return deepcopy(answer.data)
     # A reply that had no search is only text so far, and nothing has validated it.

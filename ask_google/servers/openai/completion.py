@@ -16,7 +16,10 @@ _CHUNK_CHARS = 1000
 
 
 class Completion:
-    """A finished reply. The functions below it build one for each form that a reply can take."""
+    """A finished reply. The functions below it build one for each form that a reply can take.
+
+    A *typed* reply is one for a program to parse: JSON, a tool call, or the refusal of either.
+    """
 
     def __init__(self, answer: CitedAnswer, model: str, message: dict[str, Any], *, is_typed: bool = False) -> None:
         self._identity = {"id": f"chatcmpl-{uuid.uuid4().hex}", "created": int(time.time()), "model": model}

@@ -46,7 +46,7 @@ def without_citations(content: str) -> str:
 
 
 def _numbers_written_by_model(warnings: str) -> str:
-    """Return the list of bracketed numbers that a warning says are not citations, such as "[7], [3,4]"."""
+    """Return the list of bracketed numbers that a warning says are not citations, such as "[7] [3,4]"."""
     _, _, after_label = warnings.partition(MODEL_NUMBERS_WARNING)
     numbers, _, _ = after_label.partition("\n")
     return numbers

@@ -20,7 +20,7 @@ from ask_google.servers.openai.chat_request import ChatRequest
 from ask_google.servers.openai.completer import Completer
 from ask_google.servers.openai.completion import Completion
 from ask_google.servers.openai.conversation import read_conversation
-from ask_google.servers.openai.error_replies import reply_to_failure, reply_to_refusal
+from ask_google.servers.openai.error_replies import reply_to_failure, reply_to_http_error
 from ask_google.servers.openai.model_names import ModelNames
 from ask_google.servers.openai.request_body import read_body
 from ask_google.system.concurrency import cancel_all, run_in_thread
@@ -41,7 +41,7 @@ async def serve_http(settings: Settings, listener: HttpListener) -> None:
             Route("/v1/responses{rest:path}", _refuse_responses_api, methods=["GET", "POST", "DELETE"]),
             Route("/v1/chat/completions", endpoint.complete_chat, methods=["POST"]),
         ],
-        exception_handlers={HTTPException: _send_refusal},
+        exception_handlers={HTTPException: _send_http_error},
     )
     async with endpoint.running():
         await listener.serve(app)
@@ -95,6 +95,7 @@ class _Endpoint:
         self._listener.require_token(request, "Send this server's token as the API key.")
 
     async def _reply(self, request: Request, body: bytearray) -> Response:
+        """Start the call that answers a request, and return its whole reply or the stream that will carry it."""
         chat = ChatRequest.from_body(body)
         call = asyncio.create_task(self._answer(chat, is_long=len(body) > _LONG_BODY_BYTES))
         self._calls.add(call)
@@ -175,7 +176,7 @@ async def _refuse_responses_api(request: Request) -> Response:
     )
 
 
-async def _send_refusal(request: Request, refusal: Exception) -> Response:
-    assert isinstance(refusal, HTTPException)
-    reply = reply_to_refusal(refusal)
-    return JSONResponse(reply.body, reply.status, refusal.headers)
+async def _send_http_error(request: Request, error: Exception) -> Response:
+    assert isinstance(error, HTTPException)
+    reply = reply_to_http_error(error)
+    return JSONResponse(reply.body, reply.status, error.headers)

@@ -35,10 +35,10 @@ def reply_to_failure(failure: Exception, scrubber: Scrubber) -> ErrorReply:
     return ErrorReply(status, _error_body(message, error_type, error.category.lower()))
 
 
-def reply_to_refusal(refusal: HTTPException) -> ErrorReply:
+def reply_to_http_error(error: HTTPException) -> ErrorReply:
     """Return the reply to a request that was refused for its token, its path or its size."""
-    code = "invalid_api_key" if refusal.status_code == 401 else f"http_{refusal.status_code}"
-    return ErrorReply(refusal.status_code, _error_body(refusal.detail, "invalid_request_error", code))
+    code = "invalid_api_key" if error.status_code == 401 else f"http_{error.status_code}"
+    return ErrorReply(error.status_code, _error_body(error.detail, "invalid_request_error", code))
 
 
 def _error_body(message: str, error_type: str, code: str) -> dict[str, Any]:

@@ -40,6 +40,7 @@ def _has_too_much_text(body: bytearray) -> bool:
     """
     bytes_left = MAX_TEXT_BYTES
     text_start = 0
+    # Each turn counts the text up to the next file's data, and then steps over that data.
     while key := _FILE_DATA_KEY.search(body, text_start, text_start + bytes_left):
         data_start = key.end()
         data_end = body.find(b'"', data_start)
