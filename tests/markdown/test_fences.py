@@ -9,8 +9,13 @@ from tests.render.screens import answer, text_on_screen
 
 def code_and_headings(markdown):
     """Return the content of each code block and the tag of each heading, as a CommonMark renderer finds them."""
-    tokens = MarkdownIt().parse(markdown)
-    return [token.content.strip() or token.tag for token in tokens if token.type in ("fence", "heading_open")]
+    parts = []
+    for token in MarkdownIt().parse(markdown):
+        if token.type == "fence":
+            parts.append(token.content.strip())
+        elif token.type == "heading_open":
+            parts.append(token.tag)
+    return parts
 
 
 @pytest.mark.parametrize("fence", ["```", "~~~~"])

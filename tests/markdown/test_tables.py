@@ -55,7 +55,9 @@ def test_the_cells_are_those_that_the_parser_finds(text):
 @pytest.mark.parametrize("template", ["| a | b |\n|-|-|\n| {} | end |", "| {} | end |\n|-|-|\n| a | b |"])
 def test_a_pipe_in_code_or_a_formula_splits_no_cell(template, literal):
     text = template.format(literal)
-    claims = [text[: text.index(literal) + literal.index("|") + 1], text[: text.index("end") + 3]]
+    after_pipe = text.index(literal) + literal.index("|") + len("|")
+    after_last_word = text.index("end") + len("end")
+    claims = [text[:after_pipe], text[:after_last_word]]
     answer = cited(text, [Support(0, claim, (page,)) for page, claim in enumerate(claims)]).markdown
     assert answer == text.replace(f"{literal} | end", f"{literal}[1] | end[2]")
     assert "─" in shown(answer)

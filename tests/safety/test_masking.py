@@ -10,21 +10,24 @@ import pytest
 from ask_google.safety.masking import mask_secrets
 from ask_google.safety.scrubbing import Scrubber
 from tests.bench.masking import FORMS, SHARED_FORMS, changed_lines, is_caught, own_forms, parses, shared_forms, sources
-from tests.bench.masking import mask as masked
+from tests.bench.masking import mask as masked_text
 from tests.bench.router import PUBLIC, QUESTIONS, rows_of
 
 RANDOM = "Zx9" * 12
 BODY = "\n".join(["QUJD" * 16] * 3)
-BEGIN, END = (f"-----{edge} RSA PRIVATE KEY-----" for edge in ("BEGIN", "END"))
+# The two lines are put together here, so that no secret scanner takes this file for a key.
+PEM_LINE = "-----{} RSA PRIVATE KEY-----"
+BEGIN = PEM_LINE.format("BEGIN")
+END = PEM_LINE.format("END")
 PLAIN = FORMS.with_name("plain_forms.txt").read_text(encoding="utf-8").splitlines()
 
 
-def mask(text):
+def masking_result(text):
     return mask_secrets(text, Scrubber(["our-own-key"]))
 
 
 def assert_masked(text, expected, count):
-    result = mask(text)
+    result = masking_result(text)
     assert result.text == expected
     assert len(result.labels) == count
 
@@ -153,7 +156,7 @@ def test_ordinary_text_is_left_alone(text):
 def test_prose_references_and_messages_are_left_alone(line):
     text = line.replace("⏎", "\n")
     assert_unchanged(text)
-    assert masked(text, typed=True) == text
+    assert masked_text(text, typed=True) == text
 
 
 @pytest.mark.parametrize("seed", range(3))
@@ -183,16 +186,16 @@ def test_only_the_secret_among_kubernetes_objects_loses_its_values():
 
 def test_each_secret_is_labelled_by_its_name_or_else_its_line():
     text = f"DB_PASSWORD=a1b2c3\n{BEGIN}\n{BODY}\n{END}\nour-own-key\n密码：hunter2 ghp_{RANDOM}"
-    assert mask(text).labels == ["DB_PASSWORD", 2, 7, "密码", 8]
+    assert masking_result(text).labels == ["DB_PASSWORD", 2, 7, "密码", 8]
 
 
 def test_a_name_that_is_part_of_a_secret_is_no_label():
-    assert mask('our-own-key="Zq7xK2m9Lp4Rt8Vw1"').labels == [1, 1]
+    assert masking_result('our-own-key="Zq7xK2m9Lp4Rt8Vw1"').labels == [1, 1]
 
 
 def test_masking_again_changes_and_counts_nothing():
     for form in (*own_forms(), *shared_forms()):
-        once = masked(form.text.replace("<S>", form.secret))
+        once = masked_text(form.text.replace("<S>", form.secret))
         for text in (once, once.replace("[masked]", "[redacted]")):
             assert_unchanged(text)
 
@@ -201,21 +204,23 @@ def test_no_question_changes():
     paths = [path for path in (*QUESTIONS.glob("*.tsv"), PUBLIC) if path.exists()]
     questions = [row[-1] for path in paths for row in rows_of(path)]
     assert questions
-    assert [question for question in questions if masked(question, typed=True) != question] == []
+    assert [question for question in questions if masked_text(question, typed=True) != question] == []
 
 
 def test_source_that_handles_tokens_still_parses_and_barely_changes():
     files = list(sources())
-    assert all(parses(masked(file)) for file in files)
-    assert sum(len(changed_lines(file)) for file in files) <= sum(file.count("\n") for file in files) / 2000
+    assert all(parses(masked_text(file)) for file in files)
+    changed_line_count = sum(len(changed_lines(file)) for file in files)
+    line_count = sum(file.count("\n") for file in files)
+    assert changed_line_count <= line_count / 2000
 
 
 def test_text_that_is_cut_off_anywhere_keeps_its_start():
     chance = random.Random(0)
     for form in own_forms():
         text = "start\n" + form.text.replace("<S>", form.secret)
-        for end in chance.sample(range(6, len(text)), 12):
-            assert masked(text[:end]).startswith("start\n")
+        for end in chance.sample(range(len("start\n"), len(text)), 12):
+            assert masked_text(text[:end]).startswith("start\n")
 
 
 def test_a_plain_question_compiles_no_pattern():

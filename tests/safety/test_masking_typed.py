@@ -38,8 +38,9 @@ def test_words_after_a_telling_name_are_sent_in_any_script():
     chance = random.Random(0)
     for _ in range(2000):
         name = chance.choice([*PASSWORD_NAMES, "Password", "token", "API key", "secret", "--password", "mysql -p"])
-        link = " " if "-" in name else chance.choice([" ", ": ", " : ", "：", " is "])
-        question = name + link + " ".join(words(chance, chance.randint(1, 6))) + chance.choice(["", "?", " 2026"])
+        is_option = "-" in name
+        connector = " " if is_option else chance.choice([" ", ": ", " : ", "：", " is "])
+        question = name + connector + " ".join(words(chance, chance.randint(1, 6))) + chance.choice(["", "?", " 2026"])
         assert mask(question, typed=True) == question
 
 

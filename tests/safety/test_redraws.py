@@ -56,15 +56,13 @@ def test_memory_does_not_grow_with_the_frames():
     tracemalloc.start()
     for n in range(2000):
         screen.write(f"{n // 20}% {'.' * 500}\r")
-    peak = tracemalloc.get_traced_memory()[1]
+    _, peak_bytes = tracemalloc.get_traced_memory()
     tracemalloc.stop()
     screen.write("100%\n")
     assert screen.close() == "100%\n"
-    assert peak < 50_000
+    assert peak_bytes < 50_000
 
 
 def test_every_interface_drops_frames_before_the_limit_applies():
-    assert (
-        Cleaner(Scrubber(), mask=True).context("Fetching 1%\r" * 100_000 + "Fetching 2%\nfailed")
-        == "Fetching 2%\nfailed"
-    )
+    log = "Fetching 1%\r" * 100_000 + "Fetching 2%\nfailed"
+    assert Cleaner(Scrubber(), mask=True).context(log) == "Fetching 2%\nfailed"

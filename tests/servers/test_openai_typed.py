@@ -27,6 +27,7 @@ class Release(pydantic.BaseModel):
 
 
 def fields(major=24):
+    """Return Gemini's reply to the second step, which reads the fields out of the answer."""
     return extracted({"major": major, "codename": None}, major=QUOTE)
 
 
@@ -39,7 +40,7 @@ def create(client, **request):
 
 
 def streamed(client, **request):
-    """The reply as the client's own code puts it together."""
+    """Return a streamed reply, as the client's own code puts it together."""
     state = ChatCompletionStreamState()
     for chunk in create(client, stream=True, **request):
         state.handle_chunk(chunk)
@@ -51,6 +52,7 @@ def search_count(gemini):
 
 
 def with_result(messages, reply, result):
+    """Return the messages, followed by the reply's tool call and by this result of it."""
     message = reply.choices[0].message
     answer = {"role": "tool", "tool_call_id": message.tool_calls[0].id, "content": result}
     return [*messages, message.model_dump(), answer]

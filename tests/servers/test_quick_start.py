@@ -58,6 +58,7 @@ def envelope(version):
 
 
 def opening(version):
+    """Return the messages with which a client of this version of the protocol gets the list of tools."""
     if version not in HANDSHAKE_PROTOCOL_VERSIONS:
         return [request("probe", "server/discover", envelope(version)), request(0, "tools/list", envelope(version))]
     return [
@@ -157,10 +158,10 @@ def test_an_altered_request_gets_the_sdks_reply_or_waits_for_it(version, index):
     for altered in variations(opening(version)[index]):
         messages[index] = altered
         counts.add(assert_agrees_with_the_sdk(config, messages))
-    assert len(counts) > 1
+    assert len(counts) > 1  # Some of the requests were answered early, and others were left to the SDK.
 
 
-def test_so_do_requests_in_any_order_and_from_both_eras():
+def test_requests_in_any_order_and_of_mixed_versions_get_the_sdks_replies():
     config = load_config()
     messages = [*opening(LATEST_HANDSHAKE_VERSION), *opening(LATEST), *opening("2099-01-01")]
     for number, message in enumerate(messages):
@@ -220,7 +221,7 @@ def test_the_tools_are_listed_without_the_sdk_and_a_pipelined_call_waits_for_it(
     assert server.process.returncode == 0
 
 
-def test_the_first_request_still_fixes_the_era(loading):
+def test_the_first_request_still_fixes_the_version_of_the_protocol(loading):
     Path("load").touch()
     server = loading([opening(LATEST)[0], opening(LATEST_HANDSHAKE_VERSION)[0]])
     assert "result" in server.reply()

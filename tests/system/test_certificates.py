@@ -29,8 +29,13 @@ def chain_engine_that_wine_knows(monkeypatch):
         from truststore import _windows
 
         config = _windows.CERT_CHAIN_ENGINE_CONFIG
-        size = {config: config.dwExclusiveFlags.offset}
-        monkeypatch.setattr(_windows, "sizeof", lambda value: size.get(type(value)) or ctypes.sizeof(value))
+
+        def size_without_that_field(value):
+            if type(value) is config:
+                return config.dwExclusiveFlags.offset
+            return ctypes.sizeof(value)
+
+        monkeypatch.setattr(_windows, "sizeof", size_without_that_field)
 
 
 def failure():
@@ -53,7 +58,7 @@ def test_only_the_users_own_file_adds_trust(gemini, home):
     Path(".env").write_text(f'SSL_CERT_FILE="{certificate}"', encoding="utf-8")
     assert "is not trusted" in failure()
     (home / ".env").write_text(f"SSL_CERT_FILE={certificate.name}", encoding="utf-8")
-    assert "an absolute path" in failure()  # or each project could bring its own
+    assert "an absolute path" in failure()  # With a relative one, each project could bring its own.
     Path(".env").replace(home / ".env")
     assert failure() is None
 
@@ -92,7 +97,8 @@ def test_the_systems_roots_stay_trusted(gemini, env, home, monkeypatch):
         return context
 
     monkeypatch.setattr(httpx2, "create_ssl_context", with_root)
-    env(SSL_CERT_FILE=issued(Path.cwd(), "other.test")[1])
+    _, other_certificate = issued(Path.cwd(), "other.test")
+    env(SSL_CERT_FILE=other_certificate)
     assert failure() is None
 
 

@@ -15,10 +15,12 @@ from ask_google.system.files import remove_leftovers, replace_file
 from tests.conftest import KEY, ask_json, cli, sent_text
 
 windows_only = pytest.mark.skipif(sys.platform != "win32", reason="other systems allow it")
-PAID_OUTPUTS = [("research", "--yes", "q", "-o"), ("ask", "--batch", "in.txt", "-o")]
+# Each of these paid commands lacks only the name of its output.
+RESEARCH_TO = ("research", "--yes", "q", "-o")
+BATCH_TO = ("ask", "--batch", "in.txt", "-o")
 
 
-def names():
+def names_in_folder():
     return [path.name for path in Path().iterdir()]
 
 
@@ -27,12 +29,12 @@ def questions(home):
     Path("in.txt").write_text("q\n", encoding="utf-8")
 
 
-@pytest.mark.parametrize("command", PAID_OUTPUTS)
+@pytest.mark.parametrize("command", [RESEARCH_TO, BATCH_TO])
 @pytest.mark.parametrize(
     ("name", "cause"),
     [
         ("n" * 300, "too long"),
-        ("n" * 248, "too long"),  # there is no room for the temporary file's name
+        ("n" * 248, "too long"),  # This leaves no room for the temporary file's name.
         *(pytest.param(name, "Windows allows", marks=windows_only) for name in ("at 10:30", "why?")),
     ],
     ids=lambda value: value[:10],
@@ -41,15 +43,15 @@ def test_a_name_that_cannot_be_written_is_refused_before_paying(gemini, command,
     result = cli(*command, f"{name}.json")
     assert result.exit_code == 2
     assert gemini.requests == []
-    assert names() == ["in.txt"]
+    assert names_in_folder() == ["in.txt"]
     assert cause in result.stderr
 
 
-@pytest.mark.parametrize("command", [(*PAID_OUTPUTS[0], "r.md"), (*PAID_OUTPUTS[1], "r.csv"), ("install", "cursor")])
+@pytest.mark.parametrize("command", [(*RESEARCH_TO, "r.md"), (*BATCH_TO, "r.csv"), ("install", "cursor")])
 def test_an_unwritable_folder_is_tried_once(gemini, monkeypatch, command):
     tried = []
     real_open = os.open
-    tempfile.gettempdir()  # which makes a trial file the first time
+    tempfile.gettempdir()  # Its first call makes a trial file, which must not be counted.
 
     def refuse_creation(path, flags, *arguments, **options):
         if not flags & os.O_CREAT or "state" in Path(path).parts:
@@ -99,7 +101,7 @@ def test_a_read_only_file_is_named_as_that():
     Path("in.txt").chmod(stat.S_IREAD)
     with pytest.raises(PermissionError, match="read-only"):
         replace_file(Path("in.txt"), [b"new"])
-    assert names() == ["in.txt"]
+    assert names_in_folder() == ["in.txt"]
 
 
 def test_a_file_is_replaced_on_a_drive_that_refuses_to_set_modes(monkeypatch):
@@ -133,23 +135,23 @@ replace_file(pathlib.Path("in.txt"), content())
 
 
 def leave_a_temporary_file():
-    before = set(names())
+    before = set(names_in_folder())
     assert subprocess.run([sys.executable, "-c", DIES_WHILE_WRITING]).returncode == 9
-    (leftover,) = set(names()) - before
+    (leftover,) = set(names_in_folder()) - before
     return leftover
 
 
 def test_a_killed_writers_temporary_file_is_removed():
     leave_a_temporary_file()
     remove_leftovers(Path("in.txt"))
-    assert names() == ["in.txt"]
+    assert names_in_folder() == ["in.txt"]
     assert Path("in.txt").read_text(encoding="utf-8") == "q\n"
 
 
 def test_the_next_write_removes_it_too():
     leave_a_temporary_file()
     replace_file(Path("in.txt"), [b"new"])
-    assert names() == ["in.txt"]
+    assert names_in_folder() == ["in.txt"]
 
 
 def test_no_other_file_is_removed():
@@ -159,7 +161,7 @@ def test_no_other_file_is_removed():
     for name in others:
         Path(name).touch()
     remove_leftovers(Path("in.txt"))
-    assert sorted(names()) == sorted(["in.txt", *others])
+    assert sorted(names_in_folder()) == sorted(["in.txt", *others])
 
 
 def test_a_running_writer_keeps_its_temporary_file():
@@ -179,10 +181,10 @@ def test_writers_of_one_file_do_not_disturb_each_other():
 
     with ThreadPoolExecutor(8) as pool:
         list(pool.map(write, range(200)))
-    assert names() == ["in.txt"]
+    assert names_in_folder() == ["in.txt"]
     assert len(Path("in.txt").read_bytes()) == 3
 
 
 def test_a_missing_folder_has_no_leftovers():
     remove_leftovers(Path("missing/out.csv"))
-    assert names() == ["in.txt"]
+    assert names_in_folder() == ["in.txt"]

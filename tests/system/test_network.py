@@ -39,9 +39,8 @@ def test_each_network_failure_is_named(gemini, env, monkeypatch):
 def test_resolving_links(gemini, env, home):
     tls, certificate = self_signed(home, REDIRECT_HOST, "page.test", "other.test")
     locations = {"/a": "https://page.test/1", "/b": "https://page.test/1", "/script": "javascript:alert(1)"}
-    urls = [f"https://{REDIRECT_HOST}/{path}" for path in ("a", "b", "dead", "script", "slow")] + [
-        "https://other.test/"
-    ]
+    urls = [f"https://{REDIRECT_HOST}/{path}" for path in ("a", "b", "dead", "script", "slow")]
+    urls.append("https://other.test/")
     gemini.will(Reply([event("Fact.", "STOP", metadata(map(chunk, urls), [support("Fact.", "Fact.", 0, 1, 2)]))]))
 
     def redirect(request):
@@ -65,9 +64,8 @@ def test_resolving_links(gemini, env, home):
 
 
 def test_a_gateways_url_framing_and_compression(gemini, env):
-    events = (
-        b": keep-alive\n\nevent: message\nid: 1\n" + step.replace(b": ", b":", 1) for step in grounded("So.").steps
-    )
+    framing = b": keep-alive\n\nevent: message\nid: 1\n"
+    events = [framing + step.replace(b"data: ", b"data:", 1) for step in grounded("So.").steps]
     gemini.will(Reply([gzip.compress(b"".join(events))], headers={"content-encoding": "gzip"}))
     env(GOOGLE_GEMINI_BASE_URL=f"{gemini.url}/gateway/v1beta/")
     assert ask_json("-m", "flash", "q")["answer"] == "So.[1]"

@@ -47,7 +47,7 @@ def test_a_bad_proxy_stops_only_the_requests_that_would_use_it(gemini, env, way_
     ],
 )
 def test_no_proxy(env, no_proxy, direct, proxied):
-    env(ALL_PROXY="ftp://refused.test", NO_PROXY=no_proxy)  # nothing is sent: a refusal shows the choice
+    env(ALL_PROXY="ftp://refused.test", NO_PROXY=no_proxy)  # Nothing is sent, and a refusal shows the choice.
     assert proxy_problem(direct) is None
     if proxied is not None:
         assert proxy_problem(proxied)
@@ -66,9 +66,13 @@ def system_proxy(monkeypatch):
                 winreg.SetValueEx(key, "ProxyServer", 0, winreg.REG_SZ, f"127.0.0.1:{proxy.port}")
                 winreg.SetValueEx(key, "ProxyOverride", 0, winreg.REG_SZ, "*.corp.test")
             open_key = winreg.OpenKey
-            monkeypatch.setattr(
-                winreg, "OpenKey", lambda root, path, *rest: open_key(root, name if "Internet" in path else path, *rest)
-            )
+
+            def open_our_key_for_internet_settings(root, path, *rest):
+                if "Internet" in path:
+                    path = name
+                return open_key(root, path, *rest)
+
+            monkeypatch.setattr(winreg, "OpenKey", open_our_key_for_internet_settings)
             yield proxy
             with suppress(OSError):
                 winreg.DeleteKey(winreg.HKEY_CURRENT_USER, name)
@@ -83,7 +87,11 @@ def test_the_systems_proxy_never_sees_the_key_for_one_of_its_exceptions(
     gemini, system_proxy, env, monkeypatch, host, is_direct
 ):
     look_up = socket.getaddrinfo
-    monkeypatch.setattr(socket, "getaddrinfo", lambda _, *rest, **options: look_up("127.0.0.1", *rest, **options))
+
+    def resolve_to_loopback(name, *rest, **options):
+        return look_up("127.0.0.1", *rest, **options)
+
+    monkeypatch.setattr(socket, "getaddrinfo", resolve_to_loopback)
     for older_pythons_look_up in ("gethostbyname", "getfqdn"):
         monkeypatch.setattr(socket, older_pythons_look_up, lambda name: name)
     env(GOOGLE_GEMINI_BASE_URL=f"http://{host}:{gemini.port}")

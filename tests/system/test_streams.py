@@ -39,8 +39,11 @@ def test_what_node_leaves_as_stdin_is_read_only_if_it_has_something(gemini, env,
     env(ASK_GOOGLE_TIMEOUT_MS=50_000)
     with stdin_from_node(data) as stdin, spawn("ask", "why?", stdin=stdin) as process:
         assert process.wait(90) == 0
-        assert (b"open with nothing in it" in process.stderr.read()) is not bool(data)
-    assert ("from node" in sent_text(gemini.searches[-1])) is bool(data)
+        has_warned = b"open with nothing in it" in process.stderr.read()
+    was_sent = "from node" in sent_text(gemini.searches[-1])
+    has_data = data != b""
+    assert has_warned != has_data
+    assert was_sent == has_data
 
 
 @pytest.mark.parametrize(("arguments", "stream"), [(["login"], "stdin"), (["research", "q"], "stderr")])

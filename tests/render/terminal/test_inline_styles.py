@@ -4,7 +4,7 @@ from ask_google.models import Marker, Source
 from tests.render.screens import REDIRECT, answer, answer_on_screen, text_on_screen
 
 SOURCES = tuple(Source(n, f"site{n}.example", f"https://site{n}.example/") for n in (1, 2, 3))
-STUMP = "vertexaisearch.cloud.google.com/grounding-api-r…"
+SHORTENED = "vertexaisearch.cloud.google.com/grounding-api-r…"
 
 
 def marker_links(screen):
@@ -54,10 +54,10 @@ def test_a_marker_in_a_table_that_is_shown_as_text_leaves_no_tag():
 @pytest.mark.parametrize(
     ("text", "rendered"),
     [
-        (f"See {REDIRECT}.", f"See {STUMP}."),
-        (f"(a (see {REDIRECT}))", f"(a (see {STUMP}))"),
-        (f"<{REDIRECT}>", STUMP),
-        (f"[the page]({REDIRECT})", f"the page ({STUMP})"),
+        (f"See {REDIRECT}.", f"See {SHORTENED}."),
+        (f"(a (see {REDIRECT}))", f"(a (see {SHORTENED}))"),
+        (f"<{REDIRECT}>", SHORTENED),
+        (f"[the page]({REDIRECT})", f"the page ({SHORTENED})"),
         ("[docs](https://a.example/docs)", "docs (https://a.example/docs)"),
         ("https://good.example" + "x" * 120 + "@evil.example/", "evil.example/…"),
     ],
@@ -68,4 +68,4 @@ def test_a_long_url_is_cut_and_a_short_one_is_whole(text, rendered):
 
 def test_a_cut_url_and_a_label_link_to_the_whole_address():
     screen = text_on_screen(f"{REDIRECT} [label]({REDIRECT}2)", hyperlinks=True)
-    assert screen.links == {STUMP: REDIRECT, "label": f"{REDIRECT}2"}
+    assert screen.links == {SHORTENED: REDIRECT, "label": f"{REDIRECT}2"}

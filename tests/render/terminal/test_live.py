@@ -11,6 +11,7 @@ from tests.render.screens import Screen
 
 
 def left_by_ctrl_c(*events, show_words=True):
+    """Return what stays on the screen when Ctrl-C comes after these events."""
     screen = Screen()
 
     def interrupted():
@@ -21,7 +22,7 @@ def left_by_ctrl_c(*events, show_words=True):
 
     with pytest.raises(KeyboardInterrupt):
         interrupted()
-    return screen.raw.rpartition("\x1b[?25h")[2]  # Live shows the cursor again as it ends
+    return screen.raw.rpartition("\x1b[?25h")[2]  # This code shows the cursor again, as the live view ends.
 
 
 def test_ctrl_c_leaves_the_current_attempts_words_scrubbed():
