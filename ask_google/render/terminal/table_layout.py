@@ -105,7 +105,7 @@ def _left_padding(padding: int, alignment: _Alignment) -> int:
     if alignment == "right":
         return padding
     if alignment == "centre":
-        return int(padding / 2)  # Unlike `//`, this gives 0 where a wide character overfills a column by one cell.
+        return int(padding / 2)  # Unlike `//`, this gives 0 for a line that is one cell too wide.
     return 0
 
 
