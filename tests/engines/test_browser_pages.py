@@ -2,7 +2,7 @@ import csv
 
 import pytest
 
-from ask_google.engines.browser.pages import Obstacle, read_page
+from ask_google.engines.browser.pages import Blocker, read_page
 from ask_google.engines.protocol import Page, Support
 from tests.conftest import needs_shared_data
 from tests.fakes import google
@@ -46,15 +46,15 @@ def test_organic_results():
 @pytest.mark.parametrize(
     ("page", "url", "expected"),
     [
-        (google.CAPTCHA, AI_URL, Obstacle.CAPTCHA),
-        ("", "https://www.google.com/sorry/index", Obstacle.CAPTCHA),
-        (google.CONSENT, AI_URL, Obstacle.CONSENT),
-        ("", "https://consent.google.de/ml", Obstacle.CONSENT),
-        (google.UNAVAILABLE, AI_URL, Obstacle.UNAVAILABLE),
-        ('<a href="/httpservice/retry/enablejs">here</a>', AI_URL, Obstacle.INTERSTITIAL),
+        (google.CAPTCHA, AI_URL, Blocker.CAPTCHA),
+        ("", "https://www.google.com/sorry/index", Blocker.CAPTCHA),
+        (google.CONSENT, AI_URL, Blocker.CONSENT),
+        ("", "https://consent.google.de/ml", Blocker.CONSENT),
+        (google.UNAVAILABLE, AI_URL, Blocker.UNAVAILABLE),
+        ('<a href="/httpservice/retry/enablejs">here</a>', AI_URL, Blocker.INTERSTITIAL),
         (google.NO_RESULTS, RESULTS_URL, []),
-        (google.results("<p>New markup</p>"), RESULTS_URL, Obstacle.UNKNOWN),
-        (google.ai_mode(" "), AI_URL, Obstacle.UNKNOWN),
+        (google.results("<p>New markup</p>"), RESULTS_URL, Blocker.UNKNOWN),
+        (google.ai_mode(" "), AI_URL, Blocker.UNKNOWN),
     ],
 )
 def test_page_states(page, url, expected):
@@ -74,7 +74,7 @@ def test_saved_result_pages():
         counts[row["file"][5:12]] = len(listings)
     assert counts == {"2026-02": 9, "2025-10": 8, "2025-03": 8, "2026-08": 3}
     assert saved("serp_2026-04_no_results.html") == []
-    assert saved("sorry_2026-06_captcha.html") == Obstacle.CAPTCHA
+    assert saved("sorry_2026-06_captcha.html") == Blocker.CAPTCHA
 
 
 @needs_shared_data

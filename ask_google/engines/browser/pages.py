@@ -11,7 +11,7 @@ from ask_google.engines.browser.wrapped_links import unwrap
 from ask_google.models.listings import Listing
 
 
-class Obstacle(enum.Enum):
+class Blocker(enum.Enum):
     CAPTCHA = "a CAPTCHA"
     CONSENT = "a consent form"
     UNAVAILABLE = "AI Mode is not available"
@@ -19,16 +19,16 @@ class Obstacle(enum.Enum):
     UNKNOWN = "a page that we do not recognise"
 
 
-CHALLENGES = (Obstacle.CAPTCHA, Obstacle.CONSENT)
-Reading = AiAnswer | list[Listing] | Obstacle
+CHALLENGES = (Blocker.CAPTCHA, Blocker.CONSENT)
+Reading = AiAnswer | list[Listing] | Blocker
 
 
 def read_page(html: str, url: str) -> Reading:
     soup, address = BeautifulSoup(html, "lxml"), urlsplit(url)
     if address.path.startswith(selectors.CAPTCHA_PATH) or soup.select_one(selectors.CAPTCHA):
-        return Obstacle.CAPTCHA
+        return Blocker.CAPTCHA
     if address.netloc.startswith(selectors.CONSENT_HOST):
-        return Obstacle.CONSENT
+        return Blocker.CONSENT
     # AI Overviews on a results page share AI Mode's markup.
     if selectors.AI_MODE_PARAMETER in parse_qsl(address.query) and (answer := read_ai_answer(soup, url)):
         return answer
@@ -36,16 +36,16 @@ def read_page(html: str, url: str) -> Reading:
         return listings
     # The dialog can stay in the markup after the choice, so it counts only while it is all there is.
     if soup.select_one(selectors.CONSENT_BUTTON):
-        return Obstacle.CONSENT
+        return Blocker.CONSENT
     text = text_of(soup)
     has_no_list = soup.select_one(selectors.RESULTS_AREA) and not soup.select_one(selectors.RESULT_LIST)
     if has_no_list and selectors.NO_RESULTS_PHRASE in text:
         return []
     if any(phrase in text for phrase in selectors.UNAVAILABLE_PHRASES):
-        return Obstacle.UNAVAILABLE
+        return Blocker.UNAVAILABLE
     if selectors.INTERSTITIAL_PHRASE in text or (selectors.INTERSTITIAL_PATH in html and len(text) < 500):
-        return Obstacle.INTERSTITIAL
-    return Obstacle.UNKNOWN
+        return Blocker.INTERSTITIAL
+    return Blocker.UNKNOWN
 
 
 def _organic(soup: BeautifulSoup, page_url: str) -> list[Listing]:

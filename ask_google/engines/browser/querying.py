@@ -7,7 +7,7 @@ from playwright.async_api import Page as Tab
 from ask_google.config.settings import Settings
 from ask_google.engines.browser.addresses import RECAP_CHARS, ai_mode_parameters, result_parameters
 from ask_google.engines.browser.ai_mode import AiAnswer
-from ask_google.engines.browser.pages import CHALLENGES, Obstacle, Reading
+from ask_google.engines.browser.pages import CHALLENGES, Blocker, Reading
 from ask_google.engines.browser.session import BrowserSession
 from ask_google.engines.browser.visiting import follow_wrappers, visit
 from ask_google.engines.protocol import Draft, Page, Support
@@ -38,8 +38,8 @@ class Google:
                 if question.earlier or len(question.instruction) > RECAP_CHARS:
                     draft.warnings.append("AI Mode was given only a shortened recap of the earlier messages.")
             else:
-                why = reading if isinstance(reading, Obstacle) else Obstacle.UNAVAILABLE
-                if isinstance(reading, Obstacle):
+                why = reading if isinstance(reading, Blocker) else Blocker.UNAVAILABLE
+                if isinstance(reading, Blocker):
                     reading = await self._organic(tab, result_parameters(SearchQuery(text=question.topic)), listener)
                 cause = f"AI Mode showed {why.value}" if why in CHALLENGES else why.value
                 draft.warnings.append(f"{cause}, so these are top search results, not a synthesized answer.")
@@ -96,7 +96,7 @@ class Google:
         reading = await self._visit(tab, parameters, listener)
         if isinstance(reading, list):
             return reading
-        if isinstance(reading, Obstacle) and reading in CHALLENGES:
+        if isinstance(reading, Blocker) and reading in CHALLENGES:
             raise AuthError(
                 f"Google showed {reading.value}, and a headless browser has nobody to deal with it.",
                 "Run `ask-google browser-setup` once, or turn ASK_GOOGLE_BROWSER_HEADLESS off.",

@@ -10,7 +10,7 @@ from playwright.async_api import Error, Page
 from ask_google.config.settings import Settings
 from ask_google.engines.browser import selectors
 from ask_google.engines.browser.ai_mode import AiAnswer
-from ask_google.engines.browser.pages import CHALLENGES, Obstacle, Reading, read_page
+from ask_google.engines.browser.pages import CHALLENGES, Blocker, Reading, read_page
 from ask_google.engines.browser.wrapped_links import is_on_google, is_wrapper
 from ask_google.errors import ApiError
 from ask_google.models import Listener, Status
@@ -34,16 +34,16 @@ async def visit(page: Page, parameters: dict[str, str], settings: Settings, list
         if reading != last:
             last, since = reading, time.monotonic()
             if reading in CHALLENGES and not settings.browser_headless:
-                assert isinstance(reading, Obstacle)
+                assert isinstance(reading, Blocker)
                 await page.bring_to_front()
                 listener(Status(f"Google shows {reading.value}: deal with it in the browser window", notable=True))
         steady_s = time.monotonic() - since
         if isinstance(reading, AiAnswer):
             if steady_s >= (_STEADY_WHEN_READY_S if reading.is_ready else min(_STEADY_OTHERWISE_S, timeout_s)):
                 return reading
-        elif reading in (Obstacle.UNKNOWN, Obstacle.INTERSTITIAL):
+        elif reading in (Blocker.UNKNOWN, Blocker.INTERSTITIAL):
             if steady_s >= timeout_s:
-                assert isinstance(reading, Obstacle)
+                assert isinstance(reading, Blocker)
                 raise ApiError(
                     f"Google showed {reading.value}.",
                     "Its markup may have changed; look at it with `ask-google browser-setup`.",
@@ -59,7 +59,7 @@ async def _read(page: Page) -> Reading:
     except Error as error:
         if "navigating" not in error.message:
             raise
-        return Obstacle.UNKNOWN
+        return Blocker.UNKNOWN
     return await asyncio.to_thread(read_page, html, page.url)
 
 

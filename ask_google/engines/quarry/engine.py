@@ -35,7 +35,7 @@ _HELD_BY_CURSOR = ("type", "lang", "country", "resolve_links")
 
 
 @dataclass
-class _Call:
+class _Operation:
     clock: RunningClock
     deadline: float  # on that clock
     listener: Listener
@@ -92,9 +92,9 @@ class QuarryEngine(SearchEngine):
         return Account(read_account(data), data)
 
     @asynccontextmanager
-    async def _call(self, listener: Listener) -> AsyncIterator[_Call]:
+    async def _call(self, listener: Listener) -> AsyncIterator[_Operation]:
         timeout_s = self._settings.timeout_ms / 1000
-        call = _Call(RunningClock(), timeout_s, listener)
+        call = _Operation(RunningClock(), timeout_s, listener)
         try:
             try:
                 async with call.clock.timeout(timeout_s):
@@ -120,7 +120,7 @@ class QuarryEngine(SearchEngine):
                 error.hint = "It may have cost a credit. Repeat it with the cache on to get that result free."
             raise
 
-    async def _read(self, call: _Call, search_id: str, *, thumbnails: bool) -> Results:
+    async def _read(self, call: _Operation, search_id: str, *, thumbnails: bool) -> Results:
         # The reply's pollUrl is not used: it could send the key to another origin.
         path = f"/v1/searches/{quote(search_id, safe='')}"
         try:
@@ -137,7 +137,7 @@ class QuarryEngine(SearchEngine):
 
     async def _retrying(
         self,
-        call: _Call,
+        call: _Operation,
         action: Callable[[], Awaitable[T]],
         unless: Callable[[AskGoogleError], bool] = lambda _: False,
     ) -> T:
