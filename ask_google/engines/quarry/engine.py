@@ -1,4 +1,8 @@
-"""Calls Quarry: retries that never risk a needless credit, and polling within the deadline."""
+"""Calls the Quarry API within a deadline.
+
+Each new search costs a credit, and reading one again is free. So a search that Quarry has accepted is polled, and is
+submitted again only if Quarry says that it has failed.
+"""
 
 import asyncio
 import time
@@ -6,6 +10,7 @@ from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
 from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass
 from email.utils import parsedate_to_datetime
+from functools import partial
 from typing import Any, TypeVar
 from urllib.parse import quote
 
@@ -25,26 +30,49 @@ from ask_google.system.clock import RunningClock
 from ask_google.system.concurrency import Background
 
 T = TypeVar("T")
+
 _SHORTEST_POLL_S = 0.05
-_WIRE_NAMES = {name: name for name in ("type", "lang", "country", "cursor", "mode")} | {
+# A wait before a retry is worth telling the user about from this length on.
+_NOTABLE_WAIT_S = 1
+# This maps each text field of a SearchQuery to the name of Quarry's parameter.
+_PARAMETER_NAMES = {
+    "type": "type",
+    "lang": "lang",
+    "country": "country",
+    "cursor": "cursor",
+    "mode": "mode",
     "text": "query",
     "resolve_links": "resolveLinks",
     "image_fallback": "imageFallback",
 }
-_HELD_BY_CURSOR = ("type", "lang", "country", "resolve_links")
+# A cursor remembers these fields from its first search, so they are not sent beside it.
+_FIELDS_IN_CURSOR = ("type", "lang", "country", "resolve_links")
 
 
 @dataclass
 class _Operation:
+    """The state that all the requests for one search, or for one other call of the engine, share."""
+
     clock: RunningClock
-    deadline: float  # on that clock
+    timeout_s: float
     listener: Listener
-    pending_id: str | None = None  # a search that is paid for, and can still be read
+    pending_id: str | None = None  # This is the id of a search that is paid for, and may still finish.
+
+    def time_left_s(self) -> float:
+        return self.timeout_s - self.clock.now()
+
+
+class _SearchFailed(Exception):
+    """Set as an error's cause if the search itself has failed, rather than one request about it."""
 
 
 class QuarryEngine(SearchEngine):
+    """Lists search results through the Quarry API."""
+
     search_capabilities = Capabilities(
-        "quarry", "Quarry", frozenset({*_WIRE_NAMES, "cache", "thumbnails", "id", "account"})
+        id="quarry",
+        name="Quarry",
+        options=frozenset({*_PARAMETER_NAMES, "cache", "thumbnails", "id", "account"}),
     )
 
     def __init__(self, settings: Settings) -> None:
@@ -56,55 +84,61 @@ class QuarryEngine(SearchEngine):
             )
         self._settings = settings
         self._scrubber = settings.scrubber
-        self._http = Background(self._connect)
+        self._http = Background(self._create_http_client)
 
-    def _connect(self) -> httpx2.AsyncClient:
-        settings = self._settings
-        tls = create_tls_context(settings.ssl_cert_file, settings.ssl_cert_dir, settings.origins.get("ssl_cert_file"))
-        return network.http_client(tls)
+    async def search(self, query: SearchQuery, listener: Listener) -> Results:
+        async with self._operation(listener) as operation:
+
+            def has_pending_search(error: AskGoogleError) -> bool:
+                return operation.pending_id is not None
+
+            submit_and_wait = partial(self._submit_and_wait, operation, query)
+            return await self._with_retries(operation, submit_and_wait, unless=has_pending_search)
+
+    async def earlier_search(self, search_id: str, listener: Listener, *, thumbnails: bool) -> Results:
+        async with self._operation(listener) as operation:
+            return await self._read_search(operation, search_id, thumbnails=thumbnails)
+
+    async def account(self, listener: Listener) -> Account:
+        async with self._operation(listener) as operation:
+            data = await self._with_retries(operation, partial(self._request, "GET", "/v1/account"))
+        return Account(lines=read_account(data), data=data)
 
     async def aclose(self) -> None:
         if http := self._http.if_built:
             await http.aclose()
 
-    async def search(self, query: SearchQuery, listener: Listener) -> Results:
-        async with self._call(listener) as call:
-
-            async def submit_and_wait() -> Results:
-                results = read_results(await self._submit(_parameters(query)))
-                while results.pending_ms is not None:
-                    call.pending_id = results.data["id"]
-                    listener(Status("Waiting for Quarry"))
-                    await asyncio.sleep(max(results.pending_ms / 1000, _SHORTEST_POLL_S))
-                    results = await self._read(call, results.data["id"], thumbnails=query.thumbnails)
-                return results
-
-            # While a search is pending only its poll is retried. One that has failed is submitted again.
-            return await self._retrying(call, submit_and_wait, unless=lambda _: call.pending_id is not None)
-
-    async def earlier_search(self, search_id: str, listener: Listener, *, thumbnails: bool) -> Results:
-        async with self._call(listener) as call:
-            return await self._read(call, search_id, thumbnails=thumbnails)
-
-    async def account(self, listener: Listener) -> Account:
-        async with self._call(listener) as call:
-            data = await self._retrying(call, lambda: self._request("GET", "/v1/account"))
-        return Account(read_account(data), data)
+    def _create_http_client(self) -> httpx2.AsyncClient:
+        settings = self._settings
+        tls = create_tls_context(settings.ssl_cert_file, settings.ssl_cert_dir, settings.origins.get("ssl_cert_file"))
+        return network.http_client(tls)
 
     @asynccontextmanager
-    async def _call(self, listener: Listener) -> AsyncIterator[_Operation]:
-        timeout_s = self._settings.timeout_ms / 1000
-        call = _Operation(RunningClock(), timeout_s, listener)
+    async def _operation(self, listener: Listener) -> AsyncIterator[_Operation]:
+        """Run a block within the deadline. If it fails while a search is pending, the hint says how to read that."""
+        operation = _Operation(RunningClock(), timeout_s=self._settings.timeout_ms / 1000, listener=listener)
         try:
-            try:
-                async with call.clock.timeout(timeout_s):
-                    yield call
-            except TimeoutError:
-                raise deadline_passed(self._settings.timeout_ms) from None
+            async with operation.clock.timeout(operation.timeout_s):
+                yield operation
+        except TimeoutError:
+            timeout_error = deadline_passed(self._settings.timeout_ms)
+            _point_to_pending_search(timeout_error, operation)
+            raise timeout_error from None
         except AskGoogleError as error:
-            if call.pending_id:
-                error.hint = f"Search {call.pending_id} may yet finish: read it by its id, for no new credit."
+            _point_to_pending_search(error, operation)
             raise
+
+    async def _submit_and_wait(self, operation: _Operation, query: SearchQuery) -> Results:
+        data = await self._submit(_parameters(query))
+        results = read_results(data)
+        # Quarry may answer "pending" even to a search that did not ask for the async mode.
+        while results.pending_ms is not None:
+            search_id = results.data["id"]
+            operation.pending_id = search_id
+            operation.listener(Status("Waiting for Quarry"))
+            await asyncio.sleep(max(results.pending_ms / 1000, _SHORTEST_POLL_S))
+            results = await self._read_search(operation, search_id, thumbnails=query.thumbnails)
+        return results
 
     async def _submit(self, parameters: Mapping[str, str | bool]) -> dict[str, Any]:
         try:
@@ -112,93 +146,130 @@ class QuarryEngine(SearchEngine):
                 return await self._request("POST", "/v1/searches", json=parameters)
             return await self._request("GET", "/v1/search", params=parameters)
         except AskGoogleError as error:
-            # A repeat of a cached search is free. An uncached one may have been billed unseen.
-            outcome_unknown = error.code in ("NETWORK_ERROR", "UPSTREAM_ERROR")
-            if parameters.get("cache") is False and outcome_unknown and not network.was_never_sent(error.__cause__):
+            # With the cache on, a repeat of a search is free. With it off, a retry could be billed a second time.
+            is_cache_off = parameters.get("cache") is False
+            if is_cache_off and _may_have_been_billed(error):
                 error.fault = Fault.FINAL
                 error.message = error.message.replace("(retryable)", "(not retried)")
                 error.hint = "It may have cost a credit. Repeat it with the cache on to get that result free."
             raise
 
-    async def _read(self, call: _Operation, search_id: str, *, thumbnails: bool) -> Results:
-        # The reply's pollUrl is not used: it could send the key to another origin.
+    async def _read_search(self, operation: _Operation, search_id: str, *, thumbnails: bool) -> Results:
+        # The path is built from the id, because the `pollUrl` in a reply could send the key to another host.
         path = f"/v1/searches/{quote(search_id, safe='')}"
+        request = partial(self._request, "GET", path, params={"thumbnails": thumbnails})
         try:
-            data = await self._retrying(
-                call,
-                lambda: self._request("GET", path, params={"thumbnails": thumbnails}),
-                unless=lambda error: isinstance(error.__cause__, _SearchFailed),
-            )
+            # Reading a failed search again would only give the same failure.
+            data = await self._with_retries(operation, request, unless=_is_failed_search)
         except AskGoogleError as error:
-            if isinstance(error.__cause__, _SearchFailed):
-                call.pending_id = None
+            if _is_failed_search(error):
+                operation.pending_id = None
             raise
         return read_results(data)
 
-    async def _retrying(
+    async def _with_retries(
         self,
-        call: _Operation,
+        operation: _Operation,
         action: Callable[[], Awaitable[T]],
-        unless: Callable[[AskGoogleError], bool] = lambda _: False,
+        unless: Callable[[AskGoogleError], bool] | None = None,
     ) -> T:
-        def wait_s(state: tenacity.RetryCallState) -> float:
-            error = state.outcome and state.outcome.exception()
-            return getattr(error, "retry_after_s", 0) or retry_delay_s(
-                self._settings.initial_retry_delay_ms, retries_made=state.attempt_number - 1
-            )
+        """Run the action, and run it again after each retryable error, except one for which `unless` is true."""
 
-        async for attempt in tenacity.AsyncRetrying(
-            retry=tenacity.retry_if_exception(
-                lambda error: isinstance(error, AskGoogleError) and error.retryable and not unless(error)
-            ),
-            wait=wait_s,
-            stop=tenacity.stop_after_attempt(self._settings.max_retries + 1)
-            | tenacity.stop_before_delay(call.deadline - call.clock.now()),
-            before_sleep=lambda state: call.listener(
-                Status(f"Retrying Quarry in {state.upcoming_sleep:.1f} s", notable=state.upcoming_sleep >= 1)
-            ),
+        def should_retry(error: BaseException) -> bool:
+            if not isinstance(error, AskGoogleError) or not error.retryable:
+                return False
+            return unless is None or not unless(error)
+
+        def announce_retry(state: tenacity.RetryCallState) -> None:
+            wait_s = state.upcoming_sleep
+            operation.listener(Status(f"Retrying Quarry in {wait_s:.1f} s", notable=wait_s >= _NOTABLE_WAIT_S))
+
+        out_of_retries = tenacity.stop_after_attempt(self._settings.max_retries + 1)
+        out_of_time = tenacity.stop_before_delay(operation.time_left_s())
+        attempts = tenacity.AsyncRetrying(
+            retry=tenacity.retry_if_exception(should_retry),
+            wait=self._retry_wait_s,
+            stop=out_of_retries | out_of_time,
+            before_sleep=announce_retry,
             reraise=True,
-        ):
+        )
+        async for attempt in attempts:
             with attempt:
                 result = await action()
         return result
 
+    def _retry_wait_s(self, state: tenacity.RetryCallState) -> float:
+        """Return the wait that Quarry asked for, or else our own, which grows with each retry."""
+        error = state.outcome.exception() if state.outcome else None
+        if isinstance(error, AskGoogleError) and error.retry_after_s:
+            return error.retry_after_s
+        return retry_delay_s(self._settings.initial_retry_delay_ms, retries_made=state.attempt_number - 1)
+
     async def _request(self, method: str, path: str, **content: Any) -> dict[str, Any]:
+        """Make one request, and return the scrubbed JSON of its reply. Raise if the request or its search failed."""
         http = await self._http.get()
         headers = {"Authorization": f"Bearer {self._settings.quarry_api_key}"}
         try:
             response = await http.request(method, self._settings.quarry_base_url + path, headers=headers, **content)
         except httpx2.RequestError as error:
             raise network.network_failure(error, "Quarry") from error
-        data = None
-        with suppress(ValueError, RecursionError):
-            data = self._scrubber.json(response.json(parse_constant=lambda _: None))
-        has_failed = isinstance(data, dict) and data.get("status") == "failed"
-        if has_failed or not response.is_success:
+
+        data = self._scrubbed_json(response)
+        # Only the body tells that a search has failed, since its HTTP status may be 200.
+        has_search_failed = isinstance(data, dict) and data.get("status") == "failed"
+        if has_search_failed or not response.is_success:
             failure = read_error(response.status_code, data, _retry_after_s(response), self._settings)
-            raise failure from (_SearchFailed() if has_failed else None)
+            cause = _SearchFailed() if has_search_failed else None
+            raise failure from cause
         if not isinstance(data, dict):
             raise malformed("it is not a JSON object")
         return data
 
-
-class _SearchFailed(Exception):
-    """The cause of an error that is the search's final state, rather than one request's bad luck."""
+    def _scrubbed_json(self, response: httpx2.Response) -> object:
+        """Return the response's JSON with its text scrubbed, or None if the body is not JSON."""
+        try:
+            # NaN and Infinity become null, because they are not valid in the JSON that we pass on.
+            data = response.json(parse_constant=lambda _name: None)
+            return self._scrubber.json(data)
+        except (ValueError, RecursionError):
+            return None
 
 
 def _parameters(query: SearchQuery) -> dict[str, str | bool]:
-    fields = {
-        wire_name: value
-        for name, wire_name in _WIRE_NAMES.items()
-        if (value := getattr(query, name)) and not (query.cursor and name in _HELD_BY_CURSOR)
-    }
-    return fields | {"thumbnails": query.thumbnails} | ({} if query.cache else {"cache": False})
+    parameters: dict[str, str | bool] = {}
+    for field, parameter_name in _PARAMETER_NAMES.items():
+        if query.cursor and field in _FIELDS_IN_CURSOR:
+            continue
+        if value := getattr(query, field):
+            parameters[parameter_name] = value
+    # Quarry sends thumbnails by default, and they are large, so this is always stated.
+    parameters["thumbnails"] = query.thumbnails
+    if not query.cache:
+        parameters["cache"] = False
+    return parameters
+
+
+def _is_failed_search(error: AskGoogleError) -> bool:
+    return isinstance(error.__cause__, _SearchFailed)
+
+
+def _may_have_been_billed(error: AskGoogleError) -> bool:
+    """Return whether a search may have reached Quarry, although no reply of Quarry's came back."""
+    has_no_reply = error.code in ("NETWORK_ERROR", "UPSTREAM_ERROR")
+    return has_no_reply and not network.was_never_sent(error.__cause__)
+
+
+def _point_to_pending_search(error: AskGoogleError, operation: _Operation) -> None:
+    if operation.pending_id:
+        error.hint = f"Search {operation.pending_id} may yet finish: read it by its id, for no new credit."
 
 
 def _retry_after_s(response: httpx2.Response) -> float:
-    value = response.headers.get("retry-after", "")
+    """Return the wait in the Retry-After header, which is a number of seconds or a date. It is zero without one."""
+    header = response.headers.get("retry-after", "")
     with suppress(ValueError):
-        return max(0, float(value))
+        return max(0, float(header))
     with suppress(ValueError):
-        return max(0, parsedate_to_datetime(value).timestamp() - time.time())
+        retry_at = parsedate_to_datetime(header).timestamp()
+        return max(0, retry_at - time.time())
     return 0
