@@ -1,4 +1,4 @@
-"""The browser engine. It is cheap to create: Playwright and the parsers load on first use."""
+"""The browser engine, as the core sees it. It is cheap to create, since Playwright and the parsers load when used."""
 
 from collections.abc import Callable
 from typing import TYPE_CHECKING
@@ -16,27 +16,28 @@ if TYPE_CHECKING:
 
 
 class BrowserEngine(Engine, SearchEngine):
-    # No retries: a person may be solving a challenge, and Google must not see a burst.
-    capabilities = Capabilities("browser", "The browser engine", frozenset({"system", "earlier", "require_sources"}))
+    """Answers through Google's AI Mode, and lists results from Google's ordinary search page."""
+
+    capabilities = Capabilities(
+        id="browser",
+        name="The browser engine",
+        options=frozenset({"system", "earlier", "require_sources"}),
+        # A slow page may be one on which a person is solving a CAPTCHA, and a burst of retries would invite another.
+        may_retry=False,
+    )
     search_capabilities = capabilities._replace(options=frozenset({"lang", "country"}))
 
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
-        self._google = Background(self._load)
+        self._google = Background(self._load_google)
 
     def check_set_up(self) -> str:
         return str(find_browser(self._settings))
 
-    def _load(self) -> "Google":
-        executable = find_browser(self._settings)
-        from ask_google.engines.browser.querying import Google
-        from ask_google.engines.browser.session import BrowserSession
-
-        return Google(self._settings, BrowserSession(self._settings, executable))
-
     @property
     def waiting_for(self) -> str:
-        return google.waiting_for if (google := self._google.if_built) else ""
+        google = self._google.if_built
+        return google.waiting_for if google else ""
 
     def start_loading(self) -> None:
         self._google.start()
@@ -44,22 +45,36 @@ class BrowserEngine(Engine, SearchEngine):
     async def prepare(self) -> None:
         await self._google.get()
 
-    async def aclose(self) -> None:
-        if google := self._google.if_built:
-            await google.session.aclose()
-
     def preview(self, request: Request) -> Preview:
-        return Preview({"engine": "browser"}, (Message("user", ai_mode_parameters(request.question)["q"]),))
+        query = ai_mode_parameters(request.question)["q"]
+        return Preview(fields={"engine": "browser"}, messages=(Message("user", query),))
+
+    async def answer(self, request: Request, draft: Draft, on_event: Callable[[str], None], listener: Listener) -> None:
+        google = await self._google.get()
+        await google.answer(request.question, draft, listener)
+        # The page is read only once it has settled, so the whole answer is one event.
+        on_event(draft.text)
 
     async def price(self, draft: Draft, searches: int) -> Usage:
         return Usage()
 
-    async def answer(self, request: Request, draft: Draft, on_event: Callable[[str], None], listener: Listener) -> None:
-        await (await self._google.get()).answer(request.question, draft, listener)
-        on_event(draft.text)
-
     async def search(self, query: SearchQuery, listener: Listener) -> Results:
-        return await (await self._google.get()).search(query, listener)
+        google = await self._google.get()
+        return await google.search(query, listener)
 
     async def set_up(self, listener: Listener) -> None:
-        await (await self._google.get()).set_up(listener)
+        """Show Google in the browser until the user closes it, so that they can deal with consent or a CAPTCHA."""
+        google = await self._google.get()
+        await google.set_up(listener)
+
+    async def aclose(self) -> None:
+        if google := self._google.if_built:
+            await google.session.aclose()
+
+    def _load_google(self) -> "Google":
+        # This comes before the imports, because it explains what to install if their libraries are missing.
+        executable = find_browser(self._settings)
+        from ask_google.engines.browser.querying import Google
+        from ask_google.engines.browser.session import BrowserSession
+
+        return Google(self._settings, BrowserSession(self._settings, executable))
