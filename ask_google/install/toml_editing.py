@@ -1,4 +1,4 @@
-"""Changes one value of a TOML file, and keeps its comments and layout."""
+"""Changes one value in a TOML file, and keeps the file's comments and layout."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -10,6 +10,7 @@ from tomlkit.items import Comment, InlineTable, Table, Whitespace
 
 
 def load(text: str) -> dict[str, Any]:
+    """Parse the text into plain values, or raise ValueError."""
     try:
         return tomlkit.parse(text).unwrap()
     except TOMLKitError as error:
@@ -17,47 +18,62 @@ def load(text: str) -> dict[str, Any]:
 
 
 def put(text: str, path: Sequence[str], value: Any) -> str:
-    """Sets the value at the path, and makes any table that is missing on the way."""
+    """Return the text with the value at the path. A dict must be new there, and gets any missing tables above it."""
     document = tomlkit.parse(text)
     parent: Any = document
     for name in path[:-1]:
         parent = parent.get(name, {})
+
     if isinstance(value, dict) and not isinstance(parent, InlineTable):
-        # A new table goes last: tomlkit would put it between the next table and the comment above that.
-        for name in reversed(path):
-            value = {name: value}
-        text = text.removesuffix("\n") + "\n\n" if text else ""
-        return text + tomlkit.dumps(value)
+        return _append_table(text, path, value)
     parent[path[-1]] = value
     return document.as_string()
 
 
 def drop(text: str, path: Sequence[str]) -> str:
+    """Return the text without the value at the path."""
     document = tomlkit.parse(text)
     _drop_from(document, path)
-    remainder = document.as_string()
-    return remainder.removesuffix("\n") if remainder.endswith("\n\n") and not text.endswith("\n\n") else remainder
+    new_text = document.as_string()
+    # Removing the file's last table leaves the blank line that stood above it.
+    if new_text.endswith("\n\n") and not text.endswith("\n\n"):
+        return new_text.removesuffix("\n")
+    return new_text
+
+
+def _append_table(text: str, path: Sequence[str], table: dict[str, Any]) -> str:
+    """Write a new table at the end of the text. tomlkit would put it between another table and that one's comment."""
+    for name in reversed(path):
+        table = {name: table}
+    table_text = tomlkit.dumps(table)
+    if not text:
+        return table_text
+    return text.removesuffix("\n") + "\n\n" + table_text
 
 
 def _drop_from(container: Container, path: Sequence[str]) -> None:
-    """A table may be spread over the file, so each of its parts is visited."""
+    name, *inner_path = path
+    # The parts of one table may be spread over the file, so the loop goes on after a match.
     for index, (key, item) in enumerate(container.body):
-        if key is None or key.key != path[0]:
+        if key is None or key.key != name:
             continue
-        if len(path) == 1 and isinstance(item, Table):
-            container.body[index] = (None, Whitespace(_closing_comments(item).lstrip("\n")))
-        elif len(path) == 1:
+
+        if not inner_path and isinstance(item, Table):
+            # The table gives way to the comments at its end, which are about whatever follows it.
+            comments = _closing_comments(item).lstrip("\n")
+            container.body[index] = (None, Whitespace(comments))
+        elif not inner_path:
             container.remove(key)
-        elif len(path) == 2 and isinstance(item, InlineTable):
-            item.pop(path[1], None)
         elif isinstance(item, Table):
-            _drop_from(item.value, path[1:])
+            _drop_from(item.value, inner_path)
+        elif isinstance(item, InlineTable) and len(inner_path) == 1:
+            item.pop(inner_path[0], None)
 
 
 def _closing_comments(table: Table) -> str:
-    """tomlkit counts the comments above the next table as part of this one."""
+    """Return the comments and blank lines above the next table, which tomlkit counts as the end of this one."""
     comments = ""
-    for _, item in reversed(table.value.body):
+    for _key, item in reversed(table.value.body):
         if isinstance(item, Table):
             return _closing_comments(item) + comments
         if not isinstance(item, Comment | Whitespace):
