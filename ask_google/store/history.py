@@ -15,6 +15,7 @@ from ask_google.config.settings import Settings
 from ask_google.config.tracking import repository_of
 from ask_google.errors import InputError
 from ask_google.models import MAX_CONTEXT_BYTES, CitedAnswer, GroundingStatus, Question, Source, Turn
+from ask_google.safety.scrubbing import REDACTED
 from ask_google.store.database import HISTORY_DAYS, Store, transaction
 
 _LARGEST_SQLITE_INTEGER = 2**63 - 1
@@ -189,7 +190,7 @@ class History:
             id=row["id"],
             follows=row["follows"],
             asked_at=row["asked_at"],
-            question=row["question"],
+            question=self._without_keys(row["question"]),
             text=row["text"],
             cited_text=row["cited_text"],
             sources=self._read_sources(row["sources"]),
@@ -197,8 +198,12 @@ class History:
             grounding_status=row["grounding_status"],
             cut_off=bool(row["cut_off"]),
             warnings=tuple(json.loads(row["warnings"])),
-            attachments=tuple(json.loads(row["attachments"])),
+            attachments=tuple(self._without_keys(name) for name in json.loads(row["attachments"])),
         )
+
+    def _without_keys(self, text: str) -> str:
+        """Remove any key that was set after the text was stored. Once escaped as Markdown, it would not be found."""
+        return self._scrubber.secrets.sub(REDACTED, text)
 
     def _read_sources(self, sources_json: str) -> tuple[Source, ...]:
         sources = []

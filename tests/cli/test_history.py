@@ -159,3 +159,13 @@ def test_the_short_forms_of_history(gemini):
     assert questions("--json", "show") == questions("-n", "1", "--json", "list") == ["newest Python"]
     assert cli("history", "--search", "python", "clear").exit_code == 2
     assert len(questions("--json")) == 2
+
+
+def test_a_key_that_was_set_after_the_question_is_hidden_even_where_markdown_would_escape_it(gemini, env):
+    key = "my_later_key_"
+    Path(f"{key}.pdf").write_bytes(b"%PDF-1.7")
+    ask("-f", f"{key}.pdf", f"is {key} valid?")
+    env(QUARRY_API_KEY=key)
+    page = cli("history", "show").stdout
+    assert "later" not in page
+    assert page.count("redacted") == 2
