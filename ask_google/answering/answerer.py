@@ -10,6 +10,12 @@ from ask_google.answering.billing import Bill
 from ask_google.answering.follow_ups import may_be_rewording, with_verdict
 from ask_google.answering.planning import first_plan, needs_routing
 from ask_google.answering.policy import Candidate, better_of
+from ask_google.answering.redirects import (
+    count_redirect_links,
+    scrubbed_urls,
+    with_page_urls,
+    with_unresolved_links_warning,
+)
 from ask_google.answering.request_loop import RequestLoop
 from ask_google.answering.router_model import RouterModel
 from ask_google.answering.routing import route_without_model
@@ -46,10 +52,7 @@ class Answerer:
     async def answer(self) -> CitedAnswer:
         """Answer the question. If it has a schema, also read the fields from that answer."""
         try:
-            candidate = await self._best_reply()
-            if self._question.resolve_links:
-                candidate = await self._with_real_urls(candidate)
-            answer = self._assemble(candidate)
+            answer = await self._cited_answer()
             if self._question.schema and self._question.task == "search":
                 answer = await self._with_fields(answer)
         except BaseException as error:
@@ -88,6 +91,16 @@ class Answerer:
         # There is no answer to carry the router's warnings, so the reason does.
         reason = ". ".join([route.reason, *self._router.warnings()])
         return replace(route, reason=self._settings.scrubber.line(reason))
+
+    async def _cited_answer(self) -> CitedAnswer:
+        """Return the answer's text and sources, with the pages' own URLs if the question asks for those."""
+        candidate = await self._best_reply()
+        if not self._question.resolve_links:
+            return self._assemble(candidate)
+        if candidate.cited.sources:
+            return self._assemble(await self._with_real_urls(candidate))
+        # A reply without sources may reword an earlier answer, and then it has that answer's links.
+        return await self._with_inherited_links_resolved(self._assemble(candidate))
 
     async def _best_reply(self) -> Candidate:
         try:
@@ -163,6 +176,13 @@ class Answerer:
         if not real_urls:
             return candidate
         return await self._cite(self._question, candidate.draft, real_urls)
+
+    async def _with_inherited_links_resolved(self, answer: CitedAnswer) -> CitedAnswer:
+        links = [source.redirect_link for source in answer.sources if source.redirect_link]
+        real_urls = await self._engine.real_urls(links, self._time_left_s())
+        sources = with_page_urls(answer.sources, scrubbed_urls(real_urls, self._settings.scrubber))
+        warnings = with_unresolved_links_warning(answer.warnings, count_redirect_links(sources))
+        return replace(answer, sources=sources, warnings=tuple(warnings))
 
     def _assemble(self, candidate: Candidate) -> CitedAnswer:
         """Make the reply into an answer, which lacks only what `_finished` adds."""

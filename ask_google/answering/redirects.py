@@ -1,9 +1,10 @@
 """Resolves the redirect links of a finished result, and words the warning about those that are left."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 
 from ask_google.engines.protocol import Engine
-from ask_google.models import REDIRECTS, Source
+from ask_google.models import Source
 from ask_google.safety.scrubbing import Scrubber
 
 _WARNING_ENDING = " could not be resolved. Google's redirect links expire about 30 days after the search."
@@ -19,17 +20,32 @@ async def real_urls(urls: Sequence[str], engine: Engine, scrubber: Scrubber, tim
         if not newly_resolved:
             break
         resolved.update(newly_resolved)
+    return scrubbed_urls(resolved, scrubber)
 
+
+def scrubbed_urls(page_urls: Mapping[str, str], scrubber: Scrubber) -> dict[str, str]:
+    """Return the page's URL for each link, made safe to print. A link whose page has no safe URL is left out."""
     scrubbed: dict[str, str] = {}
-    for link, page_url in resolved.items():
+    for link, page_url in page_urls.items():
         if safe_url := scrubber.url(page_url):
             scrubbed[link] = safe_url
     return scrubbed
 
 
+def with_page_urls(sources: Iterable[Source], page_urls: Mapping[str, str]) -> tuple[Source, ...]:
+    """Return the sources with the page's own URL in place of each redirect link that `page_urls` has."""
+    updated = []
+    for source in sources:
+        if source.url and source.url in page_urls:
+            updated.append(replace(source, url=page_urls[source.url]))
+        else:
+            updated.append(source)
+    return tuple(updated)
+
+
 def count_redirect_links(sources: Iterable[Source]) -> int:
     """Return how many of the sources have one of Google's redirect links as their URL."""
-    return len([source for source in sources if source.url and source.url.startswith(REDIRECTS)])
+    return len([source for source in sources if source.redirect_link])
 
 
 def unresolved_links_warning(count: int) -> str:

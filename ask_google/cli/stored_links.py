@@ -3,12 +3,11 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
-from ask_google.answering.redirects import count_redirect_links, with_unresolved_links_warning
+from ask_google.answering.redirects import count_redirect_links, with_page_urls, with_unresolved_links_warning
 from ask_google.cli.console import counted, note
 from ask_google.cli.event_loop import run_and_close
 from ask_google.config.loader import Config
 from ask_google.config.settings import Settings
-from ask_google.models import REDIRECTS
 from ask_google.pipeline import Pipeline
 from ask_google.render.saved_links import with_real_links
 from ask_google.store.history import Exchange, History
@@ -35,12 +34,12 @@ def resolve_stored_links(config: Config, history: History, exchanges: Sequence[E
 def _redirect_links(exchanges: Sequence[Exchange]) -> list[str]:
     links = []
     for exchange in exchanges:
-        links += [source.url for source in exchange.sources if source.url and source.url.startswith(REDIRECTS)]
+        links += [source.redirect_link for source in exchange.sources if source.redirect_link]
     return list(dict.fromkeys(links))
 
 
 def _with_real_urls(exchange: Exchange, real_urls: Mapping[str, str]) -> Exchange:
-    sources = tuple(replace(source, url=real_urls.get(source.url or "", source.url)) for source in exchange.sources)
+    sources = with_page_urls(exchange.sources, real_urls)
     warnings = with_unresolved_links_warning(exchange.warnings, count_redirect_links(sources))
     return replace(
         exchange,

@@ -19,6 +19,13 @@ class Source:
     title: str
     url: str | None  # It is None if the engine gave no http(s) address.
 
+    @property
+    def redirect_link(self) -> str | None:
+        """The URL if it is one of Google's redirect links, which expire, and otherwise None."""
+        if self.url and self.url.startswith(REDIRECTS):
+            return self.url
+        return None
+
 
 @dataclass(frozen=True)
 class Citation:

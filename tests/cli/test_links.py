@@ -5,10 +5,11 @@ from datetime import date, timedelta
 
 import pytest
 
+from ask_google.answering.redirects import unresolved_links_warning
 from ask_google.cli.formats import Format
 from ask_google.engines.gemini.engine import GeminiEngine
-from tests.conftest import ask_json, cli
-from tests.fakes.gemini import REDIRECT, chunk, event, grounded, metadata, support
+from tests.conftest import KEY, ask_json, cli
+from tests.fakes.gemini import REDIRECT, chunk, event, grounded, metadata, support, ungrounded
 from tests.fakes.server import Reply
 
 SEARCH = "https://www.google.com/search?q=site:"
@@ -102,3 +103,22 @@ def test_the_setting_alone_does_not_rewrite_the_history(answered, pages, env):
     pages[f"{REDIRECT}cats"] = "https://cats.example/purr"
     env(ASK_GOOGLE_RESOLVE_LINKS="true")
     assert stored()[0]["sources"][0]["url"] == f"{REDIRECT}cats"
+
+
+def test_a_rewording_resolves_the_links_that_it_inherits(answered, gemini, pages):
+    gemini.will(ungrounded("Katzen schnurren."))
+    pages[f"{REDIRECT}cats"] = "https://cats.example/purr"
+    first = ask_json("-c", "--no-search", "--resolve-links", "auf Deutsch")
+    assert [source["url"] for source in first["sources"]] == ["https://cats.example/purr", f"{REDIRECT}dogs"]
+    assert first["warnings"] == [*answered["warnings"], unresolved_links_warning(1)]
+
+    pages[f"{REDIRECT}dogs"] = f"https://dogs.example/?key={KEY}"
+    second = ask_json("-c", "--no-search", "--resolve-links", "kürzer")
+    assert second["sources"][1]["url"] == "https://dogs.example/?key=[redacted]"
+    assert second["warnings"] == answered["warnings"]
+
+
+def test_a_rewording_leaves_its_inherited_links_alone_unless_asked(answered, gemini, pages):
+    gemini.will(ungrounded("Katzen schnurren."))
+    pages[f"{REDIRECT}cats"] = "https://cats.example/purr"
+    assert ask_json("-c", "--no-search", "auf Deutsch")["sources"] == answered["sources"]
