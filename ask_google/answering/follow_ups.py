@@ -48,6 +48,7 @@ def with_earlier_sources(answer: CitedAnswer, earlier: CitedAnswer) -> CitedAnsw
     return replace(
         answer,
         sources=earlier.sources,
+        earlier_search_at=earlier.searched_at,
         grounding_status=grounding_status,
         warnings=tuple(dict.fromkeys([*earlier.warnings, *answer.warnings])),
         diagnostics=replace(answer.diagnostics, notes=tuple(notes)),

@@ -62,7 +62,7 @@ def _show_in_terminal(exchange: Exchange) -> None:
     find_again = exchange_find_again_urls(exchange)
     if not find_again:
         return
-    pieces = [Piece(expiry_notice(exchange.asked_at), DIM)]
+    pieces = [Piece(expiry_notice(exchange.searched_at), DIM)]
     if hyperlinks:
         pieces.append(Piece(f"\n{FIND_AGAIN.capitalize()}:", DIM))
         for number, url in find_again.items():

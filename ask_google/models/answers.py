@@ -127,6 +127,7 @@ class CitedAnswer:
     data: Any = None  # It holds the fields, if there was a schema.
     evidence: Mapping[str, Evidence] | None = None  # Each key is a JSON Pointer into `data`.
     asked_at: float = field(default_factory=time.time, compare=False)  # It is in Unix time.
+    earlier_search_at: float | None = field(default=None, compare=False)
     run_id: str | None = None  # A report has the id of its research run.
     masked_places: tuple[str, ...] = ()  # It has the name or the line of each masked secret.
 
@@ -136,6 +137,11 @@ class CitedAnswer:
         if self.on_site_sources is None:
             return bool(self.sources)
         return bool(self.on_site_sources)
+
+    @property
+    def searched_at(self) -> float:
+        """The Unix time of the search that found the sources, from which their redirect links age."""
+        return self.asked_at if self.earlier_search_at is None else self.earlier_search_at
 
     @property
     def cited_text(self) -> str:

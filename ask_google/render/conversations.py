@@ -50,7 +50,7 @@ def exchange_markdown(exchange: Exchange) -> str:
         f"## {escape_markdown(_title(exchange))}",
         _facts(exchange, escape_markdown(_attachment_names(exchange))),
         warning_lines(exchange.warnings) + with_closed_fence(text),
-        lasting_source_list(exchange.sources, exchange_find_again_urls(exchange), exchange.asked_at),
+        lasting_source_list(exchange.sources, exchange_find_again_urls(exchange), exchange.searched_at),
     ]
     return "\n\n".join(sections).rstrip()
 

@@ -30,7 +30,7 @@ def answer_markdown(answer: CitedAnswer) -> str:
     footer = summary_line(answer, dated=True, says_list_price=True)
     # A report gives this date above its sources instead.
     if count_redirect_links(answer.sources) and not answer.run_id:
-        footer += f" · links expire around {expiry_date(answer.asked_at)}"
+        footer += f" · links expire around {expiry_date(answer.searched_at)}"
     return f"{opening}{warning_lines(answer.warnings)}{body(answer)}\n\n{footer}"
 
 
@@ -42,7 +42,7 @@ def body(answer: CitedAnswer) -> str:
     sections = [with_closed_fence(answer.cited_text.rstrip())]
     if answer.sources:
         if answer.run_id:
-            sources = lasting_source_list(answer.sources, find_again_urls(answer), answer.asked_at)
+            sources = lasting_source_list(answer.sources, find_again_urls(answer), answer.searched_at)
         else:
             sources = "\n".join(_source_line(source) for source in answer.sources)
         sections.append(f"## Sources\n{sources}")
@@ -52,14 +52,14 @@ def body(answer: CitedAnswer) -> str:
     return "\n\n".join(sections)
 
 
-def lasting_source_list(sources: Iterable[Source], find_again: Mapping[int, str], asked_at: float) -> str:
+def lasting_source_list(sources: Iterable[Source], find_again: Mapping[int, str], searched_at: float) -> str:
     """Return the source list for something that is kept longer than Google's links last.
 
     `find_again` has the search for each source whose link expires, by the source's number.
     """
     lines = []
     if find_again:
-        lines += [expiry_notice(asked_at), ""]
+        lines += [expiry_notice(searched_at), ""]
     for source in sources:
         line = _source_line(source)
         if source.n in find_again:

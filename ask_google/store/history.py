@@ -6,7 +6,7 @@ import sqlite3
 import time
 import unicodedata
 from contextlib import closing
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Self
 
@@ -43,16 +43,23 @@ class HistoryEntry:
 
 @dataclass(frozen=True)
 class Exchange(HistoryEntry):
-    """A question together with its context and its answer."""
+    """A question together with its context and its answer.
+
+    Attributes:
+        grounding_status: The answer's status, or None if release 0.1.0 stored it.
+        attachments: The names of the images and PDFs. The files themselves are not stored.
+        searched_at: When the search that found the sources was made. A rewording has an earlier answer's sources.
+    """
 
     text: str
     cited_text: str
     sources: tuple[Source, ...]
     context: str
-    grounding_status: GroundingStatus | None  # Release 0.1.0 did not store it.
+    grounding_status: GroundingStatus | None
     cut_off: bool
     warnings: tuple[str, ...]
-    attachments: tuple[str, ...]  # Only the names are stored.
+    attachments: tuple[str, ...]
+    searched_at: float
 
 
 class History:
@@ -157,7 +164,7 @@ class History:
         if not exchanges:
             raise InputError(f"There is no conversation {last_id}.", _LISTING_HINT)
         exchanges.reverse()
-        return exchanges
+        return _with_search_times(exchanges)
 
     def delete(self, exchange_id: int) -> list[int]:
         """Erase one exchange, and return the ids of its follow-ups, which now follow what it followed."""
@@ -199,6 +206,7 @@ class History:
             cut_off=bool(row["cut_off"]),
             warnings=tuple(json.loads(row["warnings"])),
             attachments=tuple(self._without_keys(name) for name in json.loads(row["attachments"])),
+            searched_at=row["asked_at"],
         )
 
     def _without_keys(self, text: str) -> str:
@@ -227,6 +235,8 @@ def as_turns(exchanges: list[Exchange]) -> tuple[Turn, ...]:
             sources=exchange.sources,
             grounding_status=_likely_status(exchange),
             warnings=exchange.warnings,
+            asked_at=exchange.asked_at,
+            earlier_search_at=exchange.searched_at,
         )
         newest_first.append(Turn("model", exchange.text, answer=answer))
         newest_first.append(Turn("user", exchange.question, exchange.context, exchange.attachments))
@@ -262,6 +272,19 @@ def _folder_keys() -> list[bytes]:
     if not root or root.resolve() == expand_home("~").resolve():
         root = folder
     return [os.fsencode(os.path.normcase(root)), os.fsencode(folder)]
+
+
+def _with_search_times(exchanges: list[Exchange]) -> list[Exchange]:
+    """Date the sources of each exchange, oldest first, by when the conversation first had their redirect links."""
+    first_seen_at: dict[str, float] = {}
+    dated = []
+    for exchange in exchanges:
+        links = [source.redirect_link for source in exchange.sources if source.redirect_link]
+        for link in links:
+            first_seen_at.setdefault(link, exchange.asked_at)
+        searched_at = min((first_seen_at[link] for link in links), default=exchange.asked_at)
+        dated.append(replace(exchange, searched_at=searched_at))
+    return dated
 
 
 def _likely_status(exchange: Exchange) -> GroundingStatus:

@@ -1,10 +1,13 @@
 """Google's redirect links expire, so the command line says when, and offers links that last."""
 
 import json
-from datetime import date, timedelta
+import sqlite3
+from contextlib import closing
+from datetime import date, datetime, time, timedelta
 
 import pytest
 
+from ask_google import Answer, Source, ask
 from ask_google.answering.redirects import unresolved_links_warning
 from ask_google.cli.formats import Format
 from ask_google.engines.gemini.engine import GeminiEngine
@@ -122,3 +125,37 @@ def test_a_rewording_leaves_its_inherited_links_alone_unless_asked(answered, gem
     gemini.will(ungrounded("Katzen schnurren."))
     pages[f"{REDIRECT}cats"] = "https://cats.example/purr"
     assert ask_json("-c", "--no-search", "auf Deutsch")["sources"] == answered["sources"]
+
+
+def move_history_back(home, days):
+    with closing(sqlite3.connect(home / "state/store.sqlite3")) as store, store:
+        store.execute("UPDATE exchanges SET asked_at = ?", [noon_days_ago(days)])
+
+
+def noon_days_ago(days):
+    return datetime.combine(date.today() - timedelta(days=days), time(12)).timestamp()
+
+
+def test_inherited_links_expire_when_those_of_the_searched_answer_do(answered, gemini, home):
+    move_history_back(home, days=20)
+    gemini.will(ungrounded("Katzen schnurren."))
+    in_ten_days = date.today() + timedelta(days=10)
+    for wish in ("auf Deutsch", "kürzer"):
+        assert cli("-c", "--no-search", wish).stdout.endswith(f" · links expire around {in_ten_days}\n")
+    assert cli("history", "show").stdout.count(f"The direct links expire around {in_ten_days}; ") == 3
+
+
+def test_a_follow_up_that_searches_has_new_links(answered, gemini, home):
+    move_history_back(home, days=20)
+    gemini.will(grounded(url=f"{REDIRECT}birds"), ungrounded("Vögel."))
+    assert cli("-c", "-m", "flash", "And birds?").stdout.endswith(f" · links expire around {expiry()}\n")
+    assert cli("-c", "--no-search", "auf Deutsch").stdout.endswith(f" · links expire around {expiry()}\n")
+
+
+def test_in_python_too_inherited_links_keep_their_date(gemini):
+    sources = (Source(1, "cats.example", f"{REDIRECT}cats"),)
+    answer = Answer(question="Pets?", text="Cats purr.", sources=sources, asked_at=noon_days_ago(20))
+    gemini.will(ungrounded("Katzen schnurren."))
+    for wish in ("auf Deutsch", "kürzer"):
+        answer = ask(wish, earlier=[answer], without_search="chat")
+        assert answer.markdown.endswith(f" · links expire around {date.today() + timedelta(days=10)}")
