@@ -74,7 +74,7 @@ def __dir__() -> list[str]:
 
 
 # The modules that hold the public names, with the quickest to import first.
-_PUBLIC_MODULES = ("errors", "models", "models.listings", "client.answer", "client.one_question")
+_PUBLIC_MODULES = ("errors", "models", "models.listings", "client.answer", "client.client", "client.one_question")
 
 # A type checker that saw this function would accept any mistyped name.
 if not TYPE_CHECKING:

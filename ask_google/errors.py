@@ -35,11 +35,20 @@ class Fault(enum.Enum):
 
 
 class AskGoogleError(Exception):
-    """A failure, with a `message` that says what happened and a `hint` that says what to do."""
+    """A failure that is reported to the user without a traceback.
+
+    Attributes:
+        message: What happened.
+        hint: What to do about it.
+        fault: Whether another request may get past the failure, and how.
+        retry_after_s: How long the service asked us to wait, or 0 if it did not say.
+        code: A finer name than `category` for programs to test, such as `EXTRACTION_FAILED`.
+        run_id: The research run that the failure concerns, if any.
+    """
 
     category: ClassVar[str]
     exit_code: ClassVar[int]
-    run_id: str | None = None  # It is set if the failure concerns a research run.
+    run_id: str | None = None
 
     def __init__(
         self,
@@ -63,6 +72,7 @@ class AskGoogleError(Exception):
 
     @property
     def retryable(self) -> bool:
+        """Whether the same request may work if it is sent again."""
         return self.fault in (Fault.TRANSIENT, Fault.GARBLED, Fault.OVERLOADED, Fault.RATE_LIMITED)
 
 
@@ -97,7 +107,10 @@ class InputError(AskGoogleError):
 
 
 class OptionError(InputError):
-    """Names options by their Python keywords. An interface that spells them otherwise calls `respell`."""
+    """An option cannot be used. The message is `before`, then the options' names, and then `after`.
+
+    The names are Python keywords. An interface that spells them otherwise calls `respell`.
+    """
 
     def __init__(self, before: str, options: Sequence[str], after: str, hint: str) -> None:
         super().__init__(before + ", ".join(options) + after, hint)
@@ -139,6 +152,7 @@ class DeadlineError(AskGoogleError):
 
 
 def bad_schema(cause: str, hint: str) -> OptionError:
+    """Return the error for a schema that cannot be used. `cause` continues "schema", as in "has no fields"."""
     return OptionError("", ["schema"], f" {cause}.", hint)
 
 

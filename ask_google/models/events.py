@@ -6,10 +6,13 @@ from dataclasses import dataclass
 
 @dataclass(frozen=True)
 class Status:
-    """A new stage has begun. Any words so far belong to an attempt that is over."""
+    """A new stage has begun. Any words so far belong to an attempt that is over.
+
+    A `notable` one announces a delay, which is worth printing even where there is no status line.
+    """
 
     message: str
-    notable: bool = False  # The delay is worth telling even where there is no status line.
+    notable: bool = False
 
 
 @dataclass(frozen=True)

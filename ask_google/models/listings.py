@@ -6,9 +6,12 @@ from typing import Any
 
 @dataclass(frozen=True, kw_only=True)
 class SearchQuery:
-    """A checked search, which may leave the machine. A field that is None takes the engine's default."""
+    """A checked search, which may leave the machine. A field that is None takes the engine's default.
 
-    text: str | None = None  # It is None with a cursor, which holds its own query.
+    With a `cursor` there is no `text`, because a cursor holds its own query.
+    """
+
+    text: str | None = None
     type: str | None = None
     lang: str | None = None
     country: str | None = None
@@ -41,7 +44,15 @@ class Section:
 
 @dataclass(frozen=True)
 class Results:
-    """One page of search results, scrubbed throughout. `data` is the complete reply, for programs."""
+    """One page of search results, scrubbed throughout.
+
+    Attributes:
+        data: The engine's complete reply, for programs.
+        id: The id by which the search can be read again.
+        cached: Whether the results came from the engine's cache and so cost no credit, or None if it did not say.
+        next_cursor: The cursor that gets the next page.
+        pending_ms: How long to wait before asking again, or None if the search has finished.
+    """
 
     query: str
     sections: list[Section]
@@ -49,7 +60,7 @@ class Results:
     id: str | None = None
     cached: bool | None = None
     next_cursor: str | None = None
-    pending_ms: int | None = None  # A search that is not finished says how long to wait for it.
+    pending_ms: int | None = None
 
 
 @dataclass(frozen=True)

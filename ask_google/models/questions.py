@@ -7,60 +7,82 @@ from typing import Any, Literal
 
 from ask_google.models.answers import CitedAnswer
 
-MAX_CONTEXT_BYTES = 1 << 20
+MAX_CONTEXT_BYTES = 1024 * 1024
 _LONG_CHARS = 20_000
+# A tier names a class of model, and the settings give its id. Flash-lite is the quicker and cheaper one.
 Tier = Literal["flash", "flash-lite"]
 ThinkingLevel = Literal["minimal", "low", "medium", "high", "xhigh"]
 
 
 @dataclass(frozen=True)
 class Attachment:
-    """An image or a PDF that is sent with a question."""
+    """An image or a PDF that is sent with a question. The intake fills in `mime_type` from the bytes."""
 
     name: str
     data: bytes = field(repr=False)
-    mime_type: str = ""  # The intake reads it from the bytes.
+    mime_type: str = ""
 
 
 @dataclass(frozen=True)
 class Turn:
-    """One earlier message in a conversation."""
+    """One earlier message in a conversation.
+
+    Attributes:
+        context: The log or file that came with a user's message.
+        attachments: The names of the files that came with it. The files themselves are not sent again.
+        answer: The whole answer behind a model's message, from which a rewording takes its sources.
+    """
 
     role: Literal["user", "model"]
     text: str
     context: str = ""
-    attachments: tuple[str, ...] = ()  # Only the names of its files are kept, and the files are not sent again.
-    answer: CitedAnswer | None = field(default=None, repr=False)  # A model's turn keeps its sources here.
+    attachments: tuple[str, ...] = ()
+    answer: CitedAnswer | None = field(default=None, repr=False)
 
 
 @dataclass(frozen=True, kw_only=True)
 class Question:
-    """A checked and cleaned question, which may leave the machine. Only the intake makes one."""
+    """A checked and cleaned question, which may leave the machine. Only the intake makes one.
+
+    Attributes:
+        model: `auto`, a tier, or a full model id.
+        context: A log or a file that the question is about.
+        earlier: The conversation that the question continues.
+        instruction: The user's standing instruction, followed by the caller's own.
+        schema: The JSON Schema of the wanted fields.
+        task: `search` for an answer from the web, `chat` or `json` for a reply without a search, and `extract` for
+            the schema's fields as the context gives them.
+        reads_urls: Whether the question names a page, which the model may then read.
+        mask: Whether to mask secrets. The user's own keys are taken out either way.
+        allow_long: Whether the text may be as long as a context, since a chat message may have a log pasted into it.
+        masked: How many secrets were taken out.
+        masked_places: The name or the line of each of those secrets.
+    """
 
     text: str = ""
-    model: str = "auto"  # It is auto, a tier, or a full model id.
+    model: str = "auto"
     context: str = ""
     attachments: tuple[Attachment, ...] = ()
     earlier: tuple[Turn, ...] = ()
-    instruction: str = ""  # It holds the user's standing instruction, and then the caller's own.
+    instruction: str = ""
     since: timedelta | date | None = None
     thinking: str | None = None
-    schema: dict[str, Any] | None = None  # It is the JSON Schema of the wanted fields.
-    # `search` gives a grounded answer, `chat` and `json` a reply with no tools, and `extract` the context's fields.
+    schema: dict[str, Any] | None = None
     task: Literal["search", "chat", "json", "extract"] = "search"
     sites: tuple[str, ...] = ()
     excluded_sites: tuple[str, ...] = ()
-    reads_urls: bool = False  # The question names a page, which the model may read.
+    reads_urls: bool = False
     require_sources: bool = False
     resolve_links: bool = False
     timeout_ms: int = 300_000
     mask: bool = True
-    allow_long: bool = False  # A chat message may have a log pasted into it.
-    masked: int = 0  # It counts the secrets that were taken out.
-    masked_places: tuple[str, ...] = ()  # It has the name or the line of each secret.
+    allow_long: bool = False
+    masked: int = 0
+    masked_places: tuple[str, ...] = ()
 
     @property
     def has_context(self) -> bool:
+        """Whether the question, or an earlier turn, comes with a log or a file."""
         return bool(self.context) or any(turn.context for turn in self.earlier)
 
     @property
@@ -89,6 +111,7 @@ class Question:
 
     @property
     def topic(self) -> str:
+        """The question, on a line after the one that it follows up."""
         return "\n".join(self.topic_parts)
 
 
@@ -103,7 +126,7 @@ class Message:
 
 @dataclass(frozen=True)
 class Preview:
-    """A question's first request, as its engine would send it."""
+    """A question's first request, as its engine would send it. `fields` has its settings, such as the model."""
 
     fields: Mapping[str, object]
     messages: tuple[Message, ...]

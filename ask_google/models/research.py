@@ -19,10 +19,16 @@ class Estimate:
 
 @dataclass(frozen=True)
 class Run:
-    """A research run, as it was last seen."""
+    """A research run, as it was last seen.
 
-    id: str  # It is empty while the status is starting or unknown.
+    Attributes:
+        id: Google's id for the run, which is empty while the status is `starting` or `unknown`.
+        started_at: When the run was started, in Unix time.
+        ended_at: When the run was first seen to have ended, in Unix time.
+    """
+
+    id: str
     agent: str
     status: RunStatus
-    started_at: float  # Both times are in Unix time.
-    ended_at: float | None = None  # It is the time at which the run was first seen to have ended.
+    started_at: float
+    ended_at: float | None = None
