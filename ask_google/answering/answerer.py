@@ -42,6 +42,7 @@ class Answerer:
         self._listener = listener
         self._started = time.monotonic()
         self._clock = RunningClock()
+        # The clock starts at 0, so the deadline on it is the timeout itself.
         self._deadline = question.timeout_ms / 1000
         self._reservation = Reservation()
         self._router = RouterModel(shared, question)
@@ -55,25 +56,28 @@ class Answerer:
             answer = await self._cited_answer()
             if self._question.schema and self._question.task == "search":
                 answer = await self._with_fields(answer)
-        except BaseException as error:
-            usage = await self._record_usage(is_new_question=True)
-            if isinstance(error, ExtractionError):
-                error.answer = self._finished(error.answer, usage)
+        except ExtractionError as error:
+            # The caller still gets the text, inside the error, so that is finished like any other answer.
+            error.answer = await self._finish(error.answer)
             raise
-        return self._finished(answer, await self._record_usage(is_new_question=True))
+        except BaseException:
+            # The requests of a question that failed or was cancelled are billed all the same.
+            await self._record_usage(is_new_question=True)
+            raise
+        return await self._finish(answer)
 
     async def extract(self, answer: CitedAnswer) -> CitedAnswer:
-        """Read the fields from an answer that has already been paid for."""
+        """Read the fields from an answer that has already been paid for, and add the cost of that to its usage."""
         await self._engine.prepare()
         try:
-            typed_answer = await self._with_fields(answer)
-        except BaseException as error:
-            usage = await self._record_usage(is_new_question=False)
-            if isinstance(error, ExtractionError):
-                error.answer = replace(answer, usage=answer.usage.plus(usage))
+            answer = await self._with_fields(answer)
+        except ExtractionError as error:
+            error.answer = await self._finish_extraction(error.answer)
             raise
-        usage = await self._record_usage(is_new_question=False)
-        return replace(typed_answer, usage=answer.usage.plus(usage))
+        except BaseException:
+            await self._record_usage(is_new_question=False)
+            raise
+        return await self._finish_extraction(answer)
 
     async def route(self) -> Route:
         """Ask the router model for a tier, without answering."""
@@ -103,6 +107,7 @@ class Answerer:
         return await self._with_inherited_links_resolved(self._assemble(candidate))
 
     async def _best_reply(self) -> Candidate:
+        """Choose the model, and send requests until a reply is accepted or the deadline passes."""
         try:
             async with self._clock.timeout(self._time_left_s()):
                 await self._engine.prepare()
@@ -185,7 +190,7 @@ class Answerer:
         return replace(answer, sources=sources, warnings=tuple(warnings))
 
     def _assemble(self, candidate: Candidate) -> CitedAnswer:
-        """Make the reply into an answer, which lacks only what `_finished` adds."""
+        """Make the reply into an answer, which lacks only what `_finish` adds."""
         loop = self._loops[0]
         plan = loop.plan_of(candidate.draft)
         capabilities = self._engine.capabilities
@@ -205,13 +210,19 @@ class Answerer:
         )
         return assemble(self._question, candidate, Usage(), diagnostics, list(plan.warnings), self._settings.scrubber)
 
-    def _finished(self, answer: CitedAnswer, usage: Usage) -> CitedAnswer:
-        """Add what is known only at the very end: the cost, the time taken, and any failure of the store."""
+    async def _finish(self, answer: CitedAnswer) -> CitedAnswer:
+        """Record the cost, and add it to the answer together with the time taken and any failure of the store."""
+        usage = await self._record_usage(is_new_question=True)
         return replace(
             with_warnings(answer, self._reservation.warnings, self._settings.scrubber),
             usage=usage,
             diagnostics=replace(answer.diagnostics, duration_ms=self._elapsed_ms()),
         )
+
+    async def _finish_extraction(self, answer: CitedAnswer) -> CitedAnswer:
+        """Record the cost of a repeated extraction, and add it to what the answer had already cost."""
+        usage = await self._record_usage(is_new_question=False)
+        return replace(answer, usage=answer.usage.plus(usage))
 
     async def _with_fields(self, answer: CitedAnswer) -> CitedAnswer:
         """Add the schema's fields to the answer, or raise ExtractionError. The search is never repeated."""
@@ -219,6 +230,7 @@ class Answerer:
 
         self._listener(Status("Reading the fields"))
         scrubber = self._settings.scrubber
+        # A second try tells the model what was wrong with its first reply.
         complaint = ""
         for _ in range(_EXTRACTION_TRIES):
             question = extraction.extraction_question(self._question, answer.text, complaint)
@@ -243,6 +255,7 @@ class Answerer:
         return reply.draft.text
 
     async def _record_usage(self, *, is_new_question: bool) -> Usage:
+        """Record what every request so far has cost, the router's included, and return the sum."""
         bills = []
         for loop in self._loops:
             bills += [bill for bill in loop.bills() if not bill.is_free]

@@ -7,7 +7,7 @@ from pathlib import Path
 from ask_google.errors import InputError
 from ask_google.models import Attachment
 
-MAX_ATTACHMENT_BYTES = 20 << 20
+MAX_ATTACHMENT_BYTES = 20 * 1024 * 1024
 # The types that Gemini takes, by their first bytes. A name proves nothing, and a wrong type is a 400.
 _SIGNATURES = {
     "image/png": rb"\x89PNG\r\n\x1a\n",

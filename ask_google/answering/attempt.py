@@ -72,7 +72,7 @@ class Attempt:
             self._progress_seen = draft.progress
             self._has_seen_end = draft.ended
             if silence_s := self._allowed_silence_s():
-                restart_timer(silence_s)
+                restart_timer(silence_s)  # The `async with` below binds this before any event arrives.
             if len(draft.queries) > self._queries_seen and not draft.ended:
                 on_new_queries()
                 self._report_new_queries()
@@ -83,6 +83,7 @@ class Attempt:
             async with clock.timeout(self._allowed_silence_s()) as restart_timer:
                 await self._shared.engine.answer(self.plan.request(question), draft, on_event, self._listener)
         except TimeoutError:
+            # A complete reply whose connection merely stays open is no failure.
             if not self.is_complete:
                 message = f"The reply stalled for {self._allowed_silence_s():g} s."
                 return ApiError(message, "Try again.", fault=Fault.TRANSIENT)

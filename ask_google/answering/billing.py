@@ -10,11 +10,11 @@ from ask_google.store.budget.search_limiter import Reservation, SearchLimiter
 
 
 class Bill(NamedTuple):
-    """The searches that one request counts as."""
+    """The searches that one request counts as: those that it reported, and any assumed in addition."""
 
     draft: Draft
     reported: int = 0
-    assumed: int = 0  # These are in addition to the reported ones.
+    assumed: int = 0
 
     @property
     def searches(self) -> int:
@@ -50,7 +50,10 @@ class UsageRecorder:
         self.total = Usage()
 
     async def record(self, reservation: Reservation, bills: list[Bill], *, questions: int) -> Usage:
-        """Record one question's bills, and return their usage with the assumed searches included."""
+        """Record one question's bills, and return their usage with the assumed searches included.
+
+        `questions` is 1 if the bills count as a question in the usage report, and otherwise 0.
+        """
         if not self._engine.capabilities.is_billed:
             return Usage()
         task = asyncio.create_task(self._record(reservation, bills, questions))

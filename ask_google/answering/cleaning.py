@@ -96,7 +96,10 @@ class Cleaner:
         return Cleaner(self._scrubber, mask=True).typed(line)
 
     def without_secrets(self, text: str, part: str, *, typed: bool = False) -> str:
-        """Take the secrets out of a text. `part` names the text for the user, as in "the context"."""
+        """Take the secrets out of a text. `part` names the text for the user, as in "the context".
+
+        In a `typed` text, only what is certainly a secret is masked.
+        """
         if not text:
             return text
         if not self._mask:

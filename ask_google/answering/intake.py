@@ -36,15 +36,15 @@ class Intake:
 
     def __init__(self, settings: Settings, engine: Capabilities) -> None:
         self._settings = settings
-        self._engine = engine
+        self._capabilities = engine
 
     def supports(self, option: str) -> bool:
         """Return whether the engine can honour the option with this Python keyword."""
-        return option in self._engine.options
+        return option in self._capabilities.options
 
     def require_support(self, option: str) -> None:
         """Raise OptionError unless the engine can honour the option."""
-        refuse_unsupported([option], self._engine)
+        refuse_unsupported([option], self._capabilities)
 
     def question(self, text: str, options: AskOptions) -> Question:
         """Check a text and its options in one step."""
@@ -56,7 +56,7 @@ class Intake:
         if not self.supports("model"):
             model = "auto"
         elif options.get("without_search"):
-            model = "flash-lite"
+            model = "flash-lite"  # Rewording needs no larger model.
         else:
             model = settings.model
         defaults = Question(
@@ -117,7 +117,7 @@ class Intake:
         # An earlier turn's context is sent too.
         if question.has_context and "context" not in names:
             names.append("context")
-        refuse_unsupported(names, self._engine)
+        refuse_unsupported(names, self._capabilities)
 
     def _with_fields(self, question: Question, cleaner: Cleaner, **fields: Any) -> Question:
         """Set fields that the cleaner has cleaned, and bring up to date the fields that follow from them."""

@@ -2,6 +2,9 @@
 
 A new option is refused by every engine that does not declare it, and counts in the rerun check, unless its row says
 otherwise.
+
+The table is the `AskOptions` class at the end. Each row is `keyword: Annotated[the caller's type, Option(...)]`, so
+that a type checker and this code read the same declaration.
 """
 
 import hashlib
@@ -39,7 +42,7 @@ class Option(NamedTuple):
         field: The field of `Question` that holds the checked value.
         label: The option's name on the command line.
         read: Checks and cleans the caller's value.
-        fingerprint: Describes the value for a batch's rerun to compare. It is None if no answer depends on the option.
+        fingerprint: Describes the value for a batch's rerun to compare, or is None if no answer depends on it.
         needs_engine: Whether the engine must declare the option. The pipeline carries out the others by itself.
     """
 
@@ -107,22 +110,24 @@ def _files_digest(files: Sequence[Attachment]) -> str | None:
 class OptionsBesideSchema(TypedDict, total=False):
     """Every option of a question except `schema`. Passing None is the same as leaving an option out."""
 
-    model: Annotated[str | None, Option("model", "--model", _parsed_as(MODEL), str)]
+    model: Annotated[str | None, Option("model", "--model", _parsed_as(MODEL), fingerprint=str)]
     context: Annotated[str | None, Option("context", "the context (--file or stdin)", _read_context)]
     attachments: Annotated[
         Sequence[Attachment | Path | str] | None,
-        Option("attachments", "images and PDFs", _read_attachments, _files_digest),
+        Option("attachments", "images and PDFs", _read_attachments, fingerprint=_files_digest),
     ]
     earlier: Annotated[Sequence[Turn | CitedAnswer] | None, Option("earlier", "--continue", _read_earlier)]
     system: Annotated[str | None, Option("instruction", "--system or ASK_GOOGLE_INSTRUCTIONS", _read_instruction)]
-    since: Annotated[str | date | timedelta | None, Option("since", "--since", _parsed_as(SINCE), _since_text)]
-    thinking: Annotated[ThinkingLevel | None, Option("thinking", "--thinking", _parsed_as(THINKING), str)]
+    since: Annotated[
+        str | date | timedelta | None, Option("since", "--since", _parsed_as(SINCE), fingerprint=_since_text)
+    ]
+    thinking: Annotated[ThinkingLevel | None, Option("thinking", "--thinking", _parsed_as(THINKING), fingerprint=str)]
     without_search: Annotated[
         Literal["chat", "json"] | None, Option("task", "--no-search", _parsed_as(one_of("chat", "json")))
     ]
-    sites: Annotated[str | Sequence[str] | None, Option("sites", "--site", _read_sites, _sorted_text)]
+    sites: Annotated[str | Sequence[str] | None, Option("sites", "--site", _read_sites, fingerprint=_sorted_text)]
     exclude_sites: Annotated[
-        str | Sequence[str] | None, Option("excluded_sites", "--exclude-site", _read_sites, _sorted_text)
+        str | Sequence[str] | None, Option("excluded_sites", "--exclude-site", _read_sites, fingerprint=_sorted_text)
     ]
     require_sources: Annotated[
         bool | None, Option("require_sources", "--require-sources", _read_switch, fingerprint=None)

@@ -9,6 +9,7 @@ from ask_google.models import Question
 
 
 def needs_routing(question: Question, engine: Engine) -> bool:
+    """Return whether the choice of model is left to us, on an engine that has models to choose from."""
     return question.model == "auto" and "model" in engine.capabilities.options
 
 
@@ -36,6 +37,7 @@ def first_plan(question: Question, model: str, settings: Settings, engine: Engin
         target,
         fallback=fallback,
         retries_left=settings.max_retries,
+        # Beside the retries, there is room for one hedge, failover or second try.
         requests_left=settings.max_retries + 1,
         asks_again=settings.ask_again and _is_worth_asking_again(question),
     )

@@ -36,12 +36,17 @@ class SourceQuality(enum.IntEnum):
 
 
 class Candidate(NamedTuple):
-    """A complete reply, which may become the answer."""
+    """A complete reply, which may become the answer.
+
+    Attributes:
+        is_rewording: Whether it only rewords the answer before it, and so takes that answer's sources.
+        may_ask_again: Whether a lack of sources is a reason for a second try.
+    """
 
     draft: Draft
     cited: "Cited"
     source_quality: SourceQuality
-    is_rewording: bool = False  # It only rewords the answer before it.
+    is_rewording: bool = False
     may_ask_again: bool = True
 
 
@@ -49,12 +54,18 @@ Outcome = Candidate | AskGoogleError | Silence
 
 
 class Situation(NamedTuple):
-    """What the policy needs to know about the moment of a decision."""
+    """What the policy needs to know about the moment of a decision.
+
+    Attributes:
+        backoff_s: How long a retry waits, unless the error names a wait of its own.
+        in_flight: Whether a request is still open. Such a request has made no progress yet.
+        searches: How many searches the question counts as so far, reported or assumed.
+    """
 
     time_left_s: float
-    backoff_s: float  # A retry waits this long, unless the error names a wait of its own.
-    in_flight: bool  # A request is still open, and has made no progress.
-    searches: int  # The question counts as this many so far, reported or assumed.
+    backoff_s: float
+    in_flight: bool
+    searches: int
 
 
 @dataclass(frozen=True)
@@ -92,6 +103,7 @@ class Plan:
         return self.target.hedge_after_s
 
     def request(self, question: Question) -> Request:
+        """Return the request to send. A second try insists on a search, and may think one step harder."""
         target = self.target
         if not self.is_second_try:
             return Request(question, target.model_id, target.thinking)

@@ -87,12 +87,13 @@ class RequestLoop:
         return next(attempt.plan for attempt in self.attempts if attempt.draft is draft)
 
     async def _carry_out(self, step: Send | KeepWaiting) -> Outcome:
+        """Send the step's request if it has one, and wait for whatever happens next."""
         if isinstance(step, Send):
             try:
-                is_needed = await self._wait_for_turn(step)
+                should_send = await self._wait_for_turn(step)
             except QuotaError as refusal:
                 return refusal
-            if is_needed:
+            if should_send:
                 self._start_request()
         return await self._next_outcome()
 
@@ -122,6 +123,7 @@ class RequestLoop:
         if self._has_response():
             return False
         has_room = await self._reserve_searches()
+        # Reserving waits for the store, so an open request may have responded by now.
         return has_room and not self._has_response()
 
     async def _wait_for_rate_limit(self) -> None:
@@ -131,6 +133,7 @@ class RequestLoop:
         if not wait_s:
             return
         would_miss_deadline = wait_s >= self.deadline - self.clock.now()
+        # A second try already has an answer to give, and a limit on the whole account lasts for minutes.
         if would_miss_deadline or self.plan.is_second_try or cooldowns.is_account_limited:
             raise cooldowns.refusal(model_id)
         self.listener(Status(f"Waiting {wait_s:.1f} s for the rate limit", notable=wait_s >= _NOTABLE_DELAY_S))
@@ -166,7 +169,7 @@ class RequestLoop:
         target = self.plan.target
         is_hedge = bool(self._live_tasks())
         if not is_hedge:
-            self.shared.hedges.requests += 1
+            self.shared.hedges.count_request()
             if not self.plan.is_second_try:
                 self.listener(Status(f"Searching with {target.name}"))
 
@@ -222,7 +225,10 @@ class RequestLoop:
                 attempt.is_abandoned = True
 
     def _publish_extra_searches(self, draft: Draft) -> None:
-        """Publish the searches beyond the likely number, which is all that a killed request would count as."""
+        """Tell the store at once of searches beyond the likely number.
+
+        If this process is killed, its open request counts as only the likely number, and the rest would be lost.
+        """
         extra_searches = draft.searches - LIKELY_SEARCHES
         if self.reservation and extra_searches > 0:
             self.shared.limiter.note_spent(self.reservation, self._spent_searches() + extra_searches)
@@ -237,4 +243,5 @@ class RequestLoop:
         return {task: attempt for task, attempt in self._tasks.items() if not attempt.is_abandoned}
 
     def _has_response(self) -> bool:
+        """Return whether a request that is still wanted has sent an event, or has ended."""
         return any(attempt.has_responded or task.done() for task, attempt in self._live_tasks().items())

@@ -50,6 +50,7 @@ class RouterModel:
             return None
 
     def warnings(self) -> list[str]:
+        """Return the warnings that the engine gave with any of the calls."""
         warnings = []
         for draft in self.drafts:
             warnings += draft.warnings

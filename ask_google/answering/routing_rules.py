@@ -15,6 +15,8 @@ _MAX_CHARS_READ = 600
 
 
 class TierChoice(NamedTuple):
+    """A tier, and the reason for it that `ask-google route` shows."""
+
     tier: Tier
     reason: str
 

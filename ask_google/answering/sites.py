@@ -21,10 +21,15 @@ _SEPARATOR = r",\s|,(?=[^,/]*\.[^\W\d]|https?:|$)"
 
 
 class SourceDomain(NamedTuple):
-    """The site that a source is on, as far as that is known."""
+    """The site that a source is on, as far as that is known.
 
-    name: str  # It is empty if the site is unknown.
-    is_whole_host: bool  # A redirect link has only its title to go by, which leaves out subdomains.
+    Attributes:
+        name: The domain, which is empty if the site is unknown.
+        is_whole_host: False for a redirect link, where only the title names the site, and without its subdomains.
+    """
+
+    name: str
+    is_whole_host: bool
 
 
 def _parse_domain(text: str) -> str:

@@ -55,12 +55,16 @@ class HedgeBudget:
     """
 
     def __init__(self) -> None:
-        self.requests = 0  # Hedges are not counted here.
+        self._requests = 0
         self._hedges = 0
+
+    def count_request(self) -> None:
+        """Count a request that is not a hedge. One hedge is allowed for every ten of them, and always at least one."""
+        self._requests += 1
 
     def take(self) -> bool:
         """Use up one hedge, and return whether there was one left."""
-        allowed = max(self.requests // _REQUESTS_PER_HEDGE, 1)
+        allowed = max(self._requests // _REQUESTS_PER_HEDGE, 1)
         if self._hedges >= allowed:
             return False
         self._hedges += 1
