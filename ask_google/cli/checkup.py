@@ -202,6 +202,7 @@ def _add_live_check(checkup: Checkup, config: Config) -> None:
 
 
 def _at_fault(error: AskGoogleError) -> str:
+    """Return the part of the set-up that a failed live call points to, such as "key" or "billing"."""
     if error.code in _AT_FAULT_BY_CODE:
         return _AT_FAULT_BY_CODE[error.code]
     return _AT_FAULT_BY_CATEGORY.get(error.category, "model")

@@ -48,6 +48,7 @@ class ContextCollector:
         self._decoder = decoder
         self._texts: list[_TextInput] = []
         self._redrawn_frames = 0
+        # These count down what the limits still have room for.
         self._text_room = MAX_CONTEXT_BYTES
         self._attachment_room = MAX_ATTACHMENT_BYTES
 

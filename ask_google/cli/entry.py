@@ -18,14 +18,16 @@ def main() -> NoReturn:
     """Run `ask-google`."""
     if sys.argv[1:] == ["serve"]:
         _run(_serve_without_parsing)
-    _run(_run_main_app)
+    else:
+        _run(_run_main_app)
 
 
 def main_mcp() -> NoReturn:
     """Run `ask-google-mcp`, which is the same as `ask-google serve`."""
     if not sys.argv[1:]:
         _run(_serve_without_parsing)
-    _run(_run_serve_app)
+    else:
+        _run(_run_serve_app)
 
 
 def _run(program: Callable[[], None]) -> NoReturn:

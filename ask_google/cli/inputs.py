@@ -45,7 +45,10 @@ class Inputs:
 def read_question(
     intake: Intake, question: Question, inputs: Inputs, *, meanwhile: Callable[[], None] | None = None
 ) -> Question:
-    """Add the text and the context to a question that has only its options so far."""
+    """Add the text and the context to a question that has only its options so far.
+
+    `meanwhile` runs once if stdin is slow, so that a command can load its libraries while it waits.
+    """
     if inputs.lacks_question:
         raise InputError("There is no question.", 'Give one: ask-google ask "What is the latest Node LTS?"')
     if inputs.asks_on_stdin:

@@ -22,14 +22,19 @@ _LONGEST_LISTED_QUESTION = 70
 
 @dataclass(frozen=True, kw_only=True)
 class Delivery:
-    """How a report is waited for, and where it goes."""
+    """How a report is waited for, and where it goes.
+
+    Attributes:
+        file: The file that --output names, or None for stdout.
+        has_output_option: Whether --output was given. `--output -` names no file, but it still replaces the one that
+            was stored with the run.
+    """
 
     run_notes: RunNotes
     format: Format
     timeout_s: float | None
     resolve_links: bool
     file: ReportFile | None = None
-    # `--output -` names no file, but it still replaces the one that was stored with the run.
     has_output_option: bool = False
 
 
@@ -42,14 +47,14 @@ def deliver(run_id: str, report: CitedAnswer, delivery: Delivery) -> int:
     is_written = False
     if file:
         is_written = _write(file, report, history_id)
+    # A program that passes --json always expects the report on stdout.
+    if not is_written or delivery.format is Format.JSON:
+        show_answer(report, delivery.format, history_id=history_id)
     if not is_written:
-        show_answer(report, delivery.format, history_id=history_id)
         _note_how_to_save(run_id, delivery)
-    elif delivery.format is Format.JSON:
-        show_answer(report, delivery.format, history_id=history_id)
 
     if file and not is_written:
-        return 1
+        return 1  # No delivery is recorded, so --resume tries the file again.
     run_notes.record_delivery(run_id, file)
     return 0
 

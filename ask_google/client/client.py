@@ -101,11 +101,11 @@ class Client:
     ) -> Route:
         """Return the model that `ask` would choose, and why."""
 
-        async def route(pipeline: Pipeline, relay: Relay) -> Route:
+        async def choose_model(pipeline: Pipeline, relay: Relay) -> Route:
             checked_question = await pipeline.read_question(question, _with_schema(options, schema))
             return await pipeline.route(checked_question)
 
-        return await self._session.call(route)
+        return await self._session.call(choose_model)
 
     async def search(
         self,
@@ -117,10 +117,10 @@ class Client:
     ) -> Results:
         """Return Google's list of results for a query, without an answer."""
 
-        async def search(pipeline: Pipeline, relay: Relay) -> Results:
+        async def list_results(pipeline: Pipeline, relay: Relay) -> Results:
             return await pipeline.searcher(engine).search(query, options, relay.wrap(on_progress))
 
-        return await self._session.call(search)
+        return await self._session.call(list_results)
 
     async def research(
         self,
@@ -161,7 +161,9 @@ class Client:
         def note_start(run: Run) -> object:
             nonlocal started_run
             started_run = run
-            return on_start(run) if on_start else None
+            if on_start is None:
+                return None
+            return on_start(run)  # The relay awaits this if the callback is async.
 
         async def start(pipeline: Pipeline, relay: Relay) -> Run:
             researcher = pipeline.researcher
@@ -180,6 +182,7 @@ class Client:
         except Exception:
             if started_run is None:
                 raise
+            # The run has been paid for, so the error must tell the caller its id.
             with _naming_the_run(started_run.id):
                 raise
 
@@ -254,6 +257,7 @@ async def _ask(
     pipeline: Pipeline,
     relay: Relay,
 ) -> Answer:
+    """Do the work of `ask` and `ask_sync` on the session's loop. The session supplies `pipeline` and `relay`."""
     try:
         cited_answer = await pipeline.ask(question, _with_schema(options, schema), relay.wrap(on_progress))
     except ExtractionError as error:
@@ -279,6 +283,7 @@ def _naming_the_run(run_id: str) -> Iterator[None]:
     except AskGoogleError:
         raise  # The pipeline's own errors already do.
     except Exception:
+        # `advising_resume` catches the error again, and raises one of ours that has the id.
         with advising_resume(run_id):
             raise
 

@@ -24,7 +24,7 @@ def ask(
     settings = load_config().require()
     # Only the default engine stays open between calls. A browser would keep its window, and its profile locked.
     is_default_engine = settings.engine == Settings.engine
-    # An async callback runs on the shared client's loop, which cannot wait for itself.
+    # This may be a call from an async callback, which runs on the shared client's loop. That cannot wait for itself.
     if not is_default_engine or is_in_loop_thread():
         with Client(settings) as client:
             return client.ask_sync(question, schema=schema, on_progress=on_progress, **options)

@@ -31,6 +31,7 @@ class Relay:
         return pass_on
 
 
+# One piece of a client's work. It is given its pipeline when it runs, because closing replaces the pipeline.
 PipelineCall = Callable[[Pipeline, Relay], Awaitable[T]]
 
 
@@ -75,6 +76,7 @@ class ClientSession:
         self._is_closing = True
 
     async def _run_tracked(self, work: PipelineCall[T], post: PostCallback) -> T:
+        """Run the work, and close the pipeline afterwards if that was asked for and no other call is running."""
         task = asyncio.current_task()
         assert task is not None
         self._running_calls.add(task)

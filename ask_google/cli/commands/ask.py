@@ -190,6 +190,7 @@ def ask(
         question = pipeline.intake.read_options(options)
         format = Format.choose(as_json=as_json, plain=plain, value_only=quiet or schema is not None)
         inputs = Inputs(words=words or (), files=files or (), no_stdin=no_stdin, decoder=Decoder(encoding))
+        # While stdin keeps us waiting, the SDK can load.
         meanwhile = None if dry_run else pipeline.start_loading
 
         if batch:

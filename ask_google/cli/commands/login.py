@@ -30,6 +30,7 @@ app = typer.Typer(add_completion=False)
 EXAMPLES = examples("ask-google login", "pass show gemini | ask-google login")
 
 _LINKS_SETTING = SPECS["resolve_links"].name
+# This takes the key's place while the file and the settings are checked, before the real key has been read.
 _STAND_IN_KEY = "trial"
 _LONGEST_INPUT_BYTES = 4096
 # Matches a key that neither a .env file nor a shell would need in quotes.

@@ -187,6 +187,7 @@ def _refuse_clashes(values: Mapping[str, object], words: Sequence[str]) -> None:
 def _resume(pipeline: Pipeline, typed_id: str | None, delivery: Delivery, output: str | None, *, force: bool) -> int:
     """Deliver a run's report, or resolve the links in the file that has it already. Return the exit code."""
     saved = None
+    # With --force or `--output -`, the user wants the report delivered afresh, and not their saved copy edited.
     if delivery.resolve_links and not force and output != _STDOUT:
         saved = delivery.run_notes.saved_report(typed_id, output)
     if not saved:

@@ -54,7 +54,9 @@ def serve(
         if chosen_engine:
             config = config._replace(settings=replace(config.settings, engine=chosen_engine))
         if http:
-            _serve_on_http(config, host or DEFAULT_HOST, _DEFAULT_PORT if port is None else port)
+            if port is None:
+                port = _DEFAULT_PORT
+            _serve_on_http(config, host or DEFAULT_HOST, port)
         elif host is None and port is None:
             run(serve_stdio(config))
         else:
