@@ -1,3 +1,5 @@
+"""The fixtures and helpers that all the tests share."""
+
 import json
 import os
 import signal
@@ -30,26 +32,34 @@ settings.load_profile("seeded")
 
 @pytest.fixture(autouse=True, scope="session")
 def children_get_signals():
-    """`nohup` and `&` ignore these signals, which a child would inherit. A handler is not inherited."""
-    for name in ("SIGINT", "SIGHUP") if os.name == "posix" else ():
-        if signal.getsignal(number := getattr(signal, name)) == signal.SIG_IGN:
-            signal.signal(number, lambda *_: None)
+    """Replace an ignored signal, as under `nohup` or `&`, with a handler. A child would inherit only the ignoring."""
+    if os.name != "posix":
+        return
+
+    def do_nothing(number, frame):
+        pass
+
+    for number in (signal.SIGINT, signal.SIGHUP):
+        if signal.getsignal(number) == signal.SIG_IGN:
+            signal.signal(number, do_nothing)
 
 
 @pytest.fixture(autouse=True)
 def home(tmp_path, monkeypatch):
-    """A clean environment, a throwaway HOME and an empty project folder. No endpoint is a real one."""
+    """Give each test a clean environment, a throwaway HOME, an empty project folder, and no real endpoint."""
     for name in set(os.environ) - {"PATH", "SYSTEMROOT", "TMP", "TEMP", "PATHEXT", "PYTEST_CURRENT_TEST"}:
-        if not name.startswith("WINE"):  # without these, Wine cannot load a library
+        if not name.startswith("WINE"):  # Without these, Wine cannot load a library.
             monkeypatch.delenv(name)
-    home, project = tmp_path / "home", tmp_path / "project"
+    home = tmp_path / "home"
+    project = tmp_path / "project"
     home.mkdir()
     project.mkdir()
     monkeypatch.chdir(project)
     for name, value in {"HOME": home, "USERPROFILE": home, "ASK_GOOGLE_STATE_DIR": home / "state"}.items():
         monkeypatch.setenv(name, str(value))
-    # Not TMPDIR, which Chromium reads too, and where its sockets' paths would be too long.
-    (temporary := tmp_path / "temp").mkdir()
+    # TMPDIR is left alone, because Chromium reads it too, and the paths of its sockets would be too long there.
+    temporary = tmp_path / "temp"
+    temporary.mkdir()
     monkeypatch.setenv("TEMP", str(temporary))
     monkeypatch.setattr(tempfile, "tempdir", None)
     with Server() as unused:
@@ -62,6 +72,8 @@ def home(tmp_path, monkeypatch):
 
 @pytest.fixture
 def env(monkeypatch):
+    """Return a function that sets environment variables for this test. None removes one."""
+
     def set_variables(**values):
         for name, value in values.items():
             if value is None:
@@ -74,27 +86,32 @@ def env(monkeypatch):
 
 @pytest.fixture
 def gemini(env):
+    """Yield a fake Gemini server, which the settings point to."""
     with Gemini() as server:
         env(GOOGLE_API_KEY=KEY, GOOGLE_GEMINI_BASE_URL=server.url, ASK_GOOGLE_INITIAL_RETRY_DELAY_MS=1)
         yield server
 
 
 def cli(*arguments, stdin=None):
-    return CliRunner().invoke(app, [str(each) for each in arguments], input=stdin, catch_exceptions=False)
+    """Run ask-google in this process."""
+    return CliRunner().invoke(app, [str(argument) for argument in arguments], input=stdin, catch_exceptions=False)
 
 
 def ask_json(*arguments, stdin=None):
+    """Run `ask --json`, check that it succeeds, and return its object."""
     result = cli("ask", "--json", *arguments, stdin=stdin)
     assert result.exit_code == 0, result.stderr
     return json.loads(result.stdout)
 
 
 def spawn(*arguments, **options):
+    """Start ask-google in a process of its own. The options are those of `Popen`."""
     pipes = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
-    return subprocess.Popen([*COMMAND, *map(str, arguments)], **pipes | options)
+    return subprocess.Popen([*COMMAND, *map(str, arguments)], **(pipes | options))
 
 
 def eventually(condition, timeout_s=60):
+    """Poll until the condition returns something true, and return that."""
     give_up = time.monotonic() + timeout_s
     while not (value := condition()):
         assert time.monotonic() < give_up, "the condition never held"
@@ -103,9 +120,10 @@ def eventually(condition, timeout_s=60):
 
 
 def stored_bytes():
-    """All that is in the state folder. Not for polling: a journal comes and goes with every write."""
+    """Return all that is in the state folder. Do not poll it, because a journal comes and goes with every write."""
     return b"".join(path.read_bytes() for path in Path(os.environ["ASK_GOOGLE_STATE_DIR"]).iterdir())
 
 
 def sent_text(request):
+    """Return the text of the last message in a request to Gemini."""
     return request.json["contents"][-1]["parts"][0]["text"]

@@ -114,8 +114,11 @@ def test_search():
 
 
 def test_a_fault_in_the_callers_callback_is_its_own_and_is_not_retried(gemini):
+    def assume_every_event_is_a_status(event):
+        return event.message
+
     with pytest.raises(AttributeError, match="message"):
-        ask_google.ask("q", model="flash", on_progress=lambda event: event.message)
+        ask_google.ask("q", model="flash", on_progress=assume_every_event_is_a_status)
     assert len(gemini.requests) == 1
 
 
@@ -225,7 +228,8 @@ print("asked")
 
 @pytest.mark.parametrize("method", [pytest.param("fork", marks=posix_only), "spawn"])
 def test_a_used_client_works_in_a_process_pool_and_its_errors_come_back(gemini, tmp_path, method):
-    (script := tmp_path / "pool.py").write_text(
+    script = tmp_path / "pool.py"
+    script.write_text(
         f"""
 import multiprocessing, ask_google
 client = ask_google.Client(model="flash")
@@ -335,9 +339,13 @@ import asyncio, sys, ask_google
 
 def test_callbacks_run_in_the_callers_thread(gemini):
     threads = set()
+
+    def note_thread(event):
+        threads.add(threading.current_thread())
+
     client = ask_google.Client(model="flash")
-    client.ask_sync("q", on_progress=lambda _: threads.add(threading.current_thread()))
-    asyncio.run(client.ask("q", on_progress=lambda _: threads.add(threading.current_thread())))
+    client.ask_sync("q", on_progress=note_thread)
+    asyncio.run(client.ask("q", on_progress=note_thread))
     assert threads == {threading.current_thread()}
 
 
@@ -395,7 +403,7 @@ def test_an_async_callback_of_ask_can_itself_ask(gemini):
 
 
 def test_a_client_works_after_the_main_thread_has_ended_and_closes_at_exit(gemini, env):
-    env(GOOGLE_GEMINI_BASE_URL=gemini.url.replace("127.0.0.1", "localhost"))  # which needs a DNS look-up
+    env(GOOGLE_GEMINI_BASE_URL=gemini.url.replace("127.0.0.1", "localhost"))  # This needs a DNS look-up.
     result = python(
         """
 import atexit, threading, ask_google

@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+from typing import NamedTuple
 
 import pytest
 
@@ -11,18 +12,25 @@ from tests.conftest import KEY, ask_json, cli
 from tests.fakes.gemini import event, failure, grounded, over_quota
 from tests.fakes.server import CUT, HANG, Reply, html_reply
 
-FLASH, LITE = "gemini-3.8-flash", "gemini-3.5-flash-lite"
+FLASH = "gemini-3.8-flash"
+LITE = "gemini-3.5-flash-lite"
 RESEARCH = "Compare Deno and Bun"
 OVERLOADED = failure(503, "High demand.", "UNAVAILABLE")
 PER_DAY = over_quota("RequestsPerDayPerProjectPerModel", "22s")
 HELP_ONLY = [{"@type": "type.googleapis.com/google.rpc.Help", "links": []}]
 
 
+class Failure(NamedTuple):
+    exit_code: int
+    text: str
+
+
 def fails(*arguments):
+    """Run `ask`, check that stderr has the same error as the JSON, and return that error."""
     result = cli("ask", "--json", *arguments)
     error = json.loads(result.stdout)["error"]
     assert result.stderr.splitlines()[-2:] == [f"[{error['category']}] {error['message']}", error["hint"]]
-    return result.exit_code, f"{error['category']} {error['message']} {error['hint']}"
+    return Failure(result.exit_code, f"{error['category']} {error['message']} {error['hint']}")
 
 
 @pytest.mark.parametrize(
@@ -98,13 +106,13 @@ def test_final_failures_take_one_request(gemini, reply, exit_code, words):
 def test_retries_are_counted(gemini, env, retries):
     env(ASK_GOOGLE_MAX_RETRIES=retries)
     gemini.will(failure(500))
-    assert fails("-m", "flash", "q")[0] == 1
+    assert fails("-m", "flash", "q").exit_code == 1
     assert len(gemini.searches) == retries + 1
 
 
 def test_a_garbled_answer_is_retried_once(gemini):
     gemini.will(Reply([event("x", "MALFORMED_RESPONSE")]))
-    assert fails("-m", "flash", "q")[0] == 1
+    assert fails("-m", "flash", "q").exit_code == 1
     assert len(gemini.searches) == 2
 
 
@@ -123,8 +131,8 @@ def test_concurrent_questions_share_a_rate_limit_wait(gemini):
         async with Client() as client:
             waiting = asyncio.Event()
 
-            def listen(news):
-                if isinstance(news, Status) and "retrying" in news.message:
+            def listen(progress):
+                if isinstance(progress, Status) and "retrying" in progress.message:
                     waiting.set()
 
             first = asyncio.create_task(client.ask("one", model="flash", on_progress=listen))
@@ -132,7 +140,9 @@ def test_concurrent_questions_share_a_rate_limit_wait(gemini):
             await asyncio.gather(first, client.ask("two", model="flash"))
 
     asyncio.run(both())
-    assert [request.time - gemini.searches[0].time >= 0.49 for request in gemini.searches] == [False, True, True]
+    refused, second, third = gemini.searches
+    assert second.time - refused.time >= 0.49
+    assert third.time - refused.time >= 0.49
 
 
 @pytest.mark.parametrize("trouble", [OVERLOADED, PER_DAY, over_quota("PerMinute", "900s"), failure(429)])
@@ -146,7 +156,7 @@ def test_auto_fails_over_and_says_so(gemini, trouble):
 
 def test_both_tiers_out_of_quota(gemini):
     gemini.will(PER_DAY)
-    assert fails(RESEARCH)[0] == 4
+    assert fails(RESEARCH).exit_code == 4
     assert gemini.models == [FLASH, LITE]
 
 
@@ -160,7 +170,7 @@ def test_a_missing_default_model_gives_way_to_its_alias(gemini):
 def test_a_missing_model_that_the_user_chose_fails(gemini, env, model):
     env(ASK_GOOGLE_MODEL_FLASH=FLASH)
     gemini.will(failure(404))
-    assert "Choose a current one" in fails("-m", model, "q")[1]
+    assert "Choose a current one" in fails("-m", model, "q").text
     assert gemini.models == [FLASH]
 
 

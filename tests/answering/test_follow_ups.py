@@ -9,7 +9,8 @@ from tests.conftest import ask_json, cli
 from tests.fakes.gemini import failure, grounded, routed, ungrounded
 from tests.fakes.server import HANG, Reply, Script
 
-REWORDING, NEW_FACTS = (routed(json.dumps({"asks_for": each})) for each in ("rewording", "new facts"))
+REWORDING = routed(json.dumps({"asks_for": "rewording"}))
+NEW_FACTS = routed(json.dumps({"asks_for": "new facts"}))
 
 
 @pytest.fixture
@@ -29,7 +30,8 @@ def test_no_search_rewords_in_one_request_and_keeps_the_sources_from_turn_to_tur
         assert answer["grounding_status"] == "sources_only"
         assert answer["warnings"] == []
         assert answer["usage"]["searches"] == 0
-    assert ["tools" in request.json for request in gemini.requests] == [False, False]
+    assert len(gemini.requests) == 2
+    assert not any("tools" in request.json for request in gemini.requests)
     assert "the earlier answer's sources" in cli("-c", "--no-search", "make it shorter").stdout
 
 
@@ -39,7 +41,8 @@ def test_rewording_does_not_make_an_unsourced_answer_look_sourced(gemini):
     answer = ask_json("-c", "--no-search", "make it shorter")
     assert answer["sources"] == []
     assert answer["grounding_status"] == "not_searched"
-    assert answer["warnings"] == earlier["warnings"] != []
+    assert earlier["warnings"]
+    assert answer["warnings"] == earlier["warnings"]
 
 
 @pytest.mark.parametrize("option", [["--schema", "version"], ["--site", "a.example"], ["--since", "7d"]])

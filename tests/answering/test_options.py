@@ -36,13 +36,13 @@ EXAMPLES = {
 
 def test_every_field_of_a_question_comes_from_an_option_or_the_text():
     derived = {"text", "reads_urls", "masked", "masked_places"}
-    assert {each.name for each in fields(Question)} - derived == {option.field for option in OPTIONS.values()}
+    assert {field.name for field in fields(Question)} - derived == {option.field for option in OPTIONS.values()}
 
 
 @pytest.mark.parametrize("name", OPTIONS)
 def test_an_engine_cannot_ignore_an_option(name):
     intake = Intake(Settings(), Capabilities("bare", "The bare engine", frozenset()))
-    if name in ("timeout", "mask", "allow_long"):  # the pipeline carries these out
+    if name in ("timeout", "mask", "allow_long"):  # The pipeline carries these out.
         assert intake.read_options({name: EXAMPLES[name]}) != intake.read_options({})
     else:
         with pytest.raises(OptionError, match=f"cannot honour {name}"):
@@ -52,10 +52,10 @@ def test_an_engine_cannot_ignore_an_option(name):
 def test_a_rerun_notices_each_option_that_shapes_an_answer():
     pipeline = Pipeline(Settings())
 
-    def of(options):
+    def fingerprint_of(options):
         return fingerprint(pipeline, pipeline.intake.read_options(options), None)
 
-    unnoticed = {name for name in OPTIONS if of({name: EXAMPLES[name]}) == of({})}
+    unnoticed = {name for name in OPTIONS if fingerprint_of({name: EXAMPLES[name]}) == fingerprint_of({})}
     assert unnoticed == {"require_sources", "resolve_links", "timeout", "mask", "allow_long"}
 
 

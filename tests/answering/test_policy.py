@@ -33,12 +33,13 @@ def test_requests_never_pass_max_retries_plus_two_and_a_pinned_tier_stays(retrie
         plan = step.plan
         targets.append(plan.target.name)
     assert len(targets) <= retries + 2
-    assert model == "auto" or set(targets) == {"flash"}
+    if model != "auto":
+        assert set(targets) == {"flash"}
 
 
 def test_default_hedge_delays():
-    plans = [plan_for(tier, Settings()) for tier in ("flash-lite", "flash")]
-    assert [plan.hedge_after_s for plan in plans] == [8, 15]
+    assert plan_for("flash-lite", Settings()).hedge_after_s == 8
+    assert plan_for("flash", Settings()).hedge_after_s == 15
 
 
 def test_a_request_may_be_quiet_for_two_minutes_or_a_longer_stall_setting():

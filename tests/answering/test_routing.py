@@ -33,8 +33,9 @@ def route(*arguments, stdin=None):
     ],
 )
 def test_local_rules(text, tier):
-    pick = classify(Question(text=text))
-    assert (pick and pick.tier) == tier
+    choice = classify(Question(text=text))
+    chosen_tier = choice.tier if choice else None
+    assert chosen_tier == tier
 
 
 NAME_WORDS = ["flag", "command", "option", "parameter", "argument", "annotation", "error code", "url", "syntax"]

@@ -8,8 +8,14 @@ from tests.fakes.gemini import REDIRECT, chunk, event, metadata
 from tests.fakes.server import Reply
 
 
-def from_sites(*titles):
-    chunks = [chunk(each, "A page") if "/" in each else chunk(f"{REDIRECT}{n}", each) for n, each in enumerate(titles)]
+def from_sites(*sources):
+    """Return a reply with these sources. Each is a page's own URL, or the title of a redirect link."""
+    chunks = []
+    for index, source in enumerate(sources):
+        if "/" in source:
+            chunks.append(chunk(source, "A page"))
+        else:
+            chunks.append(chunk(f"{REDIRECT}{index}", source))
     return Reply([event("Text.", "STOP", metadata(chunks))])
 
 

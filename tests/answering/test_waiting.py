@@ -1,4 +1,8 @@
-"""Hedges, stalls and the deadline, with the real SDK and the default delays, on a virtual clock."""
+"""Hedges, stalls and the deadline, with the real SDK and the default delays, on a virtual clock.
+
+A number among a reply's steps is a pause in seconds. `gemini.times` has the seconds at which each request was opened
+and closed.
+"""
 
 import asyncio
 import json
@@ -27,17 +31,27 @@ def gemini(monkeypatch, env):
 
 @pytest.fixture
 def ask_at_once(monkeypatch):
+    """Return a function that asks a number of questions together, on the virtual clock."""
+
     async def scenario(count, options):
         async with Pipeline(load_config().require()) as pipeline:
             return await asyncio.gather(*(pipeline.ask("q", {"model": "flash"} | options) for _ in range(count)))
 
     clock = VirtualClock(monkeypatch)
-    return lambda count, **options: clock.run(scenario(count, options))
+
+    def ask_together(count, **options):
+        return clock.run(scenario(count, options))
+
+    return ask_together
 
 
 @pytest.fixture
 def ask(ask_at_once):
-    return lambda **options: ask_at_once(1, **options)[0]
+    def ask_one(**options):
+        (answer,) = ask_at_once(1, **options)
+        return answer
+
+    return ask_one
 
 
 @pytest.mark.parametrize(
@@ -91,7 +105,7 @@ def test_the_deadline_ends_a_stream_that_trickles_and_the_search_is_still_counte
     with pytest.raises(DeadlineError):
         ask()
     assert gemini.times == [(0, 300)]
-    assert json.loads(cli("usage", "--json").stdout)["total"]["searches"] == 3  # its queries are unknown
+    assert json.loads(cli("usage", "--json").stdout)["total"]["searches"] == 3  # Its queries are unknown.
 
 
 def test_a_refused_key_does_not_wait_for_the_silent_request(gemini, ask):
@@ -138,7 +152,9 @@ def test_events_that_bring_nothing_new_are_a_stall(gemini, ask, opening, stall_s
 
 
 def test_a_growing_token_count_is_progress(gemini, ask):
-    thinking = [step for n in range(1, 6) for step in (29, event(usageMetadata={"thoughtsTokenCount": n}))]
+    thinking = []
+    for tokens in range(1, 6):
+        thinking += [29, event(usageMetadata={"thoughtsTokenCount": tokens})]
     gemini.will(grounded().after(event("So: "), *thinking))
     ask()
     assert gemini.times == [(0, 5 * 29)]

@@ -1,10 +1,16 @@
-"""The command line's commands, for the tests that go through all of them."""
+"""The command line's commands, for the tests that go through all of them, and a stand-in for a terminal."""
 
 import typer
 
 from ask_google.cli.app import app
+from ask_google.cli.formats import Format
 
 COMMANDS = typer.main.get_command(app).commands
+
+
+def choose_terminal(**options):
+    """Stand in for `Format.choose`, so that a command prints as it would in a terminal."""
+    return Format.TERMINAL
 
 
 def subcommands(command):

@@ -29,7 +29,7 @@ def test_markdown_output(gemini):
 
 def test_json_output(gemini):
     gemini.will(grounded("Café.", modelVersion="gemini-3.6-flash"))
-    before = time.time() - 2  # it is in whole seconds
+    before = time.time() - 2  # The printed time is in whole seconds.
     result = ask_json("-m", "flash", "q")
     assert before <= datetime.fromisoformat(result.pop("asked_at")).timestamp() <= time.time()
     assert result["diagnostics"].pop("duration_ms") >= 0
@@ -218,7 +218,7 @@ def test_ctrl_c(gemini):
         assert stdout == b""
         assert stderr == b""
         assert process.returncode == 130
-    assert json.loads(cli("usage", "--json").stdout)["total"]["searches"] == 3  # it never reported its queries
+    assert json.loads(cli("usage", "--json").stdout)["total"]["searches"] == 3  # It never reported its queries.
 
 
 @posix_only

@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 
 from ask_google.cli.formats import Format
+from tests.cli.commands import choose_terminal
 from tests.conftest import ask_json, cli, posix_only, stored_bytes
 from tests.fakes.gemini import chunk, event, grounded, metadata
 from tests.fakes.server import Reply
@@ -37,13 +38,13 @@ def test_each_folder_continues_its_own_conversation(gemini, home, monkeypatch):
 
 @pytest.mark.parametrize(("flags", "setting"), [(["--no-history"], None), ([], "false")])
 def test_an_answer_that_was_not_kept_cannot_be_continued(gemini, env, flags, setting):
-    kept = ask("kept")
+    kept_answer = ask("kept")
     env(ASK_GOOGLE_HISTORY=setting)
     assert ask(*flags, "unkept")["id"] is None
     result = cli("ask", "-c", "more")
     assert result.exit_code == 2
     assert "--from" in result.stderr
-    ask("--from", kept["id"], "more")
+    ask("--from", kept_answer["id"], "more")
     assert questions_sent(gemini) == ["kept", "more"]
 
 
@@ -78,7 +79,7 @@ def test_in_a_terminal_the_question_is_as_typed_and_a_warning_comes_last(gemini,
     question = r"What is **C:\Users\_me** for?"
     gemini.will(Reply([event("Cut", "MAX_TOKENS", metadata([chunk("https://a.example", "a")]))]))
     ask(question)
-    monkeypatch.setattr(Format, "choose", lambda **_: Format.TERMINAL)
+    monkeypatch.setattr(Format, "choose", choose_terminal)
     page = cli("history", "show").stdout
     assert page.startswith(f"1. {question}\nAsked ")
     assert page.index("Cut") < page.index("Sources:") < page.index("Warning:")
@@ -153,7 +154,7 @@ def test_the_short_forms_of_history(gemini):
         return [entry["question"] for entry in json.loads(cli("history", *arguments).stdout)]
 
     assert questions("search", "python", "NEWEST", "--json") == ["newest Python"]
-    assert questions("--json", "search", "current", "latest") == ["latest Node LTS"]  # one word is the answer's
+    assert questions("--json", "search", "current", "latest") == ["latest Node LTS"]  # One word is the answer's.
     assert questions("--json", "--search", "python latest") == []
     assert questions("1", "--json") == questions("--json", "1") == ["latest Node LTS"]
     assert questions("--json", "show") == questions("-n", "1", "--json", "list") == ["newest Python"]

@@ -11,6 +11,7 @@ from ask_google import Answer, Source, ask
 from ask_google.answering.redirects import unresolved_links_warning
 from ask_google.cli.formats import Format
 from ask_google.engines.gemini.engine import GeminiEngine
+from tests.cli.commands import choose_terminal
 from tests.conftest import KEY, ask_json, cli
 from tests.fakes.gemini import REDIRECT, chunk, event, grounded, metadata, support, ungrounded
 from tests.fakes.server import Reply
@@ -54,7 +55,7 @@ def test_a_link_that_lasts_needs_no_search(gemini):
 
 
 def test_a_terminal_links_the_searches_or_says_how_to_see_them(answered, env, monkeypatch):
-    monkeypatch.setattr(Format, "choose", lambda **_: Format.TERMINAL)
+    monkeypatch.setattr(Format, "choose", choose_terminal)
     env(COLUMNS=200, FORCE_COLOR=1, TERM="xterm", FORCE_HYPERLINK=0)
     assert "--plain shows those links." in cli("history", "show").stdout
     env(FORCE_HYPERLINK=1)
