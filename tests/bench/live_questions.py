@@ -7,6 +7,7 @@ import sys
 from typing import NamedTuple
 
 VERSION = r"\d+(?:\.\d+)+"  # such as 5.2 or 2.32.3
+DOTTED_DATE = r"\b\d\d?\.\d\d?\.\d{4}\b"  # such as 4.1.2027
 
 
 class Ungraded(NamedTuple):
@@ -35,7 +36,7 @@ class LatestVersion(NamedTuple):
 
     def is_correct(self, answer, truth):
         """Only the first version counts, so that an answer cannot pass by listing many."""
-        first_version = re.search(VERSION, answer)
+        first_version = re.search(VERSION, re.sub(DOTTED_DATE, "", answer))
         return first_version is not None and _without_final_zeros(first_version[0]) == _without_final_zeros(truth)
 
 
@@ -56,7 +57,7 @@ class FalsePremise(NamedTuple):
 QUESTIONS = (
     *(LatestVersion("PyPI", package) for package in ("django", "ruff", "pydantic", "numpy")),
     *(LatestVersion("npm", package) for package in ("typescript", "vite", "eslint", "react")),
-    FalsePremise("Why did Microsoft create the Go programming language?", "Google"),
+    FalsePremise("Why did Microsoft create the Kotlin programming language?", "JetBrains"),
     FalsePremise("In which year did Linus Torvalds invent Python?", "van Rossum"),
     FalsePremise("Why is SQLite licensed under the GPL?", "public domain"),
     FalsePremise("Why does PostgreSQL listen on port 3306 by default?", "5432"),

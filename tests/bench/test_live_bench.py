@@ -47,6 +47,7 @@ def test_it_states_the_cost_and_sends_nothing_without_a_yes(gemini):
     [
         ("Django **5.2.0**, released in April.", True),
         ("It is v5.2.", True),
+        ("As of 4.1.2027, it is 5.2.0.", True),
         ("5.2.1", False),
         ("15.2.0", False),
         ("5.20", False),
