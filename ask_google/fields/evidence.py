@@ -53,7 +53,8 @@ def find_evidence(
     evidence = {}
     for pointer, value in leaves(data):
         ancestry = _with_ancestors(pointer)
-        label = "\n".join([pointer, *(hints[path] for path in ancestry if path in hints)])
+        applicable_hints = [hints[path] for path in ancestry if path in hints]
+        label = "\n".join([pointer, *applicable_hints])
         field = Field(value, choices.get(pointer, ()), label, locale)
         evidence[pointer] = answer.evidence_for(field, _nearest_quote(ancestry, quotes))
     return evidence
@@ -100,6 +101,7 @@ class _CitedText:
             for mention in find_support(field, passage.content):
                 sources = self._sources_of_sentence(passage, mention.span)
                 candidates.append(Evidence(passage.content.original, sources, mention.is_derived))
+            # A quote that is in the answer is reported even if it does not support the value.
             candidates.append(Evidence(passage.content.original, ()))
         return max(candidates, key=_strength, default=Evidence(None, ()))
 
@@ -109,11 +111,13 @@ class _CitedText:
             return self._find_passages(quote, keeps_markup=None)
         # Copied text may leave out the Markdown around code, but no character of the code, and it adds none.
         passages = self._find_passages(quote, keeps_markup=self._is_in_code)
+        # A value with Markdown characters of its own, such as pkg[extra], may match them outside code too.
         if MARKUP.search(field.value):
             return passages + self._find_passages(quote, keeps_markup=everywhere)
         return passages
 
     def _find_passages(self, quote: str, keeps_markup: IsLiteral | None) -> list[_Passage]:
+        """Return each occurrence of the quote. Its Markdown is dropped, except where `keeps_markup` returns true."""
         if quote not in self._spans:
             self._spans[quote] = [self._normalized.span_with_markup(span) for span in self._normalized.find(quote)]
         key = (quote, keeps_markup)

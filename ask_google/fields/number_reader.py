@@ -29,7 +29,11 @@ _ENGLISH_PRICE = regex.compile(r"(?<=\p{Sc})\d+,")  # This matches the start of 
 
 @dataclass(frozen=True)
 class Number:
-    """A number in a text. It may mean its amount times any of its factors: "5 m" is 5 metres or 5 million."""
+    """A number in a text, which may have several readings. Each is its amount times one of its factors.
+
+    "5 million" has the amount 5 and the one factor 1,000,000. "5 m" has the factor 1 as well, since it may be metres.
+    The two are held apart so that the 5 of "5–10 million" can take the factors of the 10.
+    """
 
     span: Span
     amount: Fraction
@@ -49,6 +53,7 @@ class _NotANumberError(Exception):
 
 @lru_cache(maxsize=16)
 def number_reader(locale: Locale) -> "NumberReader":
+    """Return the reader for a locale. It is cached, since its pattern is slow to build."""
     return NumberReader(locale)
 
 
@@ -62,9 +67,9 @@ class NumberReader:
         self._pattern = number_pattern(self._words)
 
     def read(self, text: str) -> Iterator[Number]:
+        """Yield the numbers of a text in order."""
         previous_end = None
         for match in self._pattern.finditer(fold(text)):
-            # The dash in 5万-10万 is no minus sign.
             touches_previous = match.start() == previous_end
             previous_end = match.end()
             try:
@@ -72,6 +77,7 @@ class NumberReader:
             except _NotANumberError:
                 continue
             negated = [replace(number, span=Span(*match.span()), amount=-number.amount) for number in numbers]
+            # The dash in 5万-10万 touches the number before it, and is no minus sign.
             if match["minus_sign"] and not touches_previous:
                 yield from negated
             elif match["minus_word"]:
@@ -83,7 +89,7 @@ class NumberReader:
     def _read_number(self, match: regex.Match[str], text: str) -> Number:
         span = Span(*match.span("number"))
         written_terms = [word_key(term) for term in match.captures("term")]
-        scales = self._scales_after(written_terms[0])
+        scales = self._scale_values(written_terms[0])
         separators = self._decimal_separators(span, text)
         terms = [self._read_term(term, scales, separators) for term in written_terms]
         first, *others = terms
@@ -101,8 +107,10 @@ class NumberReader:
         total = _total(terms)
         if match["percent"]:
             return Number(span, total, _PERCENTAGE)
-        if others and first.value and all(term.is_scale for term in others):
-            return Number(span, first.value, frozenset([total / first.value]))
+        is_amount_with_scale = bool(others) and all(term.is_scale for term in others)
+        if is_amount_with_scale and first.value != 0:
+            scale = total / first.value
+            return Number(span, first.value, frozenset([scale]))
         return Number(span, total)
 
     def _is_number_by_itself(self, word: str) -> bool:
@@ -113,10 +121,11 @@ class NumberReader:
         # another word, like the 三 (three) of 三星 (Samsung).
         return self._words.cardinals[word] != 1 and len(word) > 1
 
-    def _scales_after(self, numeral: str) -> dict[str, int]:
+    def _scale_values(self, numeral: str) -> dict[str, int]:
         """Return the value of each scale word. After an English numeral it is English: "9.2 billion" is not French."""
         scales = self._words.abbreviations | self._words.scales
-        if "." in numeral and read_digits(numeral, self._decimal_separator) is None:
+        is_english_numeral = "." in numeral and read_digits(numeral, self._decimal_separator) is None
+        if is_english_numeral:
             english = number_words(ENGLISH)
             scales |= english.abbreviations | english.scales
         return scales
@@ -168,7 +177,7 @@ def _total(terms: list[_Term]) -> Fraction:
     scales = [term for term in terms if term.is_scale]
     if not scales:
         return _sum_of_places([term.value for term in terms])
-    largest = max(scales)
+    largest = max(scales, key=lambda term: term.value)
     position = terms.index(largest)
     count = _total(terms[:position]) if position > 0 else 1
     remainder = _total(terms[position + 1 :])
@@ -178,7 +187,10 @@ def _total(terms: list[_Term]) -> Fraction:
 
 
 def _sum_of_places(values: list[Fraction]) -> Fraction:
-    """Return the sum of values such as 200, 50 and 3, of which each must fit in the zeros of the one before it."""
+    """Return the sum of values such as 200, 50 and 3.
+
+    Each must fill trailing zeros of the one before it, so "twenty one" is a number and "ten twenty" is not.
+    """
     for earlier, later in pairwise(values):
         digit_count = len(str(int(later)))
         if earlier == 0 or earlier % 10**digit_count != 0:
@@ -187,4 +199,5 @@ def _sum_of_places(values: list[Fraction]) -> Fraction:
 
 
 def has_currency_sign(span: Span, text: str) -> bool:
+    """Return whether a currency sign stands beside a number, with at most one character between them."""
     return bool(CURRENCY_SIGN.search(text, max(span.start - 2, 0), span.end + 2))

@@ -24,7 +24,10 @@ _FINANCIAL_ABBREVIATIONS = {"mm": 10**6, "mn": 10**6, "mln": 10**6, "bn": 10**9,
 
 @dataclass
 class NumberWords:
-    """A language's number words, in lower case and with spaces for hyphens."""
+    """A language's number words, in lower case and with spaces for hyphens.
+
+    CLDR has no list of them. They are recovered by having it spell sample numbers, and taking the results apart.
+    """
 
     cardinals: dict[str, int] = field(default_factory=dict)  # These are numbers by themselves, such as "eight".
     scales: dict[str, int] = field(default_factory=dict)  # These multiply what precedes them, such as "million".
@@ -33,7 +36,7 @@ class NumberWords:
     minus_words: set[str] = field(default_factory=set)
     percent_words: set[str] = field(default_factory=set)  # These stand for "%", as "percent" and "pour cent" do.
 
-    def over(self, fallback: "NumberWords") -> "NumberWords":
+    def with_fallback(self, fallback: "NumberWords") -> "NumberWords":
         """Return these words together with the fallback's. A word that both have keeps the meaning that it has here."""
         defined = {*self.cardinals, *self.scales, *self.abbreviations}
         return NumberWords(
@@ -69,8 +72,8 @@ class NumberWords:
 def number_words(locale: Locale) -> NumberWords:
     """Return the number words of a locale, and the English ones to which it gives no meaning of its own."""
     if locale == ENGLISH:
-        return _read_words(ENGLISH).over(NumberWords(abbreviations=_FINANCIAL_ABBREVIATIONS))
-    return _read_words(locale).over(number_words(ENGLISH))
+        return _read_words(ENGLISH).with_fallback(NumberWords(abbreviations=_FINANCIAL_ABBREVIATIONS))
+    return _read_words(locale).with_fallback(number_words(ENGLISH))
 
 
 def word_key(phrase: str) -> str:

@@ -41,12 +41,20 @@ def find_number(value: float, text: str, locale: Locale, label: str) -> list[Men
 @lru_cache(maxsize=1)  # One quote may stand for a long list of values.
 def _mentions_by_value(text: str, locale: Locale) -> dict[Fraction, list[Mention]]:
     mentions = defaultdict(list)
-    for number in _with_ranges_scaled(list(number_reader(locale).read(text)), text, locale):
-        plain = _PLAIN_NUMBER.fullmatch(text, *number.span)
-        is_copied = plain and number.factors == UNSCALED and Fraction(plain["digits"]) == abs(number.amount)
+    numbers = list(number_reader(locale).read(text))
+    for number in _with_ranges_scaled(numbers, text, locale):
+        mention = Mention(number.span, is_derived=not _is_written_plainly(number, text))
         for factor in number.factors:
-            mentions[number.amount * factor].append(Mention(number.span, is_derived=not is_copied))
+            mentions[number.amount * factor].append(mention)
     return mentions
+
+
+def _is_written_plainly(number: Number, text: str) -> bool:
+    """Return whether the text has the number as JSON would. The German 12.500 only looks so, since it means 12500."""
+    match = _PLAIN_NUMBER.fullmatch(text, *number.span)
+    if not match or number.factors != UNSCALED:
+        return False
+    return Fraction(match["digits"]) == abs(number.amount)
 
 
 def _with_ranges_scaled(numbers: list[Number], text: str, locale: Locale) -> Iterator[Number]:
@@ -57,7 +65,8 @@ def _with_ranges_scaled(numbers: list[Number], text: str, locale: Locale) -> Ite
             yield replace(number, factors=following.factors)
         else:
             yield number
-    yield from numbers[-1:]
+    if numbers:
+        yield numbers[-1]
 
 
 def _are_one_range(first: Span, second: Span, text: str, locale: Locale) -> bool:

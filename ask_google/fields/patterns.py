@@ -1,4 +1,4 @@
-"""The parts of regular expressions that reading numbers and reading dates share. Each works in verbose mode too."""
+"""Helpers and parts of regular expressions for reading numbers and dates. Each part works in verbose mode too."""
 
 import unicodedata
 from collections.abc import Iterable

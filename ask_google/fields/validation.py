@@ -205,7 +205,10 @@ class _KeywordUse(NamedTuple):
 
 
 def _keyword_uses(data: object, schema: dict[str, Any], keywords: tuple[str, ...]) -> Iterator[_KeywordUse]:
-    """Yield each use of the keywords. They are made to fail, so the validator finds them through any $ref or anyOf."""
+    """Yield each use of the keywords that applies to a part of the data.
+
+    jsonschema reports only errors, so the keywords are made to fail. It then finds them through any $ref or anyOf.
+    """
     for error in _with_nested(_errors(data, schema, failing=keywords)):
         if error.validator in keywords:
             yield _KeywordUse(json_pointer(error.absolute_path), error.validator, error.validator_value)
