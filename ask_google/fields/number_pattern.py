@@ -12,8 +12,6 @@ INFLECTION = r"(?:(?<=\p{L}{5})\p{L}{1,2})??"
 _NUMERAL = rf"(?P<term>{DIGITS})"
 # This may stand between digits and their scale: the bracket of "$(3.4) million", or the "more than" of 3000多万.
 _BEFORE_SCALE = r"[)多余餘]"
-# This matches the unit of "5 mm", but not the scale of "$5MM".
-_MILLIMETRES = r"(?<!\p{Sc}[ ]?[0-9.,]{1,12}[ ]?)mm"
 
 
 def number_pattern(words: NumberWords) -> regex.Pattern[str]:
@@ -25,7 +23,7 @@ def number_pattern(words: NumberWords) -> regex.Pattern[str]:
     minus_sign = rf"(?P<minus_sign>{MINUS}) (?=[.,]?[0-9])"
     minus_word = rf"{WORD_START} (?P<minus_word>{any_of(words.minus_words)}) [ ]?"
     percent = rf"(?P<percent> [%٪] | {any_of(words.percent_words)} (?!\p{{Cased}}) )"
-    abbreviation = rf"(?!{_MILLIMETRES}) (?P<abbreviation>{any_of(words.abbreviations)}) {WORD_END}"
+    abbreviation = rf"(?P<abbreviation>{any_of(words.abbreviations)}) {WORD_END}"
     pattern = rf"""
         (?: {minus_sign} | {minus_word} )?
         (?P<number>

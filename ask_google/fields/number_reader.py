@@ -96,6 +96,8 @@ class NumberReader:
 
         if match["exponent"]:
             return Number(span, first.value * read_exponent(match["exponent"]))
+        if _is_in_millimetres(match, text):
+            return Number(Span(*match.span("term")), first.value)
         if match["abbreviation"]:
             factors = {Fraction(scales[word_key(match["abbreviation"])])}
             if _may_be_unit(match, text):
@@ -161,6 +163,12 @@ def _read_fraction(match: regex.Match[str]) -> list[Number]:
             if match[part]:
                 numbers.append(Number(Span(*match.span(part)), Fraction(match[part])))
     return numbers
+
+
+def _is_in_millimetres(match: regex.Match[str], text: str) -> bool:
+    """Return whether the abbreviation is the unit of "5 mm", and not the scale of "$5mm" or "5MM"."""
+    start, end = match.span("abbreviation")
+    return text[start:end] == "mm" and not has_currency_sign(Span(*match.span("number")), text)
 
 
 def _may_be_unit(match: regex.Match[str], text: str) -> bool:
