@@ -9,6 +9,8 @@ from ask_google.safety.scrubbing import Scrubber
 
 
 class Job(NamedTuple):
+    """A batch's input, and the options that every row is asked with."""
+
     batch: Batch
     options: Fingerprint
     schema: Mapping[str, Any] | None
