@@ -1,7 +1,7 @@
 """Asks a batch's rows, a few at a time, for as long as that is worth paying for."""
 
 import asyncio
-from collections import Counter
+from collections import Counter, deque
 from collections.abc import Awaitable, Callable, Iterable
 
 from ask_google.batch.input.rows import Row
@@ -20,83 +20,117 @@ from ask_google.models import CitedAnswer, Question
 from ask_google.pipeline import Pipeline
 
 _MOST_FAILURES_IN_A_ROW = 10
-_LONGEST_WAIT_S = 20 * 60  # twice the window of the spend-based rate limit
+_LONGEST_WAIT_S = 20 * 60  # This is twice the window of Google's spend-based rate limit.
 
 
-async def ask_rows(rows: Iterable[Row], jobs: int, ask: Callable[[Row], Awaitable[Result]]) -> AskGoogleError | None:
-    """Returns the error that stopped it early, if one did. Rows in flight then still finish."""
-    waiting, running = iter(rows), 0
-    fatal: AskGoogleError | None = None
-    failures: list[AskGoogleError] = []  # since the last answer
+class WorkerPool:
+    """Keeps up to `jobs` rows in flight, and starts no more once they seem bound to fail."""
 
-    def start_more() -> None:
-        nonlocal running
-        # Failures come sooner than answers do, so an answer that is still in flight can end the pause.
-        while running < jobs and not fatal and len(failures) < _MOST_FAILURES_IN_A_ROW and (row := next(waiting, None)):
-            running += 1
-            workers.create_task(work(row))
+    def __init__(self, rows: Iterable[Row], jobs: int, ask: Callable[[Row], Awaitable[Result]]) -> None:
+        self._waiting = deque(rows)
+        self._jobs = jobs
+        self._ask = ask
+        self._in_flight = 0
+        self._fatal_error: AskGoogleError | None = None
+        self._failures: list[AskGoogleError] = []  # since the last answer
 
-    async def work(row: Row) -> None:
-        nonlocal running, fatal
-        result = await ask(row)
+    async def run(self) -> AskGoogleError | None:
+        """Ask the rows, and return the error that stopped it early, if one did. Rows in flight then still finish."""
+        try:
+            async with asyncio.TaskGroup() as tasks:
+                self._start_rows(tasks)
+        except ExceptionGroup as group:  # A result could not be written.
+            raise group.exceptions[0] from None
+        if self._fatal_error:
+            return self._fatal_error
+        if self._waiting:
+            return self._too_many_failures()
+        return None
+
+    def _start_rows(self, tasks: asyncio.TaskGroup) -> None:
+        # Failures come sooner than answers do, so an answer that is still in flight can end this pause.
+        if self._fatal_error or len(self._failures) >= _MOST_FAILURES_IN_A_ROW:
+            return
+        while self._waiting and self._in_flight < self._jobs:
+            self._in_flight += 1
+            tasks.create_task(self._work(self._waiting.popleft(), tasks))
+
+    async def _work(self, row: Row, tasks: asyncio.TaskGroup) -> None:
+        result = await self._ask(row)
         if isinstance(result, CitedAnswer):
-            failures.clear()
-        elif isinstance(cause := _cause(result), AuthError | QuotaError | ConfigError):
-            fatal = fatal or cause
-        elif not isinstance(result, InputError):  # which sent nothing
-            failures.append(result)
-        running -= 1
-        start_more()
+            self._failures.clear()
+        else:
+            self._note_failure(result)
+        self._in_flight -= 1
+        self._start_rows(tasks)
 
-    try:
-        async with asyncio.TaskGroup() as workers:
-            start_more()
-    except ExceptionGroup as group:  # writing a result failed
-        raise group.exceptions[0] from None
-    return fatal or (_repeated_failure(failures) if next(waiting, None) else None)
+    def _note_failure(self, error: AskGoogleError) -> None:
+        cause = _cause(error)
+        if isinstance(cause, AuthError | QuotaError | ConfigError):
+            if self._fatal_error is None:
+                self._fatal_error = cause
+        elif not isinstance(error, InputError):  # A row that is refused sends nothing, so it is free.
+            self._failures.append(error)
+
+    def _too_many_failures(self) -> AskGoogleError:
+        counts = Counter(error.message for error in self._failures)
+        commonest = max(self._failures, key=lambda error: counts[error.message])
+        message = f"The batch stopped after {len(self._failures)} failures in a row. {commonest.message}"
+        return ApiError(message, commonest.hint)
 
 
 class RowAsker:
     """Answers one row, and waits out a rate limit that is longer than a single question would wait for."""
 
     def __init__(self, pipeline: Pipeline, options: Question, on_wait: Callable[[AskGoogleError], None]) -> None:
-        self._pipeline, self._options, self._on_wait = pipeline, options, on_wait
-        self._sleeping = 0
+        self._pipeline = pipeline
+        self._options = options
+        self._on_wait = on_wait
+        self._sleeping_rows = 0
 
     async def answer(
         self, row: Row, prose: CitedAnswer | None, checkpoint: Callable[[ExtractionError], object]
     ) -> Result:
-        """With `prose`, only the fields are read from it. `checkpoint` gets what was paid for before a wait."""
+        """Return a row's answer or its failure.
+
+        If `prose` is given, nothing is searched and only the fields are read from it. `checkpoint` gets a search that
+        was paid for before its extraction has to wait.
+        """
         waited_s = 0.0
-        while isinstance(result := await self._attempt(row, prose), AskGoogleError):
+        while True:
+            result = await self._attempt(row, prose)
+            if isinstance(result, CitedAnswer):
+                return result
             cause = _cause(result)
+            is_rate_limit = isinstance(cause, QuotaError) and cause.retry_after_s > 0
             waited_s += cause.retry_after_s
-            if not (isinstance(cause, QuotaError) and cause.retry_after_s) or waited_s > _LONGEST_WAIT_S:
-                break
+            if not is_rate_limit or waited_s > _LONGEST_WAIT_S:
+                return result
             if isinstance(result, ExtractionError) and not prose:
                 checkpoint(result)
                 prose = result.answer
-            if not self._sleeping:
-                self._on_wait(cause)
-            self._sleeping += 1
-            await asyncio.sleep(cause.retry_after_s)
-            self._sleeping -= 1
-        return result
+            await self._wait_out(cause)
 
     async def _attempt(self, row: Row, prose: CitedAnswer | None) -> Result:
         try:
             question = self._pipeline.intake.add_text(self._options, row.question)
-            return await (self._pipeline.extract(question, prose) if prose else self._pipeline.answer(question))
+            if prose:
+                return await self._pipeline.extract(question, prose)
+            return await self._pipeline.answer(question)
         except Exception as error:
             return as_known_error(error)
 
+    async def _wait_out(self, rate_limit: AskGoogleError) -> None:
+        # The user hears of a wait once, however many rows share it.
+        if not self._sleeping_rows:
+            self._on_wait(rate_limit)
+        self._sleeping_rows += 1
+        await asyncio.sleep(rate_limit.retry_after_s)
+        self._sleeping_rows -= 1
+
 
 def _cause(error: AskGoogleError) -> AskGoogleError:
-    is_wrapped = isinstance(error, ExtractionError)
-    return error.__cause__ if is_wrapped and isinstance(error.__cause__, AskGoogleError) else error
-
-
-def _repeated_failure(failures: list[AskGoogleError]) -> AskGoogleError:
-    counts = Counter(each.message for each in failures)
-    usual = max(failures, key=lambda each: counts[each.message])
-    return ApiError(f"The batch stopped after {len(failures)} failures in a row. {usual.message}", usual.hint)
+    """Return the error that made an extraction fail, or else the error itself."""
+    if isinstance(error, ExtractionError) and isinstance(error.__cause__, AskGoogleError):
+        return error.__cause__
+    return error

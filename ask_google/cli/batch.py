@@ -1,9 +1,9 @@
-"""`ask --batch`: reads the rows, gets consent to the cost, and tells the run's progress on stderr."""
+"""`ask --batch`: reads the rows, gets consent to the cost, and reports on stderr."""
 
 import sys
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager, nullcontext, suppress
+from collections.abc import Iterable
+from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 from typing import NamedTuple
 
@@ -15,12 +15,13 @@ from ask_google.batch.links import resolve_links
 from ask_google.batch.output.destinations import output_for
 from ask_google.batch.output.json_records import JournalEntry
 from ask_google.batch.output.lines_output import LinesOutput
-from ask_google.batch.output.matching import match_results
+from ask_google.batch.output.matching import MatchedResults, match_results
 from ask_google.batch.run import BatchRun
 from ask_google.cli import batch_messages as messages
 from ask_google.cli.answers import show_preview
+from ask_google.cli.batch_progress import batch_progress
 from ask_google.cli.consent import agrees
-from ask_google.cli.console import counted, note, note_error, show, show_json
+from ask_google.cli.console import counted, error_json, note, note_error, show, show_json
 from ask_google.cli.event_loop import run_and_close
 from ask_google.cli.formats import Format
 from ask_google.cli.inputs import file_chunks
@@ -31,12 +32,13 @@ from ask_google.errors import EXIT_NO_SOURCES, AskGoogleError, InputError
 from ask_google.models import Question
 from ask_google.pipeline import Pipeline
 from ask_google.render.markdown import dollars
-from ask_google.render.objects import error_object
 from ask_google.render.previews import preview_object
 from ask_google.system.files import file_identity
 
 
 class BatchOptions(NamedTuple):
+    """The options of `ask` that only a batch has."""
+
     source: str
     output: str | None
     jobs: int
@@ -49,52 +51,53 @@ class BatchOptions(NamedTuple):
 
 
 def ask_batch(pipeline: Pipeline, question: Question, options: BatchOptions, format: Format) -> int:
-    path, scrubber = _output_path(options), pipeline.settings.scrubber
-    batch = _read(options, pipeline.settings)
-    job = Job(batch, fingerprint(pipeline, question, options.template), question.schema, scrubber)
+    """Run or preview a batch, and return its exit code. `question` holds the options of every row."""
+    path = _output_path(options)
+    batch = _read_input(options, pipeline.settings)
+    job = Job(batch, fingerprint(pipeline, question, options.template), question.schema, pipeline.settings.scrubber)
     output = output_for(path, job, note) if path else None
-    with (
-        output.opened(read_only=options.dry_run) if output else nullcontext(match_results(batch.rows, [], scrubber))
-    ) as earlier:
+    with _earlier_results(job, output, read_only=options.dry_run) as earlier:
         run = BatchRun(pipeline, question, job, earlier, options.limit)
-        _note_all(messages.opening_notices(batch, earlier, run))
-        _note_all(messages.review_notices(output.review, output.path) if output else ())
-        unverified = output.unverified_options if output and run.rows else []
-        if unverified:
-            note(messages.unverified_notice(unverified))
+        _note_all(messages.opening_notices(batch, run, output))
         if options.dry_run:
             return _dry_run(run, as_json=format is Format.JSON)
-        if not options.yes and _is_declined(run, is_unverified=bool(unverified)):
+        if not options.yes and _is_declined(run, output):
             note("Nothing was asked.")
             return 1
-        stop = _execute(run, output, options.jobs)
-    if stop:
-        note_error(stop)
-        return stop.exit_code
-    if run.counts["failed"]:
-        return 1
-    if question.require_sources and (unsourced := run.summary().unsourced_rows):
-        note(f"--require-sources is not met in {counted(len(unsourced), 'row')}.")
-        return EXIT_NO_SOURCES
-    return 0
+        stopping_error = _execute(run, output, options.jobs)
+    return _report_outcome(run, stopping_error)
 
 
 def _output_path(options: BatchOptions) -> Path | None:
+    """Return the file that `--output` names, or None for stdout."""
     if not options.output or options.output == "-":
         return None
-    path, source = expand_home(options.output), expand_home(options.source)
-    if options.source != "-" and file_identity(path) == file_identity(source):
+    path = expand_home(options.output)
+    if options.source != "-" and file_identity(path) == file_identity(expand_home(options.source)):
         raise InputError(f"--output names the batch's input, {options.source}.", "Choose another --output.")
     return path
 
 
-def _read(options: BatchOptions, settings: Settings) -> Batch:
-    from_stdin = options.source == "-"
-    name, data = "stdin" if from_stdin else options.source, bytearray()
-    for chunk in stdin_chunks(settings.timeout_ms) if from_stdin else file_chunks(name):
+def _read_input(options: BatchOptions, settings: Settings) -> Batch:
+    if options.source == "-":
+        name = "stdin"
+        chunks = stdin_chunks(settings.timeout_ms)
+    else:
+        name = options.source
+        chunks = file_chunks(name)
+    data = bytearray()
+    for chunk in chunks:
         data += chunk
         check_input_size(data, name)
     return read_batch(bytes(data), name, options.encoding, options.template, options.sheet)
+
+
+def _earlier_results(
+    job: Job, output: LinesOutput | None, *, read_only: bool
+) -> AbstractContextManager[MatchedResults]:
+    if output:
+        return output.opened(read_only=read_only)
+    return nullcontext(match_results(job.batch.rows, [], job.scrubber))
 
 
 def _note_all(lines: Iterable[str]) -> None:
@@ -103,97 +106,100 @@ def _note_all(lines: Iterable[str]) -> None:
 
 
 def _dry_run(run: BatchRun, *, as_json: bool) -> int:
-    pipeline, accepted, refused = run.pipeline, 0, defaultdict(list)
-    for row, question in run.questions():
-        place = {"id": pipeline.settings.scrubber.json(row.id), "row": row.number}
-        if isinstance(question, InputError):
-            refused[question.message].append(row.sheet_row)
+    """Show the first request, or with `as_json` every one, and then the rows that would be refused and the cost."""
+    accepted_rows = 0
+    refused_rows = defaultdict(list)
+    for row in run.rows:
+        place = {"id": row.id, "row": row.number}
+        try:
+            question = run.question_of(row)
+        except InputError as error:
+            refused_rows[error.message].append(row.sheet_row)
             if as_json:
-                show_json(place | {"error": error_object(question, pipeline.settings.scrubber)})
+                show_json(place | {"error": error_json(error)})
             continue
-        accepted += 1
+        accepted_rows += 1
         if as_json:
-            show_json(place | preview_object(pipeline.preview(question)))
-        elif accepted == 1:
-            show_preview(pipeline.preview(question), Format.MARKDOWN)
+            show_json(place | preview_object(run.pipeline.preview(question)))
+        elif accepted_rows == 1:
+            show_preview(run.pipeline.preview(question), Format.MARKDOWN)
             show("")
-    _note_all(messages.failure_lines(refused, "would fail"))
-    (note if as_json else show)(messages.estimate_sentence(accepted, likely_cost(run)))
-    return 1 if refused else 0
+    _note_all(messages.failure_lines(refused_rows, "would fail"))
+    estimate = messages.estimate_sentence(accepted_rows, likely_cost(run))
+    if as_json:
+        note(estimate)
+    else:
+        show(estimate)
+    return 1 if refused_rows else 0
 
 
-def _is_declined(run: BatchRun, *, is_unverified: bool) -> bool:
-    """With no terminal to ask on, it runs."""
-    if run.rows and sys.stderr.isatty():
-        run.pipeline.start_loading()
-        if needs_consent(run, cost_usd := likely_cost(run)) or is_unverified:
-            note(f"{messages.estimate_sentence(len(run.rows), cost_usd)} To try a few first, add --limit 5.")
-            with suppress(InputError):
-                return not agrees("Start?")
-    return False
+def _is_declined(run: BatchRun, output: LinesOutput | None) -> bool:
+    """Ask the user to confirm a costly or doubtful run, and return whether they said no."""
+    if not run.rows or not sys.stderr.isatty():
+        return False
+    run.pipeline.start_loading()
+    cost_usd = likely_cost(run)
+    is_doubtful = output is not None and bool(output.unverified_options)
+    if not needs_consent(run, cost_usd) and not is_doubtful:
+        return False
+    note(f"{messages.estimate_sentence(len(run.rows), cost_usd)} To try a few first, add --limit 5.")
+    try:
+        return not agrees("Start?")
+    except InputError:  # With no terminal to ask on, the batch runs.
+        return False
 
 
 def _execute(run: BatchRun, output: LinesOutput | None, jobs: int) -> AskGoogleError | None:
-    """Returns the error that stopped it early, if one did."""
-    resolves_links = bool(output and output.journal.entries and run.question.resolve_links)
+    """Do the run and sum it up. Return the error that stopped it early, if one did."""
+    has_links_to_resolve = output is not None and bool(output.journal.entries) and run.question.resolve_links
 
     async def work() -> AskGoogleError | None:
-        if output and resolves_links:
-            _note_all(messages.link_lines(await resolve_links(run.pipeline, output.journal, jobs)))
-        return await _ask(run, output, jobs)
+        if output and has_links_to_resolve:
+            link_counts = await resolve_links(run.pipeline, output.journal, jobs)
+            _note_all(messages.link_lines(link_counts))
+        return await _ask_rows(run, output, jobs)
 
+    stopping_error = None
     try:
         with output.writing() if output else nullcontext():
-            stop = run_and_close(run.pipeline, work) if run.rows or resolves_links else None
+            if run.rows or has_links_to_resolve:
+                stopping_error = run_and_close(run.pipeline, work)
     except (KeyboardInterrupt, SystemExit):
         _note_all(messages.summary_lines(run, output))
         raise
     _note_all(messages.summary_lines(run, output))
-    return stop
+    return stopping_error
 
 
-async def _ask(run: BatchRun, output: LinesOutput | None, jobs: int) -> AskGoogleError | None:
-    pipeline, has_warned = run.pipeline, False
+async def _ask_rows(run: BatchRun, output: LinesOutput | None, jobs: int) -> AskGoogleError | None:
+    pipeline = run.pipeline
+    has_warned_of_store = False
 
     def on_wait(error: AskGoogleError) -> None:
         note(f"{error.message} The batch waits {error.retry_after_s:.0f} s, and then continues.")
 
-    with _progress_bar(len(run.rows)) as (print_line, advance):
+    def on_result(entry: JournalEntry) -> None:
+        nonlocal has_warned_of_store
+        if not output:
+            progress.print_line(entry.line)
+        progress.advance(dollars(pipeline.spent.cost_usd))
+        if pipeline.store_warnings and not has_warned_of_store:
+            has_warned_of_store = True
+            note(f"Warning: {pipeline.store_warnings[0]}")
 
-        def on_result(entry: JournalEntry) -> None:
-            nonlocal has_warned
-            if not output:
-                print_line(entry.line)
-            advance(dollars(pipeline.spent.cost_usd))
-            if not has_warned and (has_warned := bool(pipeline.store_warnings)):
-                note(f"Warning: {pipeline.store_warnings[0]}")
-
+    with batch_progress(len(run.rows)) as progress:
         return await run.ask(jobs, output.journal if output else None, on_result, on_wait)
 
 
-@contextmanager
-def _progress_bar(total: int) -> Iterator[tuple[Callable[[bytes], None], Callable[[str], None]]]:
-    """Yields a function that prints a line on stdout, and one that counts a row and shows the cost so far."""
-
-    def write(line: bytes) -> None:
-        sys.stdout.buffer.write(line)
-        sys.stdout.buffer.flush()
-
-    if not sys.stderr.isatty():
-        yield write, lambda cost: None
-        return
-    from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeRemainingColumn
-
-    from ask_google.render.terminal.answers import make_console
-
-    def write_above_bar(line: bytes) -> None:
-        console.print(line.decode(), soft_wrap=True, end="")
-
-    console = make_console(stderr=True)
-    columns = (BarColumn(), MofNCompleteColumn(), TimeRemainingColumn(), "{task.description}")
-    with Progress(*columns, console=console, transient=True, redirect_stdout=False) as bar:
-        task = bar.add_task("", total=total)
-        yield (
-            write_above_bar if sys.stdout.isatty() else write,
-            lambda cost: bar.update(task, advance=1, description=cost),
-        )
+def _report_outcome(run: BatchRun, stopping_error: AskGoogleError | None) -> int:
+    """Say why a run did not succeed, if the summary has not, and return its exit code."""
+    if stopping_error:
+        note_error(stopping_error)
+        return stopping_error.exit_code
+    if run.counts.failed:
+        return 1
+    unsourced_rows = run.summary().unsourced_rows
+    if run.question.require_sources and unsourced_rows:
+        note(f"--require-sources is not met in {counted(len(unsourced_rows), 'row')}.")
+        return EXIT_NO_SOURCES
+    return 0
