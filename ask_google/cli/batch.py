@@ -162,6 +162,8 @@ def _execute(run: BatchRun, output: LinesOutput | None, jobs: int) -> AskGoogleE
     stopping_error = None
     try:
         with output.writing() if output else nullcontext():
+            if output:
+                run.share_stored_answers(output.journal)
             if run.rows or has_links_to_resolve:
                 stopping_error = run_and_close(run.pipeline, work)
     except (KeyboardInterrupt, SystemExit):
@@ -187,7 +189,7 @@ async def _ask_rows(run: BatchRun, output: LinesOutput | None, jobs: int) -> Ask
             has_warned_of_store = True
             note(f"Warning: {pipeline.store_warnings[0]}")
 
-    with batch_progress(len(run.rows)) as progress:
+    with batch_progress(run.rows_awaiting_results) as progress:
         return await run.ask(jobs, output.journal if output else None, on_result, on_wait)
 
 

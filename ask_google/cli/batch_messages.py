@@ -60,6 +60,9 @@ def _earlier_run_notices(run: BatchRun) -> Iterator[str]:
     searched = len(run.rows) - len(run.rows_to_search)
     if searched:
         yield f"{counted(searched, 'row')} {_is(searched)} already searched, so only the fields are read again."
+    repeats = run.rows_that_share
+    if repeats:
+        yield f"{counted(repeats, 'row')} {_has(repeats)} the same question as another, and will share its answer."
 
 
 def _search_limit_notices(run: BatchRun) -> Iterator[str]:

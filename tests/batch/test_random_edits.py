@@ -139,10 +139,11 @@ class Analyst:
             assert f"Who owns {vendor}" in row[self.table.status]
 
     def check_spending(self, rows_before):
-        """Each search went into a row, and no row lost a value that still answered its question."""
+        """No question was asked twice or for no row, and no row lost a value that still answered its question."""
         searches = Counter(
             sent_text(request).split()[-1] for request in self.gemini.searches if "tools" in request.json
         )
+        assert set(searches.values()) <= {1}
         assert set(searches) <= {row["Vendor"] for row in self.rows}
         for before, after in zip(rows_before, self.rows, strict=False):
             if MARK in before.get(self.table.status, ""):

@@ -43,9 +43,9 @@ def test_the_summary_speaks_of_the_spreadsheet(gemini):
 
     gemini.will(reply)
     text = "Packages\n\nid,Package\n1,rich\n2,down\n\n3,memory\n4,odd\n5,down\n6,later\n"
-    lines = batch(text, "-o", TABLE, "--limit", 5, "--schema", "latest, owner", "{Package}").stderr.splitlines()
-    assert lines[1].startswith("2 answered, 3 failed, 1 left · 2 searches")
-    assert lines[2:] == [
+    lines = batch(text, "-o", TABLE, "--limit", 4, "--schema", "latest, owner", "{Package}").stderr.splitlines()
+    assert lines[-7].startswith("2 answered, 3 failed, 1 left · 2 searches")
+    assert lines[-6:] == [
         "out.csv has answers for 2 of 6 rows.",
         "Rows 3 and 6 failed: Gemini rejected the request (409): It failed.",
         "Row 5 failed: The answer is kept, but it did not fit the fields of --schema.",

@@ -27,6 +27,9 @@ class TableState:
     digest: str | None = None  # of the file, or None once it holds anything of the user's
     written: Written = field(default_factory=dict)
     input_digests: Mapping[str, str] = field(default_factory=dict)  # of each row that the input had, by its key
+    cleared_keys: list[str] = field(
+        default_factory=list
+    )  # of the rows that the user has cleared, until they have a new answer
 
     @classmethod
     def from_json(cls, line: Mapping[str, Any]) -> "TableState":
@@ -34,13 +37,14 @@ class TableState:
         # In Batch table 2 all rows came from the input, and their digests are among the written ones. The keys with a
         # dot are those of the Evidence sheet.
         rows_of_format_2 = {key: digests for key, digests in written.items() if "." not in key}
-        return cls(line[_TABLE_FIELD], written, line.get("input_rows", rows_of_format_2))
+        return cls(line[_TABLE_FIELD], written, line.get("input_rows", rows_of_format_2), line.get("cleared", []))
 
     def to_json(self) -> dict[str, Any]:
         return {
             _TABLE_FIELD: self.digest,
             "format": TABLE_FORMAT,
             "input_rows": self.input_digests,
+            "cleared": self.cleared_keys,
             "written": self.written,
         }
 

@@ -76,6 +76,11 @@ def identity_of(row: Row) -> str:
     return row_identity(row.id, row.question)
 
 
+def question_in(identity: str) -> str:
+    _, question = json.loads(identity)
+    return str(question)
+
+
 def answer_stamp(record: Record) -> str:
     """Return a short digest that names an answer whichever links it has, or an empty string if there is no answer."""
     if not record or "error" in record:

@@ -16,6 +16,7 @@ class MatchedResults(NamedTuple):
     by_row: dict[int, JournalEntry]  # the best result of each `Row.number`
     retained: dict[JournalEntry, int | None]  # what the journal should hold, in order, with each one's present row
     pending: list[Row]  # in the order of asking
+    cleared: frozenset[int] = frozenset()  # each `Row.number` that the user wants a new answer for
 
 
 class _Label(NamedTuple):

@@ -19,7 +19,7 @@ from ask_google.batch.input.totals import last_row_above_totals, totals_rows
 from ask_google.batch.job import Job
 from ask_google.batch.output.input_changes import InputRow, input_changes, input_rows
 from ask_google.batch.output.journal import TableState
-from ask_google.batch.output.json_records import JournalEntry, identity_of
+from ask_google.batch.output.json_records import JournalEntry, identity_of, question_in
 from ask_google.batch.output.row_keys import KeyIssuer
 from ask_google.batch.output.row_plan import OutOfDateRow, PlannedRow, RowPlan, SavedRow
 from ask_google.batch.output.saved_rows import read_saved_rows
@@ -194,7 +194,8 @@ class _SavedTablePlanner:
             if original:
                 row = row._replace(question=original.question)
             if not original and self._merge.fields_with_our_values(saved):
-                out_of_date.append(OutOfDateRow(saved, self._question_of_key(saved)))
+                answered_question = question_in(saved.identity) if saved.identity else None
+                out_of_date.append(OutOfDateRow(saved, answered_question))
             elif saved.key or self._has_question(saved):  # Any other row is a note or a blank line.
                 self._settled[saved.number] = PlannedRow(row, self._issuer.issue(identity_of(row)), saved)
         return out_of_date
@@ -206,12 +207,6 @@ class _SavedTablePlanner:
         if not row.question and not row.skip_reason:
             return row._replace(skip_reason=f"the question {IS_EMPTY}")
         return row
-
-    def _question_of_key(self, saved: SavedRow) -> str | None:
-        if saved.identity is None:
-            return None
-        _, question = json.loads(saved.identity)
-        return str(question)
 
     def _has_question(self, saved: SavedRow) -> bool:
         return any(

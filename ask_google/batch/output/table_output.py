@@ -52,7 +52,12 @@ class TableOutput(LinesOutput):
         self._open_writer = open_writer
         self._unwritten_table: _OpenTable | None = None
         self._row_keys: dict[int, str] = {}  # by `Row.number`, as the run began
+        self._cleared_keys: set[str] = set()
         self._given_notices: set[str] = set()
+
+    @property
+    def _state(self) -> TableState:
+        return self.journal.table or TableState()
 
     def _read(self) -> Content:
         if self._journal_path.exists() or not has_content(self.path):
@@ -79,7 +84,12 @@ class TableOutput(LinesOutput):
         if self.review.cleared:
             self._forget_cleared_answers(results)
             results = self._match(merge)
-        return results._replace(pending=[row for row in results.pending if row.number not in self.review.filled_in])
+        pending = [row for row in results.pending if row.number not in self.review.filled_in]
+
+        # A row stays cleared until it is answered, or a later run would fill it from a row that asks the same.
+        self._cleared_keys = set(self._state.cleared_keys) | {self._row_keys[number] for number in self.review.cleared}
+        cleared = frozenset(row.number for row in pending if self._row_keys[row.number] in self._cleared_keys)
+        return results._replace(pending=pending, cleared=cleared)
 
     def _forget_cleared_answers(self, results: MatchedResults) -> None:
         answers = {results.by_row[number] for number in self.review.cleared}
@@ -91,7 +101,7 @@ class TableOutput(LinesOutput):
         self.journal.forget(answers)
 
     def _open_table(self) -> _OpenTable:
-        state = self.journal.table or TableState()
+        state = self._state
         file_digest = _file_digest(self.path)
         is_saved_by_user = file_digest is not None and file_digest != state.digest
         writer = self._open_writer(self._job, self.path, is_saved_by_user, state.written)
@@ -161,13 +171,17 @@ class TableOutput(LinesOutput):
                 file.seek(0)
                 replace_file(self.path, file)
 
-        input_digests = writer.merge.plan.input_digests
-        if writer.merge.is_new:
-            self.journal.set_table(TableState(digest, writer.written, input_digests))
-        else:
-            earlier = self.journal.table or TableState()
-            self.journal.set_table(TableState(None, earlier.written | writer.written, input_digests))
+        self.journal.set_table(self._new_state(writer, results, digest))
         return True
+
+    def _new_state(self, writer: TableWriter, results: MatchedResults, file_digest: str) -> TableState:
+        plan = writer.merge.plan
+        if writer.merge.is_new:
+            return TableState(file_digest, writer.written, plan.input_digests)
+        pending_numbers = {row.number for row in results.pending}
+        pending_keys = {planned.key for planned in plan.rows if planned.row.number in pending_numbers}
+        cleared_keys = sorted(self._cleared_keys & pending_keys)
+        return TableState(None, self._state.written | writer.written, plan.input_digests, cleared_keys)
 
     def _give_notices(self, writer: TableWriter) -> None:
         for notice in writer.notices:
