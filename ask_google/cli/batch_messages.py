@@ -99,7 +99,7 @@ def _review_notices(review: Review, path: Path) -> Iterator[str]:
 def estimate_sentence(rows: int, cost_usd: float | None) -> str:
     if not rows:
         return "No row would be asked."
-    cost = "an unknown cost" if cost_usd is None else f"a likely cost of {dollars(cost_usd)}"
+    cost = "an unknown cost" if cost_usd is None else f"a likely cost of {_at_list_price(cost_usd)}"
     return f"{counted(rows, 'row')} would be asked, at {cost}."
 
 
@@ -153,8 +153,15 @@ def _counts_and_cost(run: BatchRun) -> str:
     left = len(run.earlier.pending) - counts.answered - counts.failed
     spent = run.pipeline.spent
     searches = "1 search" if spent.searches == 1 else f"{spent.searches:,} searches"
-    cost = dollars(spent.cost_usd)
+    cost = _at_list_price(spent.cost_usd)
     return f"{counts.answered:,} answered, {counts.failed:,} failed, {left:,} left · {searches} · {cost}"
+
+
+def _at_list_price(cost_usd: float | None) -> str:
+    """Return a cost with its label. The bill may be lower, since Google may give some searches free."""
+    if cost_usd is None:
+        return dollars(None)
+    return f"{dollars(cost_usd)} at list price"
 
 
 def _is(count: int) -> str:

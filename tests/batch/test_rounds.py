@@ -45,6 +45,7 @@ def test_the_summary_speaks_of_the_spreadsheet(gemini):
     text = "Packages\n\nid,Package\n1,rich\n2,down\n\n3,memory\n4,odd\n5,down\n6,later\n"
     lines = batch(text, "-o", TABLE, "--limit", 4, "--schema", "latest, owner", "{Package}").stderr.splitlines()
     assert lines[-7].startswith("2 answered, 3 failed, 1 left · 2 searches")
+    assert lines[-7].endswith(" at list price")
     assert lines[-6:] == [
         "out.csv has answers for 2 of 6 rows.",
         "Rows 3 and 6 failed: Gemini rejected the request (409): It failed.",
@@ -72,7 +73,12 @@ def test_the_advice_on_adding_a_field_works(gemini):
 def test_a_terminal_is_asked_above_a_dollar(gemini, terminal, options, typed_in, is_asked, rows):
     Path("in.csv").write_text(numbered(30))
     result = cli("ask", "-m", "flash", "--batch", "in.csv", "-o", TABLE, *options, stdin=typed_in)
-    assert bool(re.search(r"30 rows would be asked, at a likely cost of ~\$1\..*\nStart\?", result.stderr)) == is_asked
+    assert (
+        bool(
+            re.search(r"30 rows would be asked, at a likely cost of ~\$1\.\d\d at list price.*\nStart\?", result.stderr)
+        )
+        == is_asked
+    )
     assert len(gemini.searches) == rows
     assert result.exit_code == (0 if rows else 1)
     assert TABLE.exists() == JOURNAL.exists() == bool(rows)
