@@ -14,6 +14,7 @@ from ask_google.batch.output.json_records import (
     Outcome,
     Record,
     Result,
+    RowStatus,
     prose_answer,
     question_in,
     row_record,
@@ -46,6 +47,7 @@ class Summary(NamedTuple):
     unsourced_rows: list[int]
     unsourced_values: dict[int, int]  # how many there are in each row that does have a source
     failures: dict[str, list[int]]  # the rows that failed in this run, by reason
+    redirect_links: int  # how many of the answers' sources still have one of Google's expiring links
 
 
 class Repeat(NamedTuple):
@@ -70,7 +72,7 @@ class BatchRun:
         self.counts = RunCounts()
         self._job = job
         # These go by `Row.number`.
-        self._statuses = {number: entry.status for number, entry in earlier.by_row.items()}
+        self._new_statuses: dict[int, RowStatus] = {}
         self._failure_reasons: dict[int, str] = {}
         self._alike_rows: dict[int, list[Row]] = {}  # each row that is asked, and the others that share its result
         self._prose: dict[int, JournalEntry] = {}  # the search that a row has had, if only its extraction failed
@@ -110,7 +112,7 @@ class BatchRun:
         for repeat in self.repeats:
             entry = JournalEntry(shared_record(repeat.answer.record(), repeat.row, self._job.scrubber))
             journal.append(entry)
-            self._statuses[repeat.row.number] = entry.status
+            self._new_statuses[repeat.row.number] = entry.status
             self.counts.answered += 1
 
     async def ask(
@@ -144,7 +146,8 @@ class BatchRun:
         """Sum up the batch. `row_numbers` says where each `Row.number` is in a table, if the output is one."""
         if row_numbers is None:
             row_numbers = {row.number: row.sheet_row for row in self.earlier.rows}
-        answered = {number for number, status in self._statuses.items() if status.outcome is Outcome.ANSWERED}
+        statuses = {number: entry.status for number, entry in self.earlier.by_row.items()} | self._new_statuses
+        answered = {number for number, status in statuses.items() if status.outcome is Outcome.ANSWERED}
         unsourced_rows = []
         unsourced_values = {}
         failures = defaultdict(list)
@@ -153,13 +156,14 @@ class BatchRun:
                 failures[self._failure_reasons[number]].append(shown_number)
             if number not in answered:
                 continue
-            status = self._statuses[number]
+            status = statuses[number]
             if not status.is_sourced:
                 unsourced_rows.append(shown_number)
             elif status.unsourced_values:
                 unsourced_values[shown_number] = status.unsourced_values
         total = len(answered | {row.number for row in self.earlier.pending})
-        return Summary(total, len(answered), unsourced_rows, unsourced_values, failures)
+        redirect_links = sum(statuses[number].redirect_links for number in answered)
+        return Summary(total, len(answered), unsourced_rows, unsourced_values, failures, redirect_links)
 
     @property
     def _shares_answers(self) -> bool:
@@ -199,7 +203,7 @@ class BatchRun:
             entry = JournalEntry(record if row is asked_row else shared_record(record, row, self._job.scrubber))
             if journal:
                 journal.append(entry)
-            self._statuses[row.number] = entry.status
+            self._new_statuses[row.number] = entry.status
             entries.append(entry)
         return entries
 

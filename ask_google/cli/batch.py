@@ -155,8 +155,8 @@ def _execute(run: BatchRun, output: LinesOutput | None, jobs: int) -> AskGoogleE
 
     async def work() -> AskGoogleError | None:
         if output and has_links_to_resolve:
-            link_counts = await resolve_links(run.pipeline, output.journal, jobs)
-            _note_all(messages.link_lines(link_counts))
+            replaced_links = await resolve_links(run.pipeline, output.journal, jobs)
+            _note_all(messages.replaced_links_lines(replaced_links))
         return await _ask_rows(run, output, jobs)
 
     stopping_error = None

@@ -4,9 +4,9 @@ from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping
 from pathlib import Path
 
+from ask_google.answering.redirects import unresolved_links_warning
 from ask_google.batch.estimates import shortfall
 from ask_google.batch.input.rows import Batch
-from ask_google.batch.links import LinkCounts
 from ask_google.batch.output.lines_output import LinesOutput
 from ask_google.batch.output.review import Review
 from ask_google.batch.run import BatchRun
@@ -119,11 +119,9 @@ def failure_lines(failures: Mapping[str, list[int]], verb: str) -> Iterator[str]
         yield f"{_rows(other_rows).capitalize()} {verb} for other reasons."
 
 
-def link_lines(counts: LinkCounts) -> Iterator[str]:
-    if counts.replaced:
-        yield f"{counted(counts.replaced, 'link')} {_is(counts.replaced)} replaced with the page's own address."
-    if counts.unresolved:
-        yield f"{counted(counts.unresolved, 'link')} could not be replaced. Google's links expire in about 30 days."
+def replaced_links_lines(count: int) -> Iterator[str]:
+    if count:
+        yield f"{counted(count, 'link')} {_is(count)} replaced with the page's own address."
 
 
 def summary_lines(run: BatchRun, output: LinesOutput | None) -> Iterator[str]:
@@ -143,6 +141,8 @@ def summary_lines(run: BatchRun, output: LinesOutput | None) -> Iterator[str]:
     if values:
         noun = "other value" if answers else "value"
         yield f"{counted(values, noun)} {_has(values)} no source: {_rows(summary.unsourced_values)}."
+    if run.question.resolve_links and summary.redirect_links:
+        yield unresolved_links_warning(summary.redirect_links)
     left = summary.total - summary.answered
     if output and left:
         yield f"Run it again to continue: it asks only the {counted(left, 'row')} that {_is(left)} not answered."

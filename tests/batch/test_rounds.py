@@ -111,9 +111,25 @@ def test_links_are_replaced_in_a_finished_batch_with_no_question(gemini, monkeyp
     result = batch(numbered(2), "-o", output, "--resolve-links")
     assert result.exit_code == 0
     assert len(gemini.requests) == 2
-    assert "1 link is replaced with the page's own address.\n1 link could not be replaced." in result.stderr
+    assert "1 link is replaced with the page's own address." in result.stderr
+    assert "1 link could not be resolved." in result.stderr
     batch(numbered(2), "-o", output)
     assert output.read_bytes() == before.replace(f"{REDIRECT}q0".encode(), b"https://page.example/q0") != before
+
+
+def test_it_says_how_many_links_of_new_answers_were_left_until_they_are_resolved(gemini, monkeypatch):
+    pages = {}
+
+    async def real_urls(engine, urls, time_left_s):
+        return {url: pages[url] for url in urls if url in pages}
+
+    monkeypatch.setattr(GeminiEngine, "real_urls", real_urls)
+    gemini.will(grounded(url=f"{REDIRECT}a"))
+    assert "2 links could not be resolved." in batch(numbered(2), "-o", TABLE, "--resolve-links").stderr
+    assert "1 link could not be resolved." in column("warnings")[0]
+    pages[f"{REDIRECT}a"] = "https://page.example/"
+    assert "could not" not in batch(numbered(2), "-o", TABLE, "--resolve-links").stderr
+    assert column("warnings") == ["", ""]
 
 
 def test_a_line_has_the_date(gemini):

@@ -6,6 +6,7 @@ import json
 import sys
 from typing import Any, NamedTuple
 
+from ask_google.answering.redirects import count_redirect_links
 from ask_google.batch.fingerprint import Fingerprint
 from ask_google.batch.input.rows import Row
 from ask_google.errors import AskGoogleError, ExtractionError
@@ -35,6 +36,7 @@ class RowStatus(NamedTuple):
     outcome: Outcome
     is_sourced: bool
     unsourced_values: int
+    redirect_links: int
 
 
 class JournalEntry:
@@ -57,6 +59,11 @@ class JournalEntry:
     def record(self) -> Record:
         record: Record = json.loads(self.line)
         return record
+
+    def replace(self, record: Record) -> None:
+        """Hold a revised record of the same answer."""
+        self.line = json_line(record)
+        self.status = _status(record)
 
     def renumber(self, row: int | None) -> None:
         self.line = json_line(self.record() | {"row": row})
@@ -109,7 +116,7 @@ def _status(record: Record) -> RowStatus:
     is_sourced = bool(record.get("is_sourced", record.get("sources")))
     evidence = record.get("evidence") or {}
     unsourced_pointers = [pointer for pointer in evidence if not evidence[pointer]["sources"]]
-    return RowStatus(outcome, is_sourced, len(unsourced_pointers))
+    return RowStatus(outcome, is_sourced, len(unsourced_pointers), count_redirect_links(sources_of(record)))
 
 
 def row_record(row: Row, result: Result, options: Fingerprint, scrubber: Scrubber, prose: Record | None) -> Record:
