@@ -145,6 +145,14 @@ def test_no_answer_is_lost_when_the_run_is_killed(gemini, is_deleted):
     assert asked(gemini) == ["rich", "typer", "typer"]
 
 
+def test_a_finished_rerun_removes_what_a_kill_during_a_write_left_behind(gemini):
+    batch(PACKAGES, *ASK)
+    for path in (TABLE, JOURNAL):
+        Path(f".{path}.ask-google-1a2b3c4d").write_text("half")
+    batch(PACKAGES, *ASK)
+    assert sorted(path.name for path in Path().iterdir()) == ["in.csv", "out.csv", "out.csv.jsonl"]
+
+
 def test_a_batch_that_stops_early_still_writes_its_table(gemini):
     gemini.will(echo, failure(403))
     assert batch(PACKAGES + "9,mcp\n", *ASK).exit_code == 3

@@ -13,7 +13,7 @@ from ask_google.batch.output.journal import Content, Journal, read_journal
 from ask_google.batch.output.matching import MatchedResults, match_results
 from ask_google.batch.output.review import Review
 from ask_google.errors import InputError
-from ask_google.system.files import check_replaceable
+from ask_google.system.files import check_replaceable, remove_leftovers
 
 
 class LinesOutput:
@@ -95,6 +95,9 @@ class LinesOutput:
             hint = "Wait for it, or choose another --output."
             raise InputError(f"Another batch is writing {self.path}.", hint) from None
         try:
+            # A killed run may have left a half-written copy, and this one may have nothing to write.
+            for file in self._files:
+                remove_leftovers(file)
             yield
         finally:
             with suppress(OSError):
