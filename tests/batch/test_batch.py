@@ -126,6 +126,13 @@ def test_a_rerun_with_other_options_names_the_difference(gemini, output, first, 
     assert not gemini.requests
 
 
+def test_the_refusal_shows_an_earlier_question_and_what_starting_again_loses(gemini):
+    batch("Vendor\nAcme\n", "-o", TABLE, "Who owns {Vendor}?")
+    refusal = batch("Vendor\nAcme\n", "-o", TABLE, "Who runs {Vendor}?").stderr
+    assert "One of its questions was “Who owns Acme?”" in refusal
+    assert "delete out.csv and out.csv.jsonl; the edits that you made in the table go with them." in refusal
+
+
 def test_the_same_options_resume_on_another_day_and_in_other_words(gemini, monkeypatch):
     batch(TWO_ROWS, "-o", OUT, "--since", "7d", "--site", "nodejs.org", "--site", "a.example")
 

@@ -10,10 +10,13 @@ import filelock
 from ask_google.batch.fingerprint import differences
 from ask_google.batch.job import Job
 from ask_google.batch.output.journal import Content, Journal, read_journal
+from ask_google.batch.output.json_records import question_in
 from ask_google.batch.output.matching import MatchedResults, match_results
 from ask_google.batch.output.review import Review
 from ask_google.errors import InputError
 from ask_google.system.files import check_replaceable, remove_leftovers
+
+_LONGEST_SHOWN_QUESTION = 300
 
 
 class LinesOutput:
@@ -68,10 +71,13 @@ class LinesOutput:
         """Refuse to add answers to ones that were asked with other options."""
         samples = {entry.options_key: entry for entry in self.journal.entries if entry.is_answer}
         comparisons = [differences(entry.record(), self._job.options) for entry in samples.values()]
-        for comparison in comparisons:
+        for entry, comparison in zip(samples.values(), comparisons, strict=True):
             if comparison.changes:
+                # Only a digest of the template is stored, so a row's question has to show what it was.
+                question = self._job.scrubber.line(question_in(entry.identity), _LONGEST_SHOWN_QUESTION)
                 raise InputError(
-                    f"{self.path} was answered with other options: {'; '.join(comparison.changes)}.",
+                    f"{self.path} was answered with other options: {'; '.join(comparison.changes)}. "
+                    f"One of its questions was “{question}”",
                     self._other_options_hint(),
                 )
         # If any answer has exactly these options, the user has already continued the batch with them.

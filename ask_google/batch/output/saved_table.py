@@ -35,7 +35,7 @@ from ask_google.safety.scrubbing import shorten
 # The one field of a schema without properties. It is the JSON Pointer to all of the data.
 ALL_DATA = ""
 NOT_ASKED = "Not asked yet."
-REMAKE_HINT = "Undo that, or move the file away to have it made again from the saved answers."
+REMAKE_HINT = "Undo that, or move the file away to have it made again from the saved answers, without your edits."
 NOTES_WIDTH = 40
 _LONGEST_MARKED_QUESTION = 500
 # Matches the line that `_out_of_date_mark` writes.

@@ -138,7 +138,8 @@ class TableOutput(LinesOutput):
         return (
             "Run it as before, or choose another --output. "
             f'To add a field to the finished table, use it as the input: --batch "{self.path}" -o "{larger}", '
-            f"with only the new field in --schema. To start again, delete {self.path} and {self._journal_path}."
+            f"with only the new field in --schema. To start again, delete {self.path} and {self._journal_path}; "
+            "the edits that you made in the table go with them."
         )
 
     def _save(self) -> None:
