@@ -61,6 +61,9 @@ def ask_batch(pipeline: Pipeline, question: Question, options: BatchOptions, for
         _note_all(messages.opening_notices(batch, run, output))
         if options.dry_run:
             return _dry_run(run, as_json=format is Format.JSON)
+        is_first_run = not earlier.retained
+        if is_first_run and run.rows:
+            note(messages.TERMS_NOTICE)
         if not options.yes and _is_declined(run, output):
             note("Nothing was asked.")
             return 1

@@ -13,6 +13,9 @@ from ask_google.batch.run import BatchRun
 from ask_google.cli.console import counted
 from ask_google.render.markdown import dollars
 
+TERMS_NOTICE = (
+    "Google's terms restrict collecting search results by program. See https://ai.google.dev/gemini-api/terms"
+)
 _MOST_LISTED_ROWS = 10
 _MOST_LISTED_REASONS = 5
 

@@ -25,7 +25,7 @@ def test_every_row_gets_a_line_and_a_failure_exits_1(gemini):
         (2, "API_ERROR"),
         (3, "INPUT_ERROR"),
     ]
-    assert result.stderr.startswith("1 answered, 2 failed, 0 left · 1 search · ~$0.01")
+    assert "\n1 answered, 2 failed, 0 left · 1 search · ~$0.01" in result.stderr
     assert len({request.connection for request in gemini.requests}) == 1
 
 

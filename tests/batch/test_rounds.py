@@ -34,6 +34,12 @@ def test_a_limit_asks_only_the_next_rows(gemini):
     assert "--limit is only for --batch" in cli("ask", "--limit", 2, "q").stderr
 
 
+def test_only_the_first_run_mentions_googles_terms(gemini):
+    first, second = (batch(numbered(4), "-o", TABLE, "--limit", 2).stderr for _ in range(2))
+    assert first.count("Google's terms restrict collecting") == 1
+    assert "terms" not in second
+
+
 def test_the_summary_speaks_of_the_spreadsheet(gemini):
     def reply(request):
         name = sent_text(request).split()[-1]

@@ -181,7 +181,7 @@ def test_a_table_that_was_renamed_is_made_again_and_deleting_both_files_starts_a
     assert len(gemini.requests) == 2
     TABLE.unlink()
     JOURNAL.unlink()
-    assert batch(PACKAGES, *ASK, "--since", "7d").stderr.startswith("2 answered")
+    assert "\n2 answered" in batch(PACKAGES, *ASK, "--since", "7d").stderr
 
 
 def test_a_table_without_its_journal_is_left_alone(gemini):
