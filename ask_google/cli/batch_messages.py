@@ -23,6 +23,7 @@ _MOST_LISTED_REASONS = 5
 def opening_notices(batch: Batch, run: BatchRun, output: LinesOutput | None) -> Iterator[str]:
     """Yield what the user should know before anything is asked."""
     yield from _left_out_notices(batch, run)
+    yield from _hidden_rows_notices(run, output.hidden_rows if output else batch.table.hidden_rows)
     yield from _earlier_run_notices(run)
     yield from _search_limit_notices(run)
     if output:
@@ -48,6 +49,14 @@ def _left_out_notices(batch: Batch, run: BatchRun) -> Iterator[str]:
             skipped_rows[row.skip_reason].append(row.sheet_row)
     for reason, numbers in skipped_rows.items():
         yield f"{_rows(numbers).capitalize()} {_is(len(numbers))} skipped, because {reason}."
+
+
+def _hidden_rows_notices(run: BatchRun, hidden_rows: Collection[int]) -> Iterator[str]:
+    rows = {row.sheet_row for row in run.earlier.rows if not row.skip_reason}
+    hidden = len(rows.intersection(hidden_rows))
+    if hidden:
+        total = counted(len(rows), "row")
+        yield f"{hidden:,} of {total} {_is(hidden)} hidden or filtered out, and included all the same."
 
 
 def _earlier_run_notices(run: BatchRun) -> Iterator[str]:
@@ -88,6 +97,10 @@ def _review_notices(review: Review, path: Path) -> Iterator[str]:
     withheld = len(review.filled_in) + review.deleted_unanswered
     if withheld:
         yield f"{counted(withheld, 'row')} that you deleted or filled in {_is(withheld)} not asked."
+    if review.added:
+        yield f"{counted(review.added, 'new row')} of the input {_is(review.added)} to be added to {path}."
+    if review.added and review.has_totals:
+        yield "New rows go above the totals. A total that is a plain number, and not a formula, is not updated."
     if review.out_of_date:
         yield (
             f"Warning: The question has changed in {_rows(review.out_of_date)} of {path}, so the values there are "

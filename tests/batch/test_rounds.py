@@ -5,12 +5,28 @@ import sys
 import tracemalloc
 from pathlib import Path
 
+import openpyxl
 import pytest
+from openpyxl.chart import BarChart
 from typer.testing import CliRunner
 
 from ask_google.engines.gemini.engine import GeminiEngine
 from ask_google.models import REDIRECTS
-from tests.batch.batching import JOURNAL, OUT, TABLE, asked, batch, column, echo, numbered, records, table, typed
+from tests.batch.batching import (
+    BOOK,
+    JOURNAL,
+    OUT,
+    TABLE,
+    asked,
+    batch,
+    column,
+    echo,
+    numbered,
+    records,
+    saved,
+    table,
+    typed,
+)
 from tests.conftest import cli, sent_text
 from tests.fakes.gemini import REDIRECT, extracted, failure, grounded, ungrounded
 
@@ -38,6 +54,26 @@ def test_only_the_first_run_mentions_googles_terms(gemini):
     first, second = (batch(numbered(4), "-o", TABLE, "--limit", 2).stderr for _ in range(2))
     assert first.count("Google's terms restrict collecting") == 1
     assert "terms" not in second
+
+
+@pytest.mark.parametrize("options", [[], ["--dry-run"]])
+def test_it_says_beforehand_that_rows_are_hidden_and_that_a_chart_is_in_the_way(gemini, options):
+    book = openpyxl.Workbook()
+    for text in ("question", "a", "b", "c"):
+        book.active.append([text])
+    book.active.row_dimensions[3].hidden = True
+    book.active.add_chart(BarChart(), "C2")
+    stderr = batch(saved(book), "-o", BOOK, *options, name="in.xlsx").stderr
+    assert "1 of 3 rows is hidden or filtered out" in stderr
+    assert stderr.count("chart") == 1
+
+
+def test_the_hidden_rows_of_a_saved_workbook_are_its_own(gemini):
+    batch(numbered(3), "-o", BOOK, "--limit", 1)
+    book = openpyxl.load_workbook(BOOK)
+    book.active.row_dimensions.group(3, 4, hidden=True)
+    book.save(BOOK)
+    assert "2 of 3 rows are hidden" in batch(numbered(3), "-o", BOOK).stderr
 
 
 def test_the_summary_speaks_of_the_spreadsheet(gemini):

@@ -152,6 +152,8 @@ def test_a_gained_row_goes_above_the_totals(empty):
     empty.run(text=rows + "Total,All,1873\n")
     empty.save([*empty.rows(), {"Remark": "Checked"}])
     assert empty.run(text=rows + "Cora,Rome,11\nTotal,All,1884\n") == ["Cora in Rome"]
+    assert "1 new row of the input is to be added" in empty.result.stderr
+    assert "New rows go above the totals" in empty.result.stderr
     assert empty.run(text=rows + "Cora,Rome,11\nTotal,All,1884\n") == []
     assert empty.column("Vendor") == ["Acme", "Bolt", "Cora", "Total", ""]
     assert empty.column("owner") == ["Acme in Ulm", "Bolt in Bern", "Cora in Rome", "", ""]

@@ -31,6 +31,7 @@ class LinesOutput:
         self.journal = Journal(self._journal_path, Content([]), notify)
         self.unverified_options: list[str] = []  # those that cannot be compared with another version's record of them
         self.review = Review()
+        self.hidden_rows = job.batch.table.hidden_rows  # by `Row.sheet_row`
         self.row_numbers: dict[int, int] | None = None  # where each `Row.number` is, if the output is a table
         for file in self._files:
             if os.path.exists(file) and not file.is_file():  # noqa: PTH110 (pathlib raises for a long name)

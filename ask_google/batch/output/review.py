@@ -17,6 +17,8 @@ class Review(NamedTuple):
     out_of_date: Sequence[int] = ()
     left_input: Sequence[int] = ()
     not_copied: Sequence[int] = ()
+    added: int = 0  # how many rows the input has gained that the table lacks
+    has_totals: bool = False
     deleted_unanswered: int = 0  # how many of the input's rows were deleted from the table before they had an answer
 
 
@@ -41,5 +43,7 @@ def review_table(merge: ResultMerge, records: Records, deleted_unanswered: int) 
         out_of_date=[merge.moved(row.saved.number) for row in merge.plan.out_of_date],
         left_input=[merge.moved(number) for number in merge.plan.left_input],
         not_copied=[merge.moved(number) for number in merge.plan.not_copied],
+        added=len([planned for planned in merge.plan.rows if planned.saved is None]),
+        has_totals=merge.plan.insert_after is not None,
         deleted_unanswered=deleted_unanswered,
     )

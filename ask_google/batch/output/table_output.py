@@ -75,9 +75,11 @@ class TableOutput(LinesOutput):
         merge = self._unwritten_table.writer.merge
         self._row_keys = {planned.row.number: planned.key for planned in merge.plan.rows}
         results = self._match(merge)
+        self._give_notices(self._unwritten_table.writer)
         if merge.is_new:
             return results
 
+        self.hidden_rows = [merge.moved(number) for number in merge.sheet.hidden_rows]
         answered = {entry.identity for entry in self.journal.entries if entry.is_answer}
         deleted = [row for row in merge.plan.deleted if not row.skip_reason and identity_of(row) not in answered]
         self.review = review_table(merge, _records(results), len(deleted))
