@@ -199,6 +199,24 @@ def test_an_edit_that_is_saved_while_we_write_is_kept(output, monkeypatch):
     assert output.column("staff") == ["99", *["12.5"] * 4]
 
 
+@pytest.mark.parametrize("is_saved", [False, True])
+def test_a_finished_rerun_does_not_build_the_table_again(output, monkeypatch, is_saved):
+    def counting(*arguments):
+        builds.append(arguments)
+        return updates(*arguments)
+
+    builds = []
+    updates = ResultMerge.updates
+    if is_saved:
+        output.save(output.rows())
+    output.run()
+    monkeypatch.setattr(ResultMerge, "updates", counting)
+    output.run()
+    assert builds == []
+    output.run("--limit", 0, text=VENDORS + "11,e\n")
+    assert len(builds) == 1
+
+
 def test_a_table_without_our_header_is_left_alone(output):
     output.save([{"other": "data"}])
     before = output.path.read_bytes()

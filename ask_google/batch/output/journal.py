@@ -30,6 +30,7 @@ class TableState:
     cleared_keys: list[str] = field(
         default_factory=list
     )  # of the rows that the user has cleared, until they have a new answer
+    run_digest: str | None = None  # of the table and of all that it was written from
 
     @classmethod
     def from_json(cls, line: Mapping[str, Any]) -> "TableState":
@@ -37,12 +38,19 @@ class TableState:
         # In Batch table 2 all rows came from the input, and their digests are among the written ones. The keys with a
         # dot are those of the Evidence sheet.
         rows_of_format_2 = {key: digests for key, digests in written.items() if "." not in key}
-        return cls(line[_TABLE_FIELD], written, line.get("input_rows", rows_of_format_2), line.get("cleared", []))
+        return cls(
+            digest=line[_TABLE_FIELD],
+            written=written,
+            input_digests=line.get("input_rows", rows_of_format_2),
+            cleared_keys=line.get("cleared", []),
+            run_digest=line.get("run_sha256"),
+        )
 
     def to_json(self) -> dict[str, Any]:
         return {
             _TABLE_FIELD: self.digest,
             "format": TABLE_FORMAT,
+            "run_sha256": self.run_digest,
             "input_rows": self.input_digests,
             "cleared": self.cleared_keys,
             "written": self.written,

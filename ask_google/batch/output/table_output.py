@@ -1,6 +1,7 @@
 """An output that is a table, with its journal beside it."""
 
 import hashlib
+import json
 import tempfile
 from collections.abc import Callable, Iterator
 from pathlib import Path
@@ -164,27 +165,46 @@ class TableOutput(LinesOutput):
         writer = table.writer
         results = self._match(writer.merge)
         self.journal.compact(results.retained)
+        if self._run_digest(table.file_digest) == self._state.run_digest:
+            return True  # Building a large workbook only to find it unchanged would take seconds.
+
+        file_digest = table.file_digest
         with tempfile.TemporaryFile(dir=self._journal_path.parent) as file:
             has_changed = writer.write(file, _records(results))
             if _file_digest(self.path) != table.file_digest:
                 return False
-            digest = _digest(file)
-            if has_changed and digest != table.file_digest:
+            if has_changed:
+                file_digest = _digest(file)
+            if file_digest != table.file_digest:
                 self.path.touch()  # A new table gets the usual permissions this way, rather than private ones.
                 file.seek(0)
                 replace_file(self.path, file)
-
-        self.journal.set_table(self._new_state(writer, results, digest))
+        self.journal.set_table(self._new_state(writer, results, file_digest))
         return True
 
-    def _new_state(self, writer: TableWriter, results: MatchedResults, file_digest: str) -> TableState:
+    def _new_state(self, writer: TableWriter, results: MatchedResults, file_digest: str | None) -> TableState:
         plan = writer.merge.plan
+        run_digest = self._run_digest(file_digest)
         if writer.merge.is_new:
-            return TableState(file_digest, writer.written, plan.input_digests)
+            return TableState(file_digest, writer.written, plan.input_digests, run_digest=run_digest)
         pending_numbers = {row.number for row in results.pending}
         pending_keys = {planned.key for planned in plan.rows if planned.row.number in pending_numbers}
         cleared_keys = sorted(self._cleared_keys & pending_keys)
-        return TableState(None, self._state.written | writer.written, plan.input_digests, cleared_keys)
+        return TableState(None, self._state.written | writer.written, plan.input_digests, cleared_keys, run_digest)
+
+    def _run_digest(self, file_digest: str | None) -> str:
+        """Return a digest of the table's file and of all that decides its cells: the options, input and results."""
+        table = self._job.batch.table
+        digest = hashlib.sha256(json.dumps([file_digest, self._job.options, table.separator, table.columns]).encode())
+        if table.worksheet:
+            digest.update(table.worksheet.name.encode())
+            digest.update(table.worksheet.workbook)
+        else:
+            for cells in table.rows:
+                digest.update(json.dumps(cells).encode())
+        for entry in self.journal.entries:
+            digest.update(entry.line)
+        return digest.hexdigest()
 
     def _give_notices(self, writer: TableWriter) -> None:
         for notice in writer.notices:
