@@ -113,6 +113,6 @@ def test_a_chart_that_covers_our_columns_is_named(gemini, anchor, first_column_w
     book = vendors()
     book.active.column_dimensions["A"].width = first_column_width
     book.active.add_chart(BarChart(), anchor)
-    stderr = run(book).stderr
+    stderr = run(book, "--dry-run").stderr
     assert ("covers some of the columns for the answers, which begin at C1" in stderr) == is_covering
     assert ("The chart at" in stderr) == is_covering
