@@ -78,8 +78,11 @@ def take_written_links(outline: Outline, positions: Sequence[int], real_urls: Ma
             asides.append(aside)
             anchors += [LinkedText(Region(aside.start, aside.start), link.url) for link in group]
         else:
+            # Without its brackets, the 1 of `[1](…)[24](…)` would read as a figure that the model never wrote.
+            has_possible_figure = any(link.may_be_figure for link in group)
             for link in group:
-                edits += _edits_to_unlink(link, real_urls)
+                is_doubtful = link.label.isdecimal() and not stands_as_value(outline.text, link.start)
+                edits += _edits_to_unlink(link, real_urls, keeps_brackets=has_possible_figure and is_doubtful)
                 anchors.append(LinkedText(Region(link.start, link.end), link.url))
     edits = sorted(edits + removals(outline, asides))
 
@@ -182,13 +185,13 @@ def _opens_item(outline: Outline, link_start: int, aside: Region) -> bool:
     return outline.text[line.start - 1] != "\n"
 
 
-def _edits_to_unlink(link: WrittenLink, real_urls: Mapping[str, str]) -> list[Edit]:
+def _edits_to_unlink(link: WrittenLink, real_urls: Mapping[str, str], *, keeps_brackets: bool) -> list[Edit]:
     """Return the edits that leave only a link's label."""
     if link.label == link.url:
         return [Edit(link.start, link.end, real_urls.get(link.url, link.url))]
     if link.label_region is None:
         return []  # A reference such as `[2]` has no address to remove.
-    if link.may_be_figure:
+    if keeps_brackets:
         # With its brackets, `[24]` reads rightly both as a figure and as a citation.
         return [Edit(link.label_region.end + len("]"), link.end)]
     return [Edit(link.start, link.label_region.start), Edit(link.label_region.end, link.end)]

@@ -4,7 +4,7 @@ Such a link leads to one of Google's redirects. In the examples here, `(…)` st
 """
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass
 
 from ask_google.citations.source_lists import LINK_LABEL, SOURCES_WORD, SourceList
@@ -43,6 +43,8 @@ _SENTENCE_GOES_ON = re.compile(r"[*_]{0,3}(?:[ %-]{0,2}|[.,](?=\d))\w")
 # This matches what comes right before a value, such as `$`, `= ` or a table's border.
 _BEFORE_VALUE = re.compile(r"[:|=#$€£¥] ?\Z")
 _MOST_NUMBER_DIGITS = 3
+# A model skips the numbers of the search results that it does not cite. After a longer gap, a number may be a figure.
+_LONGEST_STEP_IN_NUMBERING = 5
 
 
 @dataclass
@@ -73,9 +75,7 @@ def find_written_links(outline: Outline, source_list: SourceList) -> list[Writte
         links.sort(key=lambda link: link.start)
 
     links = [link for link in links if _is_in_prose(outline, link.start)]
-    # Where the model numbers its sources in a list, a number in a link is a citation too.
-    if not urls_by_number:
-        _mark_possible_figures(outline.text, links)
+    _mark_possible_figures(outline.text, links, listed_numbers=urls_by_number.keys())
     return [link for link in links if not source_list.start <= link.start < source_list.end]
 
 
@@ -124,23 +124,40 @@ def _is_in_prose(outline: Outline, position: int) -> bool:
     return outline.line_at(position) is not None and not outline.is_literal(position)
 
 
-def _mark_possible_figures(text: str, links: list[WrittenLink]) -> None:
-    """Set `may_be_figure` on each link whose number is not explained as the number of a source."""
-    if _cites_by_number(text, links):
-        return
+def _mark_possible_figures(text: str, links: list[WrittenLink], listed_numbers: Collection[int]) -> None:
+    """Set `may_be_figure` on each link whose number is not explained as the number of a source.
 
+    `listed_numbers` are those of the model's own list of sources, if it wrote one.
+    """
+    # There is no doubt about a value such as `$20`, nor about a long number such as a year. Both are figures.
+    doubtful_links = [link for link in links if _is_short_number(link.label) and not stands_as_value(text, link.start)]
+
+    highest_source_number = 0
+    if listed_numbers or _cites_by_number(text, links):
+        highest_source_number = _end_of_numbering([int(link.label) for link in doubtful_links], listed_numbers)
+
+    # Even a lone `[1]` or `[2]` is a source's number, if the model has linked that many pages by then.
     urls_so_far = set()
+    page_counts_by_start = {}
     for link in links:
         urls_so_far.add(link.url)
-        # There is no doubt about a value such as `$20`, nor about a long number such as a year. Both are figures.
-        if not link.label.isdecimal() or stands_as_value(text, link.start):
-            continue
-        # One digit more than a short number has is enough to tell, and spares `int` a label of any length.
-        number = int(link.label[: _MOST_NUMBER_DIGITS + 1])
-        is_short = number < 10**_MOST_NUMBER_DIGITS
-        # A model numbers its sources in order, so `[24]` cannot be a source's number before it has linked 24.
-        could_count_sources = number <= len(urls_so_far)
-        link.may_be_figure = is_short and not could_count_sources
+        page_counts_by_start[link.start] = len(urls_so_far)
+
+    for link in doubtful_links:
+        link.may_be_figure = int(link.label) > max(highest_source_number, page_counts_by_start[link.start])
+
+
+def _is_short_number(label: str) -> bool:
+    return label.isdecimal() and len(label) <= _MOST_NUMBER_DIGITS
+
+
+def _end_of_numbering(linked_numbers: list[int], listed_numbers: Collection[int]) -> int:
+    """Return the highest number that belongs to the numbering of the sources. Of 1, 2, 4 and 24, that is 4."""
+    highest = max(listed_numbers, default=0)
+    for number in sorted(linked_numbers):
+        if highest < number <= highest + _LONGEST_STEP_IN_NUMBERING:
+            highest = number
+    return highest
 
 
 def _cites_by_number(text: str, links: list[WrittenLink]) -> bool:

@@ -38,6 +38,11 @@ def written(template, supports=(), pages=(), **options):
         ("It is small [4](@A) and cheap [7](@B).", "It is small[1] and cheap.[2]"),
         ("Es ist klein [[14](@A), [112](@B)] und billig.", "Es ist klein[1,2] und billig."),
         ("Node [24](@A) is out.", "Node [24] is out.[1]"),
+        ("Node [24](@A) is out [1](@B).", "Node [24] is out.[1,2]"),
+        ("Use Node [24](@A) or Node [22](@B).", "Use Node [24] or Node [22].[1,2]"),
+        ("Small [4](@A), fast [9](@B) and cheap [13](@A).", "Small[1], fast[2] and cheap.[1]"),
+        ("It is fast [1](@A)[24](@B).", "It is fast [1][24].[1,2]"),
+        ("Node [24](@A) is out [1].\n\nSources:\n1. [a.dev](@A)", "Node [24] is out.[1]"),
         ("The latest is [24](@A). See the [notes](@B).", "The latest is [24].[1] See the notes.[2]"),
         ("Node [24](@A) and Python [3](@B).14 are out.", "Node [24] and Python [3].14 are out.[1,2]"),
         ("従業員は[120](@A)人です。", "従業員は[120]人です。[1]"),
@@ -70,6 +75,12 @@ def written(template, supports=(), pages=(), **options):
 )
 def test_links_become_markers(template, expected):
     assert written(template).markdown == expected
+
+
+@given(st.lists(st.integers(1, 9), min_size=1, max_size=8), st.integers(15, 9999), st.sampled_from([" is out.", "."]))
+def test_a_number_far_above_those_of_the_sources_is_never_lost(source_numbers, figure, ending):
+    cited_by_number = "".join(f"It is fast [{number}](@A). " for number in source_numbers)
+    assert str(figure) in written(f"{cited_by_number}Node [{figure}](@B){ending}").result.text
 
 
 @pytest.mark.parametrize("template", ["`[a.dev](@A)`\n```\n@B\n```", "[a](https://a.example/)", "Cut ([a.dev](@A"])
