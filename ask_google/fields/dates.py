@@ -146,9 +146,10 @@ def _worded_date_pattern(month: str, locale: Locale) -> regex.Pattern[str]:
     # A number beside a month is surely a day, so any word may lead from it to the end of a range, as "through" does.
     through = rf"(?: {to} | [ ] \p{{Cased}}+ [ ] )"
     range_start = rf"(?: {_DAY} {gap} {month} {through} | (?P<lone_day> {_DAY} \.? ) {to} )"
+    # Few languages put a comma between the day and the month. In the rest, "Java 21, September 2023" is no date.
+    after_day = "" if "d, M" in get_date_format("long", locale).pattern else "(?!,)"
     forms = [
-        # No comma follows the day, so "Java 21, September 2023" is no date.
-        rf"{range_start}? {_DAY} (?!,) {gap} {month} {year}",  # 6–8 May 2026
+        rf"{range_start}? {_DAY} {after_day} {gap} {month} {year}",  # 6–8 May 2026
         rf"{month_first} {gap} {_DAY} (?: {through} (?: {month} {gap} )? {_DAY} )? {year}",  # May 6–8, 2026
     ]
     order = _field_order(locale, "long")

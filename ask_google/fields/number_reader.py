@@ -136,8 +136,9 @@ class NumberReader:
         """Return the decimal separators with which to read a number, the likeliest first."""
         # Spain writes 1.299 $, so "$1,299" in a Spanish text comes from Mexico or from English.
         if self._currency_sign_follows and _ENGLISH_PRICE.match(text, number.start):
-            return [".", self._decimal_separator]
-        return [self._decimal_separator, "."]
+            return [".", ","]
+        # A language may have both, as Arabic does, and "4,8" has only the one reading.
+        return [self._decimal_separator, ".", ","]
 
     def _read_term(self, term: str, scales: dict[str, int], decimal_separators: list[str]) -> _Term:
         if term in self._words.scales:
