@@ -22,7 +22,7 @@ _NEVER_WORDS_OF_A_NAME = {"str", "int", "float", "bool"}
 # Persian and the scripts of India have zero-width joiners inside words.
 _NAME_PUNCTUATION = "_-\u200c\u200d"
 _LETTER_MARK_OR_NUMBER = ("L", "M", "N")
-_USAGE = "Write `name [str|int|float|bool|date][: hint]` for each field, by commas, or by lines if a hint has one."
+_USAGE = "Write each field as `name [str|int|float|bool|date][: hint]`, and separate them with commas or line breaks."
 
 # This matches the text between commas, where a comma in parentheses does not count: "a: (x, y), b" has two parts.
 _PART_BETWEEN_COMMAS = re.compile(r"(?:\([^()]*\)|[^,])+")
