@@ -18,8 +18,13 @@ _POWERS_OF_TEN = [10**exponent for exponent in range(2, 13)]
 _COUNTS = (1, 2, 3, 5)
 # Only this ruleset has the "and" of "one thousand and one", and unicode-rbnf leaves it out unless it is named.
 _VERBOSE_RULESET = "spellout-cardinal-verbose"
-# English financial news has these, but CLDR has them only in some releases or in other languages.
-_FINANCIAL_ABBREVIATIONS = {"mm": 10**6, "mn": 10**6, "mln": 10**6, "bn": 10**9, "tn": 10**12}
+# Financial news has these scale words, but CLDR lacks them. Without them, "5 bn" would be read as 5.
+_SCALES_MISSING_FROM_CLDR = {
+    "en": {"mm": 10**6, "mn": 10**6, "mln": 10**6, "bn": 10**9, "tn": 10**12},
+    "fr": {"mds": 10**9},
+    "hi": {"मिलियन": 10**6, "बिलियन": 10**9, "ट्रिलियन": 10**12},
+    "ar": {"تريليون": 10**12},
+}
 
 
 @dataclass
@@ -71,9 +76,11 @@ class NumberWords:
 @lru_cache(maxsize=16)
 def number_words(locale: Locale) -> NumberWords:
     """Return the number words of a locale, and the English ones to which it gives no meaning of its own."""
+    missing_scales = _SCALES_MISSING_FROM_CLDR.get(locale.language, {})
+    words = _read_words(locale).with_fallback(NumberWords(abbreviations=missing_scales))
     if locale == ENGLISH:
-        return _read_words(ENGLISH).with_fallback(NumberWords(abbreviations=_FINANCIAL_ABBREVIATIONS))
-    return _read_words(locale).with_fallback(number_words(ENGLISH))
+        return words
+    return words.with_fallback(number_words(ENGLISH))
 
 
 def word_key(phrase: str) -> str:
