@@ -1,4 +1,4 @@
-"""Small pages of our own, in the shape of Google's."""
+"""A fake Google, with small pages that we wrote in the shape of the real ones."""
 
 import html
 import json
@@ -15,15 +15,18 @@ READY = '<div aria-live="polite">AI Mode response is ready</div>'
 
 
 def result(title, href, snippet="About it."):
+    """Return the HTML of one search result."""
     return f'<div data-snc="x"><a href="{href}"><h3>{title}</h3></a><div data-sncf="1">{snippet}</div></div>'
 
 
 def results(*items):
+    """Return a page with these results, or by default with seven."""
     items = items or [result(f"Result {n}", f"https://site.example/{n}") for n in range(1, 8)]
     return f'<div id="search"><div id="rso">{"".join(items)}</div></div>'
 
 
 def ai_mode(body=None, ready=READY):
+    """Return an AI Mode page. Its default answer has a source, and one of each thing that must be cleaned up."""
     source = [["c1", ["Node.js", "snippet", "icon", "https://nodejs.org", ["Node"], "https://nodejs.org/en"]]]
     body = body or (
         '<div>Node <strong>24</strong> is\n the LTS.<button data-icl-uuid="c1">chip</button>'
@@ -41,14 +44,21 @@ def ai_mode(body=None, ready=READY):
 
 
 class Google(Server):
+    """Serves AI Mode from `ai_mode`, ordinary searches from `organic`, and wrapped links from `script`."""
+
     def __init__(self):
         super().__init__()
-        self.ai_mode, self.organic = Script(html_reply(ai_mode())), Script(html_reply(results()))
+        self.ai_mode = Script(html_reply(ai_mode()))
+        self.organic = Script(html_reply(results()))
 
     def reply_to(self, request):
+        if request.path == "/search" and request.query.get("udm") == "50":
+            return self.ai_mode(request)
         if request.path == "/search":
-            return (self.ai_mode if request.query.get("udm") == "50" else self.organic)(request)
-        return self.script(request) if request.path == "/goto" else Reply([], 404)
+            return self.organic(request)
+        if request.path == "/goto":
+            return self.script(request)
+        return Reply([], 404)
 
     @property
     def queries(self):
@@ -56,12 +66,20 @@ class Google(Server):
 
 
 def offline_browser(chromium, folder):
-    """A launcher that resolves no name but loopback and needs no display. It logs each browser's process id."""
+    """Write a script that starts Chromium with no display and no host but loopback, and return its path.
+
+    The script adds the process id of each browser that it starts to `browser.pids`, in the same folder.
+    """
     flags = [
         "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
-        *("--headless", "--disable-gpu", "--disable-quic", "--disable-background-networking", "--no-proxy-server"),
+        "--headless",
+        "--disable-gpu",
+        "--disable-quic",
+        "--disable-background-networking",
+        "--no-proxy-server",
     ]
+    command = shlex.join([os.fspath(chromium), *flags])
     launcher = folder / "browser"
-    launcher.write_text(f'#!/bin/sh\necho $$ >> "$0.pids"\nexec {shlex.join([os.fspath(chromium), *flags])} "$@"\n')
+    launcher.write_text(f'#!/bin/sh\necho $$ >> "$0.pids"\nexec {command} "$@"\n')
     launcher.chmod(0o755)
     return launcher

@@ -8,19 +8,23 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from urllib.parse import parse_qsl, urlsplit
 
-HANG = "hang"  # a step that waits until the client closes the socket
-CUT = "cut"  # a step that drops the connection
+HANG = "hang"  # This step of a reply waits until the client closes the socket.
+CUT = "cut"  # This step of a reply drops the connection.
+
+_SOCKS_VERSION = b"\x05"
+_LONGEST_EVENT_WAIT_S = 30
 
 
 @dataclass
 class Reply:
-    """Each step is bytes to send, seconds to wait, an Event to wait for, HANG or CUT."""
+    """A scripted reply. Each step is bytes to send, seconds to wait, a threading.Event to wait for, HANG or CUT."""
 
     steps: list
     status: int = 200
     headers: dict = field(default_factory=dict)
 
     def after(self, *steps):
+        """Return the same reply with these steps before its own."""
         return Reply([*steps, *self.steps], self.status, self.headers)
 
 
@@ -34,13 +38,15 @@ def html_reply(html, status=200):
 
 @dataclass
 class Request:
+    """A request as the server received it."""
+
     method: str
     target: str
     headers: dict
     body: bytes
-    connection: object
+    connection: object  # Requests that shared a connection have the same value here.
     time: float = field(default_factory=time.monotonic)
-    closed: threading.Event = field(default_factory=threading.Event)  # by the client, while we hung
+    closed: threading.Event = field(default_factory=threading.Event)  # It is set if the client ends a HANG.
 
     @property
     def path(self):
@@ -56,7 +62,7 @@ class Request:
 
 
 class Script:
-    """Replies in order; the last one repeats. A reply may be a function of the request."""
+    """Gives its replies in order, and then keeps giving the last. A reply may be a function of the request."""
 
     def __init__(self, *replies):
         self.replies = list(replies)
@@ -67,10 +73,12 @@ class Script:
 
 
 class Server:
+    """Serves from a thread while it is used as a context manager, and records each request in `requests`."""
+
     def __init__(self, tls=None):
         self.requests = []
         self.script = Script(Reply([], 404))
-        self.tls = tls  # for tunnels
+        self.tls = tls  # With this context, the server accepts a CONNECT and serves the tunnel itself.
         self._loop = asyncio.new_event_loop()
         self._server = self._loop.run_until_complete(asyncio.start_server(self._serve, "127.0.0.1", 0, backlog=1024))
         self.port = self._server.sockets[0].getsockname()[1]
@@ -84,10 +92,10 @@ class Server:
     def __exit__(self, *exception):
         async def stop():
             self._server.close()
-            others = asyncio.all_tasks() - {asyncio.current_task()}
-            for task in others:
+            connection_tasks = asyncio.all_tasks() - {asyncio.current_task()}
+            for task in connection_tasks:
                 task.cancel()
-            await asyncio.gather(*others, return_exceptions=True)
+            await asyncio.gather(*connection_tasks, return_exceptions=True)
 
         asyncio.run_coroutine_threadsafe(stop(), self._loop).result()
         self._loop.call_soon_threadsafe(self._loop.stop)
@@ -95,52 +103,67 @@ class Server:
         self._loop.close()
 
     def will(self, *replies):
+        """Set the replies to the coming requests."""
         self.script = Script(*replies)
 
     def reply_to(self, request):
         return self.script(request)
 
     async def _serve(self, reader, writer):
+        """Answer the requests on one connection until either side closes it."""
         with suppress(asyncio.IncompleteReadError, OSError, asyncio.CancelledError):
             while True:
-                first = await reader.readexactly(1)
-                if first == b"\x05":
+                first_byte = await reader.readexactly(1)
+                if first_byte == _SOCKS_VERSION:
                     await _accept_socks(reader, writer)
                     continue
-                line, *lines = (first + await reader.readuntil(b"\r\n\r\n")).decode("latin-1").strip().split("\r\n")
-                method, target, _ = line.split(" ")
-                headers = {name.lower(): value.strip() for name, value in (each.split(":", 1) for each in lines)}
+
+                head = first_byte + await reader.readuntil(b"\r\n\r\n")
+                method, target, headers = _parse_head(head)
                 if method == "CONNECT" and self.tls:
                     writer.write(b"HTTP/1.1 200 OK\r\n\r\n")
                     await writer.start_tls(self.tls)
                     continue
+
                 body = await reader.readexactly(int(headers.get("content-length", 0)))
-                request = Request(method, target, headers, body, writer.get_extra_info("peername"))
+                request = Request(method, target, headers, body, connection=writer.get_extra_info("peername"))
                 self.requests.append(request)
-                if not await _play(self.reply_to(request), request, reader, writer):
+                is_reusable = await _play(self.reply_to(request), request, reader, writer)
+                if not is_reusable:
                     break
         writer.close()
 
 
+def _parse_head(head):
+    request_line, *header_lines = head.decode("latin-1").strip().split("\r\n")
+    method, target, _version = request_line.split(" ")
+    headers = {}
+    for line in header_lines:
+        name, value = line.split(":", 1)
+        headers[name.lower()] = value.strip()
+    return method, target, headers
+
+
 async def _accept_socks(reader, writer):
-    await reader.readexactly((await reader.readexactly(1))[0])
-    writer.write(b"\x05\x00")
-    await reader.read(300)
-    writer.write(b"\x05\x00\x00\x01" + bytes(6))
+    """Finish a SOCKS5 handshake whose first byte has been read. Whatever address is asked for, this server answers."""
+    (method_count,) = await reader.readexactly(1)
+    await reader.readexactly(method_count)
+    writer.write(b"\x05\x00")  # No authentication is needed.
+    await reader.read(300)  # This is the request to connect, which is never longer.
+    writer.write(b"\x05\x00\x00\x01" + bytes(6))  # It succeeded, from the address 0.0.0.0 and the port 0.
 
 
 async def _play(reply, request, reader, writer):
-    """Returns whether the connection can be used again."""
-    fields = {"content-type": "text/event-stream", "transfer-encoding": "chunked"} | reply.headers
-    head = f"HTTP/1.1 {reply.status} X\r\n" + "".join(f"{name}: {value}\r\n" for name, value in fields.items())
-    unsent = (head + "\r\n").encode()
+    """Carry out a reply's steps, and return whether the connection can be used again."""
+    # The head is held back until the first bytes, so that a reply that begins with a wait sends nothing at all.
+    unsent_head = _response_head(reply)
     for step in reply.steps:
         if isinstance(step, bytes):
-            writer.write(unsent + (b"%x\r\n%s\r\n" % (len(step), step) if step else b""))
-            unsent = b""
+            writer.write(unsent_head + _http_chunk(step))
+            unsent_head = b""
             await writer.drain()
         elif isinstance(step, threading.Event):
-            await asyncio.to_thread(step.wait, 30)
+            await asyncio.to_thread(step.wait, _LONGEST_EVENT_WAIT_S)
         elif step == HANG:
             with suppress(OSError):
                 await reader.read()
@@ -150,5 +173,20 @@ async def _play(reply, request, reader, writer):
             return False
         else:
             await asyncio.sleep(step)
-    writer.write(unsent + (b"" if request.method == "HEAD" else b"0\r\n\r\n"))
+
+    end_of_body = b"" if request.method == "HEAD" else b"0\r\n\r\n"
+    writer.write(unsent_head + end_of_body)
     return True
+
+
+def _response_head(reply):
+    headers = {"content-type": "text/event-stream", "transfer-encoding": "chunked"} | reply.headers
+    header_lines = "".join(f"{name}: {value}\r\n" for name, value in headers.items())
+    return f"HTTP/1.1 {reply.status} X\r\n{header_lines}\r\n".encode()
+
+
+def _http_chunk(data):
+    # A chunk of no bytes would end the body.
+    if not data:
+        return b""
+    return b"%x\r\n%s\r\n" % (len(data), data)

@@ -5,6 +5,7 @@ import concurrent.futures
 import selectors
 import time
 from dataclasses import dataclass
+from functools import partial
 
 import httpx2
 
@@ -12,7 +13,7 @@ from tests.fakes.server import CUT, HANG, Script
 
 
 class VirtualClock(selectors.SelectSelector):
-    """Where a loop would wait for its next timer, this jumps there. Work in a thread takes no time."""
+    """A selector that jumps to the loop's next timer instead of waiting for it. Work in a thread takes no time."""
 
     def __init__(self, monkeypatch):
         super().__init__()
@@ -29,11 +30,15 @@ class VirtualClock(selectors.SelectSelector):
     def select(self, timeout=None):
         assert timeout is not None, "everything waits, and no timer is left"
         events = super().select(0)
-        self.now += 1e-9 + (0 if events else timeout)  # rounding can leave a timer just ahead
+        if not events:
+            self.now += timeout
+        # Rounding could otherwise leave a timer just ahead of the clock for ever.
+        self.now += 1e-9
         return events
 
     def run(self, coroutine):
-        with asyncio.Runner(loop_factory=lambda: asyncio.SelectorEventLoop(self)) as runner:
+        """Run a coroutine to its end on this clock, and return its result."""
+        with asyncio.Runner(loop_factory=partial(asyncio.SelectorEventLoop, self)) as runner:
             return runner.run(coroutine)
 
 
@@ -46,10 +51,15 @@ class Exchange(httpx2.AsyncByteStream):
     closed_at: int | None = None
 
     async def wait_for_bytes(self):
+        """Carry out the steps before the next bytes, and return whether there are any more bytes."""
         while self.steps and not isinstance(self.steps[0], bytes):
-            if (step := self.steps.pop(0)) == CUT:
+            step = self.steps.pop(0)
+            if step == CUT:
                 raise httpx2.RemoteProtocolError("peer closed connection")
-            await (asyncio.Future() if step == HANG else asyncio.sleep(step))
+            if step == HANG:
+                await asyncio.Future()  # Nothing ever completes this, so only a cancellation ends the wait.
+            else:
+                await asyncio.sleep(step)
         return bool(self.steps)
 
     async def __aiter__(self):
@@ -73,14 +83,15 @@ class ScriptedTransport(httpx2.AsyncBaseTransport):
 
     @property
     def times(self):
-        """When each request was sent, and when it was closed."""
-        return [(each.sent_at, each.closed_at) for each in self.exchanges]
+        """A pair for each request: the second in which it was sent, and the one in which it was closed."""
+        return [(exchange.sent_at, exchange.closed_at) for exchange in self.exchanges]
 
     async def handle_async_request(self, request):
         # The real transport tells the client in this way that the request is leaving.
         await request.extensions["trace"]("http11.send_request_headers.started", {"request": request})
         reply = self._script(request)
-        self.exchanges.append(exchange := Exchange(list(reply.steps), round(time.monotonic())))
+        exchange = Exchange(list(reply.steps), sent_at=round(time.monotonic()))
+        self.exchanges.append(exchange)
         try:
             await exchange.wait_for_bytes()
         except BaseException:
