@@ -17,7 +17,8 @@ from tests.fakes.stdio import StdioServer
 
 @pytest.fixture
 def google(env, home):
-    if os.name != "posix" or not (chromium := shutil.which("chromium")):
+    chromium = shutil.which("chromium")
+    if os.name != "posix" or chromium is None:
         pytest.skip("needs Chromium on PATH")
     with pages.Google() as server:
         env(ASK_GOOGLE_ENGINE="browser", ASK_GOOGLE_BROWSER_BASE_URL=server.url, ASK_GOOGLE_BROWSER_PACE_MS=0)
@@ -42,7 +43,7 @@ def test_an_answer_that_is_still_being_written_is_waited_for(google):
     assert answer["grounding_status"] == "grounded"
     assert answer["warnings"] == []
     assert answer["usage"]["cost_usd"] == 0
-    assert [each.query for each in google.queries] == [{"q": "latest Node & npm?", "hl": "en", "udm": "50"}]
+    assert [request.query for request in google.queries] == [{"q": "latest Node & npm?", "hl": "en", "udm": "50"}]
     assert "mail.example" not in result.output
 
 
@@ -86,14 +87,18 @@ def test_an_unrecognised_page_is_an_error(google, env):
 
 
 def test_search_unwraps_links_one_at_a_time_and_stops_at_a_challenge(google):
-    google.organic = Script(html_reply(pages.results(*(pages.result("T", f"/goto?url={n}") for n in range(3)))))
+    wrapped_results = [pages.result("T", f"/goto?url={n}") for n in range(3)]
+    google.organic = Script(html_reply(pages.results(*wrapped_results)))
     google.will(Reply([], 302, {"location": "https://real.example/"}), Reply([], 302, {"location": "/sorry/index"}))
-    found = json.loads(cli("search", "--json", "--country", "de", "q").stdout)["results"]["organic"]
-    assert [(each["url"], each.get("unresolved")) for each in found] == [
-        ("https://real.example/", None),
-        *[(f"{google.url}/goto?url={n}", True) for n in (1, 2)],
+    output = json.loads(cli("search", "--json", "--country", "de", "q").stdout)
+    listings = output["results"]["organic"]
+    assert [listing["url"] for listing in listings] == [
+        "https://real.example/",
+        f"{google.url}/goto?url=1",
+        f"{google.url}/goto?url=2",
     ]
-    assert [each.query["url"] for each in google.requests if each.path == "/goto"] == ["0", "1"]
+    assert [listing.get("unresolved") for listing in listings] == [None, True, True]
+    assert [request.query["url"] for request in google.requests if request.path == "/goto"] == ["0", "1"]
     assert google.queries[0].query == {"hl": "en", "gl": "de", "q": "q"}
 
 
@@ -104,12 +109,15 @@ def test_a_server_reuses_paces_locks_restarts_and_closes_its_browser(google, env
             server.start_call(question="q")
         assert not any(server.reply()["result"]["isError"] for _ in range(2))
         assert google.queries[1].time - google.queries[0].time > 1
+
         env(ASK_GOOGLE_TIMEOUT_MS=3000)
         assert "Another ask-google process" in cli("ask", "q").stderr
-        (first,) = browser_ids(home)
-        os.kill(first, signal.SIGKILL)
-        eventually(lambda: is_gone(first))
+
+        (first_browser,) = browser_ids(home)
+        os.kill(first_browser, signal.SIGKILL)
+        eventually(lambda: is_gone(first_browser))
         assert not server.call(question="q")["isError"]
+
         server.process.terminate()
         eventually(lambda: is_gone(browser_ids(home)[1]))
 
@@ -135,9 +143,8 @@ def test_browser_setup_stays_open_until_the_window_closes(google, home):
     ],
 )
 def test_options_that_it_cannot_honour_are_refused_by_name(arguments, name):
-    assert (
-        f"[INPUT_ERROR] The browser engine cannot honour {name}." in cli(*arguments, "--engine", "browser", "q").stderr
-    )
+    result = cli(*arguments, "--engine", "browser", "q")
+    assert f"[INPUT_ERROR] The browser engine cannot honour {name}." in result.stderr
 
 
 def test_a_missing_browser_or_extra_says_what_to_install(env, home, monkeypatch):

@@ -1,3 +1,5 @@
+"""Tests of reading Google's pages, with no browser."""
+
 import csv
 
 import pytest
@@ -36,7 +38,7 @@ def test_organic_results():
         google.result("Script", "javascript:alert(1)"),
         google.result("Google's own", "https://cloud.google.com/url?q=https://b.example"),
     )
-    assert [each.url for each in read_page(google.ai_mode() + page, RESULTS_URL)] == [
+    assert [listing.url for listing in read_page(google.ai_mode() + page, RESULTS_URL)] == [
         "https://a.example/?b=1",
         "https://www.google.com/goto?url=CAES",
         "https://cloud.google.com/url?q=https://b.example",
@@ -65,13 +67,20 @@ def test_page_states(page, url, expected):
 def test_saved_result_pages():
     rows = list(csv.DictReader((SAVED / "SOURCES.tsv").read_text(encoding="utf-8").splitlines(), delimiter="\t"))
     counts = {}
-    for row in (row for row in rows if " | " in row["expected first results"]):
+    for row in rows:
+        is_result_page = " | " in row["expected first results"]
+        if not is_result_page:
+            continue
         listings = saved(row["file"])
-        first = [each.title if "EXCERPT" in row["file"] else each.url for each in listings[:3]]
+        if "EXCERPT" in row["file"]:
+            first = [listing.title for listing in listings[:3]]
+        else:
+            first = [listing.url for listing in listings[:3]]
         assert " | ".join(first) == row["expected first results"]
-        assert any(each.snippet for each in listings)
-        assert not any(each.snippet.endswith("Read more") for each in listings)
-        counts[row["file"][5:12]] = len(listings)
+        assert any(listing.snippet for listing in listings)
+        assert not any(listing.snippet.endswith("Read more") for listing in listings)
+        month_saved = row["file"].removeprefix("serp_")[: len("2026-02")]
+        counts[month_saved] = len(listings)
     assert counts == {"2026-02": 9, "2025-10": 8, "2025-03": 8, "2026-08": 3}
     assert saved("serp_2026-04_no_results.html") == []
     assert saved("sorry_2026-06_captcha.html") == Blocker.CAPTCHA
@@ -82,8 +91,8 @@ def test_the_saved_ai_mode_page():
     last = saved("aimode_2026-05_two_turns.html", AI_URL)
     assert last.pages[0].url == "https://www.instagram.com/p/DUUipXTCVyC/"
     assert len(last.pages) == 6
-    assert [each.pages for each in last.supports] == [(0, 1, 2, 3), (4,), (5,)]
-    assert all(last.text.encode().startswith(each.text.encode(), each.start) for each in last.supports)
+    assert [support.pages for support in last.supports] == [(0, 1, 2, 3), (4,), (5,)]
+    assert all(last.text.encode().startswith(support.text.encode(), support.start) for support in last.supports)
     assert not any(control in last.text for control in ("Share", "Copy", "\ue000"))
 
     page = (SAVED / "aimode_2026-05_two_turns.html").read_text(encoding="utf-8")

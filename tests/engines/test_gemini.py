@@ -1,4 +1,4 @@
-"""What we send to Gemini."""
+"""Tests of what we send to Gemini, and of sending it again without a field that is rejected."""
 
 import asyncio
 from datetime import date, timedelta
@@ -30,17 +30,26 @@ def test_the_instruction_names_the_since_date_and_explains_masking(gemini):
 
 
 def ask_each(*questions):
-    """Through one client. Each question is its keywords."""
+    """Ask the questions in turn through one client. Each is given as the keyword arguments that it changes."""
 
     async def scenario():
+        answers = []
         async with Client() as client:
-            return [await client.ask(**{"question": "q", "model": "flash"} | each) for each in questions]
+            for changes in questions:
+                arguments = {"question": "q", "model": "flash"} | changes
+                answers.append(await client.ask(**arguments))
+        return answers
 
     return asyncio.run(scenario())
 
 
 def optional_fields(requests):
-    return [" ".join(name for name in ("store", "toolConfig") if name in each.json) for each in requests]
+    """Return the optional fields of each request as one string, such as "store toolConfig"."""
+    descriptions = []
+    for request in requests:
+        names = [name for name in ("store", "toolConfig") if name in request.json]
+        descriptions.append(" ".join(names))
+    return descriptions
 
 
 def test_no_call_may_be_logged(gemini, env):
@@ -50,7 +59,7 @@ def test_no_call_may_be_logged(gemini, env):
     ask("q", model="flash", without_search="chat")
     assert len(gemini.routings) == 1
     assert len(gemini.searches) == 4
-    assert [each.json["store"] for each in gemini.requests] == [False] * 5
+    assert [request.json["store"] for request in gemini.requests] == [False] * 5
 
 
 @pytest.mark.parametrize(
@@ -66,7 +75,9 @@ def test_a_gateway_that_refuses_store_by_name_goes_without_and_each_answer_warns
     gemini.will(rejecting("store", grounded(), message, status))
     answers = ask_each({"question": question}, {"model": "flash-lite", "without_search": "chat"})
     assert optional_fields(gemini.requests) == ["store toolConfig", "toolConfig", ""]
-    assert [len(each.warnings) == 1 and "55 days" in each.warnings[0] for each in answers] == [True, True]
+    for answer in answers:
+        (warning,) = answer.warnings
+        assert "55 days" in warning
 
 
 def test_the_router_also_gets_past_such_a_gateway(gemini, env):
@@ -79,7 +90,10 @@ def test_the_router_also_gets_past_such_a_gateway(gemini, env):
 
 @pytest.mark.parametrize("question", ["q", "the best app store"])
 def test_store_is_never_dropped_on_a_guess(gemini, question):
-    gemini.will(lambda request: failure(400, f"Cannot restore the datastore. You sent: {request.body.decode()}"))
+    def reject_and_echo(request):
+        return failure(400, f"Cannot restore the datastore. You sent: {request.body.decode()}")
+
+    gemini.will(reject_and_echo)
     assert cli("ask", "-m", "flash", question).exit_code == 1
     assert optional_fields(gemini.requests) == ["store toolConfig", "store"]
 
@@ -90,7 +104,9 @@ def test_after_any_unexplained_400_the_plain_request_is_sent_and_remembered(gemi
     gemini.will(rejecting("toolConfig", grounded(), message))
     answers = ask_each({}, {}, {"model": "flash-lite"})
     assert optional_fields(gemini.requests) == ["store toolConfig", "store", "store", "store toolConfig", "store"]
-    assert [(each.usage.searches, each.warnings) for each in answers] == [(1, ())] * 3
+    for answer in answers:
+        assert answer.usage.searches == 1
+        assert answer.warnings == ()
 
 
 def test_a_gateway_may_refuse_both_fields(gemini):

@@ -1,8 +1,7 @@
-"""What Gemini's refusals are taken for."""
+"""Tests of how Gemini's refusals are classified and explained."""
 
 import asyncio
 import json
-from types import SimpleNamespace
 
 import pytest
 
@@ -14,8 +13,17 @@ from tests.fakes.gemini import failure, grounded, over_quota, over_spend_rate
 from tests.fakes.server import Reply, html_reply, json_reply
 
 HELP_ONLY = [{"@type": "type.googleapis.com/google.rpc.Help", "links": []}]
-WORDS = "A reason that is new."
+NEW_REASON = "A reason that is new."
 OVER_QUOTA = "You exceeded your current quota, please check your plan and billing details."
+
+
+class ManualClock:
+    """Stands in for the `time` module, with a time that the test sets."""
+
+    now = 0
+
+    def monotonic(self):
+        return self.now
 
 
 @pytest.mark.parametrize(
@@ -38,13 +46,14 @@ def test_the_spend_rate_limit_is_named_and_no_other_model_is_tried(gemini, reply
 
 
 def test_the_spend_rate_limit_holds_back_every_model_until_its_time_is_up(gemini, monkeypatch):
-    clock = SimpleNamespace(now=0, monotonic=lambda: clock.now)
+    clock = ManualClock()
     monkeypatch.setattr("ask_google.answering.throttles.time", clock)
     gemini.will(over_spend_rate(), grounded())
 
     async def scenario():
         async with Client() as client:
-            for clock.now, model in [(0, "flash"), (20, "flash-lite"), (59, "auto")]:
+            for now, model in [(0, "flash"), (20, "flash-lite"), (59, "auto")]:
+                clock.now = now
                 with pytest.raises(QuotaError) as raised:
                     await client.ask("tell me about zebras and such", model=model)
                 assert raised.value.code == "SPEND_RATE_LIMIT"
@@ -59,14 +68,20 @@ def test_the_spend_rate_limit_holds_back_every_model_until_its_time_is_up(gemini
 @pytest.mark.parametrize(
     "reply",
     [
-        *(failure(status, WORDS, details=details) for status in (403, 429) for details in ((), HELP_ONLY)),
-        *(json_reply(body, status) for status in (403, 429) for body in ({"error": WORDS}, {"message": WORDS})),
-        Reply([WORDS.encode()], 429),
+        failure(403, NEW_REASON),
+        failure(403, NEW_REASON, details=HELP_ONLY),
+        failure(429, NEW_REASON),
+        failure(429, NEW_REASON, details=HELP_ONLY),
+        json_reply({"error": NEW_REASON}, 403),
+        json_reply({"message": NEW_REASON}, 403),
+        json_reply({"error": NEW_REASON}, 429),
+        json_reply({"message": NEW_REASON}, 429),
+        Reply([NEW_REASON.encode()], 429),
     ],
 )
 def test_a_refusal_that_we_cannot_classify_keeps_its_own_message(gemini, reply):
     gemini.will(reply)
-    with pytest.raises(AskGoogleError, match=WORDS):
+    with pytest.raises(AskGoogleError, match=NEW_REASON):
         ask("q", model="flash")
 
 

@@ -1,4 +1,4 @@
-"""What only a tool's response reports: whether a page was read, and Search Suggestions."""
+"""Tests of what only a tool's response reports: whether a page was read, and Search Suggestions."""
 
 import pytest
 
@@ -31,7 +31,7 @@ def summarise(gemini, *replies):
 def test_an_unread_page_is_a_warning(gemini, key):
     result = summarise(gemini, grounded().after(reading(PAGE, "ERROR", key)))
     assert result["warnings"] == [UNREAD]
-    assert [each["title"] for each in result["sources"]] == ["nodejs.org"]
+    assert [source["title"] for source in result["sources"]] == ["nodejs.org"]
 
 
 @pytest.mark.parametrize("first", [ungrounded(), Reply([CUT])])
@@ -61,7 +61,7 @@ def test_a_page_without_a_chunk_takes_no_claim(gemini):
     grounding = metadata([chunk("https://b.example")], [support(text, "One.", 0), support(text, "Two.", 1)])
     result = summarise(gemini, Reply([reading(PAGE), event(text, "STOP", grounding)]))
     assert result["answer"] == "One.[1] Two."
-    assert [each["url"] for each in result["sources"]] == ["https://b.example", PAGE]
+    assert [source["url"] for source in result["sources"]] == ["https://b.example", PAGE]
 
 
 @pytest.mark.parametrize("entries", ["text", [1, None], [{"retrieved_url": ["x"], "url_retrieval_status": 5}], [{}]])
@@ -77,4 +77,4 @@ def test_suggestions_come_from_the_tools_response_and_once_for_each_query(gemini
     result = summarise(gemini, without_metadata(queries=("a",)))
     assert result["search_suggestions"] == [{"query": "a", "url": f"{REDIRECT}a"}]
     result = summarise(gemini, grounded().after(searching("a", "node lts")))
-    assert [each["query"] for each in result["search_suggestions"]] == ["a", "node lts"]
+    assert [suggestion["query"] for suggestion in result["search_suggestions"]] == ["a", "node lts"]

@@ -1,4 +1,4 @@
-"""Every real recorded response, replayed through the SDK."""
+"""Replays every recorded response of the real Gemini through the SDK."""
 
 import json
 import re
@@ -10,6 +10,7 @@ from tests.fakes.gemini import RECORDINGS, recording
 
 pytestmark = needs_shared_data
 
+# The keys of these tables are patterns for the names of recordings, and the first that matches applies.
 EXIT_CODES = {
     "error-400-key|error-403": 3,
     "error-402|error-429": 4,
@@ -19,12 +20,46 @@ STATUSES = {"nosources|empty-chunk": "no_sources", "nosearch|maxtokens": "not_se
 
 
 def lookup(table, name, default):
-    return next((value for pattern, value in table.items() if re.search(pattern, name)), default)
+    for pattern, value in table.items():
+        if re.search(pattern, name):
+            return value
+    return default
 
 
-def events_of(name):
-    data = b"".join(recording(name).steps).decode()
-    return [json.loads(line[6:])["candidates"][0] for line in data.splitlines() if line.startswith("data: ")]
+def recorded_candidates(name):
+    """Return the candidate in each event of a recording."""
+    stream = b"".join(recording(name).steps).decode()
+    events = [json.loads(line.removeprefix("data: ")) for line in stream.splitlines() if line.startswith("data: ")]
+    return [event["candidates"][0] for event in events]
+
+
+def recorded_text(candidates):
+    text = ""
+    for candidate in candidates:
+        for part in candidate.get("content", {}).get("parts", ()):
+            if not part.get("thought"):
+                text += part.get("text", "")
+    return text
+
+
+def recorded_claims(grounding):
+    """Return a pair of a claim and a URL for each source of each claim that Gemini sent."""
+    urls = [chunk["web"]["uri"].replace(" ", "%20") for chunk in grounding["groundingChunks"]]
+    pairs = set()
+    for support in grounding["groundingSupports"]:
+        for index in support["groundingChunkIndices"]:
+            pairs.add((support["segment"]["text"], urls[index]))
+    return pairs
+
+
+def cited_claims(answer):
+    """Return a pair of a claim and a URL for each source of each citation in our answer."""
+    pairs = set()
+    for citation in answer["citations"]:
+        claim = answer["text"][citation["start"] : citation["end"]]
+        for number in citation["sources"]:
+            pairs.add((claim, answer["sources"][number - 1]["url"]))
+    return pairs
 
 
 @pytest.mark.parametrize("name", sorted(path.name for path in RECORDINGS.glob("*-*")))
@@ -36,21 +71,13 @@ def test_recording(gemini, env, name):
     assert "Unexpected" not in result.stderr
     if result.exit_code:
         return
-    answer, events = json.loads(result.stdout), events_of(name)
-    parts = [part for each in events for part in each.get("content", {}).get("parts", ())]
-    assert answer["text"] == "".join(part.get("text", "") for part in parts if not part.get("thought"))
+
+    answer = json.loads(result.stdout)
+    candidates = recorded_candidates(name)
+    assert answer["text"] == recorded_text(candidates)
     assert answer["grounding_status"] == lookup(STATUSES, name, "grounded")
-    assert re.sub(r"\[\d(,\d)*\]", "", answer["answer"]) == answer["text"]
+    without_markers = re.sub(r"\[\d(,\d)*\]", "", answer["answer"])
+    assert without_markers == answer["text"]
     assert len(answer["search_suggestions"]) >= len(answer["search_queries"])
     if answer["sources"]:
-        grounding = events[-1]["groundingMetadata"]
-        urls = [each["web"]["uri"].replace(" ", "%20") for each in grounding["groundingChunks"]]
-        assert {
-            (answer["text"][each["start"] : each["end"]], answer["sources"][n - 1]["url"])
-            for each in answer["citations"]
-            for n in each["sources"]
-        } == {
-            (each["segment"]["text"], urls[index])
-            for each in grounding["groundingSupports"]
-            for index in each["groundingChunkIndices"]
-        }
+        assert cited_claims(answer) == recorded_claims(candidates[-1]["groundingMetadata"])

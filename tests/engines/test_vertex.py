@@ -1,3 +1,5 @@
+"""Tests of reaching Gemini through Vertex AI, with credentials in place of a key."""
+
 import json
 
 import pytest
@@ -17,10 +19,16 @@ def vertex(gemini, env):
 
 @pytest.fixture
 def tokens(env, home):
+    """Serve access tokens on loopback, and set up a service account that fetches them there."""
     with Server() as server:
         server.will(json_reply({"access_token": "access-token", "expires_in": 3600}))
-        account = {"type": "service_account", "project_id": "my-project", "client_email": "test@my-project.example"}
-        account |= {"private_key": private_key()[1].decode(), "token_uri": f"{server.url}/token"}
+        account = {
+            "type": "service_account",
+            "project_id": "my-project",
+            "client_email": "test@my-project.example",
+            "private_key": private_key()[1].decode(),
+            "token_uri": f"{server.url}/token",
+        }
         (home / "account.json").write_text(json.dumps(account))
         env(GOOGLE_APPLICATION_CREDENTIALS=home / "account.json")
         yield server
@@ -72,7 +80,8 @@ def test_a_404_in_a_region_suggests_global(vertex, tokens, env, location, sugges
 
 def test_excluded_sites_use_vertex_ais_own_filter(vertex, tokens):
     ask("q", model="flash", exclude_sites=["https://www.medium.com/x"])
-    assert list(vertex.requests[0].json["tools"][0]["googleSearch"].values()) == [["medium.com"]]
+    search_options = vertex.requests[0].json["tools"][0]["googleSearch"]
+    assert list(search_options.values()) == [["medium.com"]]
 
 
 @pytest.mark.parametrize("command", [("ask", "q"), ("check-env",)])

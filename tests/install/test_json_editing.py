@@ -1,3 +1,5 @@
+"""Tests of editing one value in JSON that may have comments and trailing commas."""
+
 import json
 
 import pytest
@@ -50,9 +52,11 @@ VALUES = st.sampled_from([1, None, "a//b", '",}', "\\", [], [1, {}], {"ours": 0}
 
 @st.composite
 def spelled(draw, value):
+    """Write a value as JSON, with arbitrary white space, comments and trailing commas."""
     if isinstance(value, dict):
-        members = [draw(spelled(name)) + ":" + draw(spelled(each)) for name, each in value.items()]
-        text = "{" + ",".join(members) + ("," if members and draw(st.booleans()) else "") + draw(GAPS) + "}"
+        members = [draw(spelled(name)) + ":" + draw(spelled(member)) for name, member in value.items()]
+        trailing_comma = draw(st.sampled_from(["", ","])) if members else ""
+        text = "{" + ",".join(members) + trailing_comma + draw(GAPS) + "}"
     else:
         text = json.dumps(value)
     return draw(GAPS) + text + draw(GAPS)

@@ -1,3 +1,5 @@
+"""Tests of the manifests and the skill that make this repository a plugin."""
+
 import json
 import tomllib
 from typing import get_args

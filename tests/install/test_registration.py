@@ -12,7 +12,7 @@ from ask_google.install.registration import register
 from tests.conftest import KEY, cli, posix_only
 
 PROGRAM = server_command()[0]
-ESCAPED_PROGRAM = PROGRAM.replace("\\", "\\\\")  # as JSON and TOML write it
+ESCAPED_PROGRAM = PROGRAM.replace("\\", "\\\\")  # JSON and TOML both write it like this.
 ENTRY = {"command": PROGRAM, "args": ["serve"]}
 CLAUDE_CODE_ENTRY = ENTRY | {"alwaysLoad": True}
 DEADLINE = {"ASK_GOOGLE_TIMEOUT_MS": "55000"}
@@ -24,12 +24,13 @@ def write(path, content):
     return path
 
 
-def file_of(name, content):
+def write_client_file(name, content):
     return write(clients()[name].file, content)
 
 
 def parse(path):
-    return (tomllib if path.suffix == ".toml" else json).loads(path.read_text(encoding="utf-8"))
+    text = path.read_text(encoding="utf-8")
+    return tomllib.loads(text) if path.suffix == ".toml" else json.loads(text)
 
 
 @pytest.mark.parametrize(
@@ -129,8 +130,9 @@ def test_opencodes_existing_file_is_used(home):
 
 @pytest.mark.parametrize("version_1", [{}, {"ask-google": {"type": "local", "command": ["older"]}}])
 def test_opencode_2s_entry_is_updated_where_it_is_and_both_are_removed(version_1):
-    old, other = {"type": "local", "command": ["old"], "environment": {"A": "b"}}, {"other": {"command": ["x"]}}
-    path = file_of("opencode", json.dumps({"mcp": version_1 | {"servers": other | {"ask-google": old}}}))
+    old = {"type": "local", "command": ["old"], "environment": {"A": "b"}}
+    other = {"other": {"command": ["x"]}}
+    path = write_client_file("opencode", json.dumps({"mcp": version_1 | {"servers": other | {"ask-google": old}}}))
     assert register(clients()["opencode"]).environment == {"A": "b"}
     new = old | {"command": [PROGRAM, "serve"]}
     assert parse(path) == {"mcp": version_1 | {"servers": other | {"ask-google": new}}}
@@ -139,7 +141,7 @@ def test_opencode_2s_entry_is_updated_where_it_is_and_both_are_removed(version_1
 
 
 def test_a_user_who_turned_always_load_off_keeps_it_off():
-    file_of("claude-code", json.dumps({"mcpServers": {"ask-google": ENTRY | {"alwaysLoad": False}}}))
+    write_client_file("claude-code", json.dumps({"mcpServers": {"ask-google": ENTRY | {"alwaysLoad": False}}}))
     assert not register(clients()["claude-code"]).is_changed
 
 
@@ -149,7 +151,7 @@ def test_the_help_names_every_client():
 
 def test_a_merge_keeps_everything_else():
     before = {"theme": "é", "mcpServers": {"other": {"command": "x"}}}
-    path = file_of("cursor", json.dumps(before, indent=4).encode("utf-8-sig"))
+    path = write_client_file("cursor", json.dumps(before, indent=4).encode("utf-8-sig"))
     register(clients()["cursor"])
     assert parse(path) == before | {"mcpServers": before["mcpServers"] | {"ask-google": ENTRY | {"env": DEADLINE}}}
     cli("install", "cursor", "--remove")
@@ -180,7 +182,7 @@ def test_a_merge_keeps_the_mode_and_a_symlink(home):
 )
 def test_comments_and_line_ends_survive(name, text, newline):
     before = text.replace("\n", newline).encode()
-    path = file_of(name, before)
+    path = write_client_file(name, before)
     assert register(clients()[name]).is_changed
     assert path.read_bytes().count(b"\n") == path.read_bytes().count(newline.encode())
     cli("install", name, "--remove")
@@ -199,14 +201,14 @@ def test_comments_and_line_ends_survive(name, text, newline):
     ],
 )
 def test_a_moved_program_is_all_that_changes_in_an_entry(name, text):
-    path = file_of(name, text)
+    path = write_client_file(name, text)
     register(clients()[name])
     assert path.read_text() == text.replace("/old", ESCAPED_PROGRAM)
 
 
 def test_an_older_entrys_own_key_survives_and_is_not_shown():
     old = {"command": "npx", "args": ["old"], "env": {"GOOGLE_API_KEY": KEY, "NUMBER": 1, "UNSET": None}}
-    path = file_of("claude-code", json.dumps({"mcpServers": {"ask-google": old}}))
+    path = write_client_file("claude-code", json.dumps({"mcpServers": {"ask-google": old}}))
     result = cli("install", "claude-code")
     assert parse(path)["mcpServers"]["ask-google"] == old | CLAUDE_CODE_ENTRY
     assert KEY not in result.output
@@ -233,7 +235,7 @@ def test_an_older_entrys_own_key_survives_and_is_not_shown():
     ],
 )
 def test_a_file_that_cannot_be_changed_safely_is_left_alone(name, content, cause):
-    path = file_of(name, content)
+    path = write_client_file(name, content)
     before = path.read_bytes()
     result = cli("install", name)
     assert result.exit_code == 2
@@ -244,14 +246,19 @@ def test_a_file_that_cannot_be_changed_safely_is_left_alone(name, content, cause
 
 def test_an_edit_that_would_change_anything_else_is_not_saved(monkeypatch):
     put = json_editing.put
-    monkeypatch.setattr(json_editing, "put", lambda *arguments: put(*arguments).replace("dark", "light"))
-    path = file_of("cursor", '{"theme": "dark"}')
+
+    def put_and_change_the_theme(*arguments):
+        return put(*arguments).replace("dark", "light")
+
+    monkeypatch.setattr(json_editing, "put", put_and_change_the_theme)
+    path = write_client_file("cursor", '{"theme": "dark"}')
     assert "cannot be edited safely" in cli("install", "cursor").stderr
     assert parse(path) == {"theme": "dark"}
 
 
 def test_what_a_running_client_writes_meanwhile_is_not_lost(monkeypatch):
-    path, put = file_of("claude-code", "{}"), json_editing.put
+    path = write_client_file("claude-code", "{}")
+    put = json_editing.put
 
     def put_while_the_client_writes(*arguments):
         path.write_text('{"numStartups": 2}')

@@ -1,3 +1,5 @@
+"""Tests of editing one value in TOML."""
+
 import tomllib
 
 import pytest
