@@ -62,11 +62,13 @@ def exchange_heading(exchange: Exchange) -> str:
 
 def exchange_find_again_urls(exchange: Exchange) -> dict[int, str]:
     """Return a Google search for each source whose link expires, by the source's number."""
+    # A rewording has no markers, and its question is an instruction such as "in German, please".
+    searched = exchange.rewords or exchange
     answer = CitedAnswer(
-        question=exchange.question,
-        text=exchange.cited_text,
+        question=searched.question,
+        text=searched.cited_text,
         sources=exchange.sources,
-        citations=_citations_from_markers(exchange),
+        citations=_citations_from_markers(searched),
     )
     return find_again_urls(answer)
 

@@ -48,7 +48,7 @@ class Exchange(HistoryEntry):
     Attributes:
         grounding_status: The answer's status, or None if release 0.1.0 stored it.
         attachments: The names of the images and PDFs. The files themselves are not stored.
-        searched_at: When the search that found the sources was made. A rewording has an earlier answer's sources.
+        rewords: The earlier exchange whose redirect links this one has inherited, if it is a rewording.
     """
 
     text: str
@@ -59,7 +59,12 @@ class Exchange(HistoryEntry):
     cut_off: bool
     warnings: tuple[str, ...]
     attachments: tuple[str, ...]
-    searched_at: float
+    rewords: "Exchange | None" = None
+
+    @property
+    def searched_at(self) -> float:
+        """The Unix time of the search that found the sources, from which their redirect links age."""
+        return self.rewords.asked_at if self.rewords else self.asked_at
 
 
 class History:
@@ -164,7 +169,7 @@ class History:
         if not exchanges:
             raise InputError(f"There is no conversation {last_id}.", _LISTING_HINT)
         exchanges.reverse()
-        return _with_search_times(exchanges)
+        return _with_rewordings_marked(exchanges)
 
     def delete(self, exchange_id: int) -> list[int]:
         """Erase one exchange, and return the ids of its follow-ups, which now follow what it followed."""
@@ -206,7 +211,6 @@ class History:
             cut_off=bool(row["cut_off"]),
             warnings=tuple(json.loads(row["warnings"])),
             attachments=tuple(self._without_keys(name) for name in json.loads(row["attachments"])),
-            searched_at=row["asked_at"],
         )
 
     def _without_keys(self, text: str) -> str:
@@ -274,17 +278,17 @@ def _folder_keys() -> list[bytes]:
     return [os.fsencode(os.path.normcase(root)), os.fsencode(folder)]
 
 
-def _with_search_times(exchanges: list[Exchange]) -> list[Exchange]:
-    """Date the sources of each exchange, oldest first, by when the conversation first had their redirect links."""
-    first_seen_at: dict[str, float] = {}
-    dated = []
+def _with_rewordings_marked(exchanges: list[Exchange]) -> list[Exchange]:
+    """Set `rewords` in a conversation. Each search gets new redirect links, so a repeated link is an inherited one."""
+    first_exchange_by_link: dict[str, Exchange] = {}
+    marked = []
     for exchange in exchanges:
-        links = [source.redirect_link for source in exchange.sources if source.redirect_link]
-        for link in links:
-            first_seen_at.setdefault(link, exchange.asked_at)
-        searched_at = min((first_seen_at[link] for link in links), default=exchange.asked_at)
-        dated.append(replace(exchange, searched_at=searched_at))
-    return dated
+        original = None
+        for source in exchange.sources:
+            if source.redirect_link:
+                original = first_exchange_by_link.setdefault(source.redirect_link, exchange)
+        marked.append(exchange if original is exchange else replace(exchange, rewords=original))
+    return marked
 
 
 def _likely_status(exchange: Exchange) -> GroundingStatus:

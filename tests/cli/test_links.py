@@ -160,3 +160,12 @@ def test_in_python_too_inherited_links_keep_their_date(gemini):
     for wish in ("auf Deutsch", "kürzer"):
         answer = ask(wish, earlier=[answer], without_search="chat")
         assert answer.markdown.endswith(f" · links expire around {date.today() + timedelta(days=10)}")
+
+
+def test_a_rewording_is_found_again_by_the_passages_of_the_answer_that_it_rewords(answered, gemini):
+    gemini.will(ungrounded("Katzen schnurren."))
+    for wish in ("in German please", "shorter"):
+        ask_json("-c", "--no-search", wish)
+    original, translated, shortened = stored()
+    assert translated["sources"] == original["sources"]
+    assert shortened["sources"] == original["sources"]
