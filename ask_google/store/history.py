@@ -118,16 +118,23 @@ class History:
 
     def latest_id(self) -> int:
         """Return the id of the current folder's latest exchange, or raise InputError if it has none."""
+        exchange_id = self.find_latest_id()
+        if exchange_id is None:
+            raise InputError(
+                "No question was asked in this folder or repository, or the last one was not kept.",
+                f"Pick one with --from ID; {_LISTING_HINT}",
+            )
+        return exchange_id
+
+    def find_latest_id(self) -> int | None:
+        """Return the id of the current folder's latest exchange, or None if it has none."""
         query = "SELECT exchange_id FROM latest_exchanges WHERE folder = ?"
         with self._store.connection() as connection:
             for folder_key in _folder_keys():
                 row = connection.execute(query, [folder_key]).fetchone()
                 if row:
                     return int(row[0])
-        raise InputError(
-            "No question was asked in this folder or repository, or the last one was not kept.",
-            f"Pick one with --from ID; {_LISTING_HINT}",
-        )
+        return None
 
     def recent(self, limit: int) -> list[HistoryEntry]:
         """Return the newest entries, newest first."""

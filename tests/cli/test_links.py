@@ -169,3 +169,13 @@ def test_a_rewording_is_found_again_by_the_passages_of_the_answer_that_it_reword
     original, translated, shortened = stored()
     assert translated["sources"] == original["sources"]
     assert shortened["sources"] == original["sources"]
+
+
+def test_without_an_id_this_folders_answer_is_resolved_and_not_a_newer_one(answered, pages, home, monkeypatch):
+    with monkeypatch.context() as elsewhere:
+        elsewhere.chdir(home)
+        ask_json("-m", "flash", "Elsewhere")
+    pages[f"{REDIRECT}cats"] = "https://cats.example/purr"
+    assert cli("history", "show", "--resolve-links").stdout.startswith("## 1. Pets?")
+    assert cli("open", "--print").stdout == "https://cats.example/purr\n"
+    assert cli("open", "--print", "--from", 2).stdout == f"{REDIRECT}cats\n"

@@ -94,6 +94,9 @@ def show_conversation(
 ) -> None:
     """Show a conversation, up to the answer with this id."""
     with command(as_json=as_json) as config, History(config.require()) as history:
+        if resolve_links and last_id is None:
+            # The user means the answer that they just got here, and not a newer one from another terminal.
+            last_id = history.find_latest_id()
         exchanges = history.conversation(last_id)
         if resolve_links:
             from ask_google.cli.stored_links import resolve_stored_links  # This loads the pipeline.
