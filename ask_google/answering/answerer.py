@@ -213,10 +213,15 @@ class Answerer:
     async def _finish(self, answer: CitedAnswer) -> CitedAnswer:
         """Record the cost, and add it to the answer together with the time taken and any failure of the store."""
         usage = await self._record_usage(is_new_question=True)
+        notes = answer.diagnostics.notes
+        # Only the first loop searches.
+        assumed = sum(bill.assumed for bill in self._loops[0].bills())
+        if assumed:
+            notes += ("1 search assumed" if assumed == 1 else f"{assumed} searches assumed",)
         return replace(
             with_warnings(answer, self._reservation.warnings, self._settings.scrubber),
             usage=usage,
-            diagnostics=replace(answer.diagnostics, duration_ms=self._elapsed_ms()),
+            diagnostics=replace(answer.diagnostics, duration_ms=self._elapsed_ms(), notes=notes),
         )
 
     async def _finish_extraction(self, answer: CitedAnswer) -> CitedAnswer:

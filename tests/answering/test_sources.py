@@ -210,3 +210,9 @@ def test_a_retry_after_a_failure_keeps_the_thinking_level(gemini):
     gemini.will(failure(500), grounded())
     ask_json("-m", "flash", "q")
     assert [thinking_level(request) for request in gemini.searches] == ["LOW", "LOW"]
+
+
+def test_the_footer_says_how_many_searches_are_assumed_only_if_any_are(gemini):
+    gemini.will(Reply([event("Text.", "STOP", metadata([chunk(f"{REDIRECT}a")], queries=()))]), grounded())
+    assert " at list price · 3 searches assumed · " in cli("ask", "-m", "flash", "q").stdout
+    assert "assumed" not in cli("ask", "-m", "flash", "q").stdout

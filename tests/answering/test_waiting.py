@@ -63,6 +63,7 @@ def test_a_silent_request_is_hedged_and_the_loser_closed_and_counted(gemini, ask
     answer = ask(model=model)
     assert answer.text == "Second."
     assert answer.usage.searches == 1 + 3
+    assert answer.diagnostics.notes == ("3 searches assumed",)
     assert answer.usage.cost_usd > 4 * 0.014
     assert gemini.times == [(0, hedge_s + 1), (hedge_s, hedge_s + 5)]
 
