@@ -1,4 +1,4 @@
-"""What people type in place of a command: a quoted question, perhaps after options, or `help`."""
+"""What people type in place of a command: a quoted question, any question after options, or `help`."""
 
 import re
 import unicodedata
@@ -18,7 +18,7 @@ _SAFE_IN_QUOTES = re.compile(r"[\w ,.:?'+-]+")
 class AskingGroup(CommandGroup):
     """A group that hands a question to `ask` when no command is given.
 
-    One unknown word may be a typo, which should cost nothing, so it counts as a question only after -c.
+    One unknown word may be a typo, which should cost nothing, so it is a question only after an option of `ask`.
     """
 
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
@@ -57,9 +57,7 @@ class AskingGroup(CommandGroup):
         words = values.get("words")
         if not words or not words[0]:
             return False
-        if values.get("continue_last"):
-            return words[0] not in self.list_commands(ctx)
-        return _is_question(words[0])
+        return words[0] not in ("help", *self.list_commands(ctx))
 
 
 def _is_question(argument: str) -> bool:

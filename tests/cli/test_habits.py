@@ -19,6 +19,7 @@ from tests.fakes.server import HANG, Reply
         ["-m", "flash", "latest Node LTS"],
         ["--system", "be brief", "--model=flash", "latest Node LTS"],
         ["-qmflash", "why?"],
+        ["-m", "flash", "why"],
         ["--model", "flash", "最新のNodeは"],
     ],
 )
@@ -42,6 +43,7 @@ def test_a_follow_up_needs_no_ask(gemini, question):
         ["/?"],
         ["--json", "history"],
         ["-s", "be brief", "usage"],
+        ["-v", "help"],
         ["-c"],
         ["-c", "open"],
     ],
@@ -165,3 +167,10 @@ def test_a_short_option_keeps_an_attached_value_that_has_a_space():
     preview = json.loads(cli("-sbe brief", "latest Node", "--dry-run", "--json").stdout)
     assert "be brief" in preview["system_instruction"]
     assert preview["messages"][0]["text"] == "latest Node"
+
+
+def test_a_pattern_that_the_shell_expanded_is_explained_without_ask_too(gemini):
+    Path("a.py").touch()
+    Path("b.py").touch()
+    assert "--file takes one path" in cli("-f", "a.py", "b.py", "what is wrong here?").stderr
+    assert gemini.requests == []
