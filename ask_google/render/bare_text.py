@@ -2,6 +2,8 @@
 
 from markdown_it import MarkdownIt
 
+from ask_google.citations.links import without_escapes
+
 # Underscores do not count as bold, because `__init__` is more likely to be a name.
 _BOLD = "**"
 
@@ -13,7 +15,7 @@ def bare_text(text: str) -> str:
     """
     line = text.strip()
     if "\n" not in line and line.startswith((_BOLD, "`")):
-        content = _content_of_only_span(line)
+        content = _content_of_only_span(without_escapes(line))
         if content:
             return content
     return text.lstrip("\n").rstrip()

@@ -331,3 +331,10 @@ def test_under_nohup_a_hang_up_does_not_stop_the_answer(gemini):
 
 def test_the_estimate_for_research_says_that_it_is_at_list_price():
     assert "is likely to cost $1 to $3 at list price." in cli("research", "--dry-run", "q").stderr
+
+
+@pytest.mark.parametrize("markup", ["**{}**", "`{}`"])
+@pytest.mark.parametrize("value", ["List<String>", "table[1](x)", "vec![1]", r"C:\Users\.config"])
+def test_quiet_prints_a_lone_span_without_the_escapes_that_we_added(gemini, markup, value):
+    gemini.will(grounded(markup.format(value)))
+    assert cli("ask", "-q", "-m", "flash", "q").stdout == f"{value}\n"
