@@ -15,7 +15,11 @@ def agrees(prompt: str) -> bool:
         raise _no_terminal()
     with _open_keyboard() as keyboard:
         print(f"{prompt} [y/N] ", end="", file=sys.stderr, flush=True)
-        reply = keyboard.readline()
+        try:
+            reply = keyboard.readline()
+        except KeyboardInterrupt:
+            print(file=sys.stderr)  # The shell's prompt would otherwise follow ours on its line.
+            raise
     return reply.strip().lower() in ("y", "yes")
 
 

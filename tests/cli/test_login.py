@@ -1,10 +1,13 @@
+import io
 import os
 import select
 import stat
+import sys
 from pathlib import Path
 
 import pytest
 
+from ask_google.cli.consent import agrees
 from ask_google.config import env_file
 from ask_google.config.loader import load_config
 from ask_google.install.verification import key_advice
@@ -177,3 +180,22 @@ def test_a_terminal_hides_the_key_and_is_asked_about_links_once(home, reply, cho
     assert "Google asks programs not to" in screen
     assert "[y/N]" not in log_in_at_a_terminal()
     assert (home / ".env").read_text() == f"{LINE}ASK_GOOGLE_RESOLVE_LINKS={choice}\n"
+
+
+class InterruptedTerminal(io.StringIO):
+    """A terminal at which the person presses Ctrl-C instead of replying."""
+
+    def isatty(self):
+        return True
+
+    def readline(self):
+        raise KeyboardInterrupt
+
+
+def test_ctrl_c_at_a_question_ends_its_line(monkeypatch):
+    terminal = InterruptedTerminal()
+    monkeypatch.setattr(sys, "stdin", terminal)
+    monkeypatch.setattr(sys, "stderr", terminal)
+    with pytest.raises(KeyboardInterrupt):
+        agrees("Show them?")
+    assert terminal.getvalue() == "Show them? [y/N] \n"

@@ -83,6 +83,9 @@ def _prompt_for_key() -> str:
         return getpass.getpass("Paste it here (it stays hidden): ")
     except EOFError:
         return ""
+    except KeyboardInterrupt:
+        note("")  # The shell's prompt would otherwise follow ours on its line.
+        raise
 
 
 def _read_piped_key(timeout_ms: int) -> str:
