@@ -9,6 +9,7 @@ from ask_google.cli.event_loop import run_and_close
 from ask_google.cli.formats import Format
 from ask_google.cli.progress import progress
 from ask_google.cli.reports import Delivery, deliver, run_object
+from ask_google.cli.stored_links import update_stored_links
 from ask_google.config.settings import Settings
 from ask_google.models import CitedAnswer, Estimate, Event, Listener, Question, Run, Status
 from ask_google.pipeline import Pipeline
@@ -82,7 +83,7 @@ def cancel_run(pipeline: Pipeline, run_id: str, format: Format) -> None:
 
 
 def resolve_saved_links(settings: Settings, saved: SavedReport) -> int:
-    """Replace the redirect links in a report's file. Return the exit code, which is 1 if any is left."""
+    """Replace the redirect links in a report's file and in the history. Return 1 if any is left, and otherwise 0."""
     links = redirect_links(saved.read())
     real_urls = {}
     if links:
@@ -96,6 +97,8 @@ def resolve_saved_links(settings: Settings, saved: SavedReport) -> int:
         note(f"{saved.path} has none of Google's expiring links, so it is unchanged.")
         return 0
     note(f"Replaced {counted(len(real_urls), 'link')} in {saved.path}.")
+    if real_urls:
+        update_stored_links(settings, real_urls)
     links_left = len(links) - len(real_urls)
     if links_left:
         note(f"{counted(links_left, 'link')} could not be resolved. A link that has expired never can.")

@@ -10,6 +10,7 @@ from ask_google.config.loader import Config
 from ask_google.config.settings import Settings
 from ask_google.pipeline import Pipeline
 from ask_google.render.saved_links import with_real_links
+from ask_google.store.database import StoreError
 from ask_google.store.history import Exchange, History
 
 
@@ -29,6 +30,16 @@ def resolve_stored_links(config: Config, history: History, exchanges: Sequence[E
         history.update_links(exchange)
     note(f"Replaced {len(real_urls):,} of {counted(len(links), 'link')} in the history.")
     return updated
+
+
+def update_stored_links(settings: Settings, real_urls: Mapping[str, str]) -> None:
+    """Put URLs that have been resolved for a file into the history too, wherever it has their links."""
+    try:
+        with History(settings) as history:
+            for exchange in history.with_links(real_urls):
+                history.update_links(_with_real_urls(exchange, real_urls))
+    except StoreError as error:
+        note(f"Warning: {error.message} The history keeps Google's links.")
 
 
 def _redirect_links(exchanges: Sequence[Exchange]) -> list[str]:

@@ -6,6 +6,7 @@ from dataclasses import asdict, replace
 from pathlib import Path
 
 from ask_google.answering.intake import Intake
+from ask_google.answering.redirects import count_redirect_links
 from ask_google.config.settings import Settings
 from ask_google.models import CitedAnswer, Question
 from ask_google.research.report_files import ReportFile, SavedReport, existing_report
@@ -87,6 +88,8 @@ class RunNotes:
                 history_id = history.remember_once(run_id, masked_question, report)
             if history_id is None:
                 history.forget_latest()
+            else:
+                _keep_resolved_links(history, history_id, report)
         return report, history_id
 
     def record_delivery(self, run_id: str, file: ReportFile | None) -> None:
@@ -117,6 +120,18 @@ class RunNotes:
         except StoreError as error:
             if effect_of_failure:
                 self._warn(f"{error.message} {effect_of_failure}")
+
+
+def _keep_resolved_links(history: RunHistory, history_id: int, report: CitedAnswer) -> None:
+    """Store the report again if it has been fetched anew with more of the pages' own URLs."""
+    stored = history.conversation(history_id)[-1]
+    if count_redirect_links(report.sources) < count_redirect_links(stored.sources):
+        # The text goes with the sources, because links that lead to one page have become one source.
+        history.update_links(
+            replace(
+                stored, sources=report.sources, text=report.text, cited_text=report.cited_text, warnings=report.warnings
+            )
+        )
 
 
 def _was_written_by_a_run(path: Path, history: RunHistory) -> bool:

@@ -5,6 +5,7 @@ import os
 import sqlite3
 import time
 import unicodedata
+from collections.abc import Collection
 from contextlib import closing
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -156,6 +157,17 @@ class History:
                 if all(word in searchable for word in words):
                     entries.append(HistoryEntry(exchange_id, follows, asked_at, question))
         return entries
+
+    def with_links(self, links: Collection[str]) -> list[Exchange]:
+        """Return every exchange that has one of these links among its sources."""
+        exchanges = []
+        with self._store.connection() as connection:
+            for exchange_id, sources_json in connection.execute("SELECT id, sources FROM exchanges").fetchall():
+                if not any(url in links for _, _, url in json.loads(sources_json)):
+                    continue
+                if exchange := self._read_exchange(connection, exchange_id):
+                    exchanges.append(exchange)
+        return exchanges
 
     def conversation(self, last_id: int | None) -> list[Exchange]:
         """Return the exchanges that lead up to this one, oldest first. With no id, it is the newest in any folder."""

@@ -11,6 +11,7 @@ import pytest
 
 from ask_google import Client
 from ask_google.engines.gemini.engine import GeminiEngine
+from tests.conftest import cli
 from tests.fakes.gemini import REDIRECT
 from tests.fakes.research import RUN_ID, ended
 from tests.fakes.server import Script
@@ -165,3 +166,13 @@ def test_a_destination_that_0_2_0_stored_is_still_written(agent):
     sql("UPDATE runs SET destination = ?", json.dumps(destination))
     assert research("--resume").exit_code == 0
     assert "Neon" in read("old.docx")
+
+
+@pytest.mark.parametrize("output", [["-o", "report.md"], []], ids=["saved", "printed"])
+def test_resolved_links_reach_the_history_and_stay_there(agent, expired, output):
+    research("-y", *output, "q")
+    assert cli("open", 2, "--print").stdout == f"{REDIRECT}b\n"
+    research("--resume", "--resolve-links")
+    assert cli("open", 2, "--print").stdout == f"{PAGE}b\n"
+    research("--resume")
+    assert cli("open", 2, "--print").stdout == f"{PAGE}b\n"
