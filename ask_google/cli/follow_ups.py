@@ -13,14 +13,14 @@ _LONGEST_QUOTED_QUESTION = 70
 _TURNS_PER_EXCHANGE = 2
 
 
-class Conversation(NamedTuple):
+class StoredConversation(NamedTuple):
     """What a follow-up continues: the turns to send, and the id of the last answer in the history."""
 
     turns: tuple[Turn, ...]
     last_id: int
 
 
-def read_conversation(pipeline: Pipeline, question: Question, from_id: int | None) -> Conversation:
+def read_conversation(pipeline: Pipeline, question: Question, from_id: int | None) -> StoredConversation:
     """Return the conversation that ends at this id, or else this folder's last one, and say what it leaves out."""
     with History(pipeline.settings) as history:
         last_id = history.latest_id() if from_id is None else from_id
@@ -32,7 +32,7 @@ def read_conversation(pipeline: Pipeline, question: Question, from_id: int | Non
     if left_out:
         note(f"The conversation is over 1 MB, so this leaves out its first {counted(left_out, 'answer')}.")
     _note_missing_attachments(turns, question)
-    return Conversation(turns, last_id)
+    return StoredConversation(turns, last_id)
 
 
 def remember(pipeline: Pipeline, question: Question, answer: CitedAnswer, *, follows: int | None) -> int | None:
