@@ -24,7 +24,7 @@ from ask_google.models import CitedAnswer, Listener, Preview, Question, Route, U
 from ask_google.searching.searcher import Searcher
 from ask_google.store.budget.limits import Budget
 from ask_google.store.budget.search_counter import search_budget
-from ask_google.system.concurrency import Background, cancel_all
+from ask_google.system.concurrency import cancel_all, run_in_thread
 
 if TYPE_CHECKING:
     from ask_google.research.researcher import Researcher
@@ -59,7 +59,7 @@ class Pipeline:
         length = len(text or "") + len(options.get("context") or "") + len(options.get("system") or "")
         if length > _LONG_INPUT_CHARS or options.get("earlier"):
             # Masking a long text takes a while.
-            return await Background(read).get()
+            return await run_in_thread(read)
         return read()
 
     async def answer(self, question: Question, listener: Listener = ignore_progress) -> CitedAnswer:

@@ -25,7 +25,7 @@ from ask_google.errors import AskGoogleError, ExtractionError, deadline_passed
 from ask_google.models import CitedAnswer, Diagnostics, Listener, Question, Route, Status, Usage, ignore_progress
 from ask_google.store.budget.search_limiter import Reservation
 from ask_google.system.clock import RunningClock
-from ask_google.system.concurrency import Background
+from ask_google.system.concurrency import run_in_thread
 
 _LONG_REPLY_CHARS = 50_000
 _EXTRACTION_TRIES = 2
@@ -155,7 +155,7 @@ class Answerer:
         cite = partial(to_candidate, question, draft, self._settings.scrubber, real_urls)
         if draft.length > _LONG_REPLY_CHARS:
             # Citing a very long reply would hold up every other call on the event loop.
-            return await Background(cite).get()
+            return await run_in_thread(cite)
         return cite()
 
     async def _reply_at_deadline(self) -> Candidate:

@@ -20,7 +20,7 @@ from ask_google.models.listings import Results
 from ask_google.pipeline import Pipeline
 from ask_google.research.failures import advising_resume
 from ask_google.searching.queries import SearchOptions
-from ask_google.system.concurrency import Background
+from ask_google.system.concurrency import run_in_thread
 
 # A callback may be a plain function or an async one.
 OnProgress = Callable[[Event], object] | None
@@ -168,7 +168,7 @@ class Client:
         async def start(pipeline: Pipeline, relay: Relay) -> Run:
             researcher = pipeline.researcher
             # Masking a long context would hold up every other call on the loop.
-            checked_question = await Background(partial(researcher.intake.question, question, options)).get()
+            checked_question = await run_in_thread(partial(researcher.intake.question, question, options))
             return await researcher.start(
                 checked_question,
                 researcher.estimate(max_agent=max_agent),

@@ -19,7 +19,7 @@ from ask_google.research.reports import echoed_question, how_it_ended, read_draf
 from ask_google.research.starting import Starter, finish_despite_cancellation
 from ask_google.research.tracking import TrackedRun, Tracker
 from ask_google.store import runs
-from ask_google.system.concurrency import Background
+from ask_google.system.concurrency import run_in_thread
 
 _DEFAULT_TIMEOUT_MS = 65 * 60_000  # Google ends a run after 60 minutes, but some stay in progress for days.
 _CANCEL_TIMEOUT_S = 60
@@ -155,7 +155,7 @@ class Researcher:
         if has_just_ended:
             state = await with_late_usage(state, partial(self._poll, tracked))
         # Pricing loads a library, which would hold up the event loop.
-        usage = await Background(partial(run_usage, state, tracked.run, self._agent)).get()
+        usage = await run_in_thread(partial(run_usage, state, tracked.run, self._agent))
         await self._tracker.record_end(tracked, state, usage)
         return state, usage
 
@@ -181,14 +181,14 @@ class Researcher:
         self, tracked: TrackedRun, question: Question, state: RunState, usage: Usage
     ) -> CitedAnswer:
         # A report is long, so it is read and cited in a thread.
-        draft = await Background(partial(read_draft, state, tracked.run, usage)).get()
+        draft = await run_in_thread(partial(read_draft, state, tracked.run, usage))
         cite = partial(report_answer, question, draft, tracked.run, usage, tracked.warnings, self._settings)
-        report = await Background(partial(cite, real_urls={})).get()
+        report = await run_in_thread(partial(cite, real_urls={}))
         if not question.resolve_links:
             return report
         # The cited report also has the links that the agent wrote into its text, which the draft's pages lack.
         page_urls = await self.real_urls([source.url for source in report.sources if source.url])
-        return await Background(partial(cite, real_urls=page_urls)).get()
+        return await run_in_thread(partial(cite, real_urls=page_urls))
 
 
 def checked_run_id(text: str) -> str:

@@ -11,7 +11,7 @@ from ask_google.engines.protocol import RunState
 from ask_google.models import Question, Run, Usage
 from ask_google.store import runs
 from ask_google.store.database import Store, StoreError
-from ask_google.system.concurrency import Background
+from ask_google.system.concurrency import run_in_thread
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -41,7 +41,7 @@ class Tracker:
 
     async def call(self, query: Callable[Concatenate[Store, P], T], *args: P.args, **kwargs: P.kwargs) -> T:
         """Do the same as `call_sync` in a thread, so that a locked file does not block the event loop."""
-        return await Background(lambda: self.call_sync(query, *args, **kwargs)).get()
+        return await run_in_thread(lambda: self.call_sync(query, *args, **kwargs))
 
     async def find(self, run_id: str) -> TrackedRun:
         """Return the stored run with this id. If there is none, return a stand-in until Google confirms the id."""
