@@ -1,4 +1,4 @@
-"""What people type in place of a command: a quoted question, any question after options, or `help`."""
+"""What people type in place of a command: a quoted question, perhaps after options, or `help`."""
 
 import re
 import unicodedata
@@ -18,7 +18,7 @@ _SAFE_IN_QUOTES = re.compile(r"[\w ,.:?'+-]+")
 class AskingGroup(CommandGroup):
     """A group that hands a question to `ask` when no command is given.
 
-    One unknown word may be a typo, which should cost nothing, so it is a question only after an option of `ask`.
+    One unknown word may be a typo, which should cost nothing, so it counts as a question only after -c.
     """
 
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
@@ -42,6 +42,7 @@ class AskingGroup(CommandGroup):
         return len(args) == 1 or args[1] in self.list_commands(ctx)
 
     def _is_for_ask(self, ctx: Any, args: list[str]) -> bool:
+        """Return whether the arguments are a question. Raise InputError if they may be a mistyped command."""
         if not args[0].startswith("-"):
             return _is_question(args[0])
         is_top_level_option = any(args[0] in parameter.opts for parameter in self.get_params(ctx))
@@ -55,9 +56,14 @@ class AskingGroup(CommandGroup):
         except typer.TyperException:
             return False
         words = values.get("words")
-        if not words or not words[0]:
+        if not words or words[0] in ("", "help", *self.list_commands(ctx)):
             return False
-        return words[0] not in ("help", *self.list_commands(ctx))
+        if values.get("continue_last") or any(_is_question(word) for word in words):
+            return True
+        raise InputError(
+            f"{words[0]!r} is neither a command nor a question in quotes.",
+            f"To ask it, put `ask` before the options. `{ctx.command_path} --help` lists the commands.",
+        )
 
 
 def _is_question(argument: str) -> bool:

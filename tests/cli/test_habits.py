@@ -19,7 +19,6 @@ from tests.fakes.server import HANG, Reply
         ["-m", "flash", "latest Node LTS"],
         ["--system", "be brief", "--model=flash", "latest Node LTS"],
         ["-qmflash", "why?"],
-        ["-m", "flash", "why"],
         ["--model", "flash", "最新のNodeは"],
     ],
 )
@@ -173,4 +172,12 @@ def test_a_pattern_that_the_shell_expanded_is_explained_without_ask_too(gemini):
     Path("a.py").touch()
     Path("b.py").touch()
     assert "--file takes one path" in cli("-f", "a.py", "b.py", "what is wrong here?").stderr
+    assert gemini.requests == []
+
+
+@pytest.mark.parametrize("arguments", [["--json", "histroy"], ["-m", "flash", "why"], ["-v", "histroy", "clear"]])
+def test_a_word_after_options_may_be_a_typo_and_so_costs_nothing(gemini, arguments):
+    result = cli(*arguments)
+    assert result.exit_code == 2
+    assert "put `ask` before the options" in result.stderr
     assert gemini.requests == []
