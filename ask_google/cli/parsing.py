@@ -74,7 +74,13 @@ class CommandGroup(TyperGroup):
         if not args:
             return super().parse_args(ctx, args)
         with _usage_errors_as_ours(ctx):
+            if not ctx.resilient_parsing:
+                args = self.expand_shortcut(ctx, args)
             return super().parse_args(ctx, args)
+
+    def expand_shortcut(self, ctx: Any, args: list[str]) -> list[str]:
+        """Return the full form of the arguments. A group that accepts shortcuts overrides this."""
+        return args
 
     def invoke(self, ctx: Any) -> Any:
         with _usage_errors_as_ours(ctx):

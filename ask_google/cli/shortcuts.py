@@ -21,13 +21,12 @@ class AskingGroup(CommandGroup):
     One unknown word may be a typo, which should cost nothing, so it counts as a question only after -c.
     """
 
-    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
-        if args and not ctx.resilient_parsing:
-            if self._asks_for_help(ctx, args):
-                args = [*args[1:], "--help"]
-            elif self._is_for_ask(ctx, args):
-                args = ["ask", *args]
-        return super().parse_args(ctx, args)
+    def expand_shortcut(self, ctx: Any, args: list[str]) -> list[str]:
+        if self._asks_for_help(ctx, args):
+            return [*args[1:], "--help"]
+        if self._is_for_ask(ctx, args):
+            return ["ask", *args]
+        return args
 
     def resolve_command(self, ctx: Any, args: list[str]) -> Any:
         try:
