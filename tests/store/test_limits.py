@@ -124,11 +124,17 @@ def test_usage_opens_with_the_month_with_and_without_the_free_searches(spend, pa
     assert "only this machine" in third
     assert usage()["month"] == {
         "searches": searches,
+        "assumed_searches": 0,
         "free_searches": 5000,
         "likely_bill_usd": bill,
         "list_price_usd": list_price,
     }
     assert usage()["days"][-1]["cost_usd"] == list_price
+
+
+def test_the_bill_with_the_free_searches_says_that_a_price_is_unknown(gemini):
+    ask_json("-m", "gemini-unheard-of", "q")
+    assert "the bill would be $0.00 + 1 of unknown price." in cli("usage").stdout
 
 
 @troubles

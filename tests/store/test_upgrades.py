@@ -11,7 +11,7 @@ import pytest
 
 from ask_google.store.schema import MIGRATIONS
 from tests.conftest import ask_json, cli, stored_bytes
-from tests.store.conftest import VERSION_1, total
+from tests.store.conftest import VERSION_1, execute, total, usage
 from tests.store.test_database import turns
 
 VERSION_2 = f"""{VERSION_1} {MIGRATIONS[1]};
@@ -94,3 +94,18 @@ def test_an_old_server_that_has_the_store_open_goes_on_sharing_it(gemini, path, 
         assert b"More?" not in stored_bytes()
     assert total()["searches"] == RELEASES[release].searches + 1 + 100 + 4
     assert journal_mode(path) != "wal"
+
+
+def test_the_month_says_how_much_of_its_price_comes_from_an_outage_that_0_3_counted(path):
+    """That release counted each of 68 failed requests as one reported search and 11 assumed ones."""
+    execute(
+        path,
+        f"""{";".join(MIGRATIONS[:2])};
+        INSERT INTO spending VALUES (date('now', 'localtime'), 17, 68, 0, 0, 0.952, 0);
+        INSERT INTO reservations VALUES (NULL, date('now', 'localtime'), 0, 748, 0, 0);
+        PRAGMA user_version = 2""",
+    )
+    first, second, *_ = cli("usage").stdout.splitlines()
+    assert first == "This month: 816 searches, and $11.42 at list price."
+    assert second == "Of that, $10.47 is for 748 assumed searches, which Google may not have billed."
+    assert usage()["month"]["assumed_searches"] == 748

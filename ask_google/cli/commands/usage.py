@@ -47,6 +47,7 @@ def _usage_object(rows: list[DailyUsage], month_rows: list[DailyUsage], settings
     return {
         "month": {
             "searches": total_of(month_rows).searches,
+            "assumed_searches": total_of(month_rows).assumed_searches,
             "free_searches": FREE_SEARCHES_PER_MONTH,
             "likely_bill_usd": _bill_usd(month_rows, free_searches=FREE_SEARCHES_PER_MONTH),
             "list_price_usd": _bill_usd(month_rows, free_searches=0),
@@ -70,12 +71,23 @@ def _month_lines(month_rows: list[DailyUsage]) -> list[str]:
     searches = "1 search" if month.searches == 1 else f"{month.searches:,} searches"
     list_price = _bill_usd(month_rows, free_searches=0)
     with_allowance = _bill_usd(month_rows, free_searches=FREE_SEARCHES_PER_MONTH)
-    return [
-        f"This month: {searches}, and ${list_price:,.2f} at list price{_unpriced_note(month)}.",
-        f"With Google's {FREE_SEARCHES_PER_MONTH:,} free searches a month, the bill would be ${with_allowance:,.2f}. "
-        "Prepay accounts may get none.",
-        "This counts only this machine; others that use the same Google project share any free searches.",
-    ]
+    unpriced = _unpriced_note(month)
+
+    lines = [f"This month: {searches}, and ${list_price:,.2f} at list price{unpriced}."]
+    # The guess can be most of the price, above all on a day when release 0.3.0 assumed 11 for each failed request.
+    if month.assumed_searches:
+        lines.append(_assumed_price_line(month.assumed_searches))
+    lines.append(
+        f"With Google's {FREE_SEARCHES_PER_MONTH:,} free searches a month, "
+        f"the bill would be ${with_allowance:,.2f}{unpriced}. Prepay accounts may get none."
+    )
+    lines.append("This counts only this machine; others that use the same Google project share any free searches.")
+    return lines
+
+
+def _assumed_price_line(count: int) -> str:
+    searches = "1 assumed search" if count == 1 else f"{count:,} assumed searches"
+    return f"Of that, ${count * USD_PER_SEARCH:,.2f} is for {searches}, which Google may not have billed."
 
 
 def _table_lines(rows: list[DailyUsage]) -> list[str]:
