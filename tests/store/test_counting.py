@@ -130,3 +130,23 @@ def test_an_answer_and_usage_agree_on_assumed_searches(gemini, env):
     assert total()["searches"] == 4
     assert answer_usage["cost_usd"] == pytest.approx(total()["cost_usd"], abs=1e-5)
     assert "3 of these searches are assumed" in cli("usage").stdout
+
+
+def test_a_refusal_does_not_call_the_reported_searches_of_an_open_question_assumed(gemini, env):
+    env(ASK_GOOGLE_DAILY_SEARCH_LIMIT=4, ASK_GOOGLE_MAX_RETRIES=1)
+    gemini.will(Reply([searching(*"abcde"), CUT]))
+    refused = cli(*ASK)
+    assert "Today's 5 searches have reached the daily limit" in refused.stderr
+    assert "assumed" not in refused.stderr
+
+
+def test_usage_does_not_call_the_reported_searches_of_a_running_process_assumed(gemini):
+    gemini.will(Reply([searching(*"abcdefg"), HANG]))
+    with spawn(*ASK) as process:
+        try:
+            eventually(lambda: total()["searches"])
+            so_far = total()
+        finally:
+            process.kill()
+    assert so_far["assumed_searches"] == 0
+    assert so_far["cost_usd"] == pytest.approx(so_far["searches"] * 0.014)

@@ -74,6 +74,13 @@ class DailyUsage:
         """Return a usage that consists only of assumed searches."""
         return cls(day, searches=searches, assumed_searches=searches)
 
+    @classmethod
+    def so_far_today(cls, searches: int, *, assumed_searches: int = 0) -> Self:
+        """Return the usage of questions that are still open, of which only the searches are known."""
+        reported_usd = (searches - assumed_searches) * USD_PER_SEARCH
+        today = date.today().isoformat()
+        return cls(today, searches=searches, cost_usd=reported_usd, assumed_searches=assumed_searches)
+
 
 def add_usage(connection: sqlite3.Connection, usage: DailyUsage) -> None:
     """Add this usage to the totals of its day."""

@@ -11,7 +11,7 @@ import sqlite3
 import sys
 import tempfile
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import date
 from pathlib import Path
 from typing import TypeVar
@@ -45,6 +45,7 @@ class OpenSearches:
 
     spent: int = 0  # Their requests have made these so far.
     reserved: int = 0  # Their open requests may make these as well.
+    assumed: int = 0  # This is the part of `spent` that Google has not reported. It is not written to the file.
 
     @property
     def total(self) -> int:
@@ -52,7 +53,7 @@ class OpenSearches:
 
     def plus_reserved(self, searches: int) -> "OpenSearches":
         """Return a copy that reserves this many more searches."""
-        return OpenSearches(spent=self.spent, reserved=self.reserved + searches)
+        return replace(self, reserved=self.reserved + searches)
 
 
 @dataclass
@@ -90,7 +91,7 @@ class PendingDatabase(Database):
                 totals.reserved += reserved
                 if spent:
                     # The process will record these today, even if its questions began yesterday.
-                    totals.days.append(DailyUsage.assumed(date.today().isoformat(), spent))
+                    totals.days.append(DailyUsage.so_far_today(spent))
             elif day >= first_day.isoformat():
                 # The process was killed, so each of its open requests counts as the likely number of searches.
                 killed_requests = math.ceil(reserved / SEARCHES_PER_REQUEST)

@@ -46,7 +46,8 @@ class SearchCounter:
         """Return the tightest limit, given the open searches of this process, or None if no limit is on."""
         today = date.today()
         first_of_month = today.replace(day=1)
-        days = [*self._unsaved, DailyUsage.assumed(today.isoformat(), open_searches.spent)]
+        open_usage = DailyUsage.so_far_today(open_searches.spent, assumed_searches=open_searches.assumed)
+        days = [*self._unsaved, open_usage]
         reserved = open_searches.reserved
         for file in self._files_in_reading_order:
             with self._noting_failure(file):

@@ -58,20 +58,22 @@ class SearchLimiter:
         if budget:
             budget.raise_if_spent()
 
-    async def reserve(self, reservation: Reservation, *, spent: int, in_flight: int) -> bool:
+    async def reserve(self, reservation: Reservation, *, spent: int, in_flight: int, assumed: int = 0) -> bool:
         """Reserve searches for one more request of a question, and return whether there was room.
 
-        The question has made `spent` searches so far, and has `in_flight` requests open. False means that only other
-        requests are in the way, so that waiting may help. If a limit has been reached, this raises a `QuotaError`.
+        The question has made `spent` searches so far, of which `assumed` were not reported, and has `in_flight`
+        requests open. False means that only other requests are in the way, so that waiting may help. If a limit has
+        been reached, this raises a `QuotaError`.
         """
-        searches = OpenSearches(spent=spent, reserved=in_flight * SEARCHES_PER_REQUEST)
+        searches = OpenSearches(spent=spent, reserved=in_flight * SEARCHES_PER_REQUEST, assumed=assumed)
         # The questions that are already waiting go first.
         may_reserve = not self._waiting_line.locked()
         return await self._worker.run(partial(self._try_to_reserve, reservation, searches, may_reserve=may_reserve))
 
-    async def wait_to_reserve(self, reservation: Reservation, *, spent: int) -> None:
+    async def wait_to_reserve(self, reservation: Reservation, *, spent: int, assumed: int = 0) -> None:
         """Wait until there is room for the request of a question that has no other open, and reserve its searches."""
-        try_to_reserve = partial(self._try_to_reserve, reservation, OpenSearches(spent=spent), may_reserve=True)
+        searches = OpenSearches(spent=spent, assumed=assumed)
+        try_to_reserve = partial(self._try_to_reserve, reservation, searches, may_reserve=True)
         async with self._waiting_line:
             # This has to poll, because it may be another process that makes room.
             while not await self._worker.run(try_to_reserve):  # noqa: ASYNC110
@@ -108,6 +110,7 @@ class SearchLimiter:
         return OpenSearches(
             spent=sum(searches.spent for searches in self._open_questions.values()),
             reserved=sum(searches.reserved for searches in self._open_questions.values()),
+            assumed=sum(searches.assumed for searches in self._open_questions.values()),
         )
 
     def _try_to_reserve(self, reservation: Reservation, searches: OpenSearches, *, may_reserve: bool) -> bool:
