@@ -12,7 +12,7 @@ from dataclasses import asdict, replace
 from datetime import date
 from typing import Any
 
-from ask_google.config.settings import Settings
+from ask_google.config.settings import USD_PER_SEARCH, Settings
 from ask_google.errors import InputError
 from ask_google.models import Estimate, Run, RunStatus, Usage
 from ask_google.store.budget.daily_usage import DailyUsage, add_assumed_searches, add_usage
@@ -102,8 +102,19 @@ def adopt(store: Store, run: Run) -> None:
         )
 
 
-def record_end(store: Store, run_id: str, status: RunStatus, usage: Usage | None, *, stays_open: bool) -> None:
-    """Save how a run ended. If its usage is known, count that in place of the searches that it claimed."""
+def record_end(
+    store: Store,
+    run_id: str,
+    status: RunStatus,
+    usage: Usage | None,
+    *,
+    stays_open: bool,
+    are_searches_assumed: bool = False,
+) -> None:
+    """Save how a run ended. If its usage is known, count that in place of the searches that it claimed.
+
+    `are_searches_assumed` says that Google reported only the tokens, and that the usage has the likely searches.
+    """
     with store.connection() as connection, transaction(connection):
         connection.execute(
             "UPDATE runs SET status = ?, ended_at = coalesce(ended_at, ?) WHERE id = ?",
@@ -112,7 +123,8 @@ def record_end(store: Store, run_id: str, status: RunStatus, usage: Usage | None
         if not stays_open:
             close(store, run_id)
         if usage is not None:
-            _replace_claim_with_usage(connection, run_id, usage)
+            assumed_searches = usage.searches if are_searches_assumed else 0
+            _replace_claim_with_usage(connection, run_id, usage, assumed_searches)
 
 
 def close(store: Store, run_id: str) -> None:
@@ -168,12 +180,17 @@ def _release_searches(connection: sqlite3.Connection, number: int) -> None:
     connection.execute("UPDATE runs SET reservation_id = NULL WHERE number = ?", [number])
 
 
-def _replace_claim_with_usage(connection: sqlite3.Connection, run_id: str, usage: Usage) -> None:
+def _replace_claim_with_usage(connection: sqlite3.Connection, run_id: str, usage: Usage, assumed_searches: int) -> None:
     query = "SELECT number, day FROM runs JOIN reservations ON reservations.id = reservation_id WHERE runs.id = ?"
     row = connection.execute(query, [run_id]).fetchone()
     if row is None:
         # The usage has been recorded already, or the run was started elsewhere.
         return
     number, start_day = row
-    add_usage(connection, DailyUsage.from_usage(start_day, usage, questions=1))
+
+    # The store keeps the assumed searches, and their price, apart from what Google reported.
+    reported = replace(usage, searches=usage.searches - assumed_searches)
+    if usage.cost_usd is not None:
+        reported = replace(reported, cost_usd=usage.cost_usd - assumed_searches * USD_PER_SEARCH)
+    add_usage(connection, DailyUsage.from_usage(start_day, reported, questions=1, assumed_searches=assumed_searches))
     _release_searches(connection, number)
