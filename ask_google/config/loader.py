@@ -7,7 +7,7 @@ from dataclasses import replace
 from typing import Any, NamedTuple
 
 from ask_google.config import gemini_cli
-from ask_google.config.candidates import CERTIFICATE_NAMES, Candidate, candidates_for, is_placeholder, why_unusable
+from ask_google.config.assignments import CERTIFICATE_NAMES, Assignment, assignments_for, is_placeholder, why_unusable
 from ask_google.config.layers import HOME_FILE as HOME_FILE
 from ask_google.config.layers import Layer, load_layers
 from ask_google.config.settings import LOGIN_KEY_NAME, SPECS, Settings, Spec
@@ -115,22 +115,22 @@ class _Resolution:
         self.possible_secrets: list[_SensitiveValue] = []
 
     def resolve(self, field: str, spec: Spec) -> None:
-        """Take the first usable candidate for a field, and note why each of the others is not used."""
-        for candidate in candidates_for(spec, self._layers):
-            if candidate.text and _may_hold_secret(spec, candidate.text):
-                self.possible_secrets.append(_SensitiveValue(spec, candidate.text))
+        """Take the first usable assignment for a field, and note why each of the others is not used."""
+        for assignment in assignments_for(spec, self._layers):
+            if assignment.text and _may_hold_secret(spec, assignment.text):
+                self.possible_secrets.append(_SensitiveValue(spec, assignment.text))
 
-            if reason := why_unusable(spec, candidate):
-                self.passed_over.append(f"{candidate.where} is {reason}.")
+            if reason := why_unusable(spec, assignment):
+                self.passed_over.append(f"{assignment.where} is {reason}.")
             elif field in self.origins:
-                self.passed_over.append(f"{candidate.where} is shadowed by {self.origins[field]}.")
+                self.passed_over.append(f"{assignment.where} is shadowed by {self.origins[field]}.")
             else:
-                self._use(field, spec, candidate)
+                self._use(field, spec, assignment)
 
-    def _use(self, field: str, spec: Spec, candidate: Candidate) -> None:
-        self.origins[field] = candidate.where
+    def _use(self, field: str, spec: Spec, assignment: Assignment) -> None:
+        self.origins[field] = assignment.where
         try:
-            self.values[field] = _parse(spec, candidate.where, candidate.text)
+            self.values[field] = _parse(spec, assignment.where, assignment.text)
         except ConfigError as problem:
             self.bad_values[field] = problem
 
@@ -178,7 +178,7 @@ def _certificate_problems(layers: list[Layer]) -> dict[str, ConfigError]:
 def _displacing_file(layers: list[Layer]) -> str | None:
     """Return the project's file whose Gemini key wins over a different key of the user's own, if there is one."""
     spec = SPECS["google_api_key"]
-    usable_keys = [key for key in candidates_for(spec, layers) if not why_unusable(spec, key)]
+    usable_keys = [key for key in assignments_for(spec, layers) if not why_unusable(spec, key)]
     users_keys = [key for key in usable_keys if not key.layer.is_project]
     if not users_keys:
         return None

@@ -24,7 +24,7 @@ _PLACEHOLDER = re.compile(
 )
 
 
-class Candidate(NamedTuple):
+class Assignment(NamedTuple):
     """The value that one variable in one layer offers for a setting."""
 
     name: str
@@ -37,36 +37,36 @@ class Candidate(NamedTuple):
         return f"{self.name} in {self.layer.origin}"
 
 
-def candidates_for(spec: Spec, layers: list[Layer]) -> list[Candidate]:
+def assignments_for(spec: Spec, layers: list[Layer]) -> list[Assignment]:
     """Return every variable that is set for this setting, with the one that would win first."""
-    candidates = []
+    assignments = []
     for layer in layers:
         for name in spec.names:
             text = _text_of(name, layer)
             if text != "":
-                candidates.append(Candidate(name, layer, text))
+                assignments.append(Assignment(name, layer, text))
 
     # What `login` saved ranks as the first line of ~/.env, even if a shell has exported that file.
     before_home, saved_by_login, in_home = [], [], []
-    for candidate in candidates:
-        if candidate.name == spec.login_name:
-            saved_by_login.append(candidate)
-        elif candidate.layer.origin == HOME_FILE:
-            in_home.append(candidate)
+    for assignment in assignments:
+        if assignment.name == spec.login_name:
+            saved_by_login.append(assignment)
+        elif assignment.layer.origin == HOME_FILE:
+            in_home.append(assignment)
         else:
-            before_home.append(candidate)
+            before_home.append(assignment)
     return before_home + saved_by_login + in_home
 
 
-def why_unusable(spec: Spec, candidate: Candidate) -> str | None:
-    """Return why a candidate may not be used, in words that follow "The variable is", or None if it may."""
-    if not candidate.layer.is_used:
+def why_unusable(spec: Spec, assignment: Assignment) -> str | None:
+    """Return why an assignment may not be used, in words that follow "The variable is", or None if it may."""
+    if not assignment.layer.is_used:
         return "ignored with the rest of that file"
-    if spec.value_type is SECRET and candidate.text and is_placeholder(candidate.text):
+    if spec.value_type is SECRET and assignment.text and is_placeholder(assignment.text):
         return "a placeholder, so it counts as unset"
-    if candidate.name == spec.foreign_name and candidate.layer.origin != ENVIRONMENT:
+    if assignment.name == spec.foreign_name and assignment.layer.origin != ENVIRONMENT:
         return f"ignored: in a file, name it {spec.name}"
-    if candidate.layer.is_project and not spec.from_project:
+    if assignment.layer.is_project and not spec.from_project:
         return f"ignored: set it in the environment or {HOME_FILE}"
     return None
 
