@@ -45,7 +45,9 @@ def _missing_key_error(settings: Settings) -> AuthError:
 
 def vertex_suggestion() -> str | None:
     """Return how to use Vertex AI instead of a key, if this machine seems set up for Google Cloud."""
-    if _has_default_credentials():
+    # google-auth's own search for credentials would contact a metadata server.
+    # `Path.is_file` would raise for a folder that we may not enter.
+    if os.path.isfile(_default_credentials_file()):  # noqa: PTH113
         sign = "Application Default Credentials are present"
     elif os.environ.get("GOOGLE_CLOUD_PROJECT"):
         sign = "GOOGLE_CLOUD_PROJECT is set"
@@ -57,15 +59,8 @@ def vertex_suggestion() -> str | None:
     )
 
 
-def _has_default_credentials() -> bool:
-    """Return whether google-auth would find a credentials file. Its own search would contact a metadata server."""
-    try:
-        return _default_credentials_file().is_file()
-    except OSError:
-        return False
-
-
 def _default_credentials_file() -> Path:
+    """Return the file in which google-auth would look for Application Default Credentials."""
     if named_file := os.environ.get("GOOGLE_APPLICATION_CREDENTIALS"):
         return Path(named_file)
     if named_folder := os.environ.get("CLOUDSDK_CONFIG"):

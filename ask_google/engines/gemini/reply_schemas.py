@@ -4,7 +4,6 @@ import json
 from collections.abc import Iterator, Mapping
 from itertools import islice
 from typing import Any
-from urllib.parse import unquote
 
 Schema = dict[str, Any]
 
@@ -119,20 +118,18 @@ class _Translation:
 
     def _resolve(self, reference: str) -> Any:
         """Return what a JSON Pointer names. An anchor or an id stands for any value, and is left to validation."""
-        _, hash_sign, fragment = reference.partition("#")
-        anchor, *keys = unquote(fragment).split("/")
-        if anchor or not hash_sign:
+        # These are imported here so that a question without a schema does not wait for them.
+        from referencing import Registry, Resource
+        from referencing.exceptions import Unresolvable
+
+        _document_id, hash_sign, fragment = reference.partition("#")
+        if not hash_sign:
             return {}
-        target: Any = self._document
+        resolver = Registry().resolver_with_root(Resource.opaque(self._document))
         try:
-            for key in keys:
-                if isinstance(target, list):
-                    target = target[int(key)]
-                else:
-                    target = target[key.replace("~1", "/").replace("~0", "~")]
-        except (LookupError, TypeError, ValueError):
+            return resolver.lookup(f"#{fragment}").contents
+        except (Unresolvable, TypeError, ValueError):
             return {}
-        return target
 
     def _make_cycles_optional(self, name: str) -> None:
         """Stop requiring the fields that lead back to a definition. Gemini refuses them, even if they may be null."""

@@ -186,17 +186,14 @@ class QuarryEngine(SearchEngine):
 
         out_of_retries = tenacity.stop_after_attempt(self._settings.max_retries + 1)
         out_of_time = tenacity.stop_before_delay(operation.time_left_s())
-        attempts = tenacity.AsyncRetrying(
+        retrying = tenacity.AsyncRetrying(
             retry=tenacity.retry_if_exception(should_retry),
             wait=self._retry_wait_s,
             stop=out_of_retries | out_of_time,
             before_sleep=announce_retry,
             reraise=True,
         )
-        async for attempt in attempts:
-            with attempt:
-                result = await action()
-        return result
+        return await retrying(action)
 
     def _retry_wait_s(self, state: tenacity.RetryCallState) -> float:
         """Return the wait that Quarry asked for, or else our own, which grows with each retry."""
