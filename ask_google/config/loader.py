@@ -8,8 +8,7 @@ from typing import Any, NamedTuple
 
 from ask_google.config import gemini_cli
 from ask_google.config.assignments import CERTIFICATE_NAMES, Assignment, assignments_for, is_placeholder, why_unusable
-from ask_google.config.layers import HOME_FILE as HOME_FILE
-from ask_google.config.layers import Layer, load_layers
+from ask_google.config.layers import HOME_FILE, Layer, load_layers
 from ask_google.config.settings import LOGIN_KEY_NAME, SPECS, Settings, Spec
 from ask_google.config.value_types import SECRET
 from ask_google.errors import ConfigError

@@ -68,11 +68,7 @@ def was_never_sent(error: BaseException | None) -> bool:
 
     # A proxy that closes the connection before its tunnel is open causes the same errors as a reply that is cut.
     # Only the request's trace tells the two apart.
-    try:
-        request = error.request
-    except RuntimeError:  # The error belongs to no request.
-        return False
-    trace = request.extensions.get("trace")
+    trace = error.request.extensions.get("trace")
     return isinstance(trace, _SendTrace) and not trace.was_sent
 
 

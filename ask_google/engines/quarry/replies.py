@@ -202,13 +202,13 @@ def malformed(problem: str) -> ApiError:
     return ApiError(f"Quarry's reply was malformed: {problem}.", "Check QUARRY_BASE_URL.", code="MALFORMED_REPLY")
 
 
-def _validated(model: type[ModelT], data: object) -> ModelT:
+def _validated(model: type[ModelT], data: dict[str, Any]) -> ModelT:
     try:
         return model.model_validate(data)
     except ValidationError as error:
         first_error = error.errors()[0]
         field_path = ".".join(str(key) for key in first_error["loc"])
-        raise malformed(f"{field_path or 'the body'} is missing or has the wrong type") from None
+        raise malformed(f"{field_path} is missing or has the wrong type") from None
 
 
 def _limit_text(limit: int | None) -> str:

@@ -84,8 +84,7 @@ class DailyUsage:
 
 def add_usage(connection: sqlite3.Connection, usage: DailyUsage) -> None:
     """Add this usage to the totals of its day."""
-    if not usage.is_empty:
-        connection.execute(_ADD_SPENDING, asdict(usage))
+    connection.execute(_ADD_SPENDING, asdict(usage))
     if usage.assumed_searches:
         add_assumed_searches(connection, usage.day, usage.assumed_searches)
 
