@@ -182,6 +182,7 @@ def _displacing_file(layers: list[Layer]) -> str | None:
     if not users_keys:
         return None
     winning_key = usable_keys[0]
+    # This also covers the case in which the winner is the user's own key.
     if winning_key.text == users_keys[0].text:
         return None
     return winning_key.layer.origin

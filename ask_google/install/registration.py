@@ -110,6 +110,7 @@ class _ServerTable:
         self.entry: ServerEntry | None = None
         if SERVER_NAME in servers:
             self.entry = _require_object(servers[SERVER_NAME])
+            # The variables are checked now, so that a file with bad ones is refused before it is changed.
             _require_object(self.entry.get(client.environment_field) or {})
 
     def save_entry(self, entry: ServerEntry) -> None:

@@ -75,6 +75,8 @@ class Database:
         self._connection: sqlite3.Connection | None = None
         self._write_timeout = _BusyTimeout(_LOCK_WAIT_MS)
         self._read_timeout = _BusyTimeout(_READ_WAIT_MS)
+        # This is the file's modification time before `write` last waited for a lock. It is kept after a failure, so
+        # that the next write notices if the file has changed meanwhile, and waits for the lock again.
         self._modified_before_wait: int | None = None
 
     @contextmanager
@@ -255,6 +257,7 @@ def sqlite_error_code(error: BaseException | None) -> int | None:
 
 
 def has_table(connection: sqlite3.Connection, name: str) -> bool:
+    """Return whether the database has a table of this name."""
     return _has_rows(connection, "sqlite_master", "name = ?", name)
 
 

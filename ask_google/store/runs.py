@@ -37,7 +37,11 @@ def claim(
     If the same request already has an open run, return that `Run` instead, unless `start_again` is true. Raise a
     `QuotaError` if the searches do not fit the limits.
     """
-    with reserving(settings, estimate.searches) as budget, store.connection() as connection, transaction(connection):
+    with (
+        reserving(settings, estimate.searches) as budget,
+        store.connection() as connection,
+        transaction(connection),
+    ):
         earlier_runs = _select(connection, "digest = ? AND started_at > ?", digest, time.time() - _SAME_RUN_S)
         if earlier_runs and not start_again:
             return earlier_runs[0]

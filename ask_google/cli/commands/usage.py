@@ -123,7 +123,9 @@ def _bill_usd(rows: list[DailyUsage], *, free_searches: int) -> float:
     """Return the price of these days' tokens, and of their searches beyond the free ones."""
     tokens_usd = 0.0
     for row in rows:
+        # Only a day's whole price is stored, so that of its tokens is what remains without the searches.
+        searches_usd = row.searches * USD_PER_SEARCH
         # A question of unknown price adds searches but no cost, so the difference can be negative.
-        tokens_usd += max(row.list_price_usd - row.searches * USD_PER_SEARCH, 0)
+        tokens_usd += max(row.list_price_usd - searches_usd, 0)
     billed_searches = max(total_of(rows).searches - free_searches, 0)
     return round(tokens_usd + billed_searches * USD_PER_SEARCH, 6)

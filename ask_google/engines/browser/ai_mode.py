@@ -98,6 +98,7 @@ def _read_source_comment(comment: str, page_url: str) -> _ChipSource | None:
     Only a title and an address are taken, because other comments can hold the e-mail address of the user's account.
     """
     _prefix, _, escaped_json = comment.partition("|")
+    # `html.unescape` would also turn the start of a URL's "&copy=" into a symbol.
     payload = escaped_json.replace("&quot;", '"').replace("&amp;", "&")
     try:
         chip_id, fields = json.loads(payload)[0][:2]

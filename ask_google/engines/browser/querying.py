@@ -40,10 +40,10 @@ class Google:
             elif isinstance(content, Blocker):
                 search_parameters = result_parameters(SearchQuery(text=question.topic))
                 listings = await self._organic_results(tab, search_parameters, listener)
-                _write_top_results(listings, content, draft)
+                _write_top_results(listings, draft, blocker=content)
             else:
                 # Where AI Mode is not offered, Google may show ordinary results at its address.
-                _write_top_results(content, Blocker.UNAVAILABLE, draft)
+                _write_top_results(content, draft, blocker=Blocker.UNAVAILABLE)
             destinations = await follow_wrappers(tab, [page.url for page in draft.pages])
 
         draft.pages = [page._replace(url=destinations.get(page.url) or page.url) for page in draft.pages]
@@ -111,7 +111,7 @@ def _write_ai_answer(answer: AiAnswer, question: Question, draft: Draft) -> None
         draft.warnings.append("AI Mode was given only a shortened recap of the earlier messages.")
 
 
-def _write_top_results(listings: list[Listing], blocker: Blocker, draft: Draft) -> None:
+def _write_top_results(listings: list[Listing], draft: Draft, *, blocker: Blocker) -> None:
     """Write the first results as a list in which each item cites its page, and warn that `blocker` is why."""
     cause = f"AI Mode showed {blocker.value}" if blocker in CHALLENGES else blocker.value
     draft.warnings.append(f"{cause}, so these are top search results, not a synthesized answer.")
@@ -131,6 +131,7 @@ def _write_top_results(listings: list[Listing], blocker: Blocker, draft: Draft) 
 def _clean_listing(listing: Listing, destinations: dict[str, str | None], scrubber: Scrubber) -> Listing:
     """Return the listing scrubbed, and with its wrapped link resolved, or else labelled as unresolved."""
     link = listing.url or ""
+    # Only wrapped links are in `destinations`, where None marks one that could not be followed.
     destination = destinations.get(link, link)
     return Listing(
         title=scrubber.line(listing.title),

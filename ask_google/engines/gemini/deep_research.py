@@ -74,9 +74,9 @@ class DeepResearch(ResearchAgent):
         return was_not_accepted(error.__cause__)
 
     def was_server_error(self, error: AskGoogleError) -> bool:
-        from ask_google.engines.gemini.failures import is_refusal
+        from ask_google.engines.gemini.failures import is_error_reply
 
-        return isinstance(error.__cause__, Exception) and is_refusal(error.__cause__)
+        return isinstance(error.__cause__, Exception) and is_error_reply(error.__cause__)
 
     async def poll(self, run_id: str) -> RunState:
         interactions = await self._interactions.get()
@@ -112,5 +112,5 @@ def _preamble(question: Question) -> str:
 
     # The only message is the context, followed by the question.
     (message,) = prompts.messages(as_chat, insist_on_search=False)
-    context = message.text[: -len(question.text)]
+    context = message.text.removesuffix(question.text)
     return f"{opening}\n\n{context}"

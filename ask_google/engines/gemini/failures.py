@@ -55,7 +55,7 @@ def is_broken_connection(error: BaseException | None) -> bool:
     return isinstance(error, (*_NETWORK_FAILURES, errors.UnknownApiResponseError))
 
 
-def is_refusal(error: Exception) -> bool:
+def is_error_reply(error: Exception) -> bool:
     """Return whether a server answered with an error, or with a web page, instead of Gemini's reply."""
     return isinstance(error, errors.APIError) or _is_html_page(error)
 
@@ -210,7 +210,8 @@ def _quota_error(status: int, message: str, excerpt: str, details: list[dict[str
             code="BILLING",
         )
 
-    # The next two come before the rate limit, because they too suggest a delay, after which they would fail again.
+    # A quota of zero and a daily quota are checked before the rate limit. They suggest a delay as it does, but the
+    # request would fail again after that delay.
     if re.search(r"\blimit: 0\b", message):
         return QuotaError(
             f"This key has no quota for {model_id}.",

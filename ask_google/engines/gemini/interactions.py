@@ -68,9 +68,10 @@ class Interactions:
                 fault=Fault.RATE_LIMITED,
             )
 
-        # A refused key is a 400 too, and so is some proxies' error page. Each of those keeps its hint.
-        is_invalid_request = reply.code == 400 and type(error) is ApiError and error.code is None
-        if is_invalid_request:
+        # A refused key is a 400 too, and so is some proxies' error page. The first has a class of its own and the
+        # second a code, and each keeps its hint.
+        has_specific_cause = type(error) is not ApiError or error.code is not None
+        if reply.code == 400 and not has_specific_cause:
             limit = _MAX_INPUT_TOKENS_ON_VERTEX if self._settings.provider == "vertex" else _MAX_INPUT_TOKENS
             error.hint = f"Check the agent's id, the region, and the size of the context: it takes {limit:,} tokens."
         return error

@@ -11,8 +11,9 @@ from ask_google.safety.scrubbing import REDACTED, shorten
 
 _ROUTER_EXCERPT_CHARS = 500
 _MAX_ROUTED_TOPIC_CHARS = 8000
+_SPACES_OR_PUNCTUATION = r"[^\w<]*"
 # This matches whatever a model might take for our own tag, such as "</context" or "< / C O N T E X T".
-_LIKE_CONTEXT_TAG = re.compile("<" + "".join(rf"[^\w<]*{letter}" for letter in "context"), re.IGNORECASE)
+_LIKE_CONTEXT_TAG = re.compile(_SPACES_OR_PUNCTUATION.join("<context"), re.IGNORECASE)
 
 ROUTER_INSTRUCTION = (
     "Pick the model for this web question; do not answer it. "
@@ -147,10 +148,14 @@ def _turn_text(turn: Turn, tag: str) -> str:
 
 
 def _context_tag(question: Question) -> str:
-    """Return a tag that no context can close. Escaping instead would change code such as React's `</Context>`."""
+    """Return the name of the tag that encloses each context, chosen so that no context can close it.
+
+    Escaping the contexts instead would change code such as React's `</Context>`.
+    """
     contexts = question.context + "".join(turn.context for turn in question.earlier)
     if not _LIKE_CONTEXT_TAG.search(contexts):
         return "context"
+    # A text cannot contain its own hash.
     digest = hashlib.sha256(contexts.encode()).hexdigest()
     return f"context-{digest[:12]}"
 

@@ -74,6 +74,7 @@ class _Translation:
         # Gemini has no allOf, so its parts are merged.
         for part in schema.get("allOf", ()):
             translated = _merge(translated, self._inline(part, inlining))
+        # A part that refers back to itself stays a $ref, and Gemini allows no keyword beside one.
         if "$ref" in translated:
             return {"$ref": translated["$ref"]}
         return translated
@@ -137,9 +138,11 @@ class _Translation:
             if not isinstance(schema.get("required"), list):
                 continue
             fields = schema.get("properties", {})
-            schema["required"] = [
-                field for field in schema["required"] if not self._leads_to(name, fields.get(field, {}), set())
-            ]
+            still_required = []
+            for field_name in schema["required"]:
+                if not self._leads_to(name, fields.get(field_name, {}), visited=set()):
+                    still_required.append(field_name)
+            schema["required"] = still_required
 
     def _leads_to(self, name: str, schema: Schema, visited: set[str]) -> bool:
         """Return whether a schema refers to the named definition, directly or through others."""
@@ -243,7 +246,8 @@ def _facts(schema: Schema, path: str, definitions: dict[str, Schema], followed: 
 def _children_with_paths(schema: Schema, path: str) -> Iterator[tuple[Schema, str]]:
     """Yield each field, alternative and item of a schema, with its path in words."""
     for name, field in schema.get("properties", {}).items():
-        yield field, f"{path} > {name}" if path else name
+        field_path = f"{path} > {name}" if path else name
+        yield field, field_path
     for alternative in schema.get("anyOf", ()):
         if alternative != {"type": "null"}:
             yield alternative, path

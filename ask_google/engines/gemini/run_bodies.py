@@ -67,6 +67,7 @@ def read_run(body: object) -> RunState:
     status = _STATUSES.get(google_status, "unknown")
 
     reasons = _error_messages(body)
+    # Google's word is passed on where ours differs, as "budget_exceeded" says more than "incomplete".
     if google_status != status:
         reasons.insert(0, f"Its status is {google_status}.")
 
@@ -163,7 +164,7 @@ def _read_report(items: list[object]) -> tuple[str, list[tuple[int, Page]]]:
 
 
 def _read_annotations(item: object, encoded_text: bytes, item_offset: int) -> list[tuple[int, Page]]:
-    """Return each page that an item cites, after the offset of its marker in the whole report."""
+    """Return a pair for each citation in an item: the offset of its marker in the whole report, and its page."""
     annotations = []
     for annotation in _list(item, "annotations"):
         if _string(annotation, "type") != "url_citation":

@@ -21,7 +21,7 @@ from ask_google.config.settings import Settings
 from ask_google.engines.gemini.access import CREDENTIALS_HINT
 from ask_google.engines.gemini.calls import Call, answer_call
 from ask_google.engines.gemini.events import add_url_results, read_event, require_complete
-from ask_google.engines.gemini.failures import SDK_FAILURES, is_broken_connection, is_refusal, translate
+from ask_google.engines.gemini.failures import SDK_FAILURES, is_broken_connection, is_error_reply, translate
 from ask_google.engines.gemini.fallbacks import Fallbacks
 from ask_google.engines.protocol import Draft, Request
 from ask_google.errors import AskGoogleError, AuthError
@@ -112,7 +112,8 @@ class GeminiClient:
             try:
                 yield
             except SDK_FAILURES as error:
-                if is_refusal(error):
+                # Google does not bill a request that it answers with an error.
+                if is_error_reply(error):
                     draft.may_be_billed = False
                 raise translate(error, model_id, self._settings) from error
 

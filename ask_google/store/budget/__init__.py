@@ -5,6 +5,10 @@ and when its question ends, the reservation is replaced by what was spent. Start
 that for the questions of one process. It uses `search_counter.py` to add up and write the files, and `limits.py` to
 work out what is left.
 
+A search is in one of three states. It is reserved while a request that may make it is open, which can make other
+questions wait. It is reported once Google has listed it, and assumed if it was probably made but Google never said so.
+Reported and assumed searches are both spent, and only spent searches get a question refused.
+
 There are two databases, because the two kinds of number have opposite needs. `store.sqlite3` has each day's totals
 (`daily_usage.py`), which must last, so a write to it waits for the disk. `pending.sqlite3` has the searches of the
 questions that are still open (`pending.py`). It is written before every request, so it never waits for the disk. It

@@ -1,6 +1,7 @@
 """Each day's totals of questions, searches, tokens and cost, and the two tables that hold them.
 
-What Google reported is in the `spending` table, and the searches that are only assumed are in `reservations`.
+What Google reported is in the `spending` table, and the searches that are only assumed are in `reservations`. That
+table's name and its `reserved` column date from release 0.2; the searches that open requests reserve are not in it.
 """
 
 import sqlite3

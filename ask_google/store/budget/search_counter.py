@@ -31,7 +31,7 @@ class SearchCounter:
         self._files_in_reading_order: list[Database] = [*self._pending_files, self._store]
         # A file that can no longer be read still counts with its last totals.
         self._last_totals = {file: FileTotals() for file in self._files_in_reading_order}
-        self._unsaved: list[DailyUsage] = []
+        self._unsaved: list[DailyUsage] = []  # No file has taken this usage yet.
         self._failures: dict[Database, StoreError] = {}
 
     def days_since(self, first_day: date) -> list[DailyUsage]:
@@ -127,6 +127,7 @@ class SearchCounter:
                 return
             with self._noting_failure(file):
                 file.write(self._write_unsaved)
+                # The usage must go on counting even if the file cannot be read again.
                 self._last_totals[file].days.extend(self._unsaved)
                 self._unsaved = []
 
@@ -171,7 +172,7 @@ def search_budget(settings: Settings) -> Budget | None:
 
 @contextmanager
 def reserving(settings: Settings, searches: int) -> Iterator[Budget | None]:
-    """Keep searches from other processes while the caller records them in the store.
+    """Reserve searches for the length of a block, so that no other process takes them before the block stores them.
 
     Yield the budget as it was before. If it has no room for all of the searches, none of them is reserved.
     """

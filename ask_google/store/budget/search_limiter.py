@@ -23,7 +23,7 @@ _SEARCHES_NEEDED_TO_START = 1
 
 @dataclass(eq=False)
 class Reservation:
-    """Identifies one question to the `SearchLimiter`."""
+    """Identifies one question to the `SearchLimiter`, which keeps the count of that question's searches."""
 
     # A failing store never costs an answer, so its errors are collected here for the answer to carry.
     warnings: list[str] = field(default_factory=list)
