@@ -25,9 +25,13 @@ def key_in_use():
     return load_config().require().api_key
 
 
+def fake_program(path, script):
+    write(path, f"#!/bin/sh\n{script}\n")
+    path.chmod(0o755)
+
+
 def fake_git(folder, script):
-    write(folder / "git", f"#!/bin/sh\n{script}\n")
-    (folder / "git").chmod(0o755)
+    fake_program(folder / "git", script)
 
 
 def test_a_tracked_file_sets_nothing_and_breaks_nothing():
@@ -71,7 +75,7 @@ def test_a_bare_repository_inside_a_clone_does_not_answer_for_it(monkeypatch):
 
 
 @posix_only
-def test_links(tmp_path):
+def test_a_link_is_ignored_if_this_repository_tracks_it_or_its_target(tmp_path):
     commit({".env": PROJECT_ENV}, tmp_path / "dotfiles")
     commit({"example": PROJECT_ENV})
     link = Path(".env")
@@ -134,8 +138,7 @@ def test_without_an_answer_from_git_the_file_is_ignored(env, tmp_path, monkeypat
 def test_apples_git_is_not_run_where_it_would_only_open_a_dialog(env, tmp_path, monkeypatch, has_tools):
     Path(".git").mkdir()
     write(".env", PROJECT_ENV)
-    fake_git(tmp_path / "bin", f"exit {0 if has_tools else 2}")
-    (tmp_path / "bin/git").rename(tmp_path / "bin/xcode-select")
+    fake_program(tmp_path / "bin/xcode-select", "exit 0" if has_tools else "exit 2")
     fake_git(tmp_path / "bin", f": > {tmp_path}/asked")
     env(PATH=tmp_path / "bin")
     monkeypatch.setattr(programs, "sys", SimpleNamespace(platform="darwin"))

@@ -124,7 +124,10 @@ def stacked(pages, margin=16):
 
 
 def png(lines):
-    header = struct.pack(">IIBBBBB", len(lines[0]) // 3, len(lines), 8, 2, 0, 0, 0)  # 8-bit RGB
+    """Return these lines of RGB pixels as a PNG file."""
+    width = len(lines[0]) // 3
+    # The numbers after the size choose 8-bit RGB, without interlacing.
+    header = struct.pack(">IIBBBBB", width, len(lines), 8, 2, 0, 0, 0)
     pixels = zlib.compress(b"".join(b"\0" + line for line in lines), 9)
     data = b"\x89PNG\r\n\x1a\n"
     for kind, content in ((b"IHDR", header), (b"IDAT", pixels), (b"IEND", b"")):

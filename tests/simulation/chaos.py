@@ -15,6 +15,8 @@ from tests.fakes.server import CUT, HANG, Reply, json_reply
 LARGEST_ANSWER = 12
 _LARGEST_RUN = 80
 _LOCK_S = 2.5  # This is longer than any process waits for the store.
+_ERRORS = [failure(500), failure(503), failure(504), failure(409), over_quota("PerMinute", "0.05s")]
+# This matches a user's question, such as "question-csv-07".
 _QUESTION = re.compile(r"question-(?P<user>[a-z]+)-\d+")
 
 
@@ -72,9 +74,7 @@ class Chaos(Research):
 
     def _answer(self, question, random, user):
         if random.random() < 0.2:
-            return random.choice(
-                [failure(500), failure(503), failure(504), failure(409), over_quota("PerMinute", "0.05s")]
-            )
+            return random.choice(_ERRORS)
         search_count = random.choice([1, 5, LARGEST_ANSWER, LARGEST_ANSWER])
         queries = [f"query {number}" for number in range(search_count)]
         charge = Charge(question, search_count, user.process)

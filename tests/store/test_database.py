@@ -1,4 +1,4 @@
-"""History, prices, and a store in trouble."""
+"""Tests of the history, of prices, and of a store that is damaged, locked or from a newer release."""
 
 import asyncio
 import json

@@ -64,6 +64,7 @@ def break_files(path, monkeypatch):
         yield break_files
 
 
+# The last three hold an exclusive lock, a writer's lock and a reader's lock.
 troubles = pytest.mark.parametrize(
     "trouble", ["full", "newer", "BEGIN EXCLUSIVE", "BEGIN IMMEDIATE", "BEGIN; SELECT * FROM spending"]
 )
@@ -115,6 +116,7 @@ def test_a_refusal_says_what_raising_the_limit_can_cost(spend):
 @pytest.mark.parametrize(("searches", "list_price", "bill"), [(1000, 16.5, 2.5), (6000, 86.5, 16.5), (10, 0.14, 0)])
 def test_usage_opens_with_the_month_with_and_without_the_free_searches(spend, path, searches, list_price, bill):
     spend(searches, list_price)
+    # This day of last month must not count.
     execute(
         path, "INSERT INTO spending VALUES (date('now', 'localtime', 'start of month', '-1 day'), 1, 7, 1, 1, 9, 0)"
     )

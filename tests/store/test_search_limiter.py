@@ -11,12 +11,15 @@ from datetime import date
 import pytest
 
 from ask_google import Answer, Client, QuotaError, Search, Status
+from ask_google.config.settings import LIKELY_SEARCHES
+from ask_google.store.budget.limits import SEARCHES_PER_REQUEST
 from ask_google.store.budget.liveness import LivenessLock
 from tests.conftest import ask_json, cli, eventually, spawn
 from tests.fakes.gemini import grounded, searching, without_metadata
 from tests.fakes.server import CUT, HANG, Reply
 from tests.store.conftest import execute, total
 
+# The tool call lists eleven queries, and the grounding metadata one more.
 TWELVE_SEARCHES = grounded().after(0.2, searching(*"abcdefghijk"))
 
 
@@ -201,18 +204,18 @@ def test_questions_that_each_wait_to_retry_do_not_wait_for_each_other(gemini, en
 
 
 def test_a_lock_and_not_a_process_id_shows_life_and_no_lock_file_is_left(gemini, path):
-    """A process on another host has no id here."""
+    """A process id would not do, because a process on another host may share the state folder."""
     ask_json("-m", "flash", "q")
     lock = LivenessLock(path.parent)
-    execute(
-        path.with_name("pending.sqlite3"), f"INSERT INTO open_searches VALUES ('{lock.name}', '{date.today()}', 2, 12)"
-    )
+    spent = 2
+    row = f"'{lock.name}', '{date.today()}', {spent}, {SEARCHES_PER_REQUEST}"
+    execute(path.with_name("pending.sqlite3"), f"INSERT INTO open_searches VALUES ({row})")
     # Each count is read twice, to show that reading does not change it.
     for _ in range(2):
-        assert total()["searches"] == 1 + 2
+        assert total()["searches"] == 1 + spent
     # A kill drops the lock, but leaves its file.
     lock.release()
     (path.parent / lock.name).touch()
     for _ in range(2):
-        assert total()["searches"] == 1 + 2 + 3
+        assert total()["searches"] == 1 + spent + LIKELY_SEARCHES
     assert list(path.parent.glob("*.lock")) == []
