@@ -6,6 +6,8 @@ from pathlib import Path
 import openpyxl
 import pytest
 
+from ask_google.batch.grid import Cell
+from ask_google.batch.output.merge import is_same
 from ask_google.batch.output.saved_table import ResultMerge
 from tests.batch.batching import BOOK, TABLE, SavedTable, batch, column, echo, sheet_rows, table, typed
 from tests.conftest import sent_text
@@ -242,6 +244,22 @@ def test_a_csv_as_a_spreadsheet_saves_it_has_no_edits(gemini, encoding):
     rows = table(separator=";")
     assert [row["staff"] for row in rows] == ["12,5", "12,5", "12.5", "12.5"]
     assert all("nodejs.org" in row["founded_sources"] for row in rows)
+
+
+@pytest.mark.parametrize(
+    ("value", "text", "is_edit"),
+    [
+        (1200, "1,200", False),
+        (1200, "1.200", False),
+        (-1200000.5, "-1\xa0200\xa0000,50", False),
+        (1.2, "1,200", False),
+        (1200, "12,00", True),
+        (120, "0.120", True),
+        (1200, "1,201", True),
+    ],
+)
+def test_grouping_a_numbers_digits_is_no_edit(value, text, is_edit):
+    assert is_same(Cell(value), text) != is_edit
 
 
 def test_a_quote_that_is_left_open_in_a_csv_is_named_and_swallows_no_rows(gemini):

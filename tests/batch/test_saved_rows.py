@@ -197,6 +197,12 @@ def test_what_a_spreadsheet_does_to_a_csv_changes_no_question(gemini):
     assert owners.column("error") == ["", ""]
 
 
+def test_a_decomposed_letter_changes_neither_a_question_nor_a_value(owners):
+    owners.change_first_row(Vendor="Mu\u0308ller", owner="Mu\u0308ller in Ulm")
+    assert owners.run() == []
+    assert "nodejs.org" in owners.column(owners.source)[0]
+
+
 def test_a_formula_that_was_saved_without_its_value_has_not_changed(gemini):
     owners = Owners(BOOK, gemini)
     owners.run("--limit", 1)

@@ -6,7 +6,9 @@ A row is known by the key in one of its columns, so it may be sorted or moved. A
 import re
 import zlib
 from collections.abc import Container, Mapping
+from contextlib import suppress
 from datetime import date
+from unicodedata import normalize
 from urllib.parse import unquote
 
 from ask_google.batch.grid import Cell, Sheet, SheetCell, cell_at, fitted, folded, plain_text, with_address
@@ -17,6 +19,8 @@ Written = dict[str, str]
 
 # A key cell may hold a stamp after the key, as in "k0a1b2c3d4e5f-9f8e7d".
 STAMP_SEPARATOR = "-"
+# Matches a number whose digits are in groups of three, such as "1,200.5" or "-1 200 000".
+_GROUPED_NUMBER = re.compile(r"-?[1-9]\d{0,2}(?P<separator>[.,'’\s])\d{3}(?:(?P=separator)\d{3})*(?:[.,]\d+)?")
 # Matches a date in any order and with any separator, such as "04.03.1999" or "3/4/99".
 _NUMERIC_DATE = re.compile(r"(\d+)\W(\d+)\W(\d+)")
 
@@ -143,7 +147,8 @@ def is_same(cell: Cell, present: str) -> bool:
         return True
     if isinstance(value, date) and _is_same_date(value, present):
         return True
-    return _normalized(present) == _normalized(_cell_text(cell))
+    # Some programs save ü as u and a combining mark.
+    return normalize("NFC", _normalized(present)) == normalize("NFC", _normalized(_cell_text(cell)))
 
 
 def cell_digest(column: str, cell: Cell) -> str:
@@ -152,11 +157,16 @@ def cell_digest(column: str, cell: Cell) -> str:
 
 
 def _is_same_number(number: float, text: str) -> bool:
-    """Compare the 15 digits that a spreadsheet keeps, whichever decimal mark it writes."""
-    try:
-        return plain_text(float(text.replace(",", "."))) == plain_text(float(number))
-    except (ValueError, OverflowError):
-        return False
+    """Compare the 15 digits that a spreadsheet keeps, however it groups them and whichever decimal mark it writes."""
+    readings = [text]
+    grouped = _GROUPED_NUMBER.fullmatch(text)
+    if grouped:
+        readings.append(text.replace(grouped["separator"], ""))
+    for reading in readings:
+        with suppress(ValueError, OverflowError):
+            if plain_text(float(reading.replace(",", "."))) == plain_text(float(number)):
+                return True
+    return False
 
 
 def _is_same_date(day: date, text: str) -> bool:

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from contextlib import suppress
 from datetime import date
+from unicodedata import normalize
 
 from ask_google.batch.grid import Cell, Cells, SheetCell, cell_at, plain_text, with_address
 from ask_google.batch.output.merge import is_same
@@ -49,7 +50,8 @@ def _loose_text(text: str) -> str:
         return repr(float(text.replace(",", ".")))
     if text.lower() in ("true", "false"):
         return text.upper()
-    return " ".join(text.removeprefix("'").split())
+    words = normalize("NFC", text).removeprefix("'").split()
+    return " ".join(words)
 
 
 def _spellings(cell: SheetCell) -> set[str]:
