@@ -84,6 +84,15 @@ def test_an_output_that_an_editor_saved_resumes(gemini, newline):
     assert asked(gemini) == ["a", "b", "c"]
 
 
+@pytest.mark.parametrize(("old", "new", "line"), [(b'"title"', b'"name"', 2), (b'"cleared": []', b'"cleared": 1', 1)])
+def test_a_journal_line_that_was_edited_out_of_shape_is_named(gemini, old, new, line):
+    batch(TWO_ROWS, "-o", TABLE, "--limit", 1)
+    damaged = JOURNAL.read_bytes().replace(old, new)
+    JOURNAL.write_bytes(damaged)
+    assert f"Line {line} of out.csv.jsonl has been changed" in batch(TWO_ROWS, "-o", TABLE).stderr
+    assert JOURNAL.read_bytes() == damaged
+
+
 def test_rows_are_renumbered_to_match_the_present_file(gemini):
     batch("question\na\na\ngone\n", "-o", OUT, "-j", 1)
     gemini.requests.clear()

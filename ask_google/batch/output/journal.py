@@ -4,7 +4,7 @@ import codecs
 import json
 from collections import Counter
 from collections.abc import Callable, Container, Iterable, Iterator, Mapping
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -41,8 +41,8 @@ class TableState:
         return cls(
             digest=line[_TABLE_FIELD],
             written=written,
-            input_digests=line.get("input_rows", rows_of_format_2),
-            cleared_keys=line.get("cleared", []),
+            input_digests=dict(line.get("input_rows", rows_of_format_2)),
+            cleared_keys=list(line.get("cleared", [])),
             run_digest=line.get("run_sha256"),
         )
 
@@ -165,10 +165,12 @@ def read_journal(path: Path, known: Iterable[JournalEntry] = ()) -> Content:
         value = _parsed(line)
         if is_record(value):
             _check_format(value, FORMAT, path)
-            entries.append(JournalEntry(value, line if ends_in_newline else line + b"\n"))
+            with _reporting_damage(path, number):
+                entries.append(JournalEntry(value, line if ends_in_newline else line + b"\n"))
         elif isinstance(value, dict) and _TABLE_FIELD in value:
             _check_format(value, TABLE_FORMAT, path)
-            table = TableState.from_json(value)
+            with _reporting_damage(path, number):
+                table = TableState.from_json(value)
         elif line.strip() and not _is_torn(line):
             raise ForeignFileError(
                 f"{path} is not the output of a batch (line {number}), so it was left alone.",
@@ -181,6 +183,18 @@ def read_journal(path: Path, known: Iterable[JournalEntry] = ()) -> Content:
 def _check_format(value: Mapping[str, Any], newest: int, path: Path) -> None:
     if value.get("format", 1) not in range(1, newest + 1):
         raise InputError(f"{path} was written by a newer ask-google.", "Upgrade, or choose another --output.")
+
+
+@contextmanager
+def _reporting_damage(path: Path, line_number: int) -> Iterator[None]:
+    """Name the line whose fields are not of the kind that we wrote, as after an edit by hand."""
+    try:
+        yield
+    except (AttributeError, KeyError, TypeError, ValueError) as error:
+        raise ForeignFileError(
+            f"Line {line_number} of {path} has been changed too much to be read, so the file was left alone.",
+            "Undo that, delete the line, or choose another --output.",
+        ) from error
 
 
 def _missing_entries(expected: list[JournalEntry], present: list[JournalEntry]) -> list[JournalEntry]:
