@@ -11,22 +11,12 @@ from typing import IO
 from ask_google.batch.grid import FORMULA_START, Cell, Cells, Sheet, Value, fitted, folded, plain_text, put_cell
 from ask_google.batch.input.delimited import all_rows
 from ask_google.batch.job import Job
-from ask_google.batch.output.json_records import Record
+from ask_google.batch.output.json_records import Record, asked_on
 from ask_google.batch.output.merge import Written
 from ask_google.batch.output.plain_answers import without_markdown
-from ask_google.batch.output.saved_table import (
-    NOT_ASKED,
-    Columns,
-    Records,
-    ResultMerge,
-    RowResult,
-    RowUpdate,
-    asked_on,
-    field_of,
-    fields_of,
-    free_name,
-)
+from ask_google.batch.output.saved_table import NOT_ASKED, Records, ResultMerge, RowResult, RowUpdate
 from ask_google.batch.output.spellings import exact_text
+from ask_google.batch.output.table_columns import Columns, field_of, fields_of, free_name
 from ask_google.errors import InputError
 from ask_google.safety.scrubbing import Scrubber
 

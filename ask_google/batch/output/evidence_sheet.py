@@ -5,9 +5,10 @@ from collections.abc import Container
 
 from ask_google.batch.grid import Cell, Formatting, Sheet, cell_at, folded
 from ask_google.batch.output.claims import NO_SOURCE, Claim, claims_of
-from ask_google.batch.output.json_records import Record, citations_of
+from ask_google.batch.output.json_records import Record, asked_at, asked_on, citations_of
 from ask_google.batch.output.merge import Merge, Written, is_same
-from ask_google.batch.output.saved_table import RowResult, asked_at, asked_on, header_row
+from ask_google.batch.output.saved_table import RowResult
+from ask_google.batch.output.table_columns import header_row
 from ask_google.batch.xlsx.editing import SheetEditor
 from ask_google.batch.xlsx.filters import Growth
 from ask_google.models import Source

@@ -4,6 +4,7 @@ import enum
 import hashlib
 import json
 import sys
+from datetime import date, datetime
 from typing import Any, NamedTuple
 
 from ask_google.answering.redirects import count_redirect_links
@@ -151,6 +152,18 @@ def shared_record(record: Record, row: Row, scrubber: Scrubber) -> Record:
     if "usage" in record:
         shared["usage"] = dict.fromkeys(record["usage"], 0)
     return shared
+
+
+def asked_at(record: Record) -> datetime | None:
+    """Return the local time at which a row was asked. Batch output 1 and 2 do not record it."""
+    if "asked_at" not in record:
+        return None
+    return datetime.fromisoformat(record["asked_at"]).astimezone()
+
+
+def asked_on(record: Record) -> date | None:
+    moment = asked_at(record)
+    return moment.date() if moment else None
 
 
 def sources_of(record: Record) -> tuple[Source, ...]:

@@ -1,39 +1,31 @@
-"""What every table format shares: each row's values, what the user has done to them, and the cells to write."""
+"""What every table format shares: what the user has done to each row's values, and the cells to write."""
 
-import json
 import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from contextlib import suppress
-from datetime import date, datetime
-from itertools import islice
 from typing import NamedTuple
 
 from ask_google.batch.grid import (
-    HEADER_WITHIN_ROWS,
     Cell,
-    Cells,
     Formatting,
     Insertion,
     Sheet,
     Value,
     Worksheet,
     cell_at,
-    filled,
     folded,
 )
 from ask_google.batch.input.rows import Row
 from ask_google.batch.job import Job
 from ask_google.batch.output.json_records import Record, answer_stamp
 from ask_google.batch.output.merge import Merge, Written, is_same
-from ask_google.batch.output.plain_answers import without_markdown
 from ask_google.batch.output.row_keys import stamped_key
 from ask_google.batch.output.row_plan import OutOfDateRow, PlannedRow, RowPlan, SavedRow
+from ask_google.batch.output.table_columns import Columns, header_row
+from ask_google.batch.output.table_values import field_value, shows_value
 from ask_google.errors import InputError
 from ask_google.safety.scrubbing import shorten
 
-# The one field of a schema without properties. It is the JSON Pointer to all of the data.
-ALL_DATA = ""
 NOT_ASKED = "Not asked yet."
 REMAKE_HINT = "Undo that, or move the file away to have it made again from the saved answers, without your edits."
 NOTES_WIDTH = 40
@@ -43,17 +35,6 @@ _OUT_OF_DATE_MARK = re.compile(r"Out of date: these values answer .*?\. Clear th
 
 # The result of each row in `RowPlan.rows`, or None where it has none.
 Records = Iterable[Record | None]
-
-
-class Columns(NamedTuple):
-    """The names of the columns that a format adds to the input's."""
-
-    values: dict[str, str]  # by field
-    sources: dict[str, str]  # by field
-    status: str  # it has text wherever a row is not answered
-    date: str
-    key: str
-    order: Cells  # all of them
 
 
 class RowResult(NamedTuple):
@@ -78,57 +59,6 @@ class RowUpdate(NamedTuple):
 
 # A format's way to show a result, as the cell that it wants in each of its columns.
 CellsOf = Callable[[RowResult], Mapping[str, Cell]]
-
-
-def fields_of(job: Job) -> list[str]:
-    """Return the names of the values that each row gets."""
-    if job.schema is None:
-        return ["answer"]
-    return list(job.schema.get("properties") or [ALL_DATA])
-
-
-def field_of(pointer: str, fields: Iterable[str]) -> str:
-    """Return the field that a JSON Pointer leads into, such as `sites` for `/sites/0`."""
-    first_step = pointer[1:].partition("/")[0]
-    field = first_step.replace("~1", "/").replace("~0", "~")
-    return field if field in fields else ALL_DATA
-
-
-def free_name(name: str, taken: set[str], separator: str = "_") -> str:
-    """Return the name, with a number after it if it is taken, and add it to the folded names in `taken`."""
-    candidate = name
-    number = 1
-    while folded(candidate) in taken:
-        number += 1
-        candidate = f"{name}{separator}{number}"
-    taken.add(folded(candidate))
-    return candidate
-
-
-def asked_at(record: Record) -> datetime | None:
-    """Return the local time at which a row was asked. Batch output 1 and 2 do not record it."""
-    if "asked_at" not in record:
-        return None
-    return datetime.fromisoformat(record["asked_at"]).astimezone()
-
-
-def asked_on(record: Record) -> date | None:
-    moment = asked_at(record)
-    return moment.date() if moment else None
-
-
-def header_row(sheet: Sheet, names: Iterable[str]) -> int | None:
-    """Return the number of the row near the top that has the most of these names, or None if no row has any."""
-    wanted = {folded(name) for name in names}
-    filled_rows = (number for number, cells in sheet.rows.items() if filled(cells))
-    best_row = None
-    best_count = 0
-    for number in islice(filled_rows, 2 * HEADER_WITHIN_ROWS):
-        count = len(wanted.intersection(folded(cell) for cell in sheet.rows[number]))
-        if count > best_count:
-            best_row = number
-            best_count = count
-    return best_row
 
 
 class ResultMerge(Merge):
@@ -237,7 +167,7 @@ class ResultMerge(Merge):
         for field, column in self._columns.values.items():
             text = self.text(saved.number, column)
             if record:
-                is_ours = self._is_value(text, field, record)
+                is_ours = shows_value(self._job, field, record, text)
             else:
                 is_ours = self.has_written(saved.key, column, text)
             if text and is_ours:
@@ -247,7 +177,9 @@ class ResultMerge(Merge):
     def has_values_of(self, number: int, record: Record) -> bool:
         """Return whether a row has some values, and they are exactly those of this answer."""
         texts = {field: self.text(number, column) for field, column in self._columns.values.items()}
-        return any(texts.values()) and all(self._is_value(text, field, record) for field, text in texts.items())
+        if not any(texts.values()):
+            return False
+        return all(shows_value(self._job, field, record, text) for field, text in texts.items())
 
     def results(self, records: Records) -> Iterator[RowResult]:
         """Yield the result of each planned row, with the user's edits."""
@@ -345,7 +277,7 @@ class ResultMerge(Merge):
             self.record(key, column, cell)
 
     def _unedited_result(self, row: Row, key: str, record: Record) -> RowResult:
-        values = {field: self._value(field, record) for field in self._columns.values}
+        values = {field: field_value(self._job, field, record) for field in self._columns.values}
         return RowResult(row, key, record, values, edits={}, has_answer=False)
 
     def _has_held(self, saved: SavedRow, record: Record) -> bool:
@@ -365,35 +297,12 @@ class ResultMerge(Merge):
             could_be_emptied = result.has_answer and self.has_column(column)
             if field in former_fields or not (text or could_be_emptied):
                 continue
-            if not is_same(Cell(result.values[field]), text) and not self._is_markdown_answer(text, result.record):
+            if not shows_value(self._job, field, result.record, text):
                 edits[field] = text
         return edits
 
     def _has_text(self, saved: SavedRow, columns: Iterable[str]) -> bool:
         return any(self.text(saved.number, column) for column in columns)
-
-    def _is_value(self, text: str, field: str, record: Record) -> bool:
-        return is_same(Cell(self._value(field, record)), text) or self._is_markdown_answer(text, record)
-
-    def _is_markdown_answer(self, text: str, record: Record) -> bool:
-        """Return whether a text is the answer with its Markdown, as Batch table 1 and 2 have it."""
-        return self._job.schema is None and is_same(Cell(record.get("answer")), text)
-
-    def _value(self, field: str, record: Record) -> Value:
-        schema = self._job.schema
-        if schema is None:
-            return without_markdown(record["answer"]) if "answer" in record else None
-        value = record.get("data")
-        if field != ALL_DATA and isinstance(value, dict):
-            value = value.get(field)
-        if isinstance(value, list | dict):
-            return json.dumps(value, ensure_ascii=False)
-        field_schema = (schema.get("properties") or {}).get(field)
-        is_date_field = isinstance(field_schema, dict) and field_schema.get("format") == "date"
-        if is_date_field and isinstance(value, str):
-            with suppress(ValueError):
-                return date.fromisoformat(value)
-        return value
 
 
 def _out_of_date_mark(question: str | None) -> str:

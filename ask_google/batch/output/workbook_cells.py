@@ -8,8 +8,10 @@ from ask_google.batch.input.rows import IS_EMPTY
 from ask_google.batch.job import Job
 from ask_google.batch.output.claims import DERIVED, EDITED, NO_SOURCE, Claim, claims_of
 from ask_google.batch.output.evidence_sheet import source_cell
+from ask_google.batch.output.json_records import asked_on
 from ask_google.batch.output.plain_answers import without_markdown
-from ask_google.batch.output.saved_table import NOT_ASKED, Columns, RowResult, asked_on, fields_of, free_name
+from ask_google.batch.output.saved_table import NOT_ASKED, RowResult
+from ask_google.batch.output.table_columns import Columns, fields_of, free_name
 from ask_google.models import Source
 
 # Widths are in characters.

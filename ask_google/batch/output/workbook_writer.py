@@ -19,7 +19,8 @@ from ask_google.batch.input.rows import Row
 from ask_google.batch.job import Job
 from ask_google.batch.output.evidence_sheet import HEADER_ROW, EvidenceSheet, growth_of
 from ask_google.batch.output.merge import Written
-from ask_google.batch.output.saved_table import REMAKE_HINT, Records, ResultMerge, fields_of, free_name, header_row
+from ask_google.batch.output.saved_table import REMAKE_HINT, Records, ResultMerge
+from ask_google.batch.output.table_columns import fields_of, free_name, header_row
 from ask_google.batch.output.workbook_cells import WRAPPED_TEXT_WIDTH, WorkbookCells
 from ask_google.batch.xlsx.editing import SheetEditor
 from ask_google.batch.xlsx.inserting import InsertionError, insert_rows
