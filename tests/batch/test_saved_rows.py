@@ -6,7 +6,7 @@ from pathlib import Path
 import openpyxl
 import pytest
 
-from tests.batch.batching import BOOK, TABLE, SavedTable, batch, saved, sheet_rows, workbook
+from tests.batch.batching import BOOK, TABLE, SavedTable, batch, saved, sheet_rows, typed, workbook
 from tests.conftest import sent_text
 from tests.fakes.gemini import extracted, grounded
 
@@ -168,6 +168,22 @@ def test_sorting_only_some_columns_marks_the_rows_and_clearing_them_costs_nothin
     owners.save([row | {"owner": ""} if row[owners.status] else row for row in owners.rows()])
     assert owners.run() == []
     assert owners.column("owner") == ["Cora in Rome", "Bolt in Bern", "Müller in Ulm"]
+
+
+@pytest.mark.parametrize("path", [TABLE, BOOK], ids=str)
+def test_sorting_all_but_the_keys_marks_nothing_even_where_values_are_alike(gemini, path):
+    def run():
+        batch(VENDORS, "-o", path, "--schema", "listed bool", "{Vendor}")
+
+    gemini.will(typed({"listed": True}))
+    run()
+    table = SavedTable(path)
+    rows = table.rows()
+    key_column = list(rows[0])[-1]
+    table.save([row | {key_column: other[key_column]} for row, other in zip(rows[::-1], rows, strict=True)])
+    run()
+    assert table.rows() == rows[::-1]
+    assert len(gemini.requests) == 6
 
 
 def test_a_changed_row_is_marked_even_if_the_key_column_was_deleted(owners):

@@ -44,7 +44,7 @@ class Merge:
         self.added_rows = 0
         self.places: dict[str, int] = {}  # the number of the row that has each key
         for number in self.rows:
-            key, _, _ = self.text(number, key_column).partition(STAMP_SEPARATOR)
+            key = self.key_at(number)
             if key:
                 self.places.setdefault(key, number)
 
@@ -73,6 +73,11 @@ class Merge:
         if isinstance(cell, SheetCell):
             return with_address(plain_text(cell.value), cell.url).strip()
         return cell.strip()
+
+    def key_at(self, number: int) -> str:
+        """Return the key that a row had when the sheet was read, or an empty string if it had none."""
+        key, _, _ = self.text(number, self.key_column).partition(STAMP_SEPARATOR)
+        return key
 
     def has_written(self, key: str, column: str, text: str) -> bool:
         """Return whether an earlier run put this text in the cell."""

@@ -32,11 +32,23 @@ def read_saved_rows(
             identities[key] = known_identity
 
     answers = {(entry.identity, entry.stamp): entry for entry in entries if entry.is_answer}
+    latest_answers = {entry.identity: entry for entry in answers.values()}
     for index, saved in enumerate(rows):
         identity = identities.get(saved.key)
-        if identity:
+        own_answer = latest_answers.get(identity_of(saved.own_row))
+        has_other_key = bool(saved.key) and identity != identity_of(saved.own_row)
+        if has_other_key and own_answer and merge.has_values_of(saved.number, own_answer.record()):
+            # The row is right and its key is not, as after sorting a workbook without the hidden column.
+            rows[index] = _holding(saved, own_answer)
+        elif identity:
             rows[index] = saved._replace(identity=identity, answer=answers.get((identity, saved.stamp)))
     return rows
+
+
+def _holding(saved: SavedRow, answer: JournalEntry) -> SavedRow:
+    """Return a row as it would be if its key cell named this answer."""
+    key = next(keys_for(answer.identity))
+    return saved._replace(key=key, identity=answer.identity, stamp=answer.stamp, answer=answer)
 
 
 def _rows_with_own_questions(job: Job, merge: ResultMerge) -> Iterator[SavedRow]:
@@ -82,6 +94,5 @@ def _with_keys_found_by_values(
         answer = next((entry for entry in spare_answers if merge.has_values_of(saved.number, entry.record())), None)
         if answer:
             spare_answers.remove(answer)
-            key = next(keys_for(answer.identity))
-            rows[index] = saved._replace(key=key, identity=answer.identity, stamp=answer.stamp, answer=answer)
+            rows[index] = _holding(saved, answer)
     return rows

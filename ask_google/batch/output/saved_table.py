@@ -219,8 +219,9 @@ class ResultMerge(Merge):
         return RowUpdate(result, self.places[result.key], copied, cells)
 
     def _update_of_saved_row(self, saved: SavedRow, result: RowResult, cells_of: CellsOf) -> RowUpdate:
-        if saved.key and saved.key != result.key:
-            self.inherit(result.key, saved.key)
+        former_key = self.key_at(saved.number)
+        if former_key and former_key != result.key:
+            self.inherit(result.key, former_key)
         if saved.answer and not result.has_answer:
             self._record_answer(result.row, result.key, saved.answer.record(), cells_of)
         elif result.edits:
