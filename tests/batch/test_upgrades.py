@@ -47,6 +47,8 @@ TABLE_1 = (
     b"mcp,,,,,,[AUTH_ERROR] Google refused the key from GOOGLE_API_KEY in the environment (403): It failed.\r\n"
     b"httpx,,,,,,Not asked yet.\r\n"
 )
+# As version 0.3.0 left it, beside its journal: three answers and a row that was not asked.
+TABLE_2 = Path(__file__).with_name("table_2.csv")
 FORMAT_2_OPTIONS = {"-f": "a.log", "--system": "Be brief; the password is Tr0ub4dor", "--schema": "latest"}
 
 
@@ -139,6 +141,25 @@ def test_table_1_keeps_its_edits(gemini):
     assert column("error") == [""] * 4
     assert column("latest_sources")[3] == "(edited)"
     assert sum("tools" in each.json for each in gemini.searches) == 2
+
+
+def test_table_1_marks_a_changed_row_although_it_has_no_keys(gemini):
+    gemini.will(typed({"latest": "9"}))
+    shutil.copy(FORMAT_2, JOURNAL)
+    TABLE.write_bytes(TABLE_1.replace(b"rich,14", b"poor,14"))
+    resume_format_2()
+    assert column("Package") == ["poor", "typer", "mcp", "httpx"]
+    assert column("error")[0].startswith("Out of date: these values answer “rich”")
+
+
+def test_table_2_keeps_its_edits_loses_its_markdown_and_asks_no_answered_row(gemini):
+    gemini.will(echo)
+    shutil.copy(TABLE_2.with_name("table_2.csv.jsonl"), JOURNAL)
+    TABLE.write_bytes(TABLE_2.read_bytes().replace(b"**typer** is 9.[1]", b"Mine").replace(b"mcp,", b"other,"))
+    assert batch("Package\nrich\ntyper\nmcp\nhttpx\n", "-o", TABLE, "{Package}").exit_code == 0
+    assert asked(gemini) == ["httpx"]
+    assert column("answer") == ["rich is 9.[1]", "Mine", "**mcp** is 9.[1]", "About httpx.[1]"]
+    assert column("error")[2].startswith("Out of date: these values answer “mcp”")
 
 
 def test_an_answer_that_was_asked_without_its_cells_link_is_not_paid_for_again(gemini):
