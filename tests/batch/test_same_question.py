@@ -32,6 +32,19 @@ def test_a_limit_counts_questions_and_a_later_row_shares_the_stored_answer(gemin
     assert asked(gemini) == ["Acme", "Bolt"]
 
 
+def test_clearing_one_of_the_rows_that_share_an_answer_leaves_the_others_theirs(gemini):
+    text = "Company\nAcme\n"
+    gemini.will(grounded("Old."), grounded("New."))
+    batch(text, "-o", TABLE, "{Company}")
+    table = SavedTable(TABLE)
+    table.save([*table.rows(), {"Company": "Acme"}, {"Company": "Acme"}])
+    batch(text, "-o", TABLE, "{Company}")
+    first, second, third = table.rows()
+    table.save([first | {"answer": ""}, {"Company": "Bolt", "answer": "Mine."}, second, third])
+    batch(text, "-o", TABLE, "{Company}")
+    assert table.column("answer") == ["New.[1]", "Mine.", "Old.[1]", "Old.[1]"]
+
+
 def test_a_failed_extraction_is_shared_and_repeated_once(gemini):
     options = ["id,Company\n1,Acme\n2,Acme\n", "-o", OUT, "--schema", "staff int", "{Company}"]
     gemini.will(grounded("It is 9."), failure(409))

@@ -84,13 +84,14 @@ class TableOutput(LinesOutput):
         answered = {entry.identity for entry in self.journal.entries if entry.is_answer}
         deleted = [row for row in merge.plan.deleted if not row.skip_reason and identity_of(row) not in answered]
         self.review = review_table(merge, _records(results), len(deleted))
+        # A row stays cleared until it is answered, or a later run would fill it from a row that asks the same.
+        pending_keys = {self._row_keys[row.number] for row in results.pending}
+        self._cleared_keys = pending_keys.intersection(self._state.cleared_keys)
         if self.review.cleared:
+            self._cleared_keys.update(self._row_keys[number] for number in self.review.cleared)
             self._forget_cleared_answers(results)
             results = self._match(merge)
         pending = [row for row in results.pending if row.number not in self.review.filled_in]
-
-        # A row stays cleared until it is answered, or a later run would fill it from a row that asks the same.
-        self._cleared_keys = set(self._state.cleared_keys) | {self._row_keys[number] for number in self.review.cleared}
         cleared = frozenset(row.number for row in pending if self._row_keys[row.number] in self._cleared_keys)
         return results._replace(pending=pending, cleared=cleared)
 
@@ -132,7 +133,8 @@ class TableOutput(LinesOutput):
             if not merge.is_new:  # Messages name a saved table's rows as the table numbers them.
                 row = row._replace(sheet_row=merge.places[planned.key])
             rows.append(row)
-            if planned.saved and planned.saved.stamp:
+            # A cleared row still has its stamp, by which it could take the answer of a row that shared it.
+            if planned.saved and planned.saved.stamp and planned.key not in self._cleared_keys:
                 stamps[row.number] = planned.saved.stamp
         return match_results(rows, self.journal.entries, self._job.scrubber, stamps)
 
