@@ -37,7 +37,8 @@ class Analyst:
         return extracted({field: f"{OURS}{self.searched_vendor} {next(self.serials)}" for field in FIELDS})
 
     def new_row(self):
-        return {"Contact": f"c{next(self.serials)}", "Vendor": self.random.choice(VENDORS)}
+        # A plain number could add up by chance, and make a totals row.
+        return {"Contact": f"Person number {next(self.serials)}", "Vendor": self.random.choice(VENDORS)}
 
     def any_row(self):
         return self.random.choice(self.rows)

@@ -147,6 +147,13 @@ def test_a_copy_of_a_row_keeps_the_answer_and_costs_nothing(owners):
         assert owners.column(owners.status) == [""] * 4
 
 
+def test_an_added_row_is_not_taken_for_totals_because_it_has_no_answer_yet(empty):
+    text = "Vendor,City,Seats\nAcme,Ulm,5\nBolt,Bern,7\n"
+    empty.run(text=text)
+    empty.save([*empty.rows(), {"Vendor": "Cora", "City": "Rome", "Seats": 12}])
+    assert empty.run(text=text) == ["Cora in Rome"]
+
+
 def test_a_gained_row_goes_above_the_totals(empty):
     rows = "Vendor,City,Spend\nAcme,Ulm,1204\nBolt,Bern,669\n"
     empty.run(text=rows + "Total,All,1873\n")

@@ -57,8 +57,7 @@ class _SavedTablePlanner:
         self._job = job
         self._merge = merge
         self._question_indexes = job.batch.row_maker.question_indexes
-        question_column = merge.input_indexes[self._question_indexes[0]]
-        self._likely_totals = set(totals_rows(merge.sheet, merge.header_row, question_column))
+        self._likely_totals = _likely_totals(merge, merge.input_indexes[self._question_indexes[0]])
 
         rows_of_input = input_rows(job.batch)
         self._saved_rows = read_saved_rows(job, merge, rows_of_input, entries, state.written)
@@ -202,7 +201,7 @@ class _SavedTablePlanner:
 
     def _own_row(self, saved: SavedRow) -> Row:
         row = saved.own_row
-        if saved.number in self._likely_totals:
+        if self._looks_like_totals(saved):
             return row._replace(skip_reason=IS_TOTALS)
         if not row.question and not row.skip_reason:
             return row._replace(skip_reason=f"the question {IS_EMPTY}")
@@ -219,7 +218,11 @@ class _SavedTablePlanner:
 
     def _is_totals(self, saved: SavedRow) -> bool:
         planned = self._settled.get(saved.number)
-        return planned.row.is_totals if planned else saved.number in self._likely_totals
+        return planned.row.is_totals if planned else self._looks_like_totals(saved)
+
+    def _looks_like_totals(self, saved: SavedRow) -> bool:
+        # A row that we have answered stays a question, even if a sort makes its numbers add up.
+        return saved.number in self._likely_totals and not saved.stamp
 
     def _agrees(self, saved: SavedRow, input_cells: Cells, indexes: Iterable[int]) -> bool:
         """Return whether a saved row has the input's text in these columns."""
@@ -265,6 +268,15 @@ class _SavedTablePlanner:
             f"Make the change in {self._merge.name} too: correct the row there, or delete it. "
             "To keep both rows, add the new one there yourself.",
         )
+
+
+def _likely_totals(merge: ResultMerge, question_column: int) -> set[int]:
+    """Return the totals rows, judged by the input's columns. Ours are empty in any new row, which proves nothing."""
+    input_columns = set(merge.input_indexes.values())
+    rows = {merge.header_row: merge.header}
+    for number, cells in merge.rows.items():
+        rows[number] = [cell if index in input_columns else "" for index, cell in enumerate(cells)]
+    return set(totals_rows(merge.sheet._replace(rows=rows), merge.header_row, question_column))
 
 
 def _row_names(rows: Iterable[Row]) -> str:
