@@ -187,7 +187,7 @@ class Worksheet(NamedTuple):
         return self.sheet.merged
 
 
-class Table(NamedTuple):
+class InputTable(NamedTuple):
     """The header and the rows of a batch's input, without whatever else the file holds."""
 
     columns: Cells
@@ -252,7 +252,7 @@ def fitted(text: str) -> str:
     return encoded[:kept_bytes].decode("utf-16-le", "ignore") + _CUT_NOTE
 
 
-def filled(cells: Cells) -> int:
+def filled_count(cells: Cells) -> int:
     """Return how many of a row's cells have more than spaces in them."""
     return len([cell for cell in cells if cell.strip()])
 
@@ -271,8 +271,8 @@ def header_index(rows: Sequence[Cells], names: Iterable[str]) -> int | None:
     if len(candidates) > 1:
         # A lone title such as "Package" gives way to a wider row just below it that has the name too.
         first, second = candidates[:2]
-        cells_before_second = sum(filled(cells) for cells in rows[first:second])
-        if cells_before_second == 1 and filled(rows[second]) > 1:
+        cells_before_second = sum(filled_count(cells) for cells in rows[first:second])
+        if cells_before_second == 1 and filled_count(rows[second]) > 1:
             return second
     return candidates[0]
 

@@ -11,7 +11,15 @@ from collections.abc import Iterator
 from itertools import islice
 from typing import IO, Any, NamedTuple
 
-from ask_google.batch.grid import HEADER_WITHIN_ROWS, MAX_BATCH_BYTES, Cells, Table, filled, folded, header_index
+from ask_google.batch.grid import (
+    HEADER_WITHIN_ROWS,
+    MAX_BATCH_BYTES,
+    Cells,
+    InputTable,
+    filled_count,
+    folded,
+    header_index,
+)
 from ask_google.errors import InputError
 
 QUESTION_NAMES = ("question", "questions")
@@ -43,7 +51,7 @@ class _Header(NamedTuple):
     cells: Cells
 
 
-def question_table(text: str, name: str, suffix: str) -> Table | None:
+def question_table(text: str, name: str, suffix: str) -> InputTable | None:
     """Return the table under the first header that names a question column, or None if the file is plain lines."""
     samples = _samples(text, suffix)
     is_named_as_table = suffix in ("csv", "tsv")
@@ -61,7 +69,7 @@ def question_table(text: str, name: str, suffix: str) -> Table | None:
     return None
 
 
-def table_with(columns: list[str], text: str, name: str, suffix: str) -> Table:
+def table_with(columns: list[str], text: str, name: str, suffix: str) -> InputTable:
     """Return the table whose header has these columns.
 
     If no row has them, return the likeliest header alone, so that the error can list its columns.
@@ -73,8 +81,8 @@ def table_with(columns: list[str], text: str, name: str, suffix: str) -> Table:
         if index is not None:
             headers.append(_Header(separator, rows[:index], rows[index]))
     if not headers:
-        return Table(_likeliest_header(samples), rows=[])
-    widest_header = max(headers, key=lambda header: (filled(header.cells), len(header.cells)))
+        return InputTable(_likeliest_header(samples), rows=[])
+    widest_header = max(headers, key=lambda header: (filled_count(header.cells), len(header.cells)))
     return _table(text, name, widest_header)
 
 
@@ -140,8 +148,8 @@ def _is_title(header: _Header, samples: Samples) -> bool:
 
 def _looks_like_table(rows: list[Cells], separator: str) -> bool:
     """Return whether rows that have no question column are a table all the same, rather than a list of questions."""
-    rows = [cells for cells in rows if filled(cells)]
-    wide_indexes = [index for index, cells in enumerate(rows[:-1]) if filled(cells) > 1]
+    rows = [cells for cells in rows if filled_count(cells)]
+    wide_indexes = [index for index, cells in enumerate(rows[:-1]) if filled_count(cells) > 1]
     if not wide_indexes:
         return False
     index = wide_indexes[0]
@@ -189,7 +197,7 @@ def _names(cells: Cells) -> list[str]:
 # Reading the rows
 
 
-def _table(text: str, name: str, header: _Header) -> Table:
+def _table(text: str, name: str, header: _Header) -> InputTable:
     # With a single column, a comma is part of a question or a name. A tab is not.
     is_split = len(header.cells) > 1 or header.separator == "\t"
     separator = header.separator if is_split else _NO_SEPARATOR
@@ -203,12 +211,12 @@ def _table(text: str, name: str, header: _Header) -> Table:
             repeated_headers.append(sheet_row)
         else:
             rows[sheet_row] = cells
-    return Table(
+    return InputTable(
         columns=header.cells,
         rows=list(rows.values()),
         sheet_rows=list(rows),
         separator=header.separator,
-        title_rows=len([cells for cells in header.titles if filled(cells)]),
+        title_rows=len([cells for cells in header.titles if filled_count(cells)]),
         repeated_headers=repeated_headers,
     )
 
@@ -224,7 +232,7 @@ def _rows_below(header: _Header, text: str, separator: str, name: str) -> Iterat
             continue
         if width == 1:
             yield number, [separator.join(cells)]
-        elif filled(cells[width:]):
+        elif filled_count(cells[width:]):
             raise InputError(
                 f"Line {reader.line_num} of {name} has {len(cells)} cells, and the header has {width}.",
                 f"Put quotes around a cell that contains {separator!r}.",

@@ -4,7 +4,7 @@ import json
 import re
 from typing import Any
 
-from ask_google.batch.grid import MAX_CELLS, Cells, Table, put_cell, too_many_cells
+from ask_google.batch.grid import MAX_CELLS, Cells, InputTable, put_cell, too_many_cells
 from ask_google.errors import InputError
 
 _HINT = 'Write one object on each line, such as {"id": 1, "question": "…"}.'
@@ -17,7 +17,7 @@ def is_json(text: str, suffix: str) -> bool:
     return suffix in ("jsonl", "ndjson", "json") or bool(_JSON_START.match(text))
 
 
-def json_table(text: str, name: str, *, needs_question: bool) -> tuple[Table, list[Any]]:
+def json_table(text: str, name: str, *, needs_question: bool) -> tuple[InputTable, list[Any]]:
     """Return the table and each row's id. The ids come apart from the cells, because they keep their JSON types."""
     if text.lstrip().startswith("["):
         raise InputError(f"{name} is a JSON array, not JSON Lines.", f'{_HINT} `jq -c ".[]"` converts it.')
@@ -44,7 +44,7 @@ def json_table(text: str, name: str, *, needs_question: bool) -> tuple[Table, li
         if len(rows) * len(column_indexes) > MAX_CELLS:
             raise too_many_cells(name)
         ids.append(lower_case_record.get("id"))
-    return Table(list(column_indexes), list(rows.values()), sheet_rows=list(rows)), ids
+    return InputTable(list(column_indexes), list(rows.values()), sheet_rows=list(rows)), ids
 
 
 def _parse_object(line: str) -> dict[str, Any] | None:

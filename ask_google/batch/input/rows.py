@@ -11,10 +11,10 @@ from ask_google.batch.grid import (
     MAX_CELLS,
     SPLIT_HINT,
     Cells,
+    InputTable,
     SheetCell,
-    Table,
     cell_at,
-    filled,
+    filled_count,
     folded,
     is_uncalculated,
     linked_text,
@@ -98,7 +98,7 @@ class RowMaker:
     def _skip_reason(self, cells: Cells) -> str | None:
         # Without a template, an empty question is a mistake, which fails. But a workbook's row that has only
         # uncalculated formulas looks empty to its user.
-        looks_empty = self._is_workbook and not filled(cells)
+        looks_empty = self._is_workbook and not filled_count(cells)
         skips_empty_cell = self._template is not None or looks_empty
         for index in self.question_indexes:
             column = f"`{self._columns[index].strip()}`"
@@ -115,7 +115,7 @@ class RowMaker:
 class Batch(NamedTuple):
     """An input that has been read."""
 
-    table: Table
+    table: InputTable
     rows: list[Row]  # one for each row of the table
     row_maker: RowMaker  # for rows that the user has changed or added in a saved table
 
@@ -165,7 +165,7 @@ def _workbook_batch(data: bytes, name: str, template: str | None, sheet_name: st
         raise InputError(error.message, hint) from None
 
 
-def _text_table(text: str, name: str, suffix: str, template: str | None) -> Table:
+def _text_table(text: str, name: str, suffix: str, template: str | None) -> InputTable:
     """Return the table of a CSV or TSV file, or one with a single column for a plain list."""
     if template is None:
         return question_table(text, name, suffix) or _lines_table(text, "question")
@@ -177,12 +177,12 @@ def _text_table(text: str, name: str, suffix: str, template: str | None) -> Tabl
     return table
 
 
-def _lines_table(text: str, column: str) -> Table:
+def _lines_table(text: str, column: str) -> InputTable:
     rows = {number: [line] for number, line in enumerate(text.split("\n"), 1) if line.strip()}
-    return Table([column], list(rows.values()), sheet_rows=list(rows))
+    return InputTable([column], list(rows.values()), sheet_rows=list(rows))
 
 
-def _batch(table: Table, name: str, template: str | None, json_ids: list[Any] | None = None) -> Batch:
+def _batch(table: InputTable, name: str, template: str | None, json_ids: list[Any] | None = None) -> Batch:
     """Make a row of the batch from each row of a table."""
     if len(table.rows) * len(table.columns) > MAX_CELLS:
         raise too_many_cells(name)
@@ -204,7 +204,7 @@ def _batch(table: Table, name: str, template: str | None, json_ids: list[Any] | 
     return Batch(table, rows, row_maker)
 
 
-def _totals_rows(table: Table, question_column: int) -> set[int]:
+def _totals_rows(table: InputTable, question_column: int) -> set[int]:
     if table.worksheet:
         return set(totals_rows(table.worksheet.sheet, table.worksheet.header_row, question_column))
     # Only a table that came from a spreadsheet has totals. A plain list and JSON Lines have none.

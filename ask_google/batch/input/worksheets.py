@@ -5,10 +5,10 @@ from typing import NamedTuple
 from ask_google.batch.grid import (
     HEADER_WITHIN_ROWS,
     Cells,
+    InputTable,
     Sheet,
-    Table,
     Worksheet,
-    filled,
+    filled_count,
     header_index,
     is_uncalculated,
     listed,
@@ -47,13 +47,13 @@ def choose_sheet(data: bytes, file_name: str, wanted_name: str | None) -> Chosen
     return ChosenSheet(data, chosen_name, sheet, other_names=[name for name in parts if name != chosen_name])
 
 
-def sheet_table(chosen: ChosenSheet, label: str, template: str | None) -> Table:
+def sheet_table(chosen: ChosenSheet, label: str, template: str | None) -> InputTable:
     """Return the table under the header that has the template's columns, or else a `question` column.
 
     If no row has the template's columns, return the likeliest header alone, so that the error can list its columns.
     """
     sheet = chosen.sheet
-    first_numbers = [number for number, cells in sheet.rows.items() if filled(cells)][:HEADER_WITHIN_ROWS]
+    first_numbers = [number for number, cells in sheet.rows.items() if filled_count(cells)][:HEADER_WITHIN_ROWS]
     first_rows = [sheet.rows[number] for number in first_numbers]
     if not first_rows:
         raise InputError(f"{label} is empty.", "Put the rows under a header.")
@@ -61,16 +61,16 @@ def sheet_table(chosen: ChosenSheet, label: str, template: str | None) -> Table:
     if index is not None:
         worksheet = Worksheet(chosen.workbook, chosen.name, first_numbers[index], sheet)
         return _table_below_header(worksheet, title_rows=index)
-    likeliest_header = max(first_rows, key=filled)
+    likeliest_header = max(first_rows, key=filled_count)
     if template is not None:
-        return Table(likeliest_header, rows=[])
+        return InputTable(likeliest_header, rows=[])
     raise InputError(
         f"{label} has no `question` column. Its columns are {listed(likeliest_header)}.",
         'Name a column in the question, as in "Is {Package} maintained?".',
     )
 
 
-def _table_below_header(worksheet: Worksheet, title_rows: int) -> Table:
+def _table_below_header(worksheet: Worksheet, title_rows: int) -> InputTable:
     sheet = worksheet.sheet
     header = sheet.rows[worksheet.header_row]
     width = len(header)
@@ -80,10 +80,10 @@ def _table_below_header(worksheet: Worksheet, title_rows: int) -> Table:
         width = max(width, len(cells))
         if cells == header:
             repeated_headers.append(number)
-        elif filled(cells) or any(is_uncalculated(cell) for cell in cells):
+        elif filled_count(cells) or any(is_uncalculated(cell) for cell in cells):
             rows[number] = cells
     unnamed_columns = [""] * (width - len(header))
-    return Table(
+    return InputTable(
         columns=header + unnamed_columns,
         rows=list(rows.values()),
         sheet_rows=list(rows),

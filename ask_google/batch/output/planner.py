@@ -13,7 +13,7 @@ import json
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
-from ask_google.batch.grid import Cells, cell_at, filled
+from ask_google.batch.grid import Cells, cell_at, filled_count
 from ask_google.batch.input.rows import IS_EMPTY, IS_TOTALS, Row
 from ask_google.batch.input.totals import last_row_above_totals, totals_rows
 from ask_google.batch.job import Job
@@ -247,7 +247,7 @@ class _SavedTablePlanner:
         rows = []
         for saved in self._saved_rows:
             was_lost = saved.key in self._changes.lost_keys and not self._is_from_input(saved)
-            if was_lost and filled(saved.cells) and not self._is_totals(saved):
+            if was_lost and filled_count(saved.cells) and not self._is_totals(saved):
                 rows.append(saved)
         return rows
 

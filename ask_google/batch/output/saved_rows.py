@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from ask_google.batch.grid import Cells, cell_at, filled, folded
+from ask_google.batch.grid import Cells, cell_at, filled_count, folded
 from ask_google.batch.job import Job
 from ask_google.batch.output.input_changes import InputRow
 from ask_google.batch.output.json_records import JournalEntry, identity_of
@@ -58,7 +58,7 @@ def _rows_with_own_questions(job: Job, merge: ResultMerge) -> Iterator[SavedRow]
         cells = _input_cells(all_cells, merge, len(batch.table.columns))
         key, _, stamp = merge.text(number, merge.key_column).partition(STAMP_SEPARATOR)
         repeats_header = not key and [folded(cell) for cell in cells] == header
-        if filled(all_cells) and not repeats_header:
+        if filled_count(all_cells) and not repeats_header:
             # Its `Row.number` comes after all of the input's, which keep theirs.
             own_row = batch.row_maker.row(len(batch.rows) + number, number, cells)
             yield SavedRow(number, cells, own_row, key, identity=None, stamp=stamp, answer=None)

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from itertools import islice
 from typing import NamedTuple
 
-from ask_google.batch.grid import HEADER_WITHIN_ROWS, Cells, Sheet, filled, folded
+from ask_google.batch.grid import HEADER_WITHIN_ROWS, Cells, Sheet, filled_count, folded
 from ask_google.batch.job import Job
 
 # The one field of a schema without properties. It is the JSON Pointer to all of the data.
@@ -50,7 +50,7 @@ def free_name(name: str, taken: set[str], separator: str = "_") -> str:
 def header_row(sheet: Sheet, names: Iterable[str]) -> int | None:
     """Return the number of the row near the top that has the most of these names, or None if no row has any."""
     wanted = {folded(name) for name in names}
-    filled_rows = (number for number, cells in sheet.rows.items() if filled(cells))
+    filled_rows = (number for number, cells in sheet.rows.items() if filled_count(cells))
     best_row = None
     best_count = 0
     for number in islice(filled_rows, 2 * HEADER_WITHIN_ROWS):
