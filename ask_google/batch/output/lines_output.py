@@ -41,6 +41,9 @@ class LinesOutput:
     def opened(self, *, read_only: bool) -> Iterator[MatchedResults]:
         """Yield the rows with their earlier results. No file changes until `writing`."""
         with self._reporting_file_errors("read" if read_only else "written"), ExitStack() as stack:
+            for file in self._files:
+                with suppress(FileNotFoundError):
+                    file.stat()  # A symlink loop is an OSError here, where `resolve` would raise a RuntimeError.
             if not read_only:
                 stack.enter_context(self._locked())
             self.journal = Journal(self._journal_path, self._read(), self._notify)
