@@ -147,6 +147,29 @@ def test_a_copy_of_a_row_keeps_the_answer_and_costs_nothing(owners):
         assert owners.column(owners.status) == [""] * 4
 
 
+def test_a_row_that_is_copied_without_its_key_and_renamed_is_marked(owners):
+    rows = owners.rows()
+    key_column = list(rows[0])[-1]
+    owners.save([*rows, rows[0] | {"Vendor": "Zeta", key_column: ""}, rows[0] | {key_column: ""}])
+    assert owners.run() == []
+    assert owners.column(owners.status) == ["", "", "", MARK, ""]
+    assert owners.column(owners.source)[3] == "out of date"
+    assert "nodejs.org" in owners.column(owners.source)[4]
+
+
+@pytest.mark.parametrize("path", [TABLE, BOOK], ids=str)
+def test_a_value_that_is_pasted_into_another_row_does_not_bring_our_source(gemini, path):
+    gemini.will(typed({"staff": 9}))
+    options = [VENDORS, "-o", path, "--schema", "staff int", "--limit", 1, "{Vendor}"]
+    batch(*options)
+    table = SavedTable(path)
+    first, second, third = table.rows()
+    value, source = list(first)[2:4]
+    table.save([first, second | {value: first[value], source: first[source]}, third])
+    batch(*options)
+    assert "edited" in table.column(source)[1]
+
+
 def test_an_added_row_is_not_taken_for_totals_because_it_has_no_answer_yet(empty):
     text = "Vendor,City,Seats\nAcme,Ulm,5\nBolt,Bern,7\n"
     empty.run(text=text)

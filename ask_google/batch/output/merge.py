@@ -5,9 +5,11 @@ A row is known by the key in one of its columns, so it may be sorted or moved. A
 
 import re
 import zlib
+from collections import defaultdict
 from collections.abc import Container, Mapping
 from contextlib import suppress
 from datetime import date
+from functools import cached_property
 from unicodedata import normalize
 from urllib.parse import unquote
 
@@ -82,6 +84,18 @@ class Merge:
     def has_written(self, key: str, column: str, text: str) -> bool:
         """Return whether an earlier run put this text in the cell."""
         return _text_digest(column, text) in self._written_earlier.get(key, "")
+
+    def keys_that_had(self, column: str, text: str) -> list[str]:
+        """Return the keys of all the rows in which an earlier run put this text in the column."""
+        return self._keys_by_digest.get(_text_digest(column, text), [])
+
+    @cached_property
+    def _keys_by_digest(self) -> dict[str, list[str]]:
+        keys = defaultdict(list)
+        for key, digests in self._written_earlier.items():
+            for digest in digests.split():
+                keys[digest].append(key)
+        return keys
 
     def is_deleted(self, key: str) -> bool:
         """Return whether the user has deleted a row that an earlier run wrote."""

@@ -21,28 +21,49 @@ def read_saved_rows(
     if not merge.has_column(merge.key_column):
         return _with_keys_found_by_values(rows, merge, input_rows, entries)
 
-    # A key is a digest, so we learn what it stands for by trying every question that we know.
     known_identities = {entry.identity for entry in entries}
     known_identities.update(input_row.identity for input_row in input_rows)
     known_identities.update(identity_of(saved.own_row) for saved in rows)
-    known_keys = written.keys() | merge.places.keys()
-    identities = {}
-    for known_identity in known_identities:
-        for key in issued_keys(known_identity, known_keys):
-            identities[key] = known_identity
+    finder = _AnswerFinder(merge, entries, known_identities, known_keys=written.keys() | merge.places.keys())
+    return [finder.with_answer(saved) for saved in rows]
 
-    answers = {(entry.identity, entry.stamp): entry for entry in entries if entry.is_answer}
-    latest_answers = {entry.identity: entry for entry in answers.values()}
-    for index, saved in enumerate(rows):
-        identity = identities.get(saved.key)
-        own_answer = latest_answers.get(identity_of(saved.own_row))
-        has_other_key = bool(saved.key) and identity != identity_of(saved.own_row)
-        if has_other_key and own_answer and merge.has_values_of(saved.number, own_answer.record()):
-            # The row is right and its key is not, as after sorting a workbook without the hidden column.
-            rows[index] = _holding(saved, own_answer)
-        elif identity:
-            rows[index] = saved._replace(identity=identity, answer=answers.get((identity, saved.stamp)))
-    return rows
+
+class _AnswerFinder:
+    """Finds the answer that a saved row holds, by its key or, if that was left behind, by its values."""
+
+    def __init__(
+        self, merge: ResultMerge, entries: Sequence[JournalEntry], known_identities: set[str], known_keys: set[str]
+    ) -> None:
+        self._merge = merge
+        self._answers = {(entry.identity, entry.stamp): entry for entry in entries if entry.is_answer}
+        self._latest_answers = {entry.identity: entry for entry in self._answers.values()}
+        # A key is a digest, so we learn what it stands for by trying every question that we know.
+        self._identities = {}
+        for identity in known_identities:
+            for key in issued_keys(identity, known_keys):
+                self._identities[key] = identity
+
+    def with_answer(self, saved: SavedRow) -> SavedRow:
+        identity = self._identities.get(saved.key)
+        if identity != identity_of(saved.own_row):
+            # A workbook hides its keys, so they are easily left behind when rows are sorted or copied.
+            answer = self._answer_by_values(saved)
+            if answer:
+                return _holding(saved, answer)
+        if identity is None:
+            return saved
+        return saved._replace(identity=identity, answer=self._answers.get((identity, saved.stamp)))
+
+    def _answer_by_values(self, saved: SavedRow) -> JournalEntry | None:
+        identities = [identity_of(saved.own_row)]
+        if not saved.key:
+            keys = self._merge.keys_copied_from(saved.number)
+            identities += [self._identities[key] for key in keys if key in self._identities]
+        for identity in identities:
+            answer = self._latest_answers.get(identity)
+            if answer and self._merge.has_values_of(saved.number, answer.record()):
+                return answer
+        return None
 
 
 def _holding(saved: SavedRow, answer: JournalEntry) -> SavedRow:

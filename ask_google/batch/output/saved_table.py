@@ -181,6 +181,16 @@ class ResultMerge(Merge):
             return False
         return all(shows_value(self._job, field, record, text) for field, text in texts.items())
 
+    def keys_copied_from(self, number: int) -> list[str]:
+        """Return the keys of the rows in which we wrote this row's first source, or its prose if it has no fields."""
+        # A user may well type a value that we have found too, but not our source or a whole answer.
+        columns = self._columns.values if self._job.schema is None else self._columns.sources
+        for column in columns.values():
+            text = self.text(number, column)
+            if text:
+                return self.keys_that_had(column, text)
+        return []
+
     def results(self, records: Records) -> Iterator[RowResult]:
         """Yield the result of each planned row, with the user's edits."""
         for planned, record in zip(self.plan.rows, records, strict=True):
@@ -236,12 +246,23 @@ class ResultMerge(Merge):
             protected.update(column for column in optional_columns if not self.text(saved.number, column))
             protected.add(self._columns.date)
         overwritten = value_columns | {self._columns.date}
+        if result.edits:
+            overwritten |= self._columns_pasted_from_other_rows(saved, wanted.keys() - value_columns)
         if not self.has_column(self.key_column) and not self._has_text(saved, value_columns):
             # Batch table 1 does not record what we wrote, and the sources of values that were cleared must go.
             overwritten = wanted.keys() - {self._columns.status}
 
         cells = self.changes_at(saved.number, result.key, wanted, protected, overwritten)
         return RowUpdate(result, self.places[result.key], {}, self._with_mark(cells, saved, mark=""))
+
+    def _columns_pasted_from_other_rows(self, saved: SavedRow, columns: Iterable[str]) -> set[str]:
+        """Return the columns with a text that we wrote for another row, such as a source that backs nothing here."""
+        pasted_columns = set()
+        for column in columns:
+            text = self.text(saved.number, column)
+            if text and not self.has_written(saved.key, column, text) and self.keys_that_had(column, text):
+                pasted_columns.add(column)
+        return pasted_columns
 
     def _update_of_out_of_date_row(self, row: OutOfDateRow, cells_of: CellsOf) -> RowUpdate:
         saved = row.saved
@@ -253,7 +274,10 @@ class ResultMerge(Merge):
             if source_column and self.has_column(source_column):
                 wanted[source_column] = Cell("out of date", formatting=Formatting.ALERT | Formatting.LEFT)
         cells = self.changes_at(saved.number, saved.key, wanted)
-        cells = self._with_mark(cells, saved, _out_of_date_mark(row.answered_question))
+        has_mark = _OUT_OF_DATE_MARK.search(super().text(saved.number, self._columns.status))
+        # An earlier mark still names the question, if the journal has since dropped its answer.
+        if row.answered_question is not None or not has_mark:
+            cells = self._with_mark(cells, saved, _out_of_date_mark(row.answered_question))
         return RowUpdate(self._unedited_result(saved.own_row, saved.key, {}), self.moved(saved.number), {}, cells)
 
     def _with_mark(self, cells: dict[int, Cell], saved: SavedRow, mark: str) -> dict[int, Cell]:
