@@ -225,6 +225,16 @@ def test_a_changed_row_is_marked_even_if_the_key_column_was_deleted(owners):
         assert owners.column(owners.status) == [MARK, "", ""]
 
 
+def test_our_columns_stay_ours_under_other_headers(owners):
+    new_names = {"owner": "Owned by", owners.source: "See"}
+    owners.change_first_row(City="Neu-Ulm", Remark="Moved")
+    owners.save([{new_names.get(name, name): cell for name, cell in row.items()} for row in owners.rows()])
+    header = list(owners.rows()[0])
+    assert owners.run(text=VENDORS.replace("Ulm", "Neu-Ulm")) == ["Müller in Neu-Ulm"]
+    assert owners.column("Owned by") == ["Müller in Neu-Ulm", "Bolt in Bern", "Cora in Rome"]
+    assert list(owners.rows()[0]) == header
+
+
 def test_a_table_without_a_column_that_the_question_uses_is_left_alone(owners):
     owners.save([{name.replace("City", "Town"): cell for name, cell in row.items()} for row in owners.rows()])
     before = owners.path.read_bytes()

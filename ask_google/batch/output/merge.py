@@ -71,6 +71,10 @@ class Merge:
         index = self.indexes.get(folded(column))
         if index is None:
             return ""
+        return self.text_at(number, index)
+
+    def text_at(self, number: int, index: int) -> str:
+        """Return the text of a cell as `text` does, by the index of its column."""
         cell = cell_at(self.rows.get(number, []), index)
         if isinstance(cell, SheetCell):
             return with_address(plain_text(cell.value), cell.url).strip()

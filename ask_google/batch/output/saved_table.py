@@ -93,6 +93,8 @@ class ResultMerge(Merge):
         if self.is_new:
             for column in columns.order:
                 self.column_index(column)
+        else:
+            self._find_renamed_columns()
 
         self.plan = RowPlan([], {})
         self.insertion: Insertion | None = None
@@ -118,6 +120,26 @@ class ResultMerge(Merge):
                     REMAKE_HINT,
                 )
         return input_indexes
+
+    def _find_renamed_columns(self) -> None:
+        """Recognize each of our columns that the user has given another header, by the texts that we wrote in it."""
+        our_places = {self.indexes[folded(column)] for column in self._columns.order if self.has_column(column)}
+        other_places = set(range(len(self.header))) - our_places - set(self.input_indexes.values())
+        for column in self._columns.order:
+            if self.has_column(column):
+                continue
+            for place in sorted(other_places):
+                if self._is_mostly_ours(place, column):
+                    self.indexes[folded(column)] = place
+                    other_places.remove(place)
+                    break
+
+    def _is_mostly_ours(self, place: int, column: str) -> bool:
+        """Return whether most texts in the column at `place` are ones that we wrote in their rows under `column`."""
+        texts = {key: self.text_at(number, place) for key, number in self.places.items()}
+        filled_keys = [key for key, text in texts.items() if text]
+        our_keys = [key for key in filled_keys if self.has_written(key, column, texts[key])]
+        return len(our_keys) > len(filled_keys) / 2
 
     def follow(self, plan: RowPlan) -> None:
         """Give each row of the plan its place in the table."""
