@@ -148,7 +148,8 @@ def summary_lines(run: BatchRun, output: LinesOutput | None) -> Iterator[str]:
 
     summary = run.summary(output.row_numbers if output else None)
     if output:
-        yield f"{output.path} has answers for {summary.answered:,} of {counted(summary.total, 'row')}."
+        total = summary.total + len(output.review.out_of_date)
+        yield f"{output.path} has answers for {summary.answered:,} of {counted(total, 'row')}."
     yield from failure_lines(summary.failures, "failed")
     answers = len(summary.unsourced_rows)
     if answers:

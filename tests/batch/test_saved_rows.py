@@ -5,6 +5,7 @@ from pathlib import Path
 
 import openpyxl
 import pytest
+from openpyxl.worksheet.table import Table
 
 from tests.batch.batching import BOOK, TABLE, SavedTable, batch, saved, sheet_rows, typed, workbook
 from tests.conftest import sent_text
@@ -78,6 +79,7 @@ def test_a_changed_row_with_our_values_is_marked_in_the_file_and_costs_nothing(o
     for _ in range(2):
         assert owners.run() == []
         assert "The question has changed in row 2 of" in owners.result.stderr
+        assert "has answers for 2 of 3 rows" in owners.result.stderr
         assert owners.column(owners.status) == [MARK, "", ""]
         assert owners.column(owners.source)[0] == "out of date"
         assert owners.column("owner")[0] == "Müller in Ulm"
@@ -187,6 +189,22 @@ def test_a_gained_row_goes_above_the_totals(empty):
     assert empty.run(text=rows + "Cora,Rome,11\nTotal,All,1884\n") == []
     assert empty.column("Vendor") == ["Acme", "Bolt", "Cora", "Total", ""]
     assert empty.column("owner") == ["Acme in Ulm", "Bolt in Bern", "Cora in Rome", "", ""]
+
+
+def test_a_gained_row_joins_the_excel_table_above_a_footnote(gemini):
+    def vendors(*rows):
+        book = openpyxl.Workbook()
+        for row in (["Vendor", "City"], *rows, [], ["Source: purchasing"]):
+            book.active.append(row)
+        book.active.add_table(Table(displayName="Vendors", ref=f"A1:B{len(rows) + 1}"))
+        return saved(book)
+
+    owners = Owners(BOOK, gemini)
+    owners.run(text=vendors(["Acme", "Ulm"]))
+    openpyxl.load_workbook(BOOK).save(BOOK)
+    assert owners.run(text=vendors(["Acme", "Ulm"], ["Bolt", "Bern"])) == ["Bolt in Bern"]
+    assert owners.column("Vendor") == ["Acme", "Bolt", "", "Source: purchasing"]
+    assert openpyxl.load_workbook(BOOK).active.tables["Vendors"].ref == "A1:G3"
 
 
 def test_sorting_only_some_columns_marks_the_rows_and_clearing_them_costs_nothing(owners):

@@ -87,13 +87,12 @@ class _SavedTablePlanner:
         rows.sort(key=lambda planned: planned.row.number)
 
         present_keys = {planned.key for planned in rows} | {saved.key for saved in self._saved_rows}
-        ordinary_rows = [self._merge.header_row, *(saved.number for saved in self._saved_rows)]
-        totals = [saved.number for saved in self._saved_rows if self._is_totals(saved)]
         return RowPlan(
             rows,
             input_digests={key: input_row.digest for key, input_row in self._input_by_key.items()},
             out_of_date=out_of_date,
-            insert_after=last_row_above_totals(ordinary_rows, totals),
+            insert_after=self._last_row_of_list(),
+            has_totals=any(self._is_totals(saved) for saved in self._saved_rows),
             deleted=[input_row.row for key, input_row in self._input_by_key.items() if key not in present_keys],
             left_input=[saved.number for saved in left_input],
             not_copied=[saved.number for saved in self._saved_rows if self._misses_change_in_input(saved)],
@@ -241,6 +240,21 @@ class _SavedTablePlanner:
             filled_indexes = [index for index, cell in enumerate(saved.cells) if cell.strip()]
             if self._agrees(saved, input_row.cells, filled_indexes):
                 return saved
+        return None
+
+    def _last_row_of_list(self) -> int | None:
+        """Return the row that new ones must follow, or None if they can go at the end of the sheet."""
+        merge = self._merge
+        numbers = [merge.header_row, *(saved.number for saved in self._saved_rows)]
+        totals = [saved.number for saved in self._saved_rows if self._is_totals(saved)]
+        if totals:
+            return last_row_above_totals(numbers, totals)
+        # Below a footnote, a row would be outside the Excel table, and so outside its filter and its sums.
+        question_column = merge.input_indexes[self._question_indexes[0]]
+        for table in merge.sheet.tables:
+            is_ours = table.area.top == merge.header_row and table.area.has_column(question_column)
+            if is_ours and table.area.bottom < max(numbers):
+                return max(number for number in numbers if number <= table.area.bottom)
         return None
 
     def _rows_that_left_input(self) -> list[SavedRow]:

@@ -44,6 +44,6 @@ def review_table(merge: ResultMerge, records: Records, deleted_unanswered: int) 
         left_input=[merge.moved(number) for number in merge.plan.left_input],
         not_copied=[merge.moved(number) for number in merge.plan.not_copied],
         added=len([planned for planned in merge.plan.rows if planned.saved is None]),
-        has_totals=merge.plan.insert_after is not None,
+        has_totals=merge.plan.has_totals,
         deleted_unanswered=deleted_unanswered,
     )

@@ -42,7 +42,8 @@ class RowPlan(NamedTuple):
     rows: list[PlannedRow]
     input_digests: Mapping[str, str]  # of each input row's cells, by its key, for the next run to compare with
     out_of_date: Sequence[OutOfDateRow] = ()
-    insert_after: int | None = None  # the row that new ones follow, if totals keep them from going at the end
+    insert_after: int | None = None  # the row that new ones follow, if they cannot go at the end
+    has_totals: bool = False
     deleted: Sequence[Row] = ()  # the input's rows that the user has deleted from the table
     left_input: Sequence[int] = ()  # the saved rows that the input has lost since the last run
     not_copied: Sequence[int] = ()  # the saved rows whose other cells have changed in the input since then

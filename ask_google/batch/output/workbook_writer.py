@@ -165,7 +165,7 @@ class ResultWorkbook:
             self._package = insert_rows(self._package, part, insertion, self.merge.header_row, self._question_column)
         except InsertionError as error:
             raise InputError(
-                f"The input's new rows cannot be put above the totals in {self._path}, because {error}.",
+                f"The input's new rows cannot be inserted in {self._path}, because {error}.",
                 f"Insert them yourself below row {insertion.after} of {self._path}, save it, and run this again.",
             ) from None
 
