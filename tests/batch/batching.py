@@ -92,13 +92,29 @@ def asked(gemini):
     return sorted(map(sent_text, gemini.searches))
 
 
+def is_search(request):
+    """Tell a request that searches from one that only extracts the fields."""
+    return "tools" in request.json
+
+
+def searched(gemini):
+    """Return the questions that were searched for, in order."""
+    return [sent_text(request) for request in gemini.searches if is_search(request)]
+
+
 def echo(request):
     return grounded(f"About {sent_text(request)}.")
 
 
 def typed(data, text="It is 9."):
-    """Answers a search with the text, and an extraction with the data."""
-    return lambda request: grounded(text) if "tools" in request.json else extracted(data, **dict.fromkeys(data, text))
+    """Return a reply that answers a search with the text, and an extraction with the data."""
+
+    def reply(request):
+        if is_search(request):
+            return grounded(text)
+        return extracted(data, **dict.fromkeys(data, text))
+
+    return reply
 
 
 def numbered(count):
@@ -106,18 +122,23 @@ def numbered(count):
 
 
 def workbook(*rows, edit=None):
-    """A cell is a value, or a value and its number format. `edit` maps a part's name to a change of its bytes."""
+    """Return a workbook. A cell is a value or a pair of value and number format, and `edit` changes parts by name."""
     book = openpyxl.Workbook()
     for number, row in enumerate(rows, 1):
         for index, cell in enumerate(row, 1):
             value, pattern = cell if isinstance(cell, tuple) else (cell, None)
             written = book.active.cell(number, index, value)
             written.number_format = pattern or written.number_format
-    return zipped({name: (edit or {}).get(name, bytes)(xml) for name, xml in unzipped(saved(book)).items()})
+    parts = unzipped(saved(book))
+    for name, change in (edit or {}).items():
+        if name in parts:
+            parts[name] = change(parts[name])
+    return zipped(parts)
 
 
 def saved(book):
-    book.save(data := io.BytesIO())
+    data = io.BytesIO()
+    book.save(data)
     return data.getvalue()
 
 
@@ -127,7 +148,7 @@ def unzipped(data):
 
 
 def sheet_rows(path=BOOK, name=None, header_row=1):
-    """Each row's cells, by their headers."""
+    """Return each row's cells, by their headers."""
     book = openpyxl.load_workbook(path)
     header, *rows = (book[name] if name else book.worksheets[0]).iter_rows(min_row=header_row)
     return [{title.value: cell for title, cell in zip(header, row, strict=True)} for row in rows]
@@ -141,27 +162,44 @@ def zipped(parts):
     return data.getvalue()
 
 
-def _odd(*replacements, rename=str):
-    """A workbook with the question 007, and with these patterns replaced in every part."""
+def _odd(*replacements):
+    """Return the parts of a workbook with the question 007, with these patterns replaced in each of them."""
     parts = unzipped(workbook(["question"], [(7, "000")]))
     for old, new in replacements:
         changed = {name: re.sub(old, new, xml) for name, xml in parts.items()}
         assert changed != parts
         parts = changed
-    return zipped({rename(name): xml for name, xml in parts.items() if rename(name)})
+    return parts
+
+
+def _with_an_empty_fill():
+    return zipped(_odd((rb"<fill>.*?</fill>", b"<fill/>")))
+
+
+def _in_strict_open_xml():
+    transitional = rb"schemas.openxmlformats.org/(spreadsheetml|officeDocument)/2006"
+    return zipped(_odd((transitional, rb"purl.oclc.org/ooxml/\1")))
+
+
+def _without_shared_strings():
+    inline_cell = b'<c r="A1" t="inlineStr"><is><t xml:space="preserve">question</t></is></c>'
+    parts = _odd((rb'<c r="A1".*?</c>', inline_cell))
+    return zipped({name: xml for name, xml in parts.items() if "sharedStrings" not in name})
+
+
+def _without_cell_names():
+    return zipped(_odd((rb' r="A?\d"', b"")))
+
+
+def _with_another_name_for_the_workbook():
+    parts = _odd((rb"workbook\.xml", b"Book.xml"))
+    return zipped({name.replace("workbook.xml", "book.xml"): xml for name, xml in parts.items()})
 
 
 ODD_WORKBOOKS = {
-    "an empty fill": lambda: _odd((rb"<fill>.*?</fill>", b"<fill/>")),
-    "Strict Open XML": lambda: _odd(
-        (rb"schemas.openxmlformats.org/(spreadsheetml|officeDocument)/2006", rb"purl.oclc.org/ooxml/\1")
-    ),
-    "no shared strings": lambda: _odd(
-        (rb'<c r="A1".*?</c>', b'<c r="A1" t="inlineStr"><is><t xml:space="preserve">question</t></is></c>'),
-        rename=lambda name: "" if "sharedStrings" in name else name,
-    ),
-    "no cell names": lambda: _odd((rb' r="A?\d"', b"")),
-    "another name for the workbook": lambda: _odd(
-        (rb"workbook\.xml", b"Book.xml"), rename=lambda name: name.replace("workbook.xml", "book.xml")
-    ),
+    "an empty fill": _with_an_empty_fill,
+    "Strict Open XML": _in_strict_open_xml,
+    "no shared strings": _without_shared_strings,
+    "no cell names": _without_cell_names,
+    "another name for the workbook": _with_another_name_for_the_workbook,
 }

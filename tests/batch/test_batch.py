@@ -1,3 +1,5 @@
+"""A batch to JSON Lines, and what a rerun asks or refuses."""
+
 import json
 import sys
 from datetime import date
@@ -22,10 +24,10 @@ def test_every_row_gets_a_line_and_a_failure_exits_1(gemini):
     assert result.exit_code == 1
     assert first["id"] == "007"
     assert first["answer"] == "Node 24 is the current LTS.[1]"
-    assert [(each["row"], each["error"]["category"]) for each in (second, third)] == [
-        (2, "API_ERROR"),
-        (3, "INPUT_ERROR"),
-    ]
+    assert second["row"] == 2
+    assert second["error"]["category"] == "API_ERROR"
+    assert third["row"] == 3
+    assert third["error"]["category"] == "INPUT_ERROR"
     assert "\n1 answered, 2 failed, 0 left · 1 search · ~$0.01" in result.stderr
     assert len({request.connection for request in gemini.requests}) == 1
 
@@ -37,9 +39,8 @@ def test_a_rerun_asks_only_what_failed_changed_or_is_new(gemini):
     Path("out.jsonl.lock").write_text("someone else's")
     assert batch("id,question\n4,a\n1,a\n2,changed\n3,c\n", "-o", OUT).exit_code == 0
     assert sorted(map(sent_text, gemini.requests)) == ["a", "c", "changed"]
-    assert sorted((each["id"], each["question"]) for each in records()) == [
-        *[("1", "a"), ("2", "b"), ("2", "changed"), ("3", "c"), ("4", "a")]
-    ]
+    rows = sorted(f"{record['id']},{record['question']}" for record in records())
+    assert rows == ["1,a", "2,b", "2,changed", "3,c", "4,a"]
     assert sorted(path.name for path in Path().iterdir()) == ["in.csv", "out.jsonl", "out.jsonl.lock"]
 
 
@@ -53,7 +54,7 @@ def test_a_killed_run_resumes_and_locks_out_a_second_run_meanwhile(gemini):
         process.kill()
     OUT.write_bytes(OUT.read_bytes() + b'{"id": null, "row": 2, "ques')
     assert "1 of 3 rows is already answered" in batch(text, "-o", OUT).stderr
-    assert sorted(each["question"] for each in records()) == ["a", "b", "c"]
+    assert sorted(record["question"] for record in records()) == ["a", "b", "c"]
     assert len(gemini.searches) == 4
 
 

@@ -9,8 +9,7 @@ import pytest
 from ask_google.batch.grid import Cell
 from ask_google.batch.output.merge import is_same
 from ask_google.batch.output.saved_table import ResultMerge
-from tests.batch.batching import BOOK, TABLE, SavedTable, batch, column, echo, sheet_rows, table, typed
-from tests.conftest import sent_text
+from tests.batch.batching import BOOK, TABLE, SavedTable, batch, column, echo, searched, sheet_rows, table, typed
 from tests.fakes.gemini import extracted, failure, grounded
 
 VENDORS = "id,Vendor\n007,a\n8,b\n9,c\n10,d\n"
@@ -33,32 +32,34 @@ class Output(SavedTable):
         self.source = "staff_sources" if path == TABLE else "staff source"
 
     def run(self, *options, text=VENDORS):
-        """Returns the vendors that it searched for."""
+        """Return the vendors that it searched for."""
         self.gemini.requests.clear()
         schema = "staff float, founded date, listed bool"
         self.result = batch(text, "-o", self.path, "--schema", schema, "-j", 1, *options, "{Vendor}")
-        return [sent_text(each) for each in self.gemini.searches if "tools" in each.json]
+        return searched(self.gemini)
 
 
 @pytest.fixture(params=[TABLE, BOOK], ids=str)
 def output(request, gemini):
     gemini.will(reply)
-    found = Output(request.param, gemini)
-    assert found.run("--limit", 2) == ["a", "b"]
-    return found
+    output = Output(request.param, gemini)
+    assert output.run("--limit", 2) == ["a", "b"]
+    return output
 
 
 def test_a_changed_value_stays_and_no_longer_claims_our_source(output):
     rows = output.rows()
-    rows[0]["staff"], rows[1]["founded"], rows[2]["staff"] = 99, "", 5
+    rows[0]["staff"] = 99
+    rows[1]["founded"] = ""
+    rows[2]["staff"] = 5
     rows[1][output.status] = "call them"
     output.save(rows)
     for expected in (["c"], ["d"], []):
         assert output.run("--limit", 1) == expected
     assert f"3 values that you changed in {output.path} are kept: rows 2, 3 and 4." in output.result.stderr
     assert output.column("staff") == ["99", "12.5", "5", "12.5"]
-    assert [bool(each) for each in output.column("founded")] == [True, False, True, True]
-    assert ["nodejs.org" in each for each in output.column(output.source)] == [False, True, False, True]
+    assert [bool(text) for text in output.column("founded")] == [True, False, True, True]
+    assert ["nodejs.org" in text for text in output.column(output.source)] == [False, True, False, True]
     assert output.column(output.status) == ["", "call them", "", ""]
     assert len(list(Path().iterdir())) == 3
 
@@ -145,7 +146,7 @@ def test_a_row_that_is_asked_again_gets_its_new_date(output):
     first, second, *others = (row | {column: "1/2/2020"} for row in output.rows())
     output.save([first | dict.fromkeys(FIELDS, ""), second, *others])
     output.run("--limit", 1)
-    assert [each == "1/2/2020" for each in output.column(column)[:2]] == [False, True]
+    assert [text == "1/2/2020" for text in output.column(column)[:2]] == [False, True]
 
 
 def test_rows_that_were_deleted_or_filled_in_are_not_asked(output):
@@ -264,7 +265,8 @@ def test_grouping_a_numbers_digits_is_no_edit(value, text, is_edit):
 
 def test_a_quote_that_is_left_open_in_a_csv_is_named_and_swallows_no_rows(gemini):
     batch("question\na\nb\nc\n", "-o", TABLE, "--limit", 1)
-    TABLE.write_bytes(before := TABLE.read_bytes().replace(b"\nb,", b'\n"b,'))
+    before = TABLE.read_bytes().replace(b"\nb,", b'\n"b,')
+    TABLE.write_bytes(before)
     result = batch("question\na\nb\nc\n", "-o", TABLE)
     assert result.exit_code == 2
     assert TABLE.read_bytes() == before
@@ -279,7 +281,7 @@ def test_an_edited_prose_answer_loses_its_sources_and_an_old_error_goes(gemini):
     batch("question\na\nb\n", "-o", TABLE)
     assert column("answer") == ["Mine.", "About b.[1]"]
     assert column("error") == ["", ""]
-    assert [bool(each) for each in column("sources")] == [False, True]
+    assert [bool(text) for text in column("sources")] == [False, True]
 
 
 def test_the_evidence_sheet_follows_an_edit_and_keeps_its_notes(gemini):
@@ -288,13 +290,18 @@ def test_the_evidence_sheet_follows_an_edit_and_keeps_its_notes(gemini):
     output.run("--limit", 1)
     book = openpyxl.load_workbook(BOOK)
     book["Answers"]["C2"] = 99
-    book["Evidence"]["P2"], book["Evidence"]["P3"], book["Evidence"]["F4"] = "Seen by", "Ann", "my quote"
+    book["Evidence"]["P2"] = "Seen by"
+    book["Evidence"]["P3"] = "Ann"
+    book["Evidence"]["F4"] = "my quote"
     book.create_sheet("Mine")["A1"] = "a note"
     book.save(BOOK)
     output.run("--limit", 1)
     rows = sheet_rows(name="Evidence", header_row=2)
-    first = [rows[0][name].value for name in ("Value", "Check", "Quote", "Source 1", "Seen by")]
-    assert first == ["99", "Edited by hand", None, None, "Ann"]
+    assert rows[0]["Value"].value == "99"
+    assert rows[0]["Check"].value == "Edited by hand"
+    assert rows[0]["Quote"].value is None
+    assert rows[0]["Source 1"].value is None
+    assert rows[0]["Seen by"].value == "Ann"
     assert rows[0]["Source 1"].hyperlink is None
     assert rows[1]["Quote"].value == "my quote"
     assert [row["Question"].value for row in rows] == [*"aaabbb"]

@@ -7,7 +7,20 @@ from pathlib import Path
 import pytest
 
 from ask_google.batch import workers
-from tests.batch.batching import JOURNAL, OUT, TABLE, asked, batch, column, echo, numbered, records, typed
+from tests.batch.batching import (
+    JOURNAL,
+    OUT,
+    TABLE,
+    asked,
+    batch,
+    column,
+    echo,
+    is_search,
+    numbered,
+    records,
+    searched,
+    typed,
+)
 from tests.conftest import sent_text, spawn
 from tests.fakes.gemini import event, failure, grounded, over_quota, over_spend_rate, searching
 from tests.fakes.server import CUT, Reply
@@ -15,12 +28,11 @@ from tests.fakes.server import CUT, Reply
 SCHEMA = ["--schema", "latest"]
 
 
-def searched(gemini):
-    return sorted(sent_text(each) for each in gemini.searches if "tools" in each.json)
+def failing_extraction(refusal):
+    def reply(request):
+        return grounded("It is 9.") if is_search(request) else refusal
 
-
-def failing_extraction(reply):
-    return lambda request: grounded("It is 9.") if "tools" in request.json else reply
+    return reply
 
 
 @pytest.mark.parametrize("jobs", [1, 8])
@@ -52,12 +64,16 @@ def test_rows_that_are_refused_unsent_do_not_stop_it(gemini):
 
 def test_rows_that_always_fail_do_not_hold_up_the_others(gemini):
     def fails_below(number):
-        return lambda request: failure(409) if int(sent_text(request)[1:]) < number else grounded()
+        def reply(request):
+            row = int(sent_text(request).removeprefix("q"))
+            return failure(409) if row < number else grounded()
+
+        return reply
 
     for number in (25, 25, 25, 12, 12, 12):
         gemini.will(fails_below(number))
         batch(numbered(30), "-o", OUT, "-j", 1)
-    assert sorted(each["row"] for each in records() if "error" in each) == list(range(1, 13))
+    assert sorted(record["row"] for record in records() if "error" in record) == list(range(1, 13))
     assert len(records()) == 30
 
 
@@ -74,8 +90,8 @@ def test_a_failing_extraction_stops_it_and_is_repeated_alone(gemini, refusal, ex
     prose = records()[0]
     gemini.will(typed({"latest": "9"}))
     assert batch(numbered(15), "-o", OUT, "-j", 1, *SCHEMA).exit_code == 0
-    assert searched(gemini) == sorted(f"q{number}" for number in range(15))
-    by_row = {each["row"]: each for each in records()}
+    assert sorted(searched(gemini)) == sorted(f"q{number}" for number in range(15))
+    by_row = {record["row"]: record for record in records()}
     repeated, direct = by_row[1], by_row[15]
     differing = {name for name in repeated.keys() | direct.keys() if repeated.get(name) != direct.get(name)}
     assert differing <= {"row", "question", "asked_at", "diagnostics"}
@@ -131,14 +147,27 @@ def replace_with(path, content):
     Path("new").replace(path)
 
 
-CHANGES = {
-    "sed": lambda path, old: replace_with(path, path.read_bytes().replace(b"About", b"Edited, about")),
-    "editor": replace_with,
-    "editor in place": lambda path, old: path.write_bytes(old),
-    "no last newline": lambda path, old: path.write_bytes(path.read_bytes().rstrip()),
-    "deleted": lambda path, old: path.unlink(),
-    "overwritten": lambda path, old: path.write_bytes(b"my notes"),
-}
+def edit_with_sed(path, earlier_content):
+    replace_with(path, path.read_bytes().replace(b"About", b"Edited, about"))
+
+
+def save_in_place(path, earlier_content):
+    path.write_bytes(earlier_content)
+
+
+def strip_last_newline(path, earlier_content):
+    path.write_bytes(path.read_bytes().rstrip())
+
+
+def delete(path, earlier_content):
+    path.unlink()
+
+
+def overwrite(path, earlier_content):
+    path.write_bytes(b"my notes")
+
+
+CHANGES = [edit_with_sed, replace_with, save_in_place, strip_last_newline, delete, overwrite]
 
 
 @pytest.mark.parametrize("change", CHANGES)
@@ -148,25 +177,32 @@ def test_no_answer_is_lost_when_the_file_is_replaced_in_mid_run(gemini, output, 
 
     def reply(request):
         if sent_text(request) == "q4":
-            CHANGES[change](journal, seen["q2"])
+            change(journal, seen["q2"])
         else:
             seen[sent_text(request)] = journal.read_bytes()
         return echo(request)
 
     def questions(content):
-        return sorted(filter(None, (json.loads(line).get("question") for line in content.splitlines())))
+        lines = [json.loads(line) for line in content.splitlines()]
+        return sorted(line["question"] for line in lines if "question" in line)
 
     gemini.will(reply)
     assert batch(numbered(6), "-o", output, "-j", 1).exit_code == 0
     assert questions(seen["q5"]) == ["q0", "q1", "q2", "q3", "q4"], "a kill must find them there too"
     assert questions(journal.read_bytes()) == asked(gemini) == [f"q{number}" for number in range(6)]
-    assert (b"Edited, about q0" in output.read_bytes()) == (change == "sed")
-    assert [each.read_bytes() for each in Path().glob("*replaced*")] == [b"my notes"] * (change == "overwritten")
-    assert output == OUT or column("error") == [""] * 6
+    assert (b"Edited, about q0" in output.read_bytes()) == (change is edit_with_sed)
+    set_aside = [path.read_bytes() for path in Path().glob("*replaced*")]
+    assert set_aside == ([b"my notes"] if change is overwrite else [])
+    if output == TABLE:
+        assert column("error") == [""] * 6
 
 
 def test_a_table_that_is_replaced_in_mid_run_is_left_alone_and_no_answer_is_lost(gemini):
-    gemini.will(echo, lambda request: replace_with(TABLE, b"question\n") or echo(request))
+    def replacing(request):
+        replace_with(TABLE, b"question\n")
+        return echo(request)
+
+    gemini.will(echo, replacing)
     assert "move the file away" in batch(numbered(2), "-o", TABLE, "-j", 1).stderr
     assert TABLE.rename("mine.csv").read_bytes() == b"question\n"
     batch(numbered(2), "-o", TABLE)

@@ -6,7 +6,7 @@ from itertools import count
 
 import pytest
 
-from tests.batch.batching import BOOK, TABLE, SavedTable, batch
+from tests.batch.batching import BOOK, TABLE, SavedTable, batch, searched
 from tests.conftest import sent_text
 from tests.fakes.gemini import extracted, grounded
 
@@ -141,9 +141,7 @@ class Analyst:
 
     def check_spending(self, rows_before):
         """No question was asked twice or for no row, and no row lost a value that still answered its question."""
-        searches = Counter(
-            sent_text(request).split()[-1] for request in self.gemini.searches if "tools" in request.json
-        )
+        searches = Counter(question.split()[-1] for question in searched(self.gemini))
         assert set(searches.values()) <= {1}
         assert set(searches) <= {row["Vendor"] for row in self.rows}
         for before, after in zip(rows_before, self.rows, strict=False):

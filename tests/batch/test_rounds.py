@@ -34,8 +34,12 @@ from tests.fakes.gemini import REDIRECT, extracted, failure, grounded, ungrounde
 @pytest.fixture
 def terminal(monkeypatch):
     """Makes stdin and stderr terminals."""
+
+    def is_terminal(stream):
+        return stream.name != "<stdout>"
+
     with CliRunner().isolation():
-        monkeypatch.setattr(type(sys.stderr), "isatty", lambda stream: stream.name != "<stdout>", raising=False)
+        monkeypatch.setattr(type(sys.stderr), "isatty", is_terminal, raising=False)
 
 
 def test_a_limit_asks_only_the_next_rows(gemini):
@@ -80,7 +84,8 @@ def test_the_summary_speaks_of_the_spreadsheet(gemini):
     def reply(request):
         name = sent_text(request).split()[-1]
         if "tools" in request.json:
-            return {"down": failure(409), "memory": ungrounded("It is 9.")}.get(name) or grounded("It is 9.")
+            special_replies = {"down": failure(409), "memory": ungrounded("It is 9.")}
+            return special_replies.get(name, grounded("It is 9."))
         return extracted({"latest": [] if name == "odd" else "9", "owner": "Ann"}, latest="It is 9.")
 
     gemini.will(reply)
@@ -140,7 +145,7 @@ def test_links_are_replaced_in_a_finished_batch_with_no_question(gemini, monkeyp
     looked_up = []
 
     async def real_urls(engine, urls, time_left_s):
-        looked_up.extend(urls := list(urls))
+        looked_up.extend(urls)
         return {url: url.replace(REDIRECT, "https://page.example/") for url in urls if not url.endswith("q1")}
 
     monkeypatch.setattr(GeminiEngine, "real_urls", real_urls)
@@ -182,7 +187,7 @@ def test_a_line_has_the_date(gemini):
 def test_resuming_holds_little_more_than_the_journal_in_memory(gemini):
     gemini.will(grounded("A sentence of some length. " * 100))
     batch(numbered(1), "-o", TABLE)
-    [line] = [each for each in JOURNAL.read_bytes().splitlines(keepends=True) if b'"q0"' in each]
+    [line] = [line for line in JOURNAL.read_bytes().splitlines(keepends=True) if b'"q0"' in line]
     JOURNAL.write_bytes(b"".join(line.replace(b'"q0"', b'"q%d"' % number) for number in range(1000)))
     TABLE.unlink()
     tracemalloc.start()

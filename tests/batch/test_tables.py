@@ -1,3 +1,5 @@
+"""A CSV or TSV table: its columns and cells, and making it again."""
+
 import codecs
 import hashlib
 import re
@@ -82,7 +84,7 @@ def test_a_table_written_without_derived_labels_gains_them_and_asks_nothing(gemi
     batch("Package\nnode\n", *ASK, "--schema", "lts bool")
     labelled = TABLE.read_bytes()
     TABLE.write_bytes(labelled.replace(b"(derived) ", b""))
-    new, old = (hashlib.sha256(each).hexdigest().encode() for each in (labelled, TABLE.read_bytes()))
+    new, old = (hashlib.sha256(data).hexdigest().encode() for data in (labelled, TABLE.read_bytes()))
     assert new in JOURNAL.read_bytes()
     JOURNAL.write_bytes(JOURNAL.read_bytes().replace(new, old))
     assert batch("Package\nnode\n", *ASK, "--schema", "lts bool").exit_code == 0

@@ -18,10 +18,10 @@ from tests.batch.batching import (
     echo,
     records,
     saved,
+    searched,
     sheet_rows,
     typed,
 )
-from tests.conftest import sent_text
 
 # As version 0.1.0 left it when it was killed: an answer, a failure and a torn line.
 FORMAT_1 = (
@@ -57,22 +57,28 @@ def resume_format_2(**changes):
     if not JOURNAL.exists():
         shutil.copy(FORMAT_2, JOURNAL)
         TABLE.write_bytes(TABLE_1)
-    options = [part for pair in (FORMAT_2_OPTIONS | changes).items() if pair[1] for part in pair]
+    options = []
+    for name, value in (FORMAT_2_OPTIONS | changes).items():
+        if value:
+            options += [name, value]
     return batch("Package\nrich\ntyper\nmcp\nhttpx\n", "-o", TABLE, *options, "{Package}")
 
 
 @pytest.mark.parametrize("masks_nothing", [False, True])
 def test_format_2_resumes_whatever_is_masked_today(gemini, monkeypatch, masks_nothing):
+    def unmasked(cleaner, text, *arguments, **options):
+        return text
+
     if masks_nothing:
-        monkeypatch.setattr("ask_google.answering.cleaning.Cleaner.without_secrets", lambda self, text, *_, **__: text)
+        monkeypatch.setattr("ask_google.answering.cleaning.Cleaner.without_secrets", unmasked)
     gemini.will(typed({"latest": "9"}))
     result = resume_format_2()
     assert result.exit_code == 0
     assert column("latest") == ["14", "9", "9", "9"]
-    searched = [sent_text(each).split()[-1] for each in gemini.searches if "tools" in each.json]
-    assert sorted(searched) == ["httpx", "mcp"]
+    assert sorted(question.split()[-1] for question in searched(gemini)) == ["httpx", "mcp"]
     assert FORMAT_2.read_text(encoding="utf-8").splitlines()[1] in JOURNAL.read_text(encoding="utf-8")
-    assert not masks_nothing or "Another version of ask-google began this batch" in result.stderr
+    if masks_nothing:
+        assert "Another version of ask-google began this batch" in result.stderr
     assert "changes --system" in resume_format_2(**{"--system": "Other"}).stderr
 
 
@@ -140,7 +146,7 @@ def test_table_1_keeps_its_edits(gemini):
     assert column("latest") == ["9", "9", "9", "15"]
     assert column("error") == [""] * 4
     assert column("latest_sources")[3] == "(edited)"
-    assert sum("tools" in each.json for each in gemini.searches) == 2
+    assert len(searched(gemini)) == 2
 
 
 def test_table_1_marks_a_changed_row_although_it_has_no_keys(gemini):
