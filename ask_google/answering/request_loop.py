@@ -155,13 +155,14 @@ class RequestLoop:
         limiter = self.shared.limiter
         in_flight = len(self._live_tasks())
         spent = self._spent_searches()
-        if await limiter.reserve(self.reservation, spent=spent, in_flight=in_flight):
+        assumed = sum(bill.assumed for bill in self._finished_bills())
+        if await limiter.reserve(self.reservation, spent=spent, in_flight=in_flight, assumed=assumed):
             return True
         if in_flight:
             return False
         self.listener(Status(_NEAR_LIMIT, notable=True))
         self.timeout_detail = f"{_NEAR_LIMIT}."
-        await limiter.wait_to_reserve(self.reservation, spent=spent)
+        await limiter.wait_to_reserve(self.reservation, spent=spent, assumed=assumed)
         self.timeout_detail = ""
         return True
 
@@ -235,8 +236,11 @@ class RequestLoop:
 
     def _spent_searches(self) -> int:
         """Return the searches of the requests that are over. Those of an open request are reserved instead."""
+        return sum(bill.searches for bill in self._finished_bills())
+
+    def _finished_bills(self) -> list[Bill]:
         open_attempts = self._live_tasks().values()
-        return sum(bill_for(attempt.draft).searches for attempt in self.attempts if attempt not in open_attempts)
+        return [bill_for(attempt.draft) for attempt in self.attempts if attempt not in open_attempts]
 
     def _live_tasks(self) -> dict[RequestTask, Attempt]:
         """Return the requests whose outcome is still wanted."""

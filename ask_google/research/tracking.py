@@ -78,7 +78,12 @@ class Tracker:
         reported_usage = usage if state.tokens is not None else None
         try:
             await self.call(
-                runs.record_end, tracked.run.id, state.status, reported_usage, stays_open=_has_report_to_deliver(state)
+                runs.record_end,
+                tracked.run.id,
+                state.status,
+                reported_usage,
+                stays_open=_has_report_to_deliver(state),
+                are_searches_assumed=state.searches is None,
             )
             # The store has the time at which any process first saw the end.
             if stored_run := await self.call(runs.find, tracked.run.id):

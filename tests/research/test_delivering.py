@@ -14,6 +14,7 @@ from tests.fakes.research import RECORDINGS, REPORT, RUN_ID, USAGE, ended, outpu
 from tests.fakes.server import Script, json_reply
 from tests.generated import ROOT
 from tests.research.conftest import research, research_json, spending, sql
+from tests.store.conftest import total
 
 
 def test_a_report_is_an_answer_with_the_fields_of_ask(agent):
@@ -57,6 +58,7 @@ def test_missing_usage_is_not_taken_for_none(agent):
     assert uncounted["usage"]["searches"] == 80
     assert unreported["usage"]["searches"] == 80
     assert "80 are assumed" in uncounted["warnings"][0]
+    assert total()["assumed_searches"] == 2 * 80
     assert unreported["usage"]["cost_usd"] is None
 
 

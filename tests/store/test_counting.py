@@ -150,3 +150,9 @@ def test_usage_does_not_call_the_reported_searches_of_a_running_process_assumed(
             process.kill()
     assert so_far["assumed_searches"] == 0
     assert so_far["cost_usd"] == pytest.approx(so_far["searches"] * 0.014)
+
+
+def test_a_refusal_between_retries_counts_the_questions_own_assumed_searches(gemini, env):
+    env(ASK_GOOGLE_DAILY_SEARCH_LIMIT=4, ASK_GOOGLE_MAX_RETRIES=3)
+    gemini.will(Reply([CUT]))
+    assert "Of the searches so far, 6 are assumed" in cli(*ASK).stderr
