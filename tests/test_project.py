@@ -7,6 +7,7 @@ import shutil
 import subprocess
 import sys
 import sysconfig
+from collections import Counter
 from graphlib import TopologicalSorter
 from pathlib import Path
 
@@ -209,3 +210,12 @@ def test_model_names_complete_in_real_shells(env, shell):
         pytest.skip(f"needs {shell}")
     env(PATH=f"{SCRIPTS}{os.pathsep}{os.environ['PATH']}", TERM="xterm")
     assert "flash-lite" in output(shell, "-c", SHELL_SCRIPTS[shell], cwd=ROOT / "completions").stdout
+
+
+def test_no_two_classes_share_a_name():
+    names = Counter()
+    for path in SOURCES:
+        for node in ast.parse(path.read_bytes()).body:
+            if isinstance(node, ast.ClassDef):
+                names[node.name] += 1
+    assert [name for name, count in names.items() if count > 1] == []

@@ -27,13 +27,13 @@ def to_candidate(
 ) -> Candidate:
     """Cite a complete reply, and judge how well it is sourced. `real_urls` replaces redirect links."""
     # This loads markdown-it, which the first request should not wait for.
-    from ask_google.citations.cited_text import Cited, cite
+    from ask_google.citations.cited_text import CitedText, cite
 
     is_json = question.task in ("json", "extract") or (question.task == "chat" and _is_json_object(draft.text))
     if is_json:
         # Markdown's escapes would break JSON. Its own escapes keep a tag or an image inert if it is rendered anyway.
         text = scrubber.text(draft.text).replace("<", "\\u003c").replace("![", "!\\u005b")
-        uncited = Cited(text, markers=(), sources=(), citations=(), warnings=[], unconfirmed=frozenset())
+        uncited = CitedText(text, markers=(), sources=(), citations=(), warnings=[], unconfirmed=frozenset())
         return Candidate(draft, uncited, SourceQuality.NOT_SEARCHED)
 
     searched = draft.searches > 0

@@ -15,7 +15,7 @@ from ask_google.errors import AskGoogleError, AuthError, Fault
 from ask_google.models import Question
 
 if TYPE_CHECKING:
-    from ask_google.citations.cited_text import Cited
+    from ask_google.citations.cited_text import CitedText
 
 _MAX_SEARCHES = 12  # Once a question counts as this many, it makes no further request.
 
@@ -44,7 +44,7 @@ class Candidate(NamedTuple):
     """
 
     draft: Draft
-    cited: "Cited"
+    cited: "CitedText"
     source_quality: SourceQuality
     is_rewording: bool = False
     may_ask_again: bool = True

@@ -8,15 +8,15 @@ from urllib.parse import urlsplit
 
 from ask_google.citations.audit import audit
 from ask_google.citations.inline_citations import take_written_links
-from ask_google.citations.leaks import leaked_markers, removals
-from ask_google.citations.links import as_text
+from ask_google.citations.leaks import leaked_tags, removal_edits
+from ask_google.citations.links import make_safe_to_render
 from ask_google.citations.markers import place_markers
 from ask_google.citations.spans import locate
 from ask_google.citations.written_links import REDIRECT_PREFIX
 from ask_google.engines.protocol import Page, Support
 from ask_google.markdown.outline import Outline, Region
 from ask_google.models import Citation, Marker, Source
-from ask_google.safety.edits import edited
+from ask_google.safety.edits import apply_edits
 from ask_google.safety.scrubbing import Scrubber
 
 _LONGEST_TITLE = 300
@@ -24,7 +24,7 @@ _LONGEST_ADDRESS_AS_TITLE = 80
 
 
 @dataclass(frozen=True)
-class Cited:
+class CitedText:
     """An answer's text with its citations. The markers are not in the text, but each has a position in it."""
 
     text: str
@@ -44,7 +44,7 @@ def cite(
     *,
     searched: bool = False,
     real_urls: Mapping[str, str] = MappingProxyType({}),
-) -> Cited:
+) -> CitedText:
     """Make a reply's text safe, number its pages, and place a marker after each supported claim.
 
     The links that the model wrote become sources only if it `searched`, since otherwise it made them up. `real_urls`
@@ -60,7 +60,7 @@ def cite(
         if region:
             claims.add(region, [numbers_by_page_index.get(index) for index in support.pages])
 
-    scrubbed_text, edges = scrubber.text_keeping(text, claims.edges)
+    scrubbed_text, edges = scrubber.text_with_positions(text, claims.edges)
     claims.move_to(edges)
     outline = _remove_leaks(Outline(scrubbed_text), claims)
     if searched and REDIRECT_PREFIX in scrubbed_text:
@@ -68,13 +68,13 @@ def cite(
     if outline.text != scrubbed_text:
         # A removal can bring the halves of a key or of a tag together.
         outline = _scrub_again(outline, claims, scrubber)
-    outline, edges = as_text(outline, claims.edges)
+    outline, edges = make_safe_to_render(outline, claims.edges)
     claims.move_to(edges)
 
     sources = numbering.sources
     unconfirmed = frozenset(source.n for source in sources[confirmed_count:])
     citations = claims.citations(outline.text)
-    return Cited(
+    return CitedText(
         text=outline.text,
         sources=sources,
         citations=citations,
@@ -156,10 +156,10 @@ class _TrackedClaims:
 
 
 def _remove_leaks(outline: Outline, claims: _TrackedClaims) -> Outline:
-    leaks = list(leaked_markers(outline, set(claims.ends)))
+    leaks = list(leaked_tags(outline, set(claims.ends)))
     if not leaks:
         return outline
-    text, edges = edited(outline.text, removals(outline, leaks), claims.edges)
+    text, edges = apply_edits(outline.text, removal_edits(outline, leaks), claims.edges)
     claims.move_to(edges)
     return Outline(text)
 
@@ -176,7 +176,7 @@ def _cite_written_links(
 
 
 def _scrub_again(outline: Outline, claims: _TrackedClaims, scrubber: Scrubber) -> Outline:
-    text, edges = scrubber.text_keeping(outline.text, claims.edges)
+    text, edges = scrubber.text_with_positions(outline.text, claims.edges)
     claims.move_to(edges)
     if text == outline.text:
         return outline

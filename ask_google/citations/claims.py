@@ -33,7 +33,7 @@ _OPTIONAL_FULL_STOP = re.compile(rf"(?:[.!?।؟。！？]{{1,3}}{CLOSING_PUNCTU
 _WORD_CHARACTER = re.compile(r"\w")
 
 
-class Claims:
+class ClaimFinder:
     """Finds the claims in one text. Call `before` in the order of the text, since each result affects the next."""
 
     def __init__(self, outline: Outline) -> None:

@@ -8,8 +8,8 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
-from ask_google.citations.claims import CLOSING_PUNCTUATION, Claims
-from ask_google.citations.leaks import removals
+from ask_google.citations.claims import CLOSING_PUNCTUATION, ClaimFinder
+from ask_google.citations.leaks import removal_edits
 from ask_google.citations.source_lists import SOURCES_WORD, SourceList, closing_list
 from ask_google.citations.written_links import (
     REDIRECT_PREFIX,
@@ -22,7 +22,7 @@ from ask_google.citations.written_links import (
 )
 from ask_google.engines.protocol import Page
 from ask_google.markdown.outline import Outline, Region
-from ask_google.safety.edits import Edit, edited
+from ask_google.safety.edits import Edit, apply_edits
 
 # This matches what stands between the links of one group, such as `, ` or ` and `.
 _LINK_SEPARATOR = re.compile(r"[ ,;、，]{0,3}(?:(?:and|&) )?")
@@ -84,16 +84,16 @@ def take_written_links(outline: Outline, positions: Sequence[int], real_urls: Ma
                 is_doubtful = link.label.isdecimal() and not stands_as_value(outline.text, link.start)
                 edits += _edits_to_unlink(link, real_urls, keeps_brackets=has_possible_figure and is_doubtful)
                 anchors.append(LinkedText(Region(link.start, link.end), link.url))
-    edits = sorted(edits + removals(outline, asides))
+    edits = sorted(edits + removal_edits(outline, asides))
 
     # Then remove it, and see where that has moved each anchor.
-    text, positions = edited(outline.text, edits, positions)
-    _, anchor_starts = edited(outline.text, edits, [anchor.region.start for anchor in anchors])
-    _, anchor_ends = edited(outline.text, edits, [anchor.region.end for anchor in anchors])
+    text, positions = apply_edits(outline.text, edits, positions)
+    _, anchor_starts = apply_edits(outline.text, edits, [anchor.region.start for anchor in anchors])
+    _, anchor_ends = apply_edits(outline.text, edits, [anchor.region.end for anchor in anchors])
 
     # Last, find the claim at each anchor, in the text that the reader will see.
     new_outline = Outline(text)
-    claim_finder = Claims(new_outline)
+    claim_finder = ClaimFinder(new_outline)
     claims = []
     for anchor, start, end in zip(anchors, anchor_starts, anchor_ends, strict=True):
         has_label = start < end

@@ -44,7 +44,7 @@ _LEAK = re.compile(
 _END_OF_PHRASE = re.compile(r"[\s.,;:!?)\]|。、，]|[*_]{1,3}(?!\w)|\Z")
 
 
-def leaked_markers(outline: Outline, claim_ends: Collection[int] = ()) -> Iterator[Region]:
+def leaked_tags(outline: Outline, claim_ends: Collection[int] = ()) -> Iterator[Region]:
     """Yield each leaked tag that is outside code and formulas.
 
     A dotted tag such as `[1.1.2]` could be a version number, so it counts only where a citation would stand: right
@@ -61,7 +61,7 @@ def leaked_markers(outline: Outline, claim_ends: Collection[int] = ()) -> Iterat
         yield leak
 
 
-def removals(outline: Outline, regions: list[Region]) -> list[Edit]:
+def removal_edits(outline: Outline, regions: list[Region]) -> list[Edit]:
     """Return edits that delete these sorted regions, with the spaces that would be left over beside them."""
     text = outline.text
     edits = []

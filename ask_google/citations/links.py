@@ -9,9 +9,9 @@ from collections.abc import Iterator, Sequence
 
 from ask_google.markdown.outline import Block, BlockLine, Outline
 from ask_google.markdown.tables import PIPE
-from ask_google.safety.edits import Edit, edited
+from ask_google.safety.edits import Edit, apply_edits
 
-# This matches the escapes that `as_text` writes: `\<`, `\![`, and the backslash in `]\(` and `]\:`.
+# This matches the escapes that `make_safe_to_render` writes: `\<`, `\![`, and the backslash in `]\(` and `]\:`.
 OUR_ESCAPE = r"\\(?:<|!(?=\[))|(?<=\])\\[(:]"
 # This tag is harmless, and it is the only way to break a line in a table cell.
 LINE_BREAK_TAG = re.compile(r"<br ?/?>", re.IGNORECASE)
@@ -49,25 +49,28 @@ _SIMPLE_IMAGE = re.compile(
 _DOUBLE_BACKSLASH_OR_OUR_ESCAPE = re.compile(rf"\\\\|(?P<ours>{OUR_ESCAPE})")
 
 
-def as_text(outline: Outline, positions: Sequence[int]) -> tuple[Outline, Sequence[int]]:
+def make_safe_to_render(outline: Outline, positions: Sequence[int]) -> tuple[Outline, Sequence[int]]:
     """Make a text safe to render. Return its new outline, and each position moved along with its character."""
     for _ in range(_MOST_ROUNDS):
         edits = _next_edits(outline)
         if not edits:
             return outline, positions
-        text, positions = edited(outline.text, edits, positions)
+        text, positions = apply_edits(outline.text, edits, positions)
         outline = Outline(text)
 
     if not _next_edits(outline):
         return outline, positions
     # The rounds have not settled what is code, so every suspect is escaped, wherever it is.
     edits = [_escape(outline, suspect) for suspect in _suspects(outline)]
-    text, positions = edited(outline.text, edits, positions)
+    text, positions = apply_edits(outline.text, edits, positions)
     return Outline(text), positions
 
 
 def without_escapes(text: str) -> str:
-    """Remove the backslashes that `as_text` adds, for a model that copies values out. Code and formulas keep theirs."""
+    """Remove the backslashes that `make_safe_to_render` adds, for a model that copies values out.
+
+    Code and formulas keep their backslashes.
+    """
     if "\\" not in text:
         return text
     outline = Outline(text)

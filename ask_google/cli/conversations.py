@@ -41,13 +41,13 @@ def _entry_line(entry: HistoryEntry) -> str:
 
 def _show_in_terminal(exchange: Exchange) -> None:
     # These load Rich, which a pipe does not need.
-    from ask_google.render.terminal.answers import make_console, print_cited, shows_hyperlinks
+    from ask_google.render.terminal.answers import make_console, print_stored_answer, shows_hyperlinks
     from ask_google.render.terminal.footer import title_style
     from ask_google.render.terminal.wrapping import DIM, Piece, print_lines, wrap
 
     console = make_console()
     hyperlinks = shows_hyperlinks()
-    print_cited(
+    print_stored_answer(
         console,
         exchange.cited_text,
         exchange.sources,

@@ -10,7 +10,7 @@ from ask_google.markdown.blocks import Block, BlockLine, BlockReader, Region
 from ask_google.markdown.formulas import formula_end, formula_openers
 from ask_google.markdown.inline import InlineRegions, find_inline_regions
 from ask_google.markdown.parsers import inline_parser
-from ask_google.safety.edits import edited
+from ask_google.safety.edits import apply_edits
 
 __all__ = ["Block", "BlockLine", "Outline", "Region", "with_closed_fence"]
 
@@ -122,7 +122,7 @@ def with_closed_fence(text: str) -> str:
         return text
 
     outline = Outline(text)
-    text, _ = edited(text, outline.fence_edits, [])
+    text, _ = apply_edits(text, outline.fence_edits, [])
     if outline.missing_fence:
         return f"{text}\n{outline.missing_fence}"
     return text

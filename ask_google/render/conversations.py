@@ -4,7 +4,7 @@ import re
 import time
 from typing import Any
 
-from ask_google.citations.links import as_text
+from ask_google.citations.links import make_safe_to_render
 from ask_google.markdown.outline import Outline, with_closed_fence
 from ask_google.models import Citation, CitedAnswer
 from ask_google.render.find_again import find_again_urls
@@ -43,7 +43,7 @@ def exchange_markdown(exchange: Exchange) -> str:
     text = exchange.cited_text.rstrip()
     # Only release 0.1.0 stored no status, and it let images and HTML through.
     if exchange.grounding_status is None:
-        harmless, _ = as_text(Outline(text), [])
+        harmless, _ = make_safe_to_render(Outline(text), [])
         text = harmless.text
 
     sections = [

@@ -9,13 +9,13 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from ask_google.citations.claims import Claims
-from ask_google.citations.leaks import leaked_markers, removals
+from ask_google.citations.claims import ClaimFinder
+from ask_google.citations.leaks import leaked_tags, removal_edits
 from ask_google.citations.source_lists import SourceList, closing_list
 from ask_google.citations.spans import character_offsets
 from ask_google.engines.protocol import Page, Support
 from ask_google.markdown.outline import Outline, Region
-from ask_google.safety.edits import Edit, edited
+from ask_google.safety.edits import Edit, apply_edits
 from ask_google.safety.scrubbing import Scrubber, fix_surrogates
 
 # This matches a marker that has only numbers, such as `[cite: 1, 3-5]`.
@@ -51,7 +51,7 @@ def read_report(text: str, annotations: Sequence[Annotation] = ()) -> Report:
     text, annotation_positions = _scrubbed(text, annotations)
     outline = Outline(text)
     source_list = closing_list(outline) or SourceList(len(text), len(text), [])
-    markers = [marker for marker in leaked_markers(outline) if not source_list.start <= marker.start < source_list.end]
+    markers = [marker for marker in leaked_tags(outline) if not source_list.start <= marker.start < source_list.end]
 
     listed_pages = _pages_by_number(source_list)
     annotated_pages = _pages_by_marker(markers, annotation_positions, annotations)
@@ -61,8 +61,8 @@ def read_report(text: str, annotations: Sequence[Annotation] = ()) -> Report:
         pages_of_markers.append(_cited_pages(numbers, listed_pages, annotated_pages[marker]))
     all_pages = _all_pages(listed_pages, pages_of_markers, annotations)
 
-    edits = sorted([*removals(outline, markers), Edit(source_list.start, source_list.end)])
-    text, marker_positions = edited(text, edits, [marker.start for marker in markers])
+    edits = sorted([*removal_edits(outline, markers), Edit(source_list.start, source_list.end)])
+    text, marker_positions = apply_edits(text, edits, [marker.start for marker in markers])
     pages_by_claim = _pages_by_claim(text, marker_positions, pages_of_markers)
     return Report(text, all_pages, _supports(text, pages_by_claim, all_pages))
 
@@ -72,7 +72,7 @@ def _scrubbed(text: str, annotations: Sequence[Annotation]) -> tuple[str, Sequen
     text = fix_surrogates(text)
     byte_offsets = [max(annotation.offset, 0) for annotation in annotations]
     positions_by_offset = character_offsets(text.encode(), byte_offsets)
-    return Scrubber().text_keeping(text, [positions_by_offset[offset] for offset in byte_offsets])
+    return Scrubber().text_with_positions(text, [positions_by_offset[offset] for offset in byte_offsets])
 
 
 def _pages_by_number(source_list: SourceList) -> dict[int, Page]:
@@ -137,7 +137,7 @@ def _pages_by_claim(
     text: str, marker_positions: Sequence[int], pages_of_markers: list[list[Page]]
 ) -> dict[Region, list[Page]]:
     """Return the pages for each claim, which is the text that stands before the place of a removed marker."""
-    claims = Claims(Outline(text))
+    claims = ClaimFinder(Outline(text))
     pages_by_claim: dict[Region, list[Page]] = defaultdict(list)
     for position, pages in zip(marker_positions, pages_of_markers, strict=True):
         claim = claims.before(position)

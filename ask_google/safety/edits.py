@@ -13,7 +13,7 @@ class Edit(NamedTuple):
     text: str = ""
 
 
-def edited(text: str, edits: Sequence[Edit], positions: Sequence[int]) -> tuple[str, Sequence[int]]:
+def apply_edits(text: str, edits: Sequence[Edit], positions: Sequence[int]) -> tuple[str, Sequence[int]]:
     """Apply sorted edits that do not overlap, and return the new text and the positions in it.
 
     A position inside an edit moves to that edit's end.

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Sequence
 from typing import Any
 from urllib.parse import quote, unquote, urlsplit
 
-from ask_google.safety.edits import Edit, edited
+from ask_google.safety.edits import Edit, apply_edits
 
 # An agent gets text from the web inside this tag, so the text itself must not be able to close it.
 WRAPPER_TAG = "untrusted"
@@ -118,14 +118,14 @@ class Scrubber:
 
     def text(self, text: str) -> str:
         """Return the text scrubbed."""
-        scrubbed, _ = self.text_keeping(fix_surrogates(text), positions=[])
+        scrubbed, _ = self.text_with_positions(fix_surrogates(text), positions=[])
         return scrubbed
 
     def without_keys(self, text: str) -> str:
         """Redact the secrets and nothing else. This is for a user's own data, whose controls and tags have to stay."""
         return self.secrets.sub(REDACTED, fix_surrogates(text))
 
-    def text_keeping(self, text: str, positions: Sequence[int]) -> tuple[str, Sequence[int]]:
+    def text_with_positions(self, text: str, positions: Sequence[int]) -> tuple[str, Sequence[int]]:
         """Scrub text that has no surrogates, and return it with each position moved along with its character."""
         # Controls go first, because removing one can bring the halves of a key or a tag together.
         replacements = (
@@ -139,7 +139,7 @@ class Scrubber:
                 text = pattern.sub(replacement, text)
             elif pattern.search(text):
                 edits = [Edit(match.start(), match.end(), replacement) for match in pattern.finditer(text)]
-                text, positions = edited(text, edits, positions)
+                text, positions = apply_edits(text, edits, positions)
         return text, positions
 
     def line(self, text: str, limit: int = 1000) -> str:

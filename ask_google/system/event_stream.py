@@ -16,7 +16,7 @@ _DATA_FIELD = re.compile(rb"^(?:\xef\xbb\xbf)?data: ?", re.MULTILINE)
 _SEVERAL_BLANK_LINES = re.compile(rb"\n\n\n+")
 
 
-async def only_data(chunks: AsyncIterable[bytes]) -> AsyncIterator[bytes]:
+async def normalized_events(chunks: AsyncIterable[bytes]) -> AsyncIterator[bytes]:
     """Yield the stream's lines as soon as each is whole, with LF for a line end and without those that hold no data."""
     unfinished_line = bytearray()
     follows_return = False

@@ -15,7 +15,7 @@ import httpx2
 
 from ask_google.errors import ApiError, Fault
 from ask_google.system.certificates import verification_hint
-from ask_google.system.event_stream import only_data
+from ask_google.system.event_stream import normalized_events
 from ask_google.system.proxies import ProxyRouter
 
 # This leaves room for the longest reply with its framing. A larger body is likely to be endless, and to fill memory.
@@ -162,7 +162,7 @@ class _CappedBody(httpx2.AsyncByteStream):
         content_type = self._source.headers.get("content-type", "").lower()
         # Gemini labels the plain JSON of an error as an event stream too, so the status must be checked.
         if content_type.startswith("text/event-stream") and self._source.is_success:
-            return only_data(chunks)
+            return normalized_events(chunks)
         return chunks
 
     async def _capped_chunks(self) -> AsyncIterator[bytes]:

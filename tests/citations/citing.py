@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from ask_google.citations.cited_text import Cited, cite
+from ask_google.citations.cited_text import CitedText, cite
 from ask_google.engines.protocol import Page, Support
 from ask_google.models import with_markers
 from ask_google.safety.scrubbing import Scrubber
@@ -13,7 +13,7 @@ PAGES = [Page("https://a.example/", "a"), Page("https://b.example/", "b"), Page(
 class CitingOutput(NamedTuple):
     markdown: str
     """The text with its markers in place."""
-    result: Cited
+    result: CitedText
 
 
 def cited(text, supports, pages=PAGES, secrets=(), **options):

@@ -7,7 +7,7 @@ from rich.console import Console
 from rich.text import Text
 
 from ask_google.models import CitedAnswer, Diagnostics, Usage
-from ask_google.render.terminal.answers import print_answer, print_cited
+from ask_google.render.terminal.answers import print_answer, print_stored_answer
 from ask_google.safety.scrubbing import Scrubber
 
 REDIRECT = "https://vertexaisearch.cloud.google.com/grounding-api-redirect/" + "x" * 150
@@ -65,7 +65,7 @@ def answer(text="Text.", **fields):
 
 def text_on_screen(text, sources=(), *, width=80, hyperlinks=False, **options):
     screen = Screen(width)
-    print_cited(screen.console, text, sources, Scrubber(), hyperlinks=hyperlinks, **options)
+    print_stored_answer(screen.console, text, sources, Scrubber(), hyperlinks=hyperlinks, **options)
     return screen
 
 

@@ -4,7 +4,7 @@ from itertools import pairwise
 from hypothesis import given
 from hypothesis import strategies as st
 
-from ask_google.system.event_stream import only_data
+from ask_google.system.event_stream import normalized_events
 
 LINES = ["\ufeff: hello", "", "event: message", "id: 1", "retry:5", "data:{", ": mid", 'data:  "é": 1}', "id", ""]
 LINES += ["data:", "", "{", '  "error": {', '    "id": "data:x"', "  }", "}"]
@@ -17,7 +17,7 @@ def rewritten(chunks):
             yield chunk
 
     async def read():
-        return b"".join([chunk async for chunk in only_data(source())])
+        return b"".join([chunk async for chunk in normalized_events(source())])
 
     return asyncio.run(read()).decode()
 

@@ -62,7 +62,7 @@ def print_footer(console: Console, answer: CitedAnswer, *, hyperlinks: bool, ope
     console.out("\n".join(lines), highlight=False)
 
 
-def print_cited(
+def print_stored_answer(
     console: Console,
     text: str,
     sources: Iterable[Source],

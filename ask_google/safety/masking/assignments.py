@@ -11,7 +11,7 @@ import re
 from enum import Enum, auto
 
 from ask_google.safety.masking.literals import is_expression, is_literal, is_prose
-from ask_google.safety.masking.mentions import WORD, Mention
+from ask_google.safety.masking.mentions import WORD, NameMention
 from ask_google.safety.masking.names import Hint, hint_of, is_name_of_secret
 from ask_google.safety.masking.randomness import SHORTEST_KEY, SHORTEST_PIN, is_random, is_random_key, is_unlike_words
 from ask_google.safety.masking.spans import SecretSpan
@@ -63,7 +63,7 @@ class _Extent(Enum):
     NOTHING = auto()  # It is a sentence.
 
 
-def secrets_after_sign(mention: Mention, start: int, sign: str) -> list[SecretSpan]:
+def secrets_after_sign(mention: NameMention, start: int, sign: str) -> list[SecretSpan]:
     """Return the secrets in the value at `start`, which follows a sign such as `=` or `:`."""
     opening = mention.text[start : start + 3]
     # Three letters or digits begin an unquoted value, which is the common case. A string such as b"…" has fewer.
@@ -93,7 +93,7 @@ def secrets_after_sign(mention: Mention, start: int, sign: str) -> list[SecretSp
     return _secrets_in_unquoted(mention, start, sign)
 
 
-def secrets_in_call(mention: Mention) -> list[SecretSpan]:
+def secrets_in_call(mention: NameMention) -> list[SecretSpan]:
     """Return the string in `define("NAME", "…")` or `setPassword("…")` if it is a secret."""
     if comma := mention.match_at(_NEXT_ARGUMENT, mention.end):
         if string := mention.string_at(comma.end()):
@@ -104,7 +104,7 @@ def secrets_in_call(mention: Mention) -> list[SecretSpan]:
     return []
 
 
-def _secrets_in_block(mention: Mention, position: int) -> list[SecretSpan]:
+def _secrets_in_block(mention: NameMention, position: int) -> list[SecretSpan]:
     """Return the block of YAML that begins on the line after `position`, if its first line looks like a secret."""
     block = mention.match_at(_BLOCK, position)
     if not block:
@@ -118,7 +118,7 @@ def _secrets_in_block(mention: Mention, position: int) -> list[SecretSpan]:
     return [block.span("content")] if is_secret else []
 
 
-def _secrets_on_next_line(mention: Mention, position: int) -> list[SecretSpan]:
+def _secrets_on_next_line(mention: NameMention, position: int) -> list[SecretSpan]:
     """Return the string that a formatter has moved to the line below its name, if it is a secret."""
     spaces = mention.match_at(r"\s{1,80}", position)
     if not spaces:
@@ -129,14 +129,14 @@ def _secrets_on_next_line(mention: Mention, position: int) -> list[SecretSpan]:
     return mention.secrets_in_string(string)
 
 
-def _secrets_in_unquoted(mention: Mention, start: int, sign: str) -> list[SecretSpan]:
+def _secrets_in_unquoted(mention: NameMention, start: int, sign: str) -> list[SecretSpan]:
     """Return the unquoted value at `start`, in any script and of any length, if it is a secret."""
     if unspaced_secrets := mention.unspaced_secrets(start, sign):
         return unspaced_secrets
     return mention.extended_to_end(_secrets_in_words(mention, start, sign))
 
 
-def _secrets_in_words(mention: Mention, start: int, sign: str) -> list[SecretSpan]:
+def _secrets_in_words(mention: NameMention, start: int, sign: str) -> list[SecretSpan]:
     """Return the unquoted word at `start`, or the passphrase that it begins, if that is a secret."""
     word = mention.match_at(WORD, start)
     if not word:
@@ -162,7 +162,7 @@ def _secrets_in_words(mention: Mention, start: int, sign: str) -> list[SecretSpa
     return _secrets_in_word(mention, value, start, sign, touches_sign=touches_sign)
 
 
-def _extent_of_value(mention: Mention, line: str, sign: str, *, touches_sign: bool) -> _Extent:
+def _extent_of_value(mention: NameMention, line: str, sign: str, *, touches_sign: bool) -> _Extent:
     """Return how much of a line of several words is the value."""
     # A value with spaces needs a line to itself. After a `value` field, closing punctuation shows that it has none.
     fills_line = line[-1].isalnum() if sign == FIELD_SIGN else mention.starts_line
@@ -180,7 +180,7 @@ def _extent_of_value(mention: Mention, line: str, sign: str, *, touches_sign: bo
     return _Extent.FIRST_WORD if is_command else _Extent.WHOLE_LINE
 
 
-def _could_be_passphrase(mention: Mention, line: str, sign: str) -> bool:
+def _could_be_passphrase(mention: NameMention, line: str, sign: str) -> bool:
     """Return whether several unquoted words could be one password, and are neither a sentence nor code."""
     if mention.typed or mention.hint != Hint.PASSWORD:
         return False
@@ -196,7 +196,9 @@ def _could_be_passphrase(mention: Mention, line: str, sign: str) -> bool:
     return not re.search(_SYNTAX, line) and not is_prose(line)
 
 
-def _secrets_in_word(mention: Mention, value: str, start: int, sign: str, *, touches_sign: bool) -> list[SecretSpan]:
+def _secrets_in_word(
+    mention: NameMention, value: str, start: int, sign: str, *, touches_sign: bool
+) -> list[SecretSpan]:
     """Return the single unquoted word `value` if it is a secret. If it begins some code, a string there may be."""
     end = start + len(value)
     if touches_sign and _is_setting(mention, value, end):
@@ -213,7 +215,7 @@ def _secrets_in_word(mention: Mention, value: str, start: int, sign: str, *, tou
     return mention.secrets_in_span((start, end)) if may_be_secret else []
 
 
-def _secrets_in_expression(mention: Mention, start: int) -> list[SecretSpan]:
+def _secrets_in_expression(mention: NameMention, start: int) -> list[SecretSpan]:
     """Return the string in code such as `process.env.X || "…"` or `SecretStr("…")` if it is a secret."""
     code = mention.match_at(_CODE_BEFORE_STRING, start)
     if not code:
@@ -222,7 +224,7 @@ def _secrets_in_expression(mention: Mention, start: int) -> list[SecretSpan]:
     return mention.secrets_in_string(string) if string else []
 
 
-def _is_setting(mention: Mention, value: str, end: int) -> bool:
+def _is_setting(mention: NameMention, value: str, end: int) -> bool:
     """Return whether the name is a shell variable, an option or a field of a URL, where no value is code."""
     is_argument = mention.text.startswith((",", ")"), end)
     if is_argument or re.match(_PLAINLY_CODE, value):
@@ -233,14 +235,14 @@ def _is_setting(mention: Mention, value: str, end: int) -> bool:
     return mention.line_before.endswith(("?", "&", ";", "; ", "="))
 
 
-def _is_count(mention: Mention, value: str) -> bool:
+def _is_count(mention: NameMention, value: str) -> bool:
     """Return whether the value is a number that is no PIN, as in `token: 1024`."""
     if not re.fullmatch(_NUMBER, value):
         return False
     return mention.hint != Hint.PASSWORD or len(value) < SHORTEST_PIN
 
 
-def _is_plain_word_a_value(mention: Mention, value: str, end: int, sign: str, *, touches_sign: bool) -> bool:
+def _is_plain_word_a_value(mention: NameMention, value: str, end: int, sign: str, *, touches_sign: bool) -> bool:
     """Return whether a plain word stands where a settings file would have it, and not in code or in a message."""
     if mention.hint != Hint.PASSWORD and not mention.name.isupper():
         return False
@@ -258,7 +260,7 @@ def _is_plain_word_a_value(mention: Mention, value: str, end: int, sign: str, *,
     return not is_code and not is_name_of_secret(value)
 
 
-def _is_value_of_quoted_name(mention: Mention, string: str) -> bool:
+def _is_value_of_quoted_name(mention: NameMention, string: str) -> bool:
     """Return whether the string after `"NAME",` is that name's value, and not just the next item of a list."""
     value = string.strip("\"'")
     line_before = mention.line_before
@@ -275,7 +277,7 @@ def _is_value_of_quoted_name(mention: Mention, string: str) -> bool:
     return is_first_item and is_unlike_words(value)
 
 
-def _is_secret_argument(mention: Mention, string: str) -> bool:
+def _is_secret_argument(mention: NameMention, string: str) -> bool:
     """Return whether the string, with its quotes, may be a secret when the telling name is called with it."""
     function = mention.name.rpartition(".")[2]
     if hint_of(function) == Hint.PASSWORD:

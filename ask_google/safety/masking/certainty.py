@@ -2,7 +2,7 @@
 
 import re
 
-from ask_google.safety.masking.mentions import Mention
+from ask_google.safety.masking.mentions import NameMention
 from ask_google.safety.masking.names import Hint
 from ask_google.safety.masking.randomness import (
     SHORTEST_PIN,
@@ -33,7 +33,7 @@ _OPENERS_OF_VALUE = "\"'`>"  # These are the quotes, and the end of an XML tag.
 _TOPIC_MARKERS = (":", "：", "は", "는", "은")
 
 
-def is_certain(mention: Mention, span: SecretSpan) -> bool:
+def is_certain(mention: NameMention, span: SecretSpan) -> bool:
     """Return whether a value that would be masked in a log is so surely a secret that a question loses it too."""
     start, end = span
     value = mention.text[start:end]
@@ -61,7 +61,7 @@ def is_certain(mention: Mention, span: SecretSpan) -> bool:
     return _is_certain_in_sentence(mention, value, gap.strip(), end)
 
 
-def _is_assignment(mention: Mention, gap: str) -> bool:
+def _is_assignment(mention: NameMention, gap: str) -> bool:
     """Return whether `gap`, the text between a name and its value, is that of a setting and not of a sentence."""
     if re.search(_SIGN_OF_ASSIGNMENT, gap):
         return True
@@ -69,7 +69,7 @@ def _is_assignment(mention: Mention, gap: str) -> bool:
     return bool(gap.strip()) and not mention.is_label
 
 
-def _is_certain_in_sentence(mention: Mention, value: str, connector: str, end: int) -> bool:
+def _is_certain_in_sentence(mention: NameMention, value: str, connector: str, end: int) -> bool:
     """Return whether a word of a sentence, which ends at `end`, is certainly a secret.
 
     `connector` is what joins the word to the name, such as "is" or a colon. It may be empty.

@@ -55,7 +55,7 @@ _compiled = cache(re.compile)
 
 
 @dataclass(slots=True)
-class Mention:
+class NameMention:
     """One occurrence of a telling name, such as `DB_PASSWORD` or `--token`, in a text.
 
     The methods that return a list give the spans to mask, so an empty list means that the value is no secret.

@@ -1,7 +1,7 @@
 """Finds each telling name, and the way in which a value is attached to it.
 
 1. The text is searched for *stems*, such as `pass` or `token`, and each is widened to the whole name around it.
-2. names.py says how strongly that name suggests a secret. If it does at all, it becomes a `Mention` (mentions.py).
+2. names.py says how strongly that name suggests a secret. If it does at all, it becomes a `NameMention` (mentions.py).
 3. A value after a sign such as `=` is read by assignments.py, and one after a space by sentences.py.
 4. In typed text, certainty.py then drops each value that might not be a secret.
 """
@@ -12,7 +12,7 @@ from functools import cache
 
 from ask_google.safety.masking.assignments import FIELD_SIGN, secrets_after_sign, secrets_in_call
 from ask_google.safety.masking.certainty import is_certain
-from ask_google.safety.masking.mentions import Mention
+from ask_google.safety.masking.mentions import NameMention
 from ask_google.safety.masking.names import STEMS, Hint, hint_of
 from ask_google.safety.masking.sentences import is_in_plain_sentence, secrets_after_space
 from ask_google.safety.masking.spans import REACH, Secret, SecretSpan, value_span
@@ -101,7 +101,7 @@ def named_secrets(source: str, text: str, lowered_source: str, typed: bool) -> I
         if hint == Hint.NONE:
             continue
 
-        mention = Mention(source, text, name, start, end, hint, typed)
+        mention = NameMention(source, text, name, start, end, hint, typed)
         for span in _secrets_of(mention):
             secret_start, secret_end = span
             if not typed or is_certain(mention, span):
@@ -122,7 +122,7 @@ def _stem_spans(lowered: str) -> list[tuple[int, int]]:
     return sorted(spans)
 
 
-def _secrets_of(mention: Mention) -> list[SecretSpan]:
+def _secrets_of(mention: NameMention) -> list[SecretSpan]:
     """Return the secrets that are attached to this name, by the first syntax that fits what follows it."""
     ahead = mention.text[mention.end : mention.end + _LOOK_AHEAD]
     has_nothing_ahead = not ahead.lstrip(UNSPACED_MARK).strip(" \t\r\n")
@@ -154,13 +154,13 @@ def _secrets_of(mention: Mention) -> list[SecretSpan]:
     return secrets_in_call(mention)
 
 
-def _secrets_before_name(mention: Mention) -> list[SecretSpan]:
+def _secrets_before_name(mention: NameMention) -> list[SecretSpan]:
     """Return the value in `{"value": "…", "name": "DB_PASSWORD"}` if it is a secret."""
     field = re.compile(_VALUE_BEFORE_NAME).search(mention.text, max(mention.start - REACH, 0), mention.start)
     return mention.secrets_in_span(value_span(field)) if field else []
 
 
-def _secrets_in_element(mention: Mention, element: re.Match[str]) -> list[SecretSpan]:
+def _secrets_in_element(mention: NameMention, element: re.Match[str]) -> list[SecretSpan]:
     """Return the content of an XML element such as `<password>…</password>` if it is a secret."""
     line_before = mention.line_before
     is_closing_tag = line_before.endswith("/")

@@ -3,7 +3,7 @@
 import re
 
 from ask_google.safety.masking.literals import is_expression, is_prose
-from ask_google.safety.masking.mentions import WORD, Mention
+from ask_google.safety.masking.mentions import WORD, NameMention
 from ask_google.safety.masking.names import TRANSLATIONS, Hint
 from ask_google.safety.masking.randomness import SHORTEST_KEY, SHORTEST_PASSWORD, could_be_password, is_random_key
 from ask_google.safety.masking.spans import REACH, SecretSpan
@@ -40,7 +40,7 @@ _SETS_VARIABLE = r"\b(?:ENV|ARG|setenv|SetEnv|setx|set -g?x|(?i:config(?:ure)? s
 _NETRC_LOGIN = r"(?:machine \S+|default)\s+login \S+\s+$"
 
 
-def is_in_plain_sentence(mention: Mention) -> bool:
+def is_in_plain_sentence(mention: NameMention) -> bool:
     """Return whether a plain word follows a plain name. This shortcut spares ordinary sentences the patterns."""
     if mention.hint != Hint.WEAK and mention.name.lower() not in _COMMON_NAMES:
         return False
@@ -61,7 +61,7 @@ def is_in_plain_sentence(mention: Mention) -> bool:
     return "login" not in mention.line_before
 
 
-def secrets_after_space(mention: Mention) -> list[SecretSpan]:
+def secrets_after_space(mention: NameMention) -> list[SecretSpan]:
     """Return the value that follows the name in an option, a directive, a table or a sentence, if it is a secret."""
     if mention.name in _WEB_SERVER_DIRECTIVES:
         return []
@@ -100,7 +100,7 @@ def secrets_after_space(mention: Mention) -> list[SecretSpan]:
     return []
 
 
-def _is_statement(mention: Mention, string: re.Match[str]) -> bool:
+def _is_statement(mention: NameMention, string: re.Match[str]) -> bool:
     """Return whether a name and the string after it are SQL or a line of settings, and not a part of a sentence."""
     is_markdown_code = string.lastgroup == "ticks"
     if is_markdown_code:
@@ -117,7 +117,7 @@ def _is_argument_of_option(value: str) -> bool:
     return not value.startswith("id=")
 
 
-def _is_directive(mention: Mention, value_end: int) -> bool:
+def _is_directive(mention: NameMention, value_end: int) -> bool:
     """Return whether the name is set by a command or a line of settings that needs no sign: `requirepass hunter`."""
     if re.search(_SETS_VARIABLE, mention.line_before):
         return True
@@ -132,7 +132,7 @@ def _is_directive(mention: Mention, value_end: int) -> bool:
     return is_compound and mention.starts_line and ends_line
 
 
-def _sentence_gives_away(mention: Mention, value: str, gap: str) -> bool:
+def _sentence_gives_away(mention: NameMention, value: str, gap: str) -> bool:
     """Return whether the word after the name is the secret itself, and not just how the sentence goes on."""
     if is_random_key(value) and not re.search(_SYNTAX, value):
         # Kubernetes gives its secrets random names, such as `default-token-x7k2p`.
