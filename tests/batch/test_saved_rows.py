@@ -234,6 +234,15 @@ def test_sorting_all_but_the_keys_marks_nothing_even_where_values_are_alike(gemi
     assert len(gemini.requests) == 6
 
 
+def test_a_row_that_is_renamed_and_sorted_without_its_key_is_marked(owners):
+    owners.change_first_row(Vendor="Meyer")
+    rows = owners.rows()
+    key_column = list(rows[0])[-1]
+    owners.save([row | {key_column: other[key_column]} for row, other in zip(rows[::-1], rows, strict=True)])
+    assert owners.run() == []
+    assert owners.column(owners.status) == ["", "", MARK]
+
+
 def test_a_changed_row_is_marked_even_if_the_key_column_was_deleted(owners):
     key_column = list(owners.rows()[0])[-1]
     owners.change_first_row(Vendor="Meyer")

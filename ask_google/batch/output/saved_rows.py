@@ -38,32 +38,33 @@ class _AnswerFinder:
         self._answers = {(entry.identity, entry.stamp): entry for entry in entries if entry.is_answer}
         self._latest_answers = {entry.identity: entry for entry in self._answers.values()}
         # A key is a digest, so we learn what it stands for by trying every question that we know.
-        self._identities = {}
+        self._identities: dict[str, str] = {}
         for identity in known_identities:
             for key in issued_keys(identity, known_keys):
                 self._identities[key] = identity
 
     def with_answer(self, saved: SavedRow) -> SavedRow:
         identity = self._identities.get(saved.key)
-        if identity != identity_of(saved.own_row):
-            # A workbook hides its keys, so they are easily left behind when rows are sorted or copied.
-            answer = self._answer_by_values(saved)
-            if answer:
-                return _holding(saved, answer)
-        if identity is None:
+        if identity:
+            saved = saved._replace(identity=identity, answer=self._answers.get((identity, saved.stamp)))
+        own_identity = identity_of(saved.own_row)
+        if identity == own_identity:
             return saved
-        return saved._replace(identity=identity, answer=self._answers.get((identity, saved.stamp)))
 
-    def _answer_by_values(self, saved: SavedRow) -> JournalEntry | None:
-        identities = [identity_of(saved.own_row)]
-        if not saved.key:
-            keys = self._merge.keys_copied_from(saved.number)
-            identities += [self._identities[key] for key in keys if key in self._identities]
-        for identity in identities:
-            answer = self._latest_answers.get(identity)
-            if answer and self._merge.has_values_of(saved.number, answer.record()):
-                return answer
-        return None
+        # A workbook hides its keys, so they are easily left behind when rows are sorted or copied.
+        own_answer = self._latest_answers.get(own_identity)
+        if own_answer and self._shows(saved, own_answer):
+            return _holding(saved, own_answer)
+        if saved.answer and self._shows(saved, saved.answer):
+            return saved
+        for key in self._merge.keys_copied_from(saved.number):
+            other_answer = self._latest_answers.get(self._identities.get(key, ""))
+            if other_answer and self._shows(saved, other_answer):
+                return _holding(saved, other_answer)
+        return saved
+
+    def _shows(self, saved: SavedRow, answer: JournalEntry) -> bool:
+        return self._merge.has_values_of(saved.number, answer.record())
 
 
 def _holding(saved: SavedRow, answer: JournalEntry) -> SavedRow:
