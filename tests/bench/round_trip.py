@@ -25,10 +25,6 @@ for event in client.models.generate_content_stream(model="m", contents="q", conf
     print(event.text or "", end="", flush=True)
 os._exit(0)
 """
-COMMANDS = {
-    "A bare google-genai script": [sys.executable, "-c", BARE_SCRIPT],
-    "`ask`": [PROGRAM, "ask", "latest Node LTS"],
-}
 
 
 class DistantGemini(Gemini):
@@ -63,10 +59,13 @@ class Timing(NamedTuple):
     added_ms: float
 
 
-def trust_beside_the_systems(certificate_file):
-    """Add the system's authorities to the file, because loading them is part of what a real run waits for."""
-    if system_file := ssl.get_default_verify_paths().cafile:
-        certificate_file.write_bytes(certificate_file.read_bytes() + Path(system_file).read_bytes())
+def with_system_authorities(certificate_file):
+    """Return a file that holds the certificate and the system's authorities."""
+    bundle = certificate_file.with_name("bundle.pem")
+    system_file = ssl.get_default_verify_paths().cafile
+    system_authorities = Path(system_file).read_bytes() if system_file else b""
+    bundle.write_bytes(certificate_file.read_bytes() + system_authorities)
+    return bundle
 
 
 def time_command(bench, gemini, command, variables):
@@ -80,14 +79,19 @@ def time_command(bench, gemini, command, variables):
 
 def report(bench):
     tls, certificate_file = self_signed(bench.home, "localhost")
-    trust_beside_the_systems(certificate_file)
-    timings = {name: [] for name in COMMANDS}
+    # A real run waits for the system's authorities to load, so each command must trust those too. For `ask`,
+    # SSL_CERT_FILE adds to them, but for the SDK alone it replaces them.
+    commands = {
+        "A bare google-genai script": ([sys.executable, "-c", BARE_SCRIPT], with_system_authorities(certificate_file)),
+        "`ask`": ([PROGRAM, "ask", "latest Node LTS"], certificate_file),
+    }
+    timings = {name: [] for name in commands}
     with DistantGemini(tls) as gemini:
         gemini.will(grounded().after(THINKING_S))
-        variables = {"GOOGLE_GEMINI_BASE_URL": gemini.url, "SSL_CERT_FILE": str(certificate_file)}
         # The commands take turns, so that any drift hits them alike.
         for _ in range(RUNS):
-            for name, command in COMMANDS.items():
+            for name, (command, trusted_file) in commands.items():
+                variables = {"GOOGLE_GEMINI_BASE_URL": gemini.url, "SSL_CERT_FILE": str(trusted_file)}
                 timings[name].append(time_command(bench, gemini, command, variables))
     yield "Command", "Spawn to request", "Last byte to exit", "Added to Gemini's time"
     for name, runs in timings.items():
