@@ -86,8 +86,19 @@ def test_a_batch_that_an_earlier_release_began_outside_its_table_resumes(gemini,
     assert "The answers stand outside the Excel table `Vendors`. Do not sort" in result.stderr
 
 
-def test_a_filter_stops_short_of_a_neighbouring_table_which_gains_no_columns(gemini):
+def test_a_filter_that_cannot_reach_the_answers_is_refused_before_anything_is_asked(gemini):
     book = with_table(vendors(D1="Currency", E1="Rate", D2="EUR", E2=1), "D1:E2", "Rates")
+    book.active.auto_filter.ref = "A1:B4"
+    result = run(book)
+    assert result.exit_code == 2
+    assert "the table `Rates` stands in between" in result.stderr
+    assert gemini.requests == []
+    assert not BOOK.exists()
+
+
+def test_in_a_batch_that_has_begun_a_filter_stops_short_of_a_neighbouring_table(gemini):
+    book = with_table(vendors(D1="Currency", E1="Rate", D2="EUR", E2=1), "D1:E2", "Rates")
+    run(book, "--limit", 1)
     book.active.auto_filter.ref = "A1:B4"
     result = run(book)
     sheet = output_sheet()

@@ -24,7 +24,7 @@ from ask_google.batch.output.table_columns import fields_of, free_name, header_r
 from ask_google.batch.output.workbook_cells import WRAPPED_TEXT_WIDTH, WorkbookCells
 from ask_google.batch.xlsx.editing import SheetEditor
 from ask_google.batch.xlsx.inserting import InsertionError, insert_rows
-from ask_google.batch.xlsx.obstacles import Obstacle, layout_notices, obstacle_to_joining
+from ask_google.batch.xlsx.obstacles import Obstacle, layout_notices, obstacle_to_joining, table_that_stops_filter
 from ask_google.batch.xlsx.package import PACKAGE_ROOT, Package, reporting_damage
 from ask_google.batch.xlsx.reading import SheetReader
 from ask_google.batch.xlsx.styles import Styles
@@ -71,12 +71,12 @@ class ResultWorkbook:
         if self.merge.width > MAX_SHEET_COLUMNS:
             raise InputError(f"{path} would need more columns than a sheet holds.", "Clear the cells at the far right.")
         if saved_sheet:
-            self._note_layout(saved_sheet, will_join_table=False)
+            self._check_layout(saved_sheet, will_join_table=False)
         elif origin:
             obstacle = obstacle_to_joining(origin.sheet, origin.header_row, self._question_column)
             if obstacle and not self._was_begun_outside_table():
                 raise _cannot_join(obstacle)
-            self._note_layout(origin.sheet, will_join_table=obstacle is None)
+            self._check_layout(origin.sheet, will_join_table=obstacle is None)
 
     @property
     def _question_column(self) -> int:
@@ -96,12 +96,21 @@ class ResultWorkbook:
                         return False
         return True
 
-    def _note_layout(self, sheet: Sheet, *, will_join_table: bool) -> None:
+    def _check_layout(self, sheet: Sheet, *, will_join_table: bool) -> None:
         merge = self.merge
         our_names = {folded(name) for name in self._cells.columns.order if name != merge.key_column}
         our_columns = [index + 1 for name, index in merge.indexes.items() if name in our_names]
         if our_columns:
             answers = Area(min(our_columns), merge.header_row, max(our_columns), max(sheet.rows))
+            # A batch that an earlier release began goes on, with a notice.
+            is_first_run = not self._written_earlier or not self._path.is_file()
+            neighbour = table_that_stops_filter(sheet, self._question_column, answers)
+            if neighbour and is_first_run:
+                raise InputError(
+                    f"The sheet's filter cannot reach the answers, because the table `{neighbour.name}` stands in "
+                    "between. Sorting with it would part the rows from their answers.",
+                    "Move that table to another sheet, or remove the filter. Or end --output in .csv.",
+                )
             self.notices += layout_notices(sheet, self._question_column, answers, will_join_table=will_join_table)
 
     def _open_package(self, is_edited: bool) -> Package:

@@ -41,7 +41,7 @@ def layout_notices(sheet: Sheet, question_column: int, answers: Area, *, will_jo
     for table in _tables_of_rows(sheet, answers.top, question_column):
         if table.area.right < answers.left and not will_join_table:
             notices.append(f"The answers stand outside the Excel table `{table.name}`. {_SORTING_WARNING}")
-    if neighbour := _table_that_stops_filter(sheet, question_column, answers):
+    if neighbour := table_that_stops_filter(sheet, question_column, answers):
         notices.append(
             f"The sheet's filter cannot reach the answers, because the table `{neighbour.name}` stands in between. "
             + _SORTING_WARNING
@@ -63,7 +63,8 @@ def _tables_of_rows(sheet: Sheet, header_row: int, question_column: int) -> list
     ]
 
 
-def _table_that_stops_filter(sheet: Sheet, question_column: int, answers: Area) -> ExcelTable | None:
+def table_that_stops_filter(sheet: Sheet, question_column: int, answers: Area) -> ExcelTable | None:
+    """Return the Excel table that the sheet's filter would run into if it were widened to cover the answers."""
     if not sheet.filter_area or not sheet.filter_area.has_column(question_column):
         return None
     widened_filter = sheet.filter_area._replace(right=answers.right)
