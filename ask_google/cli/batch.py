@@ -128,7 +128,7 @@ def _dry_run(run: BatchRun, *, as_json: bool) -> int:
             show_preview(run.pipeline.preview(question), Format.MARKDOWN)
             show("")
     _note_all(messages.failure_lines(refused_rows, "would fail"))
-    estimate = messages.estimate_sentence(accepted_rows, likely_cost(run))
+    estimate = messages.estimate_sentence(run, accepted_rows, likely_cost(run))
     if as_json:
         note(estimate)
     else:
@@ -145,7 +145,7 @@ def _is_declined(run: BatchRun, output: LinesOutput | None) -> bool:
     is_doubtful = output is not None and bool(output.unverified_options)
     if not needs_consent(run, cost_usd) and not is_doubtful:
         return False
-    note(f"{messages.estimate_sentence(len(run.rows), cost_usd)} To try a few first, add --limit 5.")
+    note(f"{messages.estimate_sentence(run, len(run.rows), cost_usd)} To try a few first, add --limit 5.")
     try:
         return not agrees("Start?")
     except InputError:  # With no terminal to ask on, the batch runs.

@@ -24,7 +24,7 @@ def opening_notices(batch: Batch, run: BatchRun, output: LinesOutput | None) -> 
     """Yield what the user should know before anything is asked."""
     yield from _left_out_notices(batch, run)
     yield from _hidden_rows_notices(run, output.hidden_rows if output else batch.table.hidden_rows)
-    yield from _earlier_run_notices(run)
+    yield from _earlier_run_notices(run, len(output.review.out_of_date) if output else 0)
     yield from _search_limit_notices(run)
     if output:
         yield from _review_notices(output.review, output.path)
@@ -59,11 +59,11 @@ def _hidden_rows_notices(run: BatchRun, hidden_rows: Collection[int]) -> Iterato
         yield f"{hidden:,} of {total} {_is(hidden)} hidden or filtered out, and included all the same."
 
 
-def _earlier_run_notices(run: BatchRun) -> Iterator[str]:
+def _earlier_run_notices(run: BatchRun, out_of_date_rows: int) -> Iterator[str]:
     earlier = run.earlier
     answered = len([entry for entry in earlier.by_row.values() if entry.is_answer])
     if answered:
-        total = answered + len(earlier.pending)
+        total = answered + len(earlier.pending) + out_of_date_rows
         yield f"{answered:,} of {counted(total, 'row')} {_is(answered)} already answered."
     spare = len(earlier.retained) - len(earlier.by_row)
     if spare:
@@ -91,6 +91,8 @@ def _review_notices(review: Review, path: Path) -> Iterator[str]:
     edits = len(review.edited)
     if edits:
         yield f"{counted(edits, 'value')} that you changed in {path} {_is(edits)} kept: {_rows(set(review.edited))}."
+    if review.has_partly_cleared_row:
+        yield "A value that you emptied stays empty. To have its row asked again, clear all of the row's values."
     cleared = len(review.cleared)
     if cleared:
         yield f"{counted(cleared, 'row')} that you cleared {_is(cleared)} to be asked again."
@@ -112,11 +114,12 @@ def _review_notices(review: Review, path: Path) -> Iterator[str]:
         yield f"Warning: The input has changed for {_rows(review.not_copied)} of {path}. That is not copied."
 
 
-def estimate_sentence(rows: int, cost_usd: float | None) -> str:
-    if not rows:
+def estimate_sentence(run: BatchRun, questions: int, cost_usd: float | None) -> str:
+    if not questions:
         return "No row would be asked."
     cost = "an unknown cost" if cost_usd is None else f"a likely cost of {_at_list_price(cost_usd)}"
-    return f"{counted(rows, 'row')} would be asked, at {cost}."
+    noun = "question" if run.rows_that_share else "row"
+    return f"{counted(questions, noun)} would be asked, at {cost}."
 
 
 def failure_lines(failures: Mapping[str, list[int]], verb: str) -> Iterator[str]:

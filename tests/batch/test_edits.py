@@ -57,6 +57,7 @@ def test_a_changed_value_stays_and_no_longer_claims_our_source(output):
     for expected in (["c"], ["d"], []):
         assert output.run("--limit", 1) == expected
     assert f"3 values that you changed in {output.path} are kept: rows 2, 3 and 4." in output.result.stderr
+    assert "clear all of the row's values" in output.result.stderr
     assert output.column("staff") == ["99", "12.5", "5", "12.5"]
     assert [bool(text) for text in output.column("founded")] == [True, False, True, True]
     assert ["nodejs.org" in text for text in output.column(output.source)] == [False, True, False, True]

@@ -12,7 +12,7 @@ def test_ten_contacts_at_two_companies_cost_two_requests(gemini):
     gemini.will(echo)
     preview = batch(CONTACTS, "--dry-run", "{Company}")
     assert "8 rows have the same question as another" in preview.stderr
-    assert "2 rows would be asked" in preview.stdout
+    assert "2 questions would be asked" in preview.stdout
 
     result = batch(CONTACTS, "{Company}")
     assert asked(gemini) == ["Acme", "Bolt"]

@@ -79,6 +79,7 @@ def test_a_changed_row_with_our_values_is_marked_in_the_file_and_costs_nothing(o
     for _ in range(2):
         assert owners.run() == []
         assert "The question has changed in row 2 of" in owners.result.stderr
+        assert "2 of 3 rows are already answered" in owners.result.stderr
         assert "has answers for 2 of 3 rows" in owners.result.stderr
         assert owners.column(owners.status) == [MARK, "", ""]
         assert owners.column(owners.source)[0] == "out of date"

@@ -19,6 +19,7 @@ class Review(NamedTuple):
     not_copied: Sequence[int] = ()
     added: int = 0  # how many rows the input has gained that the table lacks
     has_totals: bool = False
+    has_partly_cleared_row: bool = False
     deleted_unanswered: int = 0  # how many of the input's rows were deleted from the table before they had an answer
 
 
@@ -26,6 +27,7 @@ def review_table(merge: ResultMerge, records: Records, deleted_unanswered: int) 
     cleared = set()
     filled_in = set()
     edited = []
+    has_partly_cleared_row = False
     for planned, result in zip(merge.plan.rows, merge.results(records), strict=True):
         if planned.saved is None or planned.row.skip_reason:
             continue
@@ -33,6 +35,8 @@ def review_table(merge: ResultMerge, records: Records, deleted_unanswered: int) 
             cleared.add(planned.row.number)
             continue
         edited += [merge.places[planned.key]] * len(result.edits)
+        if "" in result.edits.values():
+            has_partly_cleared_row = True
         is_answered = bool(result.record) and "error" not in result.record
         if not is_answered and len(result.edits) == len(result.values):
             filled_in.add(planned.row.number)
@@ -45,5 +49,6 @@ def review_table(merge: ResultMerge, records: Records, deleted_unanswered: int) 
         not_copied=[merge.moved(number) for number in merge.plan.not_copied],
         added=len([planned for planned in merge.plan.rows if planned.saved is None]),
         has_totals=merge.plan.has_totals,
+        has_partly_cleared_row=has_partly_cleared_row,
         deleted_unanswered=deleted_unanswered,
     )
