@@ -84,6 +84,7 @@ def test_a_changed_row_with_our_values_is_marked_in_the_file_and_costs_nothing(o
         assert owners.column(owners.status) == [MARK, "", ""]
         assert owners.column(owners.source)[0] == "out of date"
         assert owners.column("owner")[0] == "Müller in Ulm"
+        assert "nodejs.org" not in str(owners.rows()[0])
 
 
 def test_the_mark_stands_above_the_users_note_and_goes_when_the_change_is_undone(owners):
@@ -93,6 +94,7 @@ def test_the_mark_stands_above_the_users_note_and_goes_when_the_change_is_undone
     owners.change_first_row(Vendor="Müller")
     assert owners.run() == []
     assert owners.column(owners.status)[0] == "Call them"
+    assert "out of date" not in owners.rows()[0].values()
     assert "nodejs.org" in owners.column(owners.source)[0]
 
 

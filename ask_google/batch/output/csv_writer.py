@@ -69,7 +69,13 @@ class ResultTable:
         names = self._fixed_names
         order += names.values()
         return Columns(
-            values, sources, status=names["error"], date=names["asked_on"], key=names["row_key"], order=order
+            values,
+            sources,
+            status=names["error"],
+            date=names["asked_on"],
+            key=names["row_key"],
+            order=order,
+            all_sources=names["sources"],
         )
 
     def _read(self, path: Path) -> dict[int, Cells]:

@@ -291,8 +291,8 @@ class ResultMerge(Merge):
         if saved.answer:
             self._record_answer(saved.own_row, saved.key, saved.answer.record(), cells_of)
         wanted = {self.key_column: Cell(stamped_key(saved.key, saved.stamp))}
-        for field in self.fields_with_our_values(saved):
-            source_column = self._columns.sources.get(field)
+        source_columns = [self._columns.sources.get(field) for field in self.fields_with_our_values(saved)]
+        for source_column in [*source_columns, self._columns.all_sources]:
             if source_column and self.has_column(source_column):
                 wanted[source_column] = Cell("out of date", formatting=Formatting.ALERT | Formatting.LEFT)
         cells = self.changes_at(saved.number, saved.key, wanted)

@@ -20,6 +20,7 @@ class Columns(NamedTuple):
     date: str
     key: str
     order: Cells  # all of them
+    all_sources: str | None = None  # the column with the sources of the whole answer, if the format has one
 
 
 def fields_of(job: Job) -> list[str]:
