@@ -36,7 +36,9 @@ def test_a_declared_totals_row_is_not_asked_or_filled_in(gemini):
     assert last_row["Notes"].value is None
 
 
-@pytest.mark.parametrize("formula", ["=SUM(B2:B3)", "=SUBTOTAL(109,$B$2:$B$3)", "=+sum(B$1:B3)", "=AVERAGE(B2:B3)"])
+@pytest.mark.parametrize(
+    "formula", ["=SUM(B2:B3)", "=SUBTOTAL(109,$B$2:$B$3)", "=+sum(B$1:B3)", "=AVERAGE(B2:B3)", "=B2+$B$3"]
+)
 def test_a_formula_that_sums_its_column_makes_a_totals_row(formula):
     assert totals(workbook(*VENDORS, ["合計", formula], [], ["A footnote"])) == [4]
 
@@ -46,7 +48,9 @@ def test_subtotals_are_totals_too():
     assert totals(workbook(*rows)) == [4, 6]
 
 
-@pytest.mark.parametrize("formula", ["=SUM(C2:C3)", "=SUM(A4:A4)", "=MAX(B2:B3)+1", "=100-SUM(B2:B3)", "=B3+1"])
+@pytest.mark.parametrize(
+    "formula", ["=SUM(C2:C3)", "=SUM(A4:A4)", "=MAX(B2:B3)+1", "=100-SUM(B2:B3)", "=B3+1", "=B3+A4"]
+)
 def test_other_formulas_leave_a_row_ordinary(formula):
     assert totals(workbook(*VENDORS, ["Total", formula])) == []
 

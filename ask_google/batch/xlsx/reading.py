@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from lxml import etree
 from openpyxl.styles.numbers import is_date_format, is_timedelta_format
-from openpyxl.utils.cell import column_index_from_string, range_boundaries
+from openpyxl.utils.cell import column_index_from_string, get_column_letter, range_boundaries
 from openpyxl.utils.datetime import from_excel, from_ISO8601
 
 from ask_google.batch.grid import (
@@ -43,14 +43,17 @@ _EMPTY_FORMULA = "="
 _ESCAPED_CHARACTER = re.compile(r"_x(?P<code>00[01][0-9A-Fa-f]|005[Ff])_")
 # Matches the start of a formula that links to a fixed web address, such as HYPERLINK("https://a.example", "A").
 _LINK_FORMULA = re.compile(r'HYPERLINK\(\s*"(?P<url>https?://[^"]*)"\s*[,)]', re.IGNORECASE)
-# Matches a formula that only sums or averages part of one column, such as "SUM(B2:B9)" or "SUBTOTAL(109,$B$2:$B$9)".
+# Matches a formula that only sums or averages one range, such as "SUM(B2:B9)" or "SUBTOTAL(109,$B$2:$B$9)".
 _COLUMN_SUM = re.compile(
     r"""
     \+? (?: SUM\( | AVERAGE\( | SUBTOTAL\( (?:10)?[19], \s* )
-    \$? (?P<column>[A-Z]{1,3}) \$? \d+ : \$? (?P=column) \$? (?P<last_row>\d+) \)
+    \$? [A-Z]{1,3} \$? \d+ : \$? [A-Z]{1,3} \$? \d+ \)
     """,
     re.VERBOSE | re.IGNORECASE,
 )
+# Matches a formula that only adds two or more cells, such as "B2+B3+B4".
+_ADDED_CELLS = re.compile(r"\+?\$?[A-Z]{1,3}\$?\d+(?: *\+ *\$?[A-Z]{1,3}\$?\d+)+", re.IGNORECASE)
+_CELL_NAME = re.compile(r"(?P<column>[A-Z]{1,3})\$?(?P<row>\d+)")
 _WEB_ADDRESS = re.compile("https?://", re.IGNORECASE)
 
 
@@ -271,12 +274,17 @@ def _columns_summed(row: Element, number: int) -> Iterator[int]:
     if next(row.iter("{*}f"), None) is None:  # Most rows have no formula, and this finds that out quickly.
         return
     for index, cell in indexed_cells(row):
-        match = _COLUMN_SUM.fullmatch(cell.findtext("{*}f") or "")
-        if not match:
-            continue
-        is_same_column = column_index_from_string(match["column"]) == index + 1
-        if is_same_column and int(match["last_row"]) < number:
+        summed_cells = _summed_cells(cell.findtext("{*}f") or "")
+        own_column = get_column_letter(index + 1)
+        if summed_cells and all(column == own_column and int(digits) < number for column, digits in summed_cells):
             yield index
+
+
+def _summed_cells(formula: str) -> list[tuple[str, str]]:
+    """Return the column and the row of each cell that a formula names, if all that it does is sum them."""
+    if _COLUMN_SUM.fullmatch(formula) or _ADDED_CELLS.fullmatch(formula):
+        return _CELL_NAME.findall(formula.upper())
+    return []
 
 
 def _string_text(string: Element) -> str:
