@@ -38,7 +38,7 @@ if TYPE_CHECKING:
     )
     from ask_google.models.listings import Results
 
-__version__ = "0.3.0"
+__version__ = "0.4.0"
 __all__ = [
     "Answer",
     "ApiError",
