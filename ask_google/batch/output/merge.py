@@ -170,8 +170,13 @@ def is_same(cell: Cell, present: str) -> bool:
         return True
     if isinstance(value, date) and _is_same_date(value, present):
         return True
-    # Some programs save ü as u and a combining mark.
-    return normalize("NFC", _normalized(present)) == normalize("NFC", _normalized(_cell_text(cell)))
+    return _comparable(present) == _comparable(_cell_text(cell))
+
+
+def is_within(cell: Cell, present: str) -> bool:
+    """Return whether a text has all of this cell's text in it. An empty cell is within no text."""
+    cell_text = _comparable(_cell_text(cell))
+    return bool(cell_text) and cell_text in _comparable(present)
 
 
 def cell_digest(column: str, cell: Cell) -> str:
@@ -205,6 +210,10 @@ def _is_same_date(day: date, text: str) -> bool:
 
 def _cell_text(cell: Cell) -> str:
     return fitted(with_address(plain_text(cell.value), cell.url))
+
+
+def _comparable(text: str) -> str:
+    return normalize("NFC", _normalized(text))  # Some programs save ü as u and a combining mark.
 
 
 def _normalized(text: str) -> str:

@@ -5,7 +5,7 @@ Until the user saves a table, it is made from the input. From then on its rows s
 - A row without our values asks the question that its own cells make.
 - A row with our values, whose cells now make another question, is out of date. It is marked, and not asked.
 - A row that the input has gained is added, unless the table has it already. If that row is out of date, the user has
-  made the same correction in both files, and it is asked again.
+  made the same correction in both files, and it is asked again, unless a new answer would replace the user's remark.
 - If the input has also lost a row that the table still has, a correction cannot be told from a new row, so we stop.
 """
 
@@ -69,6 +69,8 @@ class _SavedTablePlanner:
         self._issuer = KeyIssuer(saved_keys | self._changes.remaining.keys())
         self._input_by_key = dict(self._changes.remaining)  # The gained rows join these once they have keys.
         self._settled: dict[int, PlannedRow] = {}  # by the number of the saved row
+        # These saved rows stand for gained ones, but stay out of date until the user clears them.
+        self._rows_held_for_remarks: set[int] = set()
 
     def plan(self) -> RowPlan:
         self._settle_unchanged_rows()
@@ -155,7 +157,7 @@ class _SavedTablePlanner:
     def _settle_remaining_row(self, key: str, input_row: InputRow, alike_rows: list[SavedRow]) -> None:
         """Give back its key to a row that has lost it, or that the user has typed again."""
         free_rows = [saved for saved in alike_rows if saved.number not in self._settled]
-        free_rows = [saved for saved in free_rows if not self._merge.fields_with_our_values(saved)]
+        free_rows = [saved for saved in free_rows if not self._merge.has_any_of_our_answer(saved)]
         if free_rows:
             saved = self._first_that_agrees(free_rows, input_row) or free_rows[0]
             self._settled[saved.number] = PlannedRow(input_row.row, key, saved)
@@ -175,6 +177,10 @@ class _SavedTablePlanner:
         return candidates[0]
 
     def _settle_gained_row(self, input_row: InputRow, saved: SavedRow) -> None:
+        has_new_question = self._row_if_unchanged(saved) is None
+        if has_new_question and self._merge.has_our_prose_with_remark(saved):
+            self._rows_held_for_remarks.add(saved.number)
+            return
         has_right_key = saved.number in self._settled and saved.identity == input_row.identity
         key = saved.key if has_right_key else self._issuer.issue(input_row.identity)
         self._input_by_key[key] = input_row
@@ -191,7 +197,7 @@ class _SavedTablePlanner:
             original = self._row_if_unchanged(saved)
             if original:
                 row = row._replace(question=original.question)
-            if not original and self._merge.fields_with_our_values(saved):
+            if not original and self._merge.has_any_of_our_answer(saved):
                 answered_question = question_in(saved.identity) if saved.identity else None
                 out_of_date.append(OutOfDateRow(saved, answered_question))
             elif saved.key or self._has_question(saved):  # Any other row is a note or a blank line.
@@ -212,6 +218,9 @@ class _SavedTablePlanner:
         )
 
     def _is_from_input(self, saved: SavedRow) -> bool:
+        """Return whether a saved row has been found to stand for one of the input's rows."""
+        if saved.number in self._rows_held_for_remarks:
+            return True
         planned = self._settled.get(saved.number)
         return planned is not None and planned.key in self._input_by_key
 

@@ -22,7 +22,7 @@ from ask_google.batch.output.merge import Merge, Written, is_same
 from ask_google.batch.output.row_keys import stamped_key
 from ask_google.batch.output.row_plan import OutOfDateRow, PlannedRow, RowPlan, SavedRow
 from ask_google.batch.output.table_columns import Columns, header_row
-from ask_google.batch.output.table_values import field_value, shows_value
+from ask_google.batch.output.table_values import field_value, shows_prose_with_remark, shows_value
 from ask_google.errors import InputError
 from ask_google.safety.scrubbing import shorten
 
@@ -196,6 +196,17 @@ class ResultMerge(Merge):
                 fields.append(field)
         return fields
 
+    def has_our_prose_with_remark(self, saved: SavedRow) -> bool:
+        """Return whether the user has added to our written answer. Such a cell can be out of date, but is theirs."""
+        if self._job.schema is not None or saved.answer is None:
+            return False
+        text = self.text(saved.number, self._columns.values["answer"])
+        return shows_prose_with_remark(self._job, saved.answer.record(), text)
+
+    def has_any_of_our_answer(self, saved: SavedRow) -> bool:
+        """Return whether a saved row shows something that would be wrong beside another question."""
+        return bool(self.fields_with_our_values(saved)) or self.has_our_prose_with_remark(saved)
+
     def has_values_of(self, number: int, record: Record) -> bool:
         """Return whether a row has some values, and they are exactly those of this answer."""
         texts = {field: self.text(number, column) for field, column in self._columns.values.items()}
@@ -291,7 +302,8 @@ class ResultMerge(Merge):
         if saved.answer:
             self._record_answer(saved.own_row, saved.key, saved.answer.record(), cells_of)
         wanted = {self.key_column: Cell(stamped_key(saved.key, saved.stamp))}
-        source_columns = [self._columns.sources.get(field) for field in self.fields_with_our_values(saved)]
+        fields = ["answer"] if self.has_our_prose_with_remark(saved) else self.fields_with_our_values(saved)
+        source_columns = [self._columns.sources.get(field) for field in fields]
         for source_column in [*source_columns, self._columns.all_sources]:
             if source_column and self.has_column(source_column):
                 wanted[source_column] = Cell("out of date", formatting=Formatting.ALERT | Formatting.LEFT)

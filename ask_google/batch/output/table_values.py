@@ -7,7 +7,7 @@ from datetime import date
 from ask_google.batch.grid import Cell, Value
 from ask_google.batch.job import Job
 from ask_google.batch.output.json_records import Record
-from ask_google.batch.output.merge import is_same
+from ask_google.batch.output.merge import is_same, is_within
 from ask_google.batch.output.plain_answers import without_markdown
 from ask_google.batch.output.table_columns import ALL_DATA
 
@@ -35,3 +35,11 @@ def shows_value(job: Job, field: str, record: Record, text: str) -> bool:
     if job.schema is None and is_same(Cell(record.get("answer")), text):
         return True
     return is_same(Cell(field_value(job, field, record)), text)
+
+
+def shows_prose_with_remark(job: Job, record: Record, text: str) -> bool:
+    """Return whether a saved cell has the whole of a written answer, and words of the user's before or after it."""
+    if shows_value(job, "answer", record, text):
+        return False
+    markdown = record.get("answer", "")  # Batch table 1 and 2 have it in this form.
+    return is_within(Cell(markdown), text) or is_within(Cell(without_markdown(markdown)), text)
