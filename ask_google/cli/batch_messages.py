@@ -6,7 +6,7 @@ from pathlib import Path
 
 from ask_google.answering.redirects import unresolved_links_warning
 from ask_google.batch.estimates import shortfall
-from ask_google.batch.input.rows import Batch
+from ask_google.batch.input.rows import IS_FOOTNOTE, Batch
 from ask_google.batch.output.lines_output import LinesOutput
 from ask_google.batch.output.review import Review
 from ask_google.batch.run import BatchRun
@@ -103,6 +103,9 @@ def _review_notices(review: Review, path: Path) -> Iterator[str]:
         yield f"{counted(review.added, 'new row')} of the input {_is(review.added)} to be added to {path}."
     if review.added and review.has_totals:
         yield "New rows go above the totals. A total that is a plain number, and not a formula, is not updated."
+    if review.new_footnotes:
+        rows = _rows(review.new_footnotes).capitalize()
+        yield f"{rows} of the input {_is(len(review.new_footnotes))} not added to {path}, because {IS_FOOTNOTE}."
     if review.out_of_date:
         yield (
             f"Warning: The question has changed in {_rows(review.out_of_date)} of {path}, so the values there are "

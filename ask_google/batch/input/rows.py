@@ -22,6 +22,7 @@ from ask_google.batch.grid import (
     too_many_cells,
 )
 from ask_google.batch.input.delimited import QUESTION_NAMES, question_table, table_with
+from ask_google.batch.input.footnotes import footnote_rows
 from ask_google.batch.input.json_lines import is_json, json_table
 from ask_google.batch.input.templates import Template, named_columns
 from ask_google.batch.input.totals import last_row_adds_up, totals_rows
@@ -33,6 +34,7 @@ from ask_google.system.encodings import encoding_named
 # These are reasons for skipping a row. The first follows the name of a column.
 IS_EMPTY = "is empty"
 IS_TOTALS = "a row of totals is not a question"
+IS_FOOTNOTE = "what stands apart below an Excel table is not one of its rows"
 
 _MAX_WORKBOOK_BYTES = 100 << 20  # A workbook holds much besides its rows, such as our own sheet of evidence.
 _ZIP_START = b"PK\x03\x04"
@@ -57,6 +59,10 @@ class Row(NamedTuple):
     @property
     def is_totals(self) -> bool:
         return self.skip_reason == IS_TOTALS
+
+    @property
+    def is_footnote(self) -> bool:
+        return self.skip_reason == IS_FOOTNOTE
 
 
 class RowMaker:
@@ -193,6 +199,7 @@ def _batch(table: InputTable, name: str, template: str | None, json_ids: list[An
     if has_rival_columns and json_ids is None and template is None:
         raise InputError(f"{name} has more than one `question` or `id` column.", "Rename all but one.")
     totals = _totals_rows(table, row_maker.question_indexes[0])
+    footnotes = _footnote_rows(table, row_maker.question_indexes[0])
     rows = []
     for index, cells in enumerate(table.rows):
         row = row_maker.row(index + 1, table.sheet_rows[index], cells)
@@ -200,6 +207,8 @@ def _batch(table: InputTable, name: str, template: str | None, json_ids: list[An
             row = row._replace(id=json_ids[index])
         if row.sheet_row in totals:
             row = row._replace(skip_reason=IS_TOTALS)
+        elif row.sheet_row in footnotes and not row.skip_reason:
+            row = row._replace(skip_reason=IS_FOOTNOTE)
         rows.append(row)
     return Batch(table, rows, row_maker)
 
@@ -211,6 +220,12 @@ def _totals_rows(table: InputTable, question_column: int) -> set[int]:
     if table.separator and last_row_adds_up(table.rows):
         return {table.sheet_rows[-1]}
     return set()
+
+
+def _footnote_rows(table: InputTable, question_column: int) -> set[int]:
+    if table.worksheet is None:
+        return set()
+    return footnote_rows(table.worksheet.sheet, table.worksheet.header_row, question_column)
 
 
 def _indexes_named(columns: Cells, names: Container[str]) -> list[int]:

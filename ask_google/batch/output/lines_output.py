@@ -11,7 +11,7 @@ from ask_google.batch.fingerprint import differences
 from ask_google.batch.job import Job
 from ask_google.batch.output.journal import Content, Journal, read_journal
 from ask_google.batch.output.json_records import question_in
-from ask_google.batch.output.matching import MatchedResults, match_results
+from ask_google.batch.output.matching import MatchedResults, match_results, with_answered_footnotes
 from ask_google.batch.output.review import Review
 from ask_google.errors import InputError
 from ask_google.system.files import check_replaceable, remove_leftovers
@@ -48,6 +48,7 @@ class LinesOutput:
                 stack.enter_context(self._locked())
             self.journal = Journal(self._journal_path, self._read(), self._notify)
             self._compare_options()
+            self._include_answered_footnotes()
             yield self._earlier_results()
 
     @contextmanager
@@ -64,6 +65,11 @@ class LinesOutput:
 
     def _read(self) -> Content:
         return read_journal(self._journal_path)
+
+    def _include_answered_footnotes(self) -> None:
+        batch = self._job.batch
+        rows = with_answered_footnotes(batch.rows, self.journal.entries, self._job.scrubber)
+        self._job = self._job._replace(batch=batch._replace(rows=rows))
 
     def _earlier_results(self) -> MatchedResults:
         return match_results(self._job.batch.rows, self.journal.entries, self._job.scrubber)

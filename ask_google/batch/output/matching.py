@@ -83,6 +83,16 @@ def match_results(
     return MatchedResults(rows, by_row, retained, new_rows + failed_rows)
 
 
+def with_answered_footnotes(rows: list[Row], entries: Sequence[JournalEntry], scrubber: Scrubber) -> list[Row]:
+    """Return the rows, with any footnote that has an answer no longer skipped. Releases up to 0.3.0 asked them."""
+    if not any(row.is_footnote for row in rows):
+        return rows
+    unskipped_rows = [row._replace(skip_reason=None) if row.is_footnote else row for row in rows]
+    results = match_results(unskipped_rows, entries, scrubber).by_row
+    answered = {number for number, entry in results.items() if entry.is_answer}
+    return [unskipped if row.number in answered else row for row, unskipped in zip(rows, unskipped_rows, strict=True)]
+
+
 def _pair_up(
     entries: Sequence[JournalEntry],
     identities: Mapping[int, str],

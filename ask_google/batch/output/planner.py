@@ -13,8 +13,9 @@ import json
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
-from ask_google.batch.grid import Cells, cell_at, filled_count
-from ask_google.batch.input.rows import IS_EMPTY, IS_TOTALS, Row
+from ask_google.batch.grid import Cells, Sheet, cell_at, filled_count
+from ask_google.batch.input.footnotes import footnote_rows
+from ask_google.batch.input.rows import IS_EMPTY, IS_FOOTNOTE, IS_TOTALS, Row
 from ask_google.batch.input.totals import last_row_above_totals, totals_rows
 from ask_google.batch.job import Job
 from ask_google.batch.output.input_changes import InputRow, input_changes, input_rows
@@ -57,7 +58,10 @@ class _SavedTablePlanner:
         self._job = job
         self._merge = merge
         self._question_indexes = job.batch.row_maker.question_indexes
-        self._likely_totals = _likely_totals(merge, merge.input_indexes[self._question_indexes[0]])
+        self._question_column = merge.input_indexes[self._question_indexes[0]]
+        sheet = _without_our_columns(merge)
+        self._likely_totals = set(totals_rows(sheet, merge.header_row, self._question_column))
+        self._likely_footnotes = footnote_rows(sheet, merge.header_row, self._question_column)
 
         rows_of_input = input_rows(job.batch)
         self._saved_rows = read_saved_rows(job, merge, rows_of_input, entries, state.written)
@@ -74,14 +78,15 @@ class _SavedTablePlanner:
 
     def plan(self) -> RowPlan:
         self._settle_unchanged_rows()
-        missing_rows = self._settle_rows_found_in_input()
+        absent_rows = self._settle_rows_found_in_input()
+        missing_rows = [input_row for input_row in absent_rows if not input_row.row.is_footnote]
         out_of_date = self._settle_own_rows()
 
         left_input = self._rows_that_left_input()
         if missing_rows and left_input:
             raise self._ambiguous_change(left_input, missing_rows)
 
-        rows = list(self._settled.values())
+        rows = [self._unskipped_if_in_table(planned) for planned in self._settled.values()]
         for input_row in missing_rows:
             key = self._issuer.issue(input_row.identity)
             self._input_by_key[key] = input_row
@@ -98,6 +103,7 @@ class _SavedTablePlanner:
             deleted=[input_row.row for key, input_row in self._input_by_key.items() if key not in present_keys],
             left_input=[saved.number for saved in left_input],
             not_copied=[saved.number for saved in self._saved_rows if self._misses_change_in_input(saved)],
+            new_footnotes=[input_row.row.sheet_row for input_row in absent_rows if input_row.row.is_footnote],
         )
 
     def _settle_unchanged_rows(self) -> None:
@@ -210,7 +216,18 @@ class _SavedTablePlanner:
             return row._replace(skip_reason=IS_TOTALS)
         if not row.question and not row.skip_reason:
             return row._replace(skip_reason=f"the question {IS_EMPTY}")
+        if self._looks_like_footnote(saved) and not row.skip_reason:
+            return row._replace(skip_reason=IS_FOOTNOTE)
         return row
+
+    def _unskipped_if_in_table(self, planned: PlannedRow) -> PlannedRow:
+        """Let a footnote of the input be asked if the user has made it part of the saved workbook's Excel table."""
+        if not planned.row.is_footnote or planned.saved is None:
+            return planned
+        has_table = any(table.area.has_column(self._question_column) for table in self._merge.sheet.tables)
+        if has_table and planned.saved.number not in self._likely_footnotes:
+            return planned._replace(row=planned.row._replace(skip_reason=None))
+        return planned
 
     def _has_question(self, saved: SavedRow) -> bool:
         return any(
@@ -231,6 +248,10 @@ class _SavedTablePlanner:
     def _looks_like_totals(self, saved: SavedRow) -> bool:
         # A row that we have answered stays a question, even if a sort makes its numbers add up.
         return saved.number in self._likely_totals and not saved.stamp
+
+    def _looks_like_footnote(self, saved: SavedRow) -> bool:
+        # A row that we have answered stays a question, wherever it stands.
+        return saved.number in self._likely_footnotes and not saved.stamp
 
     def _agrees(self, saved: SavedRow, input_cells: Cells, indexes: Iterable[int]) -> bool:
         """Return whether a saved row has the input's text in these columns."""
@@ -259,9 +280,8 @@ class _SavedTablePlanner:
         if totals:
             return last_row_above_totals(numbers, totals)
         # Below a footnote, a row would be outside the Excel table, and so outside its filter and its sums.
-        question_column = merge.input_indexes[self._question_indexes[0]]
         for table in merge.sheet.tables:
-            is_ours = table.area.top == merge.header_row and table.area.has_column(question_column)
+            is_ours = table.area.top == merge.header_row and table.area.has_column(self._question_column)
             if is_ours and table.area.bottom < max(numbers):
                 return max(number for number in numbers if number <= table.area.bottom)
         return None
@@ -270,7 +290,8 @@ class _SavedTablePlanner:
         rows = []
         for saved in self._saved_rows:
             was_lost = saved.key in self._changes.lost_keys and not self._is_from_input(saved)
-            if was_lost and filled_count(saved.cells) and not self._is_totals(saved):
+            is_in_list = not self._is_totals(saved) and not self._looks_like_footnote(saved)
+            if was_lost and filled_count(saved.cells) and is_in_list:
                 rows.append(saved)
         return rows
 
@@ -293,13 +314,13 @@ class _SavedTablePlanner:
         )
 
 
-def _likely_totals(merge: ResultMerge, question_column: int) -> set[int]:
-    """Return the totals rows, judged by the input's columns. Ours are empty in any new row, which proves nothing."""
+def _without_our_columns(merge: ResultMerge) -> Sheet:
+    """Return the saved sheet with only the input's columns filled, since ours say nothing about a row's kind."""
     input_columns = set(merge.input_indexes.values())
     rows = {merge.header_row: merge.header}
     for number, cells in merge.rows.items():
         rows[number] = [cell if index in input_columns else "" for index, cell in enumerate(cells)]
-    return set(totals_rows(merge.sheet._replace(rows=rows), merge.header_row, question_column))
+    return merge.sheet._replace(rows=rows)
 
 
 def _row_names(rows: Iterable[Row]) -> str:

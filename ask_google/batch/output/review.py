@@ -17,6 +17,9 @@ class Review(NamedTuple):
     out_of_date: Sequence[int] = ()
     left_input: Sequence[int] = ()
     not_copied: Sequence[int] = ()
+    # These go by the number in the input's sheet.
+    new_footnotes: Sequence[int] = ()
+    # These sum up the whole table.
     added: int = 0  # how many rows the input has gained that the table lacks
     has_totals: bool = False
     has_partly_cleared_row: bool = False
@@ -47,6 +50,7 @@ def review_table(merge: ResultMerge, records: Records, deleted_unanswered: int) 
         out_of_date=[merge.moved(row.saved.number) for row in merge.plan.out_of_date],
         left_input=[merge.moved(number) for number in merge.plan.left_input],
         not_copied=[merge.moved(number) for number in merge.plan.not_copied],
+        new_footnotes=merge.plan.new_footnotes,
         added=len([planned for planned in merge.plan.rows if planned.saved is None]),
         has_totals=merge.plan.has_totals,
         has_partly_cleared_row=has_partly_cleared_row,

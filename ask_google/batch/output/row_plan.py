@@ -47,3 +47,4 @@ class RowPlan(NamedTuple):
     deleted: Sequence[Row] = ()  # the input's rows that the user has deleted from the table
     left_input: Sequence[int] = ()  # the saved rows that the input has lost since the last run
     not_copied: Sequence[int] = ()  # the saved rows whose other cells have changed in the input since then
+    new_footnotes: Sequence[int] = ()  # the input's sheet rows that are not added, as they stand below its Excel table
