@@ -182,10 +182,6 @@ class Worksheet(NamedTuple):
     header_row: int
     sheet: Sheet
 
-    @property
-    def merged(self) -> Sequence[Area]:
-        return self.sheet.merged
-
 
 class InputTable(NamedTuple):
     """The header and the rows of a batch's input, without whatever else the file holds."""

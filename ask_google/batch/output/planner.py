@@ -13,7 +13,7 @@ import json
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
-from ask_google.batch.grid import Cells, Sheet, cell_at, filled_count
+from ask_google.batch.grid import Cells, Sheet, cell_at, filled_count, is_uncalculated
 from ask_google.batch.input.footnotes import footnote_rows
 from ask_google.batch.input.rows import IS_EMPTY, IS_FOOTNOTE, IS_TOTALS, Row
 from ask_google.batch.input.totals import last_row_above_totals, totals_rows
@@ -25,7 +25,7 @@ from ask_google.batch.output.row_keys import KeyIssuer
 from ask_google.batch.output.row_plan import OutOfDateRow, PlannedRow, RowPlan, SavedRow
 from ask_google.batch.output.saved_rows import read_saved_rows
 from ask_google.batch.output.saved_table import ResultMerge
-from ask_google.batch.output.spellings import exact_text, is_copy_of, is_uncalculated, loose_contents
+from ask_google.batch.output.spellings import exact_text, is_copy_of, loose_contents
 from ask_google.errors import InputError
 from ask_google.safety.scrubbing import first_few, shorten
 

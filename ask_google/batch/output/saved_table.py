@@ -80,7 +80,7 @@ class ResultMerge(Merge):
         self.name = name
         if saved_sheet is None:
             top = origin.header_row if origin else 1
-            self.sheet = Sheet({top: job.batch.table.columns}, origin.merged if origin else ())
+            self.sheet = Sheet({top: job.batch.table.columns}, origin.sheet.merged if origin else ())
         else:
             top = self._saved_header_row(saved_sheet)
             self.sheet = saved_sheet

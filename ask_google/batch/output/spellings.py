@@ -5,7 +5,7 @@ from contextlib import suppress
 from datetime import date
 from unicodedata import normalize
 
-from ask_google.batch.grid import Cell, Cells, SheetCell, cell_at, plain_text, with_address
+from ask_google.batch.grid import Cell, Cells, SheetCell, cell_at, is_uncalculated, plain_text, with_address
 from ask_google.batch.output.merge import is_same
 
 
@@ -14,11 +14,6 @@ def exact_text(cell: str) -> str:
     if isinstance(cell, SheetCell):
         return with_address(cell.exact, cell.url)
     return cell
-
-
-def is_uncalculated(cell: str) -> bool:
-    """Return whether a cell is a formula that was saved without its value."""
-    return SheetCell.of(cell).value == SheetCell.UNCALCULATED
 
 
 def is_copy_of(saved_cell: str, input_cell: str) -> bool:

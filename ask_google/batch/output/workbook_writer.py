@@ -80,9 +80,9 @@ class ResultWorkbook:
 
     @property
     def _question_column(self) -> int:
-        """The index in the sheet of a column that the question uses, or 0 if the user has deleted that column."""
+        """The index in the sheet of a column that the question uses."""
         input_index = self._job.batch.row_maker.question_indexes[0]
-        return self.merge.input_indexes.get(input_index, 0)
+        return self.merge.input_indexes[input_index]
 
     def _was_begun_outside_table(self) -> bool:
         """Return whether the output has its answers outside the table already, as releases up to 0.3.0 put them."""
