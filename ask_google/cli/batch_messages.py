@@ -78,12 +78,12 @@ def _earlier_run_notices(run: BatchRun, out_of_date_rows: int) -> Iterator[str]:
 
 
 def _search_limit_notices(run: BatchRun) -> Iterator[str]:
-    lack = shortfall(run)
-    if lack:
-        needs = "needs" if lack.rows == 1 else "need"
+    searches_short = shortfall(run)
+    if searches_short:
+        needs = "needs" if searches_short.rows == 1 else "need"
         yield (
-            f"Warning: {counted(lack.rows, 'row')} {needs} about {lack.searches:,} searches, "
-            f"and {lack.budget.summary}, so the batch will likely stop early. {lack.budget.hint}"
+            f"Warning: {counted(searches_short.rows, 'row')} {needs} about {searches_short.searches:,} searches, "
+            f"and {searches_short.budget.summary}, so the batch will likely stop early. {searches_short.budget.hint}"
         )
 
 

@@ -8,7 +8,7 @@ import pytest
 
 from ask_google.batch.grid import Cell
 from ask_google.batch.output.merge import is_same
-from ask_google.batch.output.saved_table import ResultMerge
+from ask_google.batch.output.result_merge import ResultMerge
 from tests.batch.batching import BOOK, TABLE, SavedTable, batch, column, echo, searched, sheet_rows, table, typed
 from tests.fakes.gemini import extracted, failure, grounded
 

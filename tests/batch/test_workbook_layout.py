@@ -6,7 +6,7 @@ from openpyxl.chart import BarChart
 from openpyxl.drawing.spreadsheet_drawing import AnchorMarker, TwoCellAnchor
 from openpyxl.worksheet.table import Table
 
-from ask_google.batch.output.workbook_writer import ResultWorkbook
+from ask_google.batch.output.workbook_writer import WorkbookWriter
 from tests.batch.batching import BOOK, batch, saved
 
 
@@ -76,7 +76,7 @@ def test_a_note_that_is_added_to_the_input_later_is_refused_too(gemini):
 def test_a_batch_that_an_earlier_release_began_outside_its_table_resumes(gemini, monkeypatch, is_saved_by_user):
     book = with_table(vendors(D2="a note"))
     with monkeypatch.context() as earlier_release:
-        earlier_release.setattr(ResultWorkbook, "_was_begun_outside_table", lambda self: True)
+        earlier_release.setattr(WorkbookWriter, "_was_begun_outside_table", lambda self: True)
         run(book, "--limit", 1)
     if is_saved_by_user:
         openpyxl.load_workbook(BOOK).save(BOOK)

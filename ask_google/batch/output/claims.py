@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 from ask_google.batch.grid import Value
 from ask_google.batch.output.json_records import sources_of
 from ask_google.batch.output.plain_answers import without_markdown
-from ask_google.batch.output.saved_table import RowResult
+from ask_google.batch.output.result_merge import RowResult
 from ask_google.batch.output.table_columns import field_of
 from ask_google.fields.evidence import leaves
 from ask_google.models import Source

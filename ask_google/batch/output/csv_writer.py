@@ -14,7 +14,7 @@ from ask_google.batch.job import Job
 from ask_google.batch.output.json_records import Record, asked_on
 from ask_google.batch.output.merge import Written
 from ask_google.batch.output.plain_answers import without_markdown
-from ask_google.batch.output.saved_table import NOT_ASKED, Records, ResultMerge, RowResult, RowUpdate
+from ask_google.batch.output.result_merge import NOT_ASKED, Records, ResultMerge, RowResult, RowUpdate
 from ask_google.batch.output.spellings import exact_text
 from ask_google.batch.output.table_columns import Columns, field_of, fields_of, free_name
 from ask_google.errors import InputError
@@ -39,17 +39,17 @@ _CALL = re.compile(
 )
 
 
-class ResultTable:
+class CsvWriter:
     """Writes a CSV or TSV table."""
 
-    def __init__(self, job: Job, path: Path, is_edited: bool, written: Written) -> None:
+    def __init__(self, job: Job, path: Path, is_saved_by_user: bool, written: Written) -> None:
         self._job = job
         self._separator = _separator_for(path, job.batch.table.separator)
         taken_names = {folded(name) for name in job.batch.table.columns}
         # These are named first, so that `error` is the same column whatever the schema holds.
         self._fixed_names = {name: free_name(name, taken_names) for name in _FIXED_COLUMNS}
         self._columns = self._name_columns(taken_names)
-        self._saved_rows = self._read(path) if is_edited else None
+        self._saved_rows = self._read(path) if is_saved_by_user else None
         saved_sheet = None if self._saved_rows is None else Sheet(self._saved_rows)
         self.merge = ResultMerge(job, self._columns, str(path), saved_sheet, written)
         self.written = self.merge.written

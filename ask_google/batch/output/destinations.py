@@ -4,7 +4,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from ask_google.batch.job import Job
-from ask_google.batch.output.csv_writer import ResultTable
+from ask_google.batch.output.csv_writer import CsvWriter
 from ask_google.batch.output.lines_output import LinesOutput, has_content
 from ask_google.batch.output.merge import Written
 from ask_google.batch.output.table_output import TableOutput, TableWriter
@@ -30,7 +30,7 @@ def output_for(path: Path, job: Job, notify: Callable[[str], None]) -> LinesOutp
     """Return the output that a file's ending asks for. `notify` gets what it has to say to the user."""
     suffix = path.suffix.lower()
     if suffix in (".csv", ".tsv"):
-        return TableOutput(path, job, notify, ResultTable)
+        return TableOutput(path, job, notify, CsvWriter)
     if suffix in (".xlsx", ".xlsm"):
         return TableOutput(path, job, notify, _open_workbook)
     # A batch that already has JSON Lines in the file goes on, whatever its name.
@@ -42,8 +42,8 @@ def output_for(path: Path, job: Job, notify: Callable[[str], None]) -> LinesOutp
     return LinesOutput(path, job, notify)
 
 
-def _open_workbook(job: Job, path: Path, is_edited: bool, written: Written) -> TableWriter:
+def _open_workbook(job: Job, path: Path, is_saved_by_user: bool, written: Written) -> TableWriter:
     # Its libraries are slow to load, and only a workbook needs them.
-    from ask_google.batch.output.workbook_writer import ResultWorkbook
+    from ask_google.batch.output.workbook_writer import WorkbookWriter
 
-    return ResultWorkbook(job, path, is_edited, written)
+    return WorkbookWriter(job, path, is_saved_by_user, written)

@@ -7,7 +7,7 @@ from ask_google.batch.grid import Cell, Formatting, Sheet, cell_at, folded
 from ask_google.batch.output.claims import NO_SOURCE, Claim, claims_of
 from ask_google.batch.output.json_records import Record, asked_at, asked_on, citations_of
 from ask_google.batch.output.merge import Merge, Written, is_same
-from ask_google.batch.output.saved_table import RowResult
+from ask_google.batch.output.result_merge import RowResult
 from ask_google.batch.output.table_columns import header_row
 from ask_google.batch.xlsx.editing import SheetEditor
 from ask_google.batch.xlsx.filters import Growth
@@ -64,7 +64,7 @@ class EvidenceSheet:
             key = f"{result.key}.{zlib.crc32(claim.pointer.encode()):x}"
             if self.merge.is_deleted(key):
                 continue
-            if key not in self.merge.places:
+            if key not in self.merge.row_numbers:
                 self.merge.add_row(key)
             cells = self._claim_cells(claim, result.record, row_number) | self._source_cells(
                 claim, result.record, subject
@@ -74,7 +74,7 @@ class EvidenceSheet:
     def finish(self, row_keys: Container[str]) -> None:
         """Empty the evidence of any value that the rows with these keys no longer have, and complete the sheet."""
         merge = self.merge
-        for key in merge.places.keys() - merge.written.keys():
+        for key in merge.row_numbers.keys() - merge.written.keys():
             row_key = key.partition(".")[0]
             if row_key in row_keys:
                 self._set_row(key, {})
@@ -91,7 +91,7 @@ class EvidenceSheet:
             text += " " + expiry_notice(min(self._redirect_times))
         legend = Cell(text)
         # The legend has no row or column of its own, so it is recorded under the name of the key column.
-        is_ours = self.merge.record(self.merge.key_column, "", legend, self._present_legend)
+        is_ours = self.merge.note_written(self.merge.key_column, "", legend, self._present_legend)
         has_room = self.merge.header_row > _LEGEND_ROW
         if is_ours and has_room and not is_same(legend, self._present_legend):
             self._editor.set_cells(_LEGEND_ROW, {0: legend})
@@ -108,7 +108,7 @@ class EvidenceSheet:
         empty_cells = {name: Cell() for name in self.merge.header if folded(name) not in filled_columns}
         changes = self.merge.changes(key, empty_cells | cells | {self.merge.key_column: Cell(key)})
         if changes:
-            self._editor.set_cells(self.merge.places[key], changes)
+            self._editor.set_cells(self.merge.row_numbers[key], changes)
             self.has_changed = True
 
     def _claim_cells(self, claim: Claim, record: Record, row_number: int) -> dict[str, Cell]:

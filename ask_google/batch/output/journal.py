@@ -57,7 +57,7 @@ class TableState:
         }
 
 
-class Content(NamedTuple):
+class JournalContent(NamedTuple):
     """What a journal's file holds."""
 
     entries: list[JournalEntry]
@@ -72,7 +72,7 @@ class ForeignFileError(InputError):
 class Journal:
     """A journal's file and all its results, so that it can put back what an editor or `sed -i` drops in mid-run."""
 
-    def __init__(self, path: Path, content: Content, notify: Callable[[str], None]) -> None:
+    def __init__(self, path: Path, content: JournalContent, notify: Callable[[str], None]) -> None:
         self._path = path
         self._notify = notify
         self._size = content.size
@@ -129,7 +129,7 @@ class Journal:
         except ForeignFileError:
             aside = self._path.rename(unused_path(self._path, ".replaced"))
             self._notify(f"{self._path} was replaced while the batch ran. That version is now {aside}.")
-            on_disk = Content([])
+            on_disk = JournalContent([])
         missing = _missing_entries(self.entries, on_disk.entries)
         self.entries = on_disk.entries + missing
         self._size = on_disk.size
@@ -148,7 +148,7 @@ class Journal:
             self._size = file.tell()
 
 
-def read_journal(path: Path, known: Iterable[JournalEntry] = ()) -> Content:
+def read_journal(path: Path, known: Iterable[JournalEntry] = ()) -> JournalContent:
     """Read a journal, which may be missing. The line of a `known` entry is neither parsed nor stored again."""
     known_by_line = {entry.line: entry for entry in known}
     entries = []
@@ -177,7 +177,7 @@ def read_journal(path: Path, known: Iterable[JournalEntry] = ()) -> Content:
                 "Choose another --output.",
             )
     can_append = ends_in_newline and path.exists()
-    return Content(entries, table, size if can_append else None)
+    return JournalContent(entries, table, size if can_append else None)
 
 
 def _check_format(value: Mapping[str, Any], newest: int, path: Path) -> None:
@@ -199,17 +199,17 @@ def _reporting_damage(path: Path, line_number: int) -> Iterator[None]:
 
 def _missing_entries(expected: list[JournalEntry], present: list[JournalEntry]) -> list[JournalEntry]:
     """Return the expected entries that have no counterpart among the present ones, whose text may be edited."""
-    counterparts = Counter(_place(entry) for entry in present)
+    counterparts = Counter(_match_key(entry) for entry in present)
     missing = []
     for entry in expected:
-        if counterparts[_place(entry)]:
-            counterparts[_place(entry)] -= 1
+        if counterparts[_match_key(entry)]:
+            counterparts[_match_key(entry)] -= 1
         else:
             missing.append(entry)
     return missing
 
 
-def _place(entry: JournalEntry) -> tuple[str, int | None, Outcome]:
+def _match_key(entry: JournalEntry) -> tuple[str, int | None, Outcome]:
     return entry.identity, entry.row, entry.status.outcome
 
 

@@ -9,7 +9,7 @@ import filelock
 
 from ask_google.batch.fingerprint import differences
 from ask_google.batch.job import Job
-from ask_google.batch.output.journal import Content, Journal, read_journal
+from ask_google.batch.output.journal import Journal, JournalContent, read_journal
 from ask_google.batch.output.json_records import question_in
 from ask_google.batch.output.matching import MatchedResults, match_results, with_answered_footnotes
 from ask_google.batch.output.review import Review
@@ -28,7 +28,7 @@ class LinesOutput:
         self._files = [path, journal_path] if journal_path else [path]
         self._job = job
         self._notify = notify
-        self.journal = Journal(self._journal_path, Content([]), notify)
+        self.journal = Journal(self._journal_path, JournalContent([]), notify)
         self.unverified_options: list[str] = []  # those that cannot be compared with another version's record of them
         self.review = Review()
         self.hidden_rows = job.batch.table.hidden_rows  # by `Row.sheet_row`
@@ -63,7 +63,7 @@ class LinesOutput:
                 self.journal.restore()
                 self._save()
 
-    def _read(self) -> Content:
+    def _read(self) -> JournalContent:
         return read_journal(self._journal_path)
 
     def _include_answered_footnotes(self) -> None:

@@ -44,11 +44,11 @@ class Merge:
         self.rows = sheet.rows_below(header_row)
         self.last_row = max(self.rows, default=header_row)
         self.added_rows = 0
-        self.places: dict[str, int] = {}  # the number of the row that has each key
+        self.row_numbers: dict[str, int] = {}  # the number of the row that has each key
         for number in self.rows:
             key = self.key_at(number)
             if key:
-                self.places.setdefault(key, number)
+                self.row_numbers.setdefault(key, number)
 
         self._written_earlier = written
         self.written: Written = {}
@@ -103,13 +103,13 @@ class Merge:
 
     def is_deleted(self, key: str) -> bool:
         """Return whether the user has deleted a row that an earlier run wrote."""
-        return not self.is_new and key in self._written_earlier and key not in self.places
+        return not self.is_new and key in self._written_earlier and key not in self.row_numbers
 
     def add_row(self, key: str) -> None:
         """Give the key a new row at the end of the sheet."""
         self.last_row += 1
         self.added_rows += 1
-        self.places[key] = self.last_row
+        self.row_numbers[key] = self.last_row
 
     def inherit(self, key: str, former_key: str) -> None:
         """Let a row that gets a new key replace the cells that we wrote under its former one."""
@@ -117,7 +117,7 @@ class Merge:
 
     def changes(self, key: str, wanted: Mapping[str, Cell]) -> dict[int, Cell]:
         """Return the cells to set in the row that has this key, by column index."""
-        number = self.places[key]
+        number = self.row_numbers[key]
         return self.changes_at(number if number in self.rows else None, key, wanted)
 
     def changes_at(
@@ -135,7 +135,7 @@ class Merge:
         changes = {}
         for column, cell in wanted.items():
             present = "" if number is None else self.text(number, column)
-            is_ours = self.record(key, column, cell, present)
+            is_ours = self.note_written(key, column, cell, present)
             may_replace = is_ours or column in overwritten or column == self.key_column
             if column in protected or not may_replace:
                 continue
@@ -145,7 +145,7 @@ class Merge:
                 changes[self.column_index(column)] = cell
         return changes
 
-    def record(self, key: str, column: str, cell: Cell, present: str = "") -> bool:
+    def note_written(self, key: str, column: str, cell: Cell, present: str = "") -> bool:
         """Note that we write this cell, and return whether the `present` text is ours to replace."""
         digests = self._digests(key)
         if cell.value not in (None, ""):

@@ -21,10 +21,10 @@ from ask_google.batch.job import Job
 from ask_google.batch.output.input_changes import InputRow, input_changes, input_rows
 from ask_google.batch.output.journal import TableState
 from ask_google.batch.output.json_records import JournalEntry, identity_of, question_in
+from ask_google.batch.output.result_merge import ResultMerge
 from ask_google.batch.output.row_keys import KeyIssuer
 from ask_google.batch.output.row_plan import OutOfDateRow, PlannedRow, RowPlan, SavedRow
 from ask_google.batch.output.saved_rows import read_saved_rows
-from ask_google.batch.output.saved_table import ResultMerge
 from ask_google.batch.output.spellings import exact_text, is_copy_of, loose_contents
 from ask_google.errors import InputError
 from ask_google.safety.scrubbing import first_few, shorten
@@ -80,7 +80,7 @@ class _SavedTablePlanner:
         self._settle_unchanged_rows()
         absent_rows = self._settle_rows_found_in_input()
         missing_rows = [input_row for input_row in absent_rows if not input_row.row.is_footnote]
-        out_of_date = self._settle_own_rows()
+        out_of_date = self._settle_other_rows()
 
         left_input = self._rows_that_left_input()
         if missing_rows and left_input:
@@ -123,7 +123,7 @@ class _SavedTablePlanner:
         if saved.identity is None:
             return None
         row_id, question = json.loads(saved.identity)
-        row = self._own_row(saved)
+        row = self._row_from_cells(saved)
         if any(is_uncalculated(saved.cells[index]) for index in self._question_indexes):
             return row._replace(id=row_id, question=question, skip_reason=None) if question else row
         if question in (row.question, row.question_without_links):
@@ -192,13 +192,13 @@ class _SavedTablePlanner:
         self._input_by_key[key] = input_row
         self._settled[saved.number] = PlannedRow(input_row.row, key, saved)
 
-    def _settle_own_rows(self) -> list[OutOfDateRow]:
+    def _settle_other_rows(self) -> list[OutOfDateRow]:
         """Let each row that is left ask its own question, and return those that cannot since they have our values."""
         out_of_date = []
         for saved in self._saved_rows:
             if saved.number in self._settled:
                 continue
-            row = self._own_row(saved)
+            row = self._row_from_cells(saved)
             # A row that is unchanged, and still not settled, is a copy of another.
             original = self._row_if_unchanged(saved)
             if original:
@@ -210,8 +210,8 @@ class _SavedTablePlanner:
                 self._settled[saved.number] = PlannedRow(row, self._issuer.issue(identity_of(row)), saved)
         return out_of_date
 
-    def _own_row(self, saved: SavedRow) -> Row:
-        row = saved.own_row
+    def _row_from_cells(self, saved: SavedRow) -> Row:
+        row = saved.row_from_cells
         if self._looks_like_totals(saved):
             return row._replace(skip_reason=IS_TOTALS)
         if not row.question and not row.skip_reason:
@@ -304,7 +304,7 @@ class _SavedTablePlanner:
         return not self._agrees(saved, input_row.cells, other_indexes)
 
     def _ambiguous_change(self, lost_rows: list[SavedRow], gained_rows: list[InputRow]) -> InputError:
-        lost = _row_names(saved.own_row for saved in lost_rows)
+        lost = _row_names(saved.row_from_cells for saved in lost_rows)
         gained = _row_names(input_row.row for input_row in gained_rows)
         return InputError(
             f"The input no longer has {lost} of {self._merge.name}, and has gained its {gained}. "

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from ask_google.batch.output.saved_table import Records, ResultMerge
+from ask_google.batch.output.result_merge import Records, ResultMerge
 
 
 class Review(NamedTuple):
@@ -37,7 +37,7 @@ def review_table(merge: ResultMerge, records: Records, deleted_unanswered: int) 
         if merge.is_cleared(planned.saved, result):
             cleared.add(planned.row.number)
             continue
-        edited += [merge.places[planned.key]] * len(result.edits)
+        edited += [merge.row_numbers[planned.key]] * len(result.edits)
         if "" in result.edits.values():
             has_partly_cleared_row = True
         is_answered = bool(result.record) and "error" not in result.record

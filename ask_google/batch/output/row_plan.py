@@ -13,7 +13,7 @@ class SavedRow(NamedTuple):
 
     number: int  # in the file as it was read
     cells: Cells  # its copies of the input's columns, in the input's order
-    own_row: Row  # the question that those cells make
+    row_from_cells: Row  # the question that those cells make
     key: str  # empty if it has none
     identity: str | None  # the id and question that the key was issued for, if they are known
     stamp: str  # names the answer that we wrote in it, and is empty if we wrote none

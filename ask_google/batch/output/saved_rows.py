@@ -7,9 +7,9 @@ from ask_google.batch.job import Job
 from ask_google.batch.output.input_changes import InputRow
 from ask_google.batch.output.json_records import JournalEntry, identity_of
 from ask_google.batch.output.merge import STAMP_SEPARATOR, Written
+from ask_google.batch.output.result_merge import ResultMerge
 from ask_google.batch.output.row_keys import issued_keys, keys_for
 from ask_google.batch.output.row_plan import SavedRow
-from ask_google.batch.output.saved_table import ResultMerge
 from ask_google.batch.output.spellings import loose_contents
 
 
@@ -17,14 +17,14 @@ def read_saved_rows(
     job: Job, merge: ResultMerge, input_rows: list[InputRow], entries: Sequence[JournalEntry], written: Written
 ) -> list[SavedRow]:
     """Return every row below the header, apart from the blank ones and repeats of the header."""
-    rows = list(_rows_with_own_questions(job, merge))
+    rows = list(_rows_without_answers(job, merge))
     if not merge.has_column(merge.key_column):
         return _with_keys_found_by_values(rows, merge, input_rows, entries)
 
     known_identities = {entry.identity for entry in entries}
     known_identities.update(input_row.identity for input_row in input_rows)
-    known_identities.update(identity_of(saved.own_row) for saved in rows)
-    finder = _AnswerFinder(merge, entries, known_identities, known_keys=written.keys() | merge.places.keys())
+    known_identities.update(identity_of(saved.row_from_cells) for saved in rows)
+    finder = _AnswerFinder(merge, entries, known_identities, known_keys=written.keys() | merge.row_numbers.keys())
     return [finder.with_answer(saved) for saved in rows]
 
 
@@ -47,33 +47,33 @@ class _AnswerFinder:
         identity = self._identities.get(saved.key)
         if identity:
             saved = saved._replace(identity=identity, answer=self._answers.get((identity, saved.stamp)))
-        own_identity = identity_of(saved.own_row)
-        if identity == own_identity:
+        present_identity = identity_of(saved.row_from_cells)
+        if identity == present_identity:
             return saved
 
         # A workbook hides its keys, so they are easily left behind when rows are sorted or copied.
-        own_answer = self._latest_answers.get(own_identity)
-        if own_answer and self._shows(saved, own_answer):
-            return _holding(saved, own_answer)
+        present_answer = self._latest_answers.get(present_identity)
+        if present_answer and self._shows(saved, present_answer):
+            return _keyed_to_answer(saved, present_answer)
         if saved.answer and self._shows(saved, saved.answer):
             return saved
         for key in self._merge.keys_copied_from(saved.number):
             other_answer = self._latest_answers.get(self._identities.get(key, ""))
             if other_answer and self._shows(saved, other_answer):
-                return _holding(saved, other_answer)
+                return _keyed_to_answer(saved, other_answer)
         return saved
 
     def _shows(self, saved: SavedRow, answer: JournalEntry) -> bool:
         return self._merge.has_values_of(saved.number, answer.record())
 
 
-def _holding(saved: SavedRow, answer: JournalEntry) -> SavedRow:
+def _keyed_to_answer(saved: SavedRow, answer: JournalEntry) -> SavedRow:
     """Return a row as it would be if its key cell named this answer."""
     key = next(keys_for(answer.identity))
     return saved._replace(key=key, identity=answer.identity, stamp=answer.stamp, answer=answer)
 
 
-def _rows_with_own_questions(job: Job, merge: ResultMerge) -> Iterator[SavedRow]:
+def _rows_without_answers(job: Job, merge: ResultMerge) -> Iterator[SavedRow]:
     batch = job.batch
     header = [folded(name) for name in _input_cells(merge.header, merge, len(batch.table.columns))]
     for number, all_cells in merge.rows.items():
@@ -82,8 +82,8 @@ def _rows_with_own_questions(job: Job, merge: ResultMerge) -> Iterator[SavedRow]
         repeats_header = not key and [folded(cell) for cell in cells] == header
         if filled_count(all_cells) and not repeats_header:
             # Its `Row.number` comes after all of the input's, which keep theirs.
-            own_row = batch.row_maker.row(len(batch.rows) + number, number, cells)
-            yield SavedRow(number, cells, own_row, key, identity=None, stamp=stamp, answer=None)
+            row_from_cells = batch.row_maker.row(len(batch.rows) + number, number, cells)
+            yield SavedRow(number, cells, row_from_cells, key, identity=None, stamp=stamp, answer=None)
 
 
 def _input_cells(all_cells: Cells, merge: ResultMerge, count: int) -> Cells:
@@ -105,7 +105,7 @@ def _with_keys_found_by_values(
     present_identities = []
     for saved in rows:
         exact_content = loose_contents(saved.cells, merge.identifying_indexes)[0]
-        present_identities.append(identities_by_content.get(exact_content) or identity_of(saved.own_row))
+        present_identities.append(identities_by_content.get(exact_content) or identity_of(saved.row_from_cells))
 
     answered = {entry.identity: entry for entry in entries if entry.is_answer}
     identities_with_rows = set(present_identities)
@@ -116,5 +116,5 @@ def _with_keys_found_by_values(
         answer = next((entry for entry in spare_answers if merge.has_values_of(saved.number, entry.record())), None)
         if answer:
             spare_answers.remove(answer)
-            rows[index] = _holding(saved, answer)
+            rows[index] = _keyed_to_answer(saved, answer)
     return rows

@@ -8,14 +8,14 @@ from pathlib import Path
 from typing import IO, Any, NamedTuple, Protocol
 
 from ask_google.batch.job import Job
-from ask_google.batch.output.journal import Content, ForeignFileError, TableState, read_journal
+from ask_google.batch.output.journal import ForeignFileError, JournalContent, TableState, read_journal
 from ask_google.batch.output.json_records import JournalEntry, Record, identity_of, shared_record
 from ask_google.batch.output.lines_output import LinesOutput, has_content
 from ask_google.batch.output.matching import MatchedResults, match_results
 from ask_google.batch.output.merge import Written
 from ask_google.batch.output.planner import plan_rows
+from ask_google.batch.output.result_merge import Records, ResultMerge
 from ask_google.batch.output.review import review_table
-from ask_google.batch.output.saved_table import Records, ResultMerge
 from ask_google.errors import InputError
 from ask_google.system.files import replace_file, unused_path
 
@@ -60,11 +60,11 @@ class TableOutput(LinesOutput):
     def _state(self) -> TableState:
         return self.journal.table or TableState()
 
-    def _read(self) -> Content:
+    def _read(self) -> JournalContent:
         if self._journal_path.exists() or not has_content(self.path):
             return super()._read()
         try:  # Batch output 1 was JSON Lines under any name.
-            return Content(read_journal(self.path).entries, TableState(_file_digest(self.path)))
+            return JournalContent(read_journal(self.path).entries, TableState(_file_digest(self.path)))
         except ForeignFileError:
             raise InputError(
                 f"{self.path} exists, and no batch's {self._journal_path.name} is beside it, so it was left alone.",
@@ -109,7 +109,7 @@ class TableOutput(LinesOutput):
         file_digest = _file_digest(self.path)
         is_saved_by_user = file_digest is not None and file_digest != state.digest
         writer = self._open_writer(self._job, self.path, is_saved_by_user, state.written)
-        writer.merge.follow(plan_rows(self._job, writer.merge, self.journal.entries, state))
+        writer.merge.place_rows(plan_rows(self._job, writer.merge, self.journal.entries, state))
         self._give_copied_rows_their_answers(writer.merge)
         return _OpenTable(writer, file_digest)
 
@@ -131,7 +131,7 @@ class TableOutput(LinesOutput):
         for planned in merge.plan.rows:
             row = planned.row
             if not merge.is_new:  # Messages name a saved table's rows as the table numbers them.
-                row = row._replace(sheet_row=merge.places[planned.key])
+                row = row._replace(sheet_row=merge.row_numbers[planned.key])
             rows.append(row)
             # A cleared row still has its stamp, by which it could take the answer of a row that shared it.
             if planned.saved and planned.saved.stamp and planned.key not in self._cleared_keys:
@@ -158,8 +158,10 @@ class TableOutput(LinesOutput):
         self._unwritten_table = None
         while not self._try_to_write(table):
             table = self._open_table()
-        places = table.writer.merge.places
-        self.row_numbers = {number: places[key] for number, key in self._row_keys.items() if key in places}
+        numbers_by_key = table.writer.merge.row_numbers
+        self.row_numbers = {
+            number: numbers_by_key[key] for number, key in self._row_keys.items() if key in numbers_by_key
+        }
         self._give_notices(table.writer)
 
     def _try_to_write(self, table: _OpenTable) -> bool:

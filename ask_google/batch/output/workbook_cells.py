@@ -10,7 +10,7 @@ from ask_google.batch.output.claims import DERIVED, EDITED, NO_SOURCE, Claim, cl
 from ask_google.batch.output.evidence_sheet import source_cell
 from ask_google.batch.output.json_records import asked_on
 from ask_google.batch.output.plain_answers import without_markdown
-from ask_google.batch.output.saved_table import NOT_ASKED, RowResult
+from ask_google.batch.output.result_merge import NOT_ASKED, RowResult
 from ask_google.batch.output.table_columns import Columns, fields_of, free_name
 from ask_google.models import Source
 

@@ -19,7 +19,7 @@ from ask_google.batch.input.rows import Row
 from ask_google.batch.job import Job
 from ask_google.batch.output.evidence_sheet import HEADER_ROW, EvidenceSheet, growth_of
 from ask_google.batch.output.merge import Written
-from ask_google.batch.output.saved_table import REMAKE_HINT, Records, ResultMerge
+from ask_google.batch.output.result_merge import REMAKE_HINT, Records, ResultMerge
 from ask_google.batch.output.table_columns import fields_of, free_name, header_row
 from ask_google.batch.output.workbook_cells import WRAPPED_TEXT_WIDTH, WorkbookCells
 from ask_google.batch.xlsx.editing import SheetEditor
@@ -43,13 +43,13 @@ class _SavedSheet(NamedTuple):
     sheet: Sheet
 
 
-class ResultWorkbook:
+class WorkbookWriter:
     """Writes a batch's table as a workbook.
 
-    With `is_edited`, it continues the file at `path`, which the user has saved. Otherwise it starts from the input.
+    With `is_saved_by_user`, it continues the file at `path`. Otherwise it starts from the input.
     """
 
-    def __init__(self, job: Job, path: Path, is_edited: bool, written: Written) -> None:
+    def __init__(self, job: Job, path: Path, is_saved_by_user: bool, written: Written) -> None:
         self._job = job
         self._path = path
         self._written_earlier = written
@@ -62,10 +62,10 @@ class ResultWorkbook:
         origin = job.batch.table.worksheet
         saved_sheet = None
         with reporting_damage(str(path)):
-            self._package = self._open_package(is_edited)
+            self._package = self._open_package(is_saved_by_user)
             # This is the part that holds the rows. It is None if their sheet is still to be made.
             self._part = self._package.sheets().get(origin.name if origin else _NEW_SHEET)
-            if is_edited:
+            if is_saved_by_user:
                 self._part, saved_sheet = self._saved_main_sheet()
         self.merge = ResultMerge(job, self._cells.columns, str(path), saved_sheet, written, origin)
         if self.merge.width > MAX_SHEET_COLUMNS:
@@ -113,8 +113,8 @@ class ResultWorkbook:
                 )
             self.notices += layout_notices(sheet, self._question_column, answers, will_join_table=will_join_table)
 
-    def _open_package(self, is_edited: bool) -> Package:
-        if is_edited:
+    def _open_package(self, is_saved_by_user: bool) -> Package:
+        if is_saved_by_user:
             return Package(self._path.read_bytes(), str(self._path))
         if origin := self._job.batch.table.worksheet:
             return Package(origin.workbook, str(self._path))

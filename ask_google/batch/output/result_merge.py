@@ -62,7 +62,7 @@ CellsOf = Callable[[RowResult], Mapping[str, Cell]]
 
 
 class ResultMerge(Merge):
-    """The merge of the sheet that has a row for each row of the batch. Call `follow` before `results` or `updates`."""
+    """The merge of a table's main sheet. Call `place_rows` before `results` or `updates`."""
 
     def __init__(
         self,
@@ -136,29 +136,29 @@ class ResultMerge(Merge):
 
     def _is_mostly_ours(self, place: int, column: str) -> bool:
         """Return whether most texts in the column at `place` are ones that we wrote in their rows under `column`."""
-        texts = {key: self.text_at(number, place) for key, number in self.places.items()}
+        texts = {key: self.text_at(number, place) for key, number in self.row_numbers.items()}
         filled_keys = [key for key, text in texts.items() if text]
         our_keys = [key for key in filled_keys if self.has_written(key, column, texts[key])]
         return len(our_keys) > len(filled_keys) / 2
 
-    def follow(self, plan: RowPlan) -> None:
+    def place_rows(self, plan: RowPlan) -> None:
         """Give each row of the plan its place in the table."""
         self.plan = plan
         new_rows = [planned for planned in plan.rows if planned.saved is None]
-        self.places = {}
+        self.row_numbers = {}
         if self.is_new and self._origin:
-            self.places = {planned.key: planned.row.sheet_row for planned in new_rows}
+            self.row_numbers = {planned.key: planned.row.sheet_row for planned in new_rows}
         elif new_rows and plan.insert_after is not None:
             self.insertion = Insertion(plan.insert_after, len(new_rows))
             self.last_row += len(new_rows)
             for number, planned in enumerate(new_rows, plan.insert_after + 1):
-                self.places[planned.key] = number
+                self.row_numbers[planned.key] = number
         else:
             for planned in new_rows:
                 self.add_row(planned.key)
         for planned in plan.rows:
             if planned.saved:
-                self.places[planned.key] = self.moved(planned.saved.number)
+                self.row_numbers[planned.key] = self.moved(planned.saved.number)
 
     def moved(self, number: int) -> int:
         """Return the number that a row of the file as it was read has in the file that we write."""
@@ -259,16 +259,16 @@ class ResultMerge(Merge):
         if planned.input_cells and not is_in_copied_workbook:
             copied = {place: cell_at(planned.input_cells, index) for index, place in self.input_indexes.items()}
         cells = self.changes_at(None, result.key, self._wanted_cells(result, cells_of))
-        return RowUpdate(result, self.places[result.key], copied, cells)
+        return RowUpdate(result, self.row_numbers[result.key], copied, cells)
 
     def _update_of_saved_row(self, saved: SavedRow, result: RowResult, cells_of: CellsOf) -> RowUpdate:
         former_key = self.key_at(saved.number)
         if former_key and former_key != result.key:
             self.inherit(result.key, former_key)
         if saved.answer and not result.has_answer:
-            self._record_answer(result.row, result.key, saved.answer.record(), cells_of)
+            self._note_answer_written(result.row, result.key, saved.answer.record(), cells_of)
         elif result.edits:
-            self._record_answer(result.row, result.key, result.record, cells_of)
+            self._note_answer_written(result.row, result.key, result.record, cells_of)
 
         wanted = self._wanted_cells(result, cells_of)
         value_columns = set(self._columns.values.values())
@@ -286,7 +286,7 @@ class ResultMerge(Merge):
             overwritten = wanted.keys() - {self._columns.status}
 
         cells = self.changes_at(saved.number, result.key, wanted, protected, overwritten)
-        return RowUpdate(result, self.places[result.key], {}, self._with_mark(cells, saved, mark=""))
+        return RowUpdate(result, self.row_numbers[result.key], {}, self._with_mark(cells, saved, mark=""))
 
     def _columns_pasted_from_other_rows(self, saved: SavedRow, columns: Iterable[str]) -> set[str]:
         """Return the columns with a text that we wrote for another row, such as a source that backs nothing here."""
@@ -300,7 +300,7 @@ class ResultMerge(Merge):
     def _update_of_out_of_date_row(self, row: OutOfDateRow, cells_of: CellsOf) -> RowUpdate:
         saved = row.saved
         if saved.answer:
-            self._record_answer(saved.own_row, saved.key, saved.answer.record(), cells_of)
+            self._note_answer_written(saved.row_from_cells, saved.key, saved.answer.record(), cells_of)
         wanted = {self.key_column: Cell(stamped_key(saved.key, saved.stamp))}
         fields = ["answer"] if self.has_our_prose_with_remark(saved) else self.fields_with_our_values(saved)
         source_columns = [self._columns.sources.get(field) for field in fields]
@@ -312,7 +312,9 @@ class ResultMerge(Merge):
         # An earlier mark still names the question, if the journal has since dropped its answer.
         if row.answered_question is not None or not has_mark:
             cells = self._with_mark(cells, saved, _out_of_date_mark(row.answered_question))
-        return RowUpdate(self._unedited_result(saved.own_row, saved.key, {}), self.moved(saved.number), {}, cells)
+        return RowUpdate(
+            self._unedited_result(saved.row_from_cells, saved.key, {}), self.moved(saved.number), {}, cells
+        )
 
     def _with_mark(self, cells: dict[int, Cell], saved: SavedRow, mark: str) -> dict[int, Cell]:
         """Return the changes with a mark put above the text of the status cell, or taken away if `mark` is empty."""
@@ -330,10 +332,10 @@ class ResultMerge(Merge):
         key_cell = Cell(stamped_key(result.key, answer_stamp(result.record)))
         return {self.key_column: key_cell, **cells_of(result)}
 
-    def _record_answer(self, row: Row, key: str, record: Record, cells_of: CellsOf) -> None:
+    def _note_answer_written(self, row: Row, key: str, record: Record, cells_of: CellsOf) -> None:
         """Count the cells of an answer as ours, since Batch table 1 does not record what we wrote."""
         for column, cell in cells_of(self._unedited_result(row, key, record)).items():
-            self.record(key, column, cell)
+            self.note_written(key, column, cell)
 
     def _unedited_result(self, row: Row, key: str, record: Record) -> RowResult:
         values = {field: field_value(self._job, field, record) for field in self._columns.values}
