@@ -10,7 +10,7 @@ from ask_google.store.budget.limits import Budget
 
 _MOST_PRICED_ROWS = 50  # Pricing every row of a large batch would take seconds.
 _CONSENT_ABOVE_USD = 1
-_CONSENT_ABOVE_ROWS = 20  # These cost about as much, and stand in for it if the model's price is unknown.
+_CONSENT_ABOVE_ROWS = 20  # This many cost about as much. It is the limit if the model's price is unknown.
 
 
 class Shortfall(NamedTuple):

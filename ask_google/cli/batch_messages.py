@@ -78,12 +78,12 @@ def _earlier_run_notices(run: BatchRun, out_of_date_rows: int) -> Iterator[str]:
 
 
 def _search_limit_notices(run: BatchRun) -> Iterator[str]:
-    searches_short = shortfall(run)
-    if searches_short:
-        needs = "needs" if searches_short.rows == 1 else "need"
+    need = shortfall(run)
+    if need:
+        verb = "needs" if need.rows == 1 else "need"
         yield (
-            f"Warning: {counted(searches_short.rows, 'row')} {needs} about {searches_short.searches:,} searches, "
-            f"and {searches_short.budget.summary}, so the batch will likely stop early. {searches_short.budget.hint}"
+            f"Warning: {counted(need.rows, 'row')} {verb} about {need.searches:,} searches, "
+            f"and {need.budget.summary}, so the batch will likely stop early. {need.budget.hint}"
         )
 
 
@@ -118,6 +118,7 @@ def _review_notices(review: Review, path: Path) -> Iterator[str]:
 
 
 def estimate_sentence(run: BatchRun, questions: int, cost_usd: float | None) -> str:
+    """Return a sentence that says how much would be asked, and at what cost."""
     if not questions:
         return "No row would be asked."
     cost = "an unknown cost" if cost_usd is None else f"a likely cost of {_at_list_price(cost_usd)}"

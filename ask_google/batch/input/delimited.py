@@ -29,6 +29,7 @@ _SEPARATORS_FOR_TSV = "\t,;|"
 _NO_SEPARATOR = "\0"  # No input has this character, so splitting by it leaves each line whole.
 _SAMPLE_CHARS = 200_000
 
+# Matches a line with its line feed, which the last one may lack.
 _LINE = re.compile(r".*\n|.+")
 # Matches a first line such as "sep=;", which Excel obeys and does not show.
 _SEPARATOR_LINE = re.compile(r"sep=.\n")
@@ -111,7 +112,8 @@ def _samples(text: str, suffix: str) -> Samples:
     """Split the first rows by each separator. The likeliest separator comes first, so that it wins a tie."""
     start = text[:_SAMPLE_CHARS]
     samples = {}
-    for separator in _SEPARATORS_FOR_TSV if suffix == "tsv" else _SEPARATORS:
+    separators = _SEPARATORS_FOR_TSV if suffix == "tsv" else _SEPARATORS
+    for separator in separators:
         reader = _reader(_well_quoted(start, separator), separator)
         samples[separator] = list(islice(reader, HEADER_WITHIN_ROWS))
     return samples

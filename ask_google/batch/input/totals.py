@@ -12,11 +12,12 @@ from ask_google.batch.grid import Cells, Sheet, SheetCell, cell_at
 _LEAST_ODDS_AGAINST_CHANCE = 1000
 # A totals row tends to leave out something that every other row has, such as a country.
 _ODDS_OF_A_GAP = 100
+_MOST_COUNTED_TERMS = 10  # A sum of this many numbers is proof enough.
 # A sum of rounded numbers may miss the rounded total by this share of it.
 _ROUNDING_TOLERANCE = Decimal("0.002")
 # Matches a number with any sign and currency around it, such as "-$1,200.50", "1 200,50 EUR" or "1.2E+3".
 _AMOUNT = re.compile(r"(?P<before>\D{0,5}?)(?P<digits>\d[\d.,'’\s]{0,30})(?P<exponent>[eE][-+]?\d\d?)?\D{0,4}")
-_MINUS_SIGNS = "-−("  # accountants put a negative number in brackets
+_MINUS_SIGNS = "-−("  # Accountants put a negative number in brackets.
 
 
 def totals_rows(sheet: Sheet, header_row: int, question_column: int) -> list[int]:
@@ -101,9 +102,10 @@ def _odds_of_sum(column: Cells, total_cell: str, decimal_mark: str) -> int:
     error = abs(sum(whole_terms) - whole_total)
     if error > len(terms) or error > abs(whole_total) * _ROUNDING_TOLERANCE:
         return 0
+    # Round numbers, and a sum that is only nearly right, both leave fewer values to tell apart.
     step = max(math.gcd(*whole_terms), 2 * error + 1)
     possible_values = max(abs(whole_total) // step, 1)
-    return possible_values * math.factorial(min(len(terms), 10))  # ten terms are proof enough
+    return possible_values * math.factorial(min(len(terms), _MOST_COUNTED_TERMS))
 
 
 def _decimal_places(amount: Decimal) -> int:

@@ -61,20 +61,21 @@ class EvidenceSheet:
     def add(self, result: RowResult, row_number: int, subject: str) -> None:
         """Write the evidence for a row of the main sheet. `subject` is the row's own words, for its searches."""
         for claim in claims_of(result):
+            # The key of a row of evidence is that of its main row, a dot, and a digest that names the value.
             key = f"{result.key}.{zlib.crc32(claim.pointer.encode()):x}"
             if self.merge.is_deleted(key):
                 continue
             if key not in self.merge.row_numbers:
                 self.merge.add_row(key)
-            cells = self._claim_cells(claim, result.record, row_number) | self._source_cells(
-                claim, result.record, subject
-            )
-            self._set_row(key, cells)
+            claim_cells = self._claim_cells(claim, result.record, row_number)
+            source_cells = self._source_cells(claim, result.record, subject)
+            self._set_row(key, claim_cells | source_cells)
 
     def finish(self, row_keys: Container[str]) -> None:
         """Empty the evidence of any value that the rows with these keys no longer have, and complete the sheet."""
         merge = self.merge
-        for key in merge.row_numbers.keys() - merge.written.keys():
+        keys_without_claims = merge.row_numbers.keys() - merge.written.keys()
+        for key in keys_without_claims:
             row_key = key.partition(".")[0]
             if row_key in row_keys:
                 self._set_row(key, {})

@@ -38,7 +38,10 @@ def input_rows(batch: Batch) -> list[InputRow]:
 
 
 def input_changes(rows: list[InputRow], earlier_digests: Mapping[str, str], known_keys: Container[str]) -> InputChanges:
-    """Compare the input with `earlier_digests`, which has the digest of each row that it had, by key."""
+    """Compare the input with `earlier_digests`, which has the digest of each row that it had, by key.
+
+    Batch table 2 stores several digests for a row in one string, so a row's digest is looked for within it.
+    """
     rows_by_identity = defaultdict(list)
     for input_row in rows:
         rows_by_identity[input_row.identity].append(input_row)
@@ -56,6 +59,7 @@ def input_changes(rows: list[InputRow], earlier_digests: Mapping[str, str], know
                 free_keys.remove(key)
             else:
                 other_rows.append(input_row)
+        # The rows whose other cells have changed take the keys that are left, and any beyond those are new.
         remaining.update(zip(free_keys, other_rows, strict=False))
         gained += other_rows[len(free_keys) :]
 

@@ -25,11 +25,9 @@ class TableState:
     """What the first line of a table's journal says about the table that was last written from it."""
 
     digest: str | None = None  # of the file, or None once it holds anything of the user's
-    written: Written = field(default_factory=dict)
+    written: Written = field(default_factory=dict)  # what we have put in each row's cells
     input_digests: Mapping[str, str] = field(default_factory=dict)  # of each row that the input had, by its key
-    cleared_keys: list[str] = field(
-        default_factory=list
-    )  # of the rows that the user has cleared, until they have a new answer
+    cleared_keys: list[str] = field(default_factory=list)  # of the cleared rows that still await a new answer
     run_digest: str | None = None  # of the table and of all that it was written from
 
     @classmethod
@@ -70,7 +68,10 @@ class ForeignFileError(InputError):
 
 
 class Journal:
-    """A journal's file and all its results, so that it can put back what an editor or `sed -i` drops in mid-run."""
+    """The file of a batch's results.
+
+    It holds them all in memory too, so that it can put back any that an editor or `sed -i` drops during a run.
+    """
 
     def __init__(self, path: Path, content: JournalContent, notify: Callable[[str], None]) -> None:
         self._path = path
@@ -81,6 +82,7 @@ class Journal:
         self.has_changed = False
 
     def append(self, entry: JournalEntry) -> None:
+        """Add an entry, and write it to the file at once."""
         try:
             self._append_line(entry.line)
         finally:  # If the disk is full, a later write may still succeed.
@@ -88,6 +90,7 @@ class Journal:
             self.has_changed = True
 
     def set_table(self, table: TableState) -> None:
+        """Store the state of the table in the file's first line."""
         if table != self.table:
             self.table = table
             self.write()

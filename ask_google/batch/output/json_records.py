@@ -1,4 +1,4 @@
-"""A row's result as a line of Batch output."""
+"""Turns a row's result into a record, which is one line of the journal, and reads such records back."""
 
 import enum
 import hashlib
@@ -50,6 +50,7 @@ class JournalEntry:
         self.identity = row_identity(record["id"], record["question"])
         self.row = record.get("row") if isinstance(record.get("row"), int) else None
         self.stamp = answer_stamp(record)
+        # Nearly all entries have the same options, so they share one string.
         self.options_key = sys.intern(json.dumps(record.get("options")))
         self.status = _status(record)
 

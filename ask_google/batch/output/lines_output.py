@@ -1,4 +1,4 @@
-"""An output in JSON Lines: what it already answers, and adding to it without losing anything."""
+"""Opens an output in JSON Lines, finds the rows that it already answers, and adds to it without losing anything."""
 
 import os
 from collections.abc import Callable, Iterator
@@ -20,7 +20,10 @@ _LONGEST_SHOWN_QUESTION = 300
 
 
 class LinesOutput:
-    """An output that is the journal itself. Use `writing` inside `opened`."""
+    """An output that is the journal itself. It is also the base of `TableOutput`, which adds a table to the journal.
+
+    Enter `opened` to lock and read it, and then `writing` inside that to add results.
+    """
 
     def __init__(self, path: Path, job: Job, notify: Callable[[str], None], journal_path: Path | None = None) -> None:
         self.path = path
@@ -30,7 +33,7 @@ class LinesOutput:
         self._notify = notify
         self.journal = Journal(self._journal_path, JournalContent([]), notify)
         self.unverified_options: list[str] = []  # those that cannot be compared with another version's record of them
-        self.review = Review()
+        self.review = Review()  # what the user has done to the output, if it is a saved table
         self.hidden_rows = job.batch.table.hidden_rows  # by `Row.sheet_row`
         self.row_numbers: dict[int, int] | None = None  # where each `Row.number` is, if the output is a table
         for file in self._files:

@@ -1,4 +1,4 @@
-"""Which earlier results belong to which of today's rows, and which rows are left to ask."""
+"""Pairs the results of earlier runs with today's rows, and finds the rows that are left to ask."""
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
@@ -62,6 +62,7 @@ def match_results(
         if row.question_without_links:
             identities_without_links[number] = row_identity(*scrubber.json([row.id, row.question_without_links]))
 
+    # Answers get their rows before failures do, and close matches before loose ones.
     row_numbers: dict[JournalEntry, int] = {}
     for outcome in Outcome:
         latest_first = [entry for entry in reversed(entries) if entry.status.outcome is outcome]

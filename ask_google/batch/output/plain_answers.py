@@ -58,10 +58,13 @@ def _table_as_lines(state: StateBlock, first_line: int, end_line: int, silent: b
 
 def _with_plain_inlines(tokens: list[Token]) -> list[Token]:
     """Replace each run of inline Markdown with one token that holds its plain text."""
-    return [
-        Token("text", "", 0, content=_inline_text(token.children or [])) if token.type == "inline" else token
-        for token in tokens
-    ]
+    plain_tokens = []
+    for token in tokens:
+        if token.type == "inline":
+            plain_tokens.append(Token("text", "", 0, content=_inline_text(token.children or [])))
+        else:
+            plain_tokens.append(token)
+    return plain_tokens
 
 
 def _inline_text(tokens: list[Token]) -> str:

@@ -1,6 +1,6 @@
 """Decides which question each row of a table asks.
 
-Until the user saves a table, it is made from the input. From then on its rows speak for themselves:
+Until the user saves a table, it is made from the input. From then on its own rows decide what is asked:
 
 - A row without our values asks the question that its own cells make.
 - A row with our values, whose cells now make another question, is out of date. It is marked, and not asked.
@@ -52,7 +52,11 @@ def _plan_of_new_table(job: Job) -> RowPlan:
 
 
 class _SavedTablePlanner:
-    """Gives each saved row its question. Each step of `plan` settles some rows, and leaves the rest to the next."""
+    """Plans the rows of a table that the user has saved.
+
+    A saved row is *settled* once it has its question and its key. Each step of `plan` settles some rows, and leaves
+    the rest to the next.
+    """
 
     def __init__(self, job: Job, merge: ResultMerge, entries: Sequence[JournalEntry], state: TableState) -> None:
         self._job = job
@@ -77,6 +81,7 @@ class _SavedTablePlanner:
         self._rows_held_for_remarks: set[int] = set()
 
     def plan(self) -> RowPlan:
+        """Return the plan, or raise an InputError if the input has both lost and gained rows."""
         self._settle_unchanged_rows()
         absent_rows = self._settle_rows_found_in_input()
         missing_rows = [input_row for input_row in absent_rows if not input_row.row.is_footnote]
@@ -116,6 +121,7 @@ class _SavedTablePlanner:
                 self._settled[saved.number] = PlannedRow(row, saved.key, saved)
 
     def _row_if_unchanged(self, saved: SavedRow) -> Row | None:
+        """Return the row that a saved row's key was issued for, or None if its cells now make another question."""
         input_row = self._changes.remaining.get(saved.key)
         if input_row:
             # The input's spelling is asked, since a spreadsheet may have made 1.1 of its 1.10.
@@ -125,13 +131,19 @@ class _SavedTablePlanner:
         row_id, question = json.loads(saved.identity)
         row = self._row_from_cells(saved)
         if any(is_uncalculated(saved.cells[index]) for index in self._question_indexes):
-            return row._replace(id=row_id, question=question, skip_reason=None) if question else row
+            if not question:
+                return row
+            # A formula that was saved without its value is taken to give what it gave before.
+            return row._replace(id=row_id, question=question, skip_reason=None)
         if question in (row.question, row.question_without_links):
             return row._replace(id=row_id, question=question)
         return None
 
     def _settle_rows_found_in_input(self) -> list[InputRow]:
-        """Find by their cells the input's rows that no key leads to. Return the gained ones that the table lacks."""
+        """Pair the input's unsettled rows with saved rows that have the same cells.
+
+        Return the rows that the input has gained and the table lacks.
+        """
         saved_by_content = defaultdict(list)
         for saved in self._saved_rows:
             if not self._is_from_input(saved):
@@ -169,7 +181,10 @@ class _SavedTablePlanner:
             self._settled[saved.number] = PlannedRow(input_row.row, key, saved)
 
     def _row_for_gained(self, input_row: InputRow, alike_rows: list[SavedRow], is_repeat: bool) -> SavedRow | None:
-        """Return the saved row that already stands for a gained one. `is_repeat` says that the input had its like."""
+        """Return the saved row that already stands for a gained one, or None if it must be added.
+
+        `is_repeat` says that the input already had another row with the same id and question.
+        """
         candidates = []
         for saved in alike_rows:
             planned = self._settled.get(saved.number)
@@ -177,9 +192,11 @@ class _SavedTablePlanner:
             if planned is None or planned.row.question == input_row.row.question:
                 candidates.append(saved)
         agreeing_row = self._first_that_agrees(candidates, input_row)
-        # A further contact at a company is a new row, whoever else from that company is in the table.
-        if agreeing_row or is_repeat or not candidates:
+        if agreeing_row:
             return agreeing_row
+        # A further contact at a company is a new row, whoever else from that company is in the table.
+        if is_repeat or not candidates:
+            return None
         return candidates[0]
 
     def _settle_gained_row(self, input_row: InputRow, saved: SavedRow) -> None:
@@ -193,7 +210,7 @@ class _SavedTablePlanner:
         self._settled[saved.number] = PlannedRow(input_row.row, key, saved)
 
     def _settle_other_rows(self) -> list[OutOfDateRow]:
-        """Let each row that is left ask its own question, and return those that cannot since they have our values."""
+        """Settle each remaining row with the question that its cells make. Return those that are out of date."""
         out_of_date = []
         for saved in self._saved_rows:
             if saved.number in self._settled:
@@ -211,6 +228,7 @@ class _SavedTablePlanner:
         return out_of_date
 
     def _row_from_cells(self, saved: SavedRow) -> Row:
+        """Return the row that a saved row's cells make, with any reason to skip it."""
         row = saved.row_from_cells
         if self._looks_like_totals(saved):
             return row._replace(skip_reason=IS_TOTALS)
@@ -287,6 +305,7 @@ class _SavedTablePlanner:
         return None
 
     def _rows_that_left_input(self) -> list[SavedRow]:
+        """Return the saved rows that the input had at the last run, and no longer has."""
         rows = []
         for saved in self._saved_rows:
             was_lost = saved.key in self._changes.lost_keys and not self._is_from_input(saved)

@@ -1,4 +1,4 @@
-"""What every table format shares: what the user has done to each row's values, and the cells to write."""
+"""Merges the results into a table's main sheet, in any format: finds the user's edits, and the cells to write."""
 
 import re
 from collections import defaultdict
@@ -73,7 +73,10 @@ class ResultMerge(Merge):
         written: Written,
         origin: Worksheet | None = None,
     ) -> None:
-        """Continue the `saved_sheet`, or else begin a table, in a copy of the input's `origin` if it has one."""
+        """Continue the `saved_sheet`, or begin a table if that is None.
+
+        `origin` is the input's worksheet, if the table is a copy of its workbook. `name` is the file's, for messages.
+        """
         self._job = job
         self._columns = columns
         self._origin = origin
@@ -106,6 +109,7 @@ class ResultMerge(Merge):
         return number
 
     def _find_input_columns(self) -> dict[int, int]:
+        """Return the index in the table of each input column that it still has, by its index in the input."""
         places_by_name = defaultdict(list)
         for place in range(self.width):
             places_by_name[folded(cell_at(self.header, place))].append(place)
@@ -265,6 +269,7 @@ class ResultMerge(Merge):
         former_key = self.key_at(saved.number)
         if former_key and former_key != result.key:
             self.inherit(result.key, former_key)
+        # The cells of the answer that the row has shown so far must count as ours, so that they can be replaced.
         if saved.answer and not result.has_answer:
             self._note_answer_written(result.row, result.key, saved.answer.record(), cells_of)
         elif result.edits:
@@ -281,7 +286,8 @@ class ResultMerge(Merge):
         overwritten = value_columns | {self._columns.date}
         if result.edits:
             overwritten |= self._columns_pasted_from_other_rows(saved, wanted.keys() - value_columns)
-        if not self.has_column(self.key_column) and not self._has_text(saved, value_columns):
+        is_cleared_row_without_key = not self.has_column(self.key_column) and not self._has_text(saved, value_columns)
+        if is_cleared_row_without_key:
             # Batch table 1 does not record what we wrote, and the sources of values that were cleared must go.
             overwritten = wanted.keys() - {self._columns.status}
 
@@ -348,15 +354,19 @@ class ResultMerge(Merge):
             return False
         if saved.key:
             return saved.stamp == stamp
+        # A row without a key has no stamp either, but its status is empty only if it was answered.
         return self.has_column(self._columns.status) and not self.text(saved.number, self._columns.status)
 
     def _edits(self, saved: SavedRow, result: RowResult) -> dict[str, str]:
+        """Return the user's text for each field that they have changed. It is empty where they emptied a value."""
+        # The values of an earlier answer are about to be replaced, and are not edits.
         former_fields = [] if result.has_answer else self.fields_with_our_values(saved)
         edits = {}
         for field, column in self._columns.values.items():
             text = self.text(saved.number, column)
             could_be_emptied = result.has_answer and self.has_column(column)
-            if field in former_fields or not (text or could_be_emptied):
+            was_never_filled = not text and not could_be_emptied
+            if field in former_fields or was_never_filled:
                 continue
             if not shows_value(self._job, field, result.record, text):
                 edits[field] = text

@@ -27,6 +27,7 @@ class Review(NamedTuple):
 
 
 def review_table(merge: ResultMerge, records: Records, deleted_unanswered: int) -> Review:
+    """Compare a saved table with the result of each of its planned rows."""
     cleared = set()
     filled_in = set()
     edited = []

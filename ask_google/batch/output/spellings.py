@@ -32,7 +32,10 @@ def is_copy_of(saved_cell: str, input_cell: str) -> bool:
 
 
 def loose_contents(cells: Cells, indexes: Sequence[int]) -> list[tuple[str, ...]]:
-    """Return the forms under which a row can be looked up by some of its cells, however a spreadsheet saved them."""
+    """Return the forms under which a row can be looked up by some of its cells, however a spreadsheet saved them.
+
+    The first form has every digit of their numbers. A second has them as they are displayed, if that differs.
+    """
     chosen = [cell_at(cells, index) for index in indexes]
     exact = tuple(_loose_text(exact_text(cell)) for cell in chosen)
     displayed = tuple(_loose_text(cell) for cell in chosen)

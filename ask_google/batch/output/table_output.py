@@ -79,11 +79,15 @@ class TableOutput(LinesOutput):
         self._give_notices(self._unwritten_table.writer)
         if merge.is_new:
             return results
+        return self._with_users_changes(merge, results)
 
+    def _with_users_changes(self, merge: ResultMerge, results: MatchedResults) -> MatchedResults:
+        """Review a saved table. Return the results with its cleared rows pending, and its filled-in rows not."""
         self.hidden_rows = [merge.moved(number) for number in merge.sheet.hidden_rows]
         answered = {entry.identity for entry in self.journal.entries if entry.is_answer}
         deleted = [row for row in merge.plan.deleted if not row.skip_reason and identity_of(row) not in answered]
         self.review = review_table(merge, _records(results), len(deleted))
+
         # A row stays cleared until it is answered, or a later run would fill it from a row that asks the same.
         pending_keys = {self._row_keys[row.number] for row in results.pending}
         self._cleared_keys = pending_keys.intersection(self._state.cleared_keys)
@@ -91,6 +95,7 @@ class TableOutput(LinesOutput):
             self._cleared_keys.update(self._row_keys[number] for number in self.review.cleared)
             self._forget_cleared_answers(results)
             results = self._match(merge)
+
         pending = [row for row in results.pending if row.number not in self.review.filled_in]
         cleared = frozenset(row.number for row in pending if self._row_keys[row.number] in self._cleared_keys)
         return results._replace(pending=pending, cleared=cleared)
@@ -119,13 +124,17 @@ class TableOutput(LinesOutput):
         for planned in merge.plan.rows:
             shown = planned.saved.answer if planned.saved else None
             matched = by_row.get(planned.row.number)
-            if shown is None or planned.row.skip_reason or (matched and matched.stamp == shown.stamp):
+            if shown is None or planned.row.skip_reason:
+                continue
+            is_in_journal = matched is not None and matched.stamp == shown.stamp
+            if is_in_journal:
                 continue
             record = shown.record()
             if record["question"] == planned.row.question:
                 self.journal.remember(JournalEntry(shared_record(record, planned.row, self._job.scrubber)))
 
     def _match(self, merge: ResultMerge) -> MatchedResults:
+        """Pair the planned rows with the journal's results."""
         rows = []
         stamps = {}
         for planned in merge.plan.rows:
@@ -148,6 +157,7 @@ class TableOutput(LinesOutput):
         )
 
     def _save(self) -> None:
+        """Write the table, starting over if the user saves it in the meantime."""
         if self.journal.entries and not self._journal_path.exists():
             self._notify(f"{self.path} becomes a table. Its JSON Lines move to {self._journal_path}.")
         elif self.journal.entries and not has_content(self.path):
@@ -194,7 +204,13 @@ class TableOutput(LinesOutput):
         pending_numbers = {row.number for row in results.pending}
         pending_keys = {planned.key for planned in plan.rows if planned.row.number in pending_numbers}
         cleared_keys = sorted(self._cleared_keys & pending_keys)
-        return TableState(None, self._state.written | writer.written, plan.input_digests, cleared_keys, run_digest)
+        return TableState(
+            digest=None,  # No file matches this, so the table counts as saved by the user from now on.
+            written=self._state.written | writer.written,
+            input_digests=plan.input_digests,
+            cleared_keys=cleared_keys,
+            run_digest=run_digest,
+        )
 
     def _run_digest(self, file_digest: str | None) -> str:
         """Return a digest of the table's file and of all that decides its cells: the options, input and results."""

@@ -22,8 +22,15 @@ _ATTACHED_KINDS = ("table", "pivotTable", "comments", "threadedComment", "drawin
 _CHART_KINDS = ("chart", "chartEx")
 # The elements whose text is a formula, and the attributes whose value is one.
 _FORMULA_TAGS = {
-    *("f", "formula", "formula1", "formula2", "definedName", "calculatedColumnFormula", "totalsRowFormula"),
-    *("FmlaLink", "FmlaRange"),
+    "f",
+    "formula",
+    "formula1",
+    "formula2",
+    "definedName",
+    "calculatedColumnFormula",
+    "totalsRowFormula",
+    "FmlaLink",
+    "FmlaRange",
 }
 _FORMULA_ATTRIBUTES = ("location", "textlink", "fmlaLink", "fmlaRange", "linkedCell", "listFillRange")
 # Matches the start tag of a formula or a link within the workbook, without which a sheet refers to no other.
@@ -46,6 +53,8 @@ def insert_rows(package: Package, part: str, insertion: Insertion, header_row: i
 
 
 class _RowInserter:
+    """Makes one insertion. Its "own sheet" is the one that gets the rows."""
+
     def __init__(
         self, package: Package, part: str, insertion: Insertion, header_row: int, question_column: int
     ) -> None:
@@ -204,8 +213,11 @@ class _RowInserter:
 
     def _should_grow(self, reference: Reference, place: Corner | None) -> bool:
         """Return whether a range that ends just above the new rows means "down to the last row of the table"."""
-        first, last = reference.first, reference.last
-        is_across_one_row = first.row == last.row and (first.column != last.column or not first.column)
+        first = reference.first
+        last = reference.last
+        is_whole_rows = not first.column
+        spans_columns = is_whole_rows or first.column != last.column
+        is_across_one_row = first.row == last.row and spans_columns
         if is_across_one_row:
             return False
         begins_at_top = first.row <= self._header_row + 1

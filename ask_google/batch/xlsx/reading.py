@@ -275,8 +275,9 @@ def _columns_summed(row: Element, number: int) -> Iterator[int]:
         return
     for index, cell in indexed_cells(row):
         summed_cells = _summed_cells(cell.findtext("{*}f") or "")
-        own_column = get_column_letter(index + 1)
-        if summed_cells and all(column == own_column and int(digits) < number for column, digits in summed_cells):
+        column_letter = get_column_letter(index + 1)
+        are_all_above = all(column == column_letter and int(digits) < number for column, digits in summed_cells)
+        if summed_cells and are_all_above:
             yield index
 
 

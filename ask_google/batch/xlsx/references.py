@@ -27,6 +27,7 @@ _REFERENCE = re.compile(
     """,
     re.VERBOSE,
 )
+# Matches one end of a reference, such as $B2. Whole columns have only the letters, and whole rows only the digits.
 _CORNER = re.compile(r"(?:(?P<column_anchor>\$?)(?P<column>[A-Z]+))?(?:(?P<row_anchor>\$?)(?P<row>[0-9]+))?")
 
 
