@@ -136,6 +136,10 @@ class Pipeline:
         """Begin to load the engine's libraries in a thread, because a request is going to follow."""
         self._engine.start_loading()
 
+    def start_connecting(self) -> None:
+        """Begin to connect while the engine's libraries load. Call this in the event loop, just before `answer`."""
+        self._shared.start_connecting()
+
     async def warm_up(self) -> None:
         """Prepare a long-running server: load what its first question would wait for, and keep old history expiring."""
         if not self._expiry_task:

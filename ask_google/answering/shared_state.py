@@ -28,6 +28,7 @@ class SharedState:
         self.cooldowns = Cooldowns()
         self.hedges = HedgeBudget()
         self._citing_code = Background(partial(import_module, "ask_google.citations.cited_text"))
+        self._connecting: asyncio.Task[None] | None = None
         self._delayed_warm_up: asyncio.Task[None] | None = None
 
     async def warm_up(self) -> None:
@@ -37,6 +38,11 @@ class SharedState:
             await self.engine.warm_up()
         await self._citing_code.get()
 
+    def start_connecting(self) -> None:
+        """Begin to connect to the engine's server, unless the search limit is going to refuse the question."""
+        if not self._connecting:
+            self._connecting = asyncio.create_task(self._connect())
+
     def warm_up_during_request(self) -> None:
         """Warm up while the model thinks about the request that is about to leave. Any sooner would delay it."""
         if not self._delayed_warm_up:
@@ -44,10 +50,16 @@ class SharedState:
 
     async def aclose(self) -> None:
         """Finish recording what was spent, and close the store."""
-        if self._delayed_warm_up:
-            await cancel_all([self._delayed_warm_up])
+        await cancel_all(task for task in (self._connecting, self._delayed_warm_up) if task)
         await self.usage.finish()
         await self.limiter.close()
+
+    async def _connect(self) -> None:
+        # The question will meet the same failure, and report it.
+        with suppress(AskGoogleError):
+            if self.engine.capabilities.is_billed:
+                await self.limiter.raise_at_limit()
+            await self.engine.connect()
 
     async def _warm_up_after_delay(self) -> None:
         await asyncio.sleep(_WARM_UP_DELAY_S)

@@ -12,6 +12,7 @@ from ask_google.errors import EXIT_INTERRUPTED
 from ask_google.system.streams import prepare_standard_streams
 
 _ALLOCATIONS_PER_COLLECTION = 20_000
+_THREAD_SWITCH_INTERVAL_S = 0.0005
 
 
 def main() -> NoReturn:
@@ -60,6 +61,8 @@ def _exit_code_of(program: Callable[[], None]) -> int:
 def _run_main_app() -> None:
     from ask_google.cli.app import app
 
+    # `ask` connects while a thread imports the SDK. By default, each step of that would wait 5 ms for its turn.
+    sys.setswitchinterval(_THREAD_SWITCH_INTERVAL_S)
     # On Windows, Typer would take a question's `?` and `*` for file patterns.
     app(prog_name="ask-google", windows_expand_args=False)
 

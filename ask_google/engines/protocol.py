@@ -256,6 +256,10 @@ class Engine(ABC):
     async def prepare(self) -> None:
         """Load what a request needs, and raise if no request could succeed."""
 
+    async def connect(self) -> None:
+        """Open the connection for a request that is about to follow, without waiting for `prepare`. No key is sent."""
+        return
+
     async def warm_up(self) -> None:
         """Load ahead of time whatever else an answer would wait for. This has no effect that a user could see."""
         return

@@ -36,21 +36,23 @@ class Background(Generic[T]):
     def __init__(self, build: Callable[[], T]) -> None:
         self._build = build
         self._future: Future[T] | None = None
+        self._starting = threading.Lock()  # One build's thread may start another build.
 
     def start(self) -> Future[T]:
         """Begin the build, unless it is running or has succeeded, and return its future."""
-        if self._future is None or _has_failed(self._future):
-            self._future = Future()
-            # A running future cannot be cancelled, so one waiter's cancellation does not reach the others.
-            self._future.set_running_or_notify_cancel()
-            _running_builds.add(self._future)
-            self._future.add_done_callback(_running_builds.discard)
-            try:
-                threading.Thread(target=_fulfil, args=[self._future, self._build], daemon=True).start()
-            except RuntimeError as error:
-                # The process is at its limit of threads. That may pass, so this counts as a failed build.
-                self._future.set_exception(error)
-        return self._future
+        with self._starting:
+            if self._future is None or _has_failed(self._future):
+                self._future = Future()
+                # A running future cannot be cancelled, so one waiter's cancellation does not reach the others.
+                self._future.set_running_or_notify_cancel()
+                _running_builds.add(self._future)
+                self._future.add_done_callback(_running_builds.discard)
+                try:
+                    threading.Thread(target=_fulfil, args=[self._future, self._build], daemon=True).start()
+                except RuntimeError as error:
+                    # The process is at its limit of threads. That may pass, so this counts as a failed build.
+                    self._future.set_exception(error)
+            return self._future
 
     async def get(self) -> T:
         """Return the value, building it first if need be."""

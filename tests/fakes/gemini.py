@@ -11,6 +11,10 @@ REDIRECT = "https://vertexaisearch.cloud.google.com/grounding-api-redirect/"
 RECORDINGS = SHARED_DATA / "gemini"
 
 
+def _only_opens_connection(request):
+    return request.method == "HEAD" and request.path == "/"
+
+
 class Gemini(Server):
     """Answers streamed requests from `script`, and the router model's unstreamed ones from `router`."""
 
@@ -18,8 +22,17 @@ class Gemini(Server):
         super().__init__(tls)
         self.script = Script(grounded())
         self.router = Script(routed("flash"))
+        self.early_connections = []  # These are not in `requests`, since they race with the real request.
+
+    def record(self, request):
+        if _only_opens_connection(request):
+            self.early_connections.append(request)
+        else:
+            super().record(request)
 
     def reply_to(self, request):
+        if _only_opens_connection(request):
+            return Reply([], 404)
         if request.path.endswith(":generateContent"):
             return self.router(request)
         return self.script(request)

@@ -106,6 +106,9 @@ class Server:
         """Set the replies to the coming requests."""
         self.script = Script(*replies)
 
+    def record(self, request):
+        self.requests.append(request)
+
     def reply_to(self, request):
         return self.script(request)
 
@@ -127,7 +130,7 @@ class Server:
 
                 body = await reader.readexactly(int(headers.get("content-length", 0)))
                 request = Request(method, target, headers, body, connection=writer.get_extra_info("peername"))
-                self.requests.append(request)
+                self.record(request)
                 is_reusable = await _play(self.reply_to(request), request, reader, writer)
                 if not is_reusable:
                     break

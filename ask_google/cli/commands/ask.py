@@ -37,7 +37,7 @@ from ask_google.cli.stdin import STDIN_NAMES
 from ask_google.config.paths import expand_home
 from ask_google.config.value_types import ENGINE, MODEL_NAMES, THINKING_LEVELS
 from ask_google.errors import EXIT_NO_SOURCES, ExtractionError, InputError, OptionError
-from ask_google.models import Question
+from ask_google.models import CitedAnswer, Listener, Question
 from ask_google.pipeline import Pipeline
 
 app = typer.Typer(add_completion=False)
@@ -228,7 +228,7 @@ def _answer(pipeline: Pipeline, question: Question, format: Format, followed_id:
     """Get the answer, keep it in the history and print it. Return the exit code."""
     try:
         with progress(show_words=format is Format.TERMINAL, on_stderr=format.is_value) as listener:
-            answer = run_and_close(pipeline, lambda: pipeline.answer(question, listener))
+            answer = run_and_close(pipeline, lambda: _connect_and_answer(pipeline, question, listener))
     except ExtractionError as error:
         history_id = remember(pipeline, question, error.answer, follows=followed_id)
         show_unextracted(error, format, history_id=history_id)
@@ -239,6 +239,11 @@ def _answer(pipeline: Pipeline, question: Question, format: Format, followed_id:
     if question.require_sources and not answer.is_sourced:
         return EXIT_NO_SOURCES
     return 0
+
+
+async def _connect_and_answer(pipeline: Pipeline, question: Question, listener: Listener) -> CitedAnswer:
+    pipeline.start_connecting()
+    return await pipeline.answer(question, listener)
 
 
 def _schema_text_or_path(schema: str | None) -> str | Path | None:

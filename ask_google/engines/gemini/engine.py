@@ -13,6 +13,7 @@ from ask_google.system.concurrency import Background
 
 if TYPE_CHECKING:
     from ask_google.engines.gemini.sdk import GeminiClient
+    from ask_google.engines.gemini.transport import Transport
 
 _VERTEX_URL = "https://aiplatform.googleapis.com"
 
@@ -61,6 +62,7 @@ class GeminiEngine(Engine):
 
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
+        self._transport = Background(self._create_transport)
         self._client = Background(self._create_client)
         self._price_function = Background(_load_price_function)
         if settings.provider == "vertex":
@@ -83,6 +85,14 @@ class GeminiEngine(Engine):
 
     async def prepare(self) -> None:
         await self._client.get()
+
+    async def connect(self) -> None:
+        # On Vertex AI, no request is certain until the credentials have loaded. Plain HTTP has no slow handshake.
+        url = self._settings.gemini_base_url
+        if self._settings.provider == "vertex" or not url.startswith("https:"):
+            return
+        transport = await self._transport.get()
+        await transport.connect(url)
 
     async def warm_up(self) -> None:
         client = await self._client.get()
@@ -130,20 +140,27 @@ class GeminiEngine(Engine):
     async def real_urls(self, urls: Iterable[str], time_left_s: float) -> dict[str, str]:
         from ask_google.engines.gemini.redirects import real_urls  # This loads the HTTP library.
 
-        client = await self._client.get()
+        transport = await self._transport.get()
         # Sharing this HTTP client sends no key to the links, because the SDK adds it only to its own requests.
-        return await real_urls(urls, client.http, time_left_s)
+        return await real_urls(urls, transport.http, time_left_s)
 
     async def aclose(self) -> None:
-        if client := self._client.if_built:
-            await client.http.aclose()
+        if transport := self._transport.if_built:
+            await transport.http.aclose()
+
+    def _create_transport(self) -> "Transport":
+        # The check comes before the imports, so that a missing key is reported without waiting for them.
+        require_access(self._settings)
+        from ask_google.engines.gemini.transport import Transport
+
+        return Transport(self._settings)
 
     def _create_client(self) -> "GeminiClient":
-        # The check comes before the import, so that a missing key is reported without waiting for the SDK.
-        require_access(self._settings)
+        # The transport comes first, so that it can connect while the SDK is imported.
+        transport = self._transport.start().result()
         from ask_google.engines.gemini.sdk import GeminiClient
 
-        return GeminiClient(self._settings)
+        return GeminiClient(self._settings, transport)
 
 
 def _load_price_function() -> Callable[[str, Tokens, int], Usage]:

@@ -23,11 +23,11 @@ from ask_google.engines.gemini.calls import Call, answer_call
 from ask_google.engines.gemini.events import add_url_results, read_event, require_complete
 from ask_google.engines.gemini.failures import SDK_FAILURES, is_broken_connection, is_error_reply, translate
 from ask_google.engines.gemini.fallbacks import Fallbacks
+from ask_google.engines.gemini.transport import Transport
 from ask_google.engines.protocol import Draft, Request
 from ask_google.errors import AskGoogleError, AuthError
 from ask_google.models import Message, Question
 from ask_google.system import network
-from ask_google.system.certificates import create_tls_context
 
 _VERTEX_SCOPES = ["https://www.googleapis.com/auth/cloud-platform"]
 # With either of these features on, the SDK may send further requests by itself, and each of them is billed.
@@ -40,21 +40,19 @@ _NO_AUTOMATIC_REQUESTS: dict[str, Any] = {
 class GeminiClient:
     """Sends calls through the SDK, reads their replies into drafts, and raises our errors in place of the SDK's."""
 
-    def __init__(self, settings: Settings) -> None:
+    def __init__(self, settings: Settings, transport: Transport) -> None:
         self._settings = settings
         self._fallbacks = Fallbacks()
         # Google keeps adding enum values. We handle those that the SDK does not know, so its warnings are noise.
         warnings.filterwarnings("ignore", r".* is not a valid ", module=r"google\.genai\.")
 
-        tls = create_tls_context(settings.ssl_cert_file, settings.ssl_cert_dir, settings.origins.get("ssl_cert_file"))
-        self.http = network.http_client(tls)
         http_options = types.HttpOptions(
-            httpx_async_client=self.http,
+            httpx_async_client=transport.http,
             # By default, the SDK would send the request that starts a paid research run up to five times.
             retry_options=types.HttpRetryOptions(attempts=1),
             # We use neither the SDK's blocking client nor its WebSockets, but it would load the CAs anew for each.
-            httpx_client=httpx2.Client(verify=tls, trust_env=False),
-            async_client_args={"ssl": tls},
+            httpx_client=httpx2.Client(verify=transport.tls, trust_env=False),
+            async_client_args={"ssl": transport.tls},
         )
         self._sdk = _create_sdk_client(settings, http_options)
 
