@@ -191,9 +191,10 @@ def test_the_last_total_is_remembered_when_the_store_becomes_unreadable(gemini, 
     assert len(gemini.searches) == 3
 
 
-def test_a_damaged_pending_file_is_replaced(spend, path):
+@pytest.mark.parametrize("model", ["flash", "auto"])
+def test_a_damaged_pending_file_is_replaced(spend, path, model):
     path.with_name("pending.sqlite3").write_bytes(bytes(8192))
-    assert ask_json("-m", "flash", "q")["warnings"] == []
+    assert ask_json("-m", model, "q")["warnings"] == []
     assert total()["searches"] == 2
 
 

@@ -72,6 +72,8 @@ class SearchCounter:
             return budget
 
         for file in self._pending_files:
+            # This write replaces a damaged file, so an earlier failure to read it need not be reported.
+            self._failures.pop(file, None)
             with self._noting_failure(file):
                 return file.write(partial(check_and_write, file))
         # No file could be written, so other processes will not see this reservation.
