@@ -114,8 +114,7 @@ def _as_input_error(what_happened: str) -> Iterator[None]:
     """Turn a failure to use a file into an `InputError` that says what happened and why."""
     try:
         yield
-    # `pathlib` reports a loop of symbolic links as a RuntimeError.
-    except (OSError, UnicodeError, RuntimeError) as error:
+    except (OSError, UnicodeError) as error:
         reason = getattr(error, "strerror", None) or error
         raise InputError(f"{what_happened}: {reason}.", "Check the file and its folder.") from error
 

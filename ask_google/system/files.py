@@ -37,7 +37,7 @@ def replace_file(path: Path, content: Iterable[bytes], *, private: bool = False)
     always private, which means that only its owner can read it. The temporary files of earlier writers that were killed
     are removed.
     """
-    target = path.resolve()
+    target = real_path(path)
     target.parent.mkdir(parents=True, exist_ok=True)
     remove_leftovers(target)
     file = _create_locked_beside(target)
@@ -64,7 +64,7 @@ def remove_leftovers(path: Path) -> None:
     The file of a writer that is still running stays, and so does any that cannot be removed. No error is raised.
     """
     with suppress(OSError):
-        target = path.resolve()
+        target = real_path(path)
         temporary_name = re.compile(re.escape(_temporary_prefix(target)) + "[0-9a-f]+")
         for sibling in target.parent.iterdir():
             if temporary_name.fullmatch(sibling.name):
@@ -74,9 +74,18 @@ def remove_leftovers(path: Path) -> None:
 
 def check_replaceable(path: Path) -> None:
     """Raise the OSError that `replace_file` would, as far as that can be told now. The folder must exist."""
-    file = _create_beside(path.resolve())
+    file = _create_beside(real_path(path))
     file.close()
     Path(file.name).unlink(missing_ok=True)
+
+
+def real_path(path: Path) -> Path:
+    """Return the file that a path leads to, which need not exist. Raise OSError if it is a loop of symlinks."""
+    # For a loop, `Path.resolve` raises a RuntimeError before Python 3.13, and nothing from then on.
+    target = Path(os.path.realpath(path))
+    if os.path.islink(target):  # noqa: PTH114 (pathlib raises for a long name)
+        raise OSError(errno.ELOOP, "it is a loop of symbolic links")
+    return target
 
 
 def unused_path(path: Path, label: str = "") -> Path:

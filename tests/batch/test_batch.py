@@ -1,7 +1,6 @@
 """A batch to JSON Lines, and what a rerun asks or refuses."""
 
 import json
-import sys
 from datetime import date
 from pathlib import Path
 
@@ -173,14 +172,6 @@ def test_the_recorded_options_tell_nothing_of_the_context_or_its_secrets(gemini)
     options = recorded("hunter2-Zq7x")
     assert options == recorded("other-Zq7x-9")
     assert "private" not in json.dumps(options)
-
-
-@pytest.mark.skipif(sys.platform == "win32", reason="A symlink needs a privilege there.")
-@pytest.mark.parametrize("output", [OUT, TABLE])
-def test_an_output_that_is_a_symlink_loop_is_refused(gemini, output):
-    output.symlink_to(output)
-    assert f"{output} cannot be written" in batch(TWO_ROWS, "-o", output).stderr
-    assert not gemini.requests
 
 
 def test_outputs_named_for_other_formats(gemini):

@@ -47,6 +47,23 @@ def test_a_name_that_cannot_be_written_is_refused_before_paying(gemini, command,
     assert cause in result.stderr
 
 
+@pytest.mark.skipif(sys.platform == "win32", reason="A symlink needs a privilege there.")
+@pytest.mark.parametrize("folder", ["", "loop"])
+@pytest.mark.parametrize(
+    ("command", "name"), [(RESEARCH_TO, "r.md"), (BATCH_TO, "r.jsonl"), (BATCH_TO, "r.csv"), (BATCH_TO, "r.xlsx")]
+)
+def test_a_loop_of_symlinks_is_refused_before_paying(gemini, command, name, folder):
+    link = Path(folder or name)
+    link.symlink_to(link)
+    output = Path(folder, name)
+    result = cli(*command, str(output))
+    assert result.exit_code == 2
+    assert f"{output} cannot be written" in result.stderr
+    assert gemini.requests == []
+    assert link.is_symlink()
+    assert set(names_in_folder()) == {"in.txt", link.name}
+
+
 @pytest.mark.parametrize("command", [(*RESEARCH_TO, "r.md"), (*BATCH_TO, "r.csv"), ("install", "cursor")])
 def test_an_unwritable_folder_is_tried_once(gemini, monkeypatch, command):
     tried = []

@@ -14,7 +14,7 @@ from ask_google.batch.output.json_records import question_in
 from ask_google.batch.output.matching import MatchedResults, match_results, with_answered_footnotes
 from ask_google.batch.output.review import Review
 from ask_google.errors import InputError
-from ask_google.system.files import check_replaceable, remove_leftovers
+from ask_google.system.files import check_replaceable, real_path, remove_leftovers
 
 _LONGEST_SHOWN_QUESTION = 300
 
@@ -45,8 +45,7 @@ class LinesOutput:
         """Yield the rows with their earlier results. No file changes until `writing`."""
         with self._reporting_file_errors("read" if read_only else "written"), ExitStack() as stack:
             for file in self._files:
-                with suppress(FileNotFoundError):
-                    file.stat()  # A symlink loop is an OSError here, where `resolve` would raise a RuntimeError.
+                real_path(file)  # This refuses a loop of symlinks before any file is made.
             if not read_only:
                 stack.enter_context(self._locked())
             self.journal = Journal(self._journal_path, self._read(), self._notify)
@@ -104,7 +103,7 @@ class LinesOutput:
     @contextmanager
     def _locked(self) -> Iterator[None]:
         """Keep out a second run on the same output, which would pay for the same rows."""
-        target = self._journal_path.resolve()
+        target = real_path(self._journal_path)
         target.parent.mkdir(parents=True, exist_ok=True)
         check_replaceable(target)  # On Windows, a lock that cannot be made looks like one that is held.
         lock = filelock.FileLock(target.with_name(f".{target.name}.ask-google-lock"), blocking=False)
