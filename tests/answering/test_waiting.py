@@ -8,6 +8,7 @@ import asyncio
 import json
 import subprocess
 import sys
+import time
 
 import pytest
 
@@ -210,3 +211,30 @@ asyncio.run(main())
     result = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, timeout=120, check=True)
     loaded_before_request = result.stdout.splitlines()[0]
     assert loaded_before_request == "[]"
+
+
+@pytest.mark.parametrize(
+    ("ready_s", "head_steps", "expected_s"),
+    [
+        pytest.param(3, [2], 3, id="still in its handshakes"),
+        pytest.param(5, [2], 6, id="awaiting its reply"),
+        pytest.param(7, [2], 7, id="free"),
+        pytest.param(5, [2, CUT], 6, id="cut"),
+        pytest.param(5, [HANG], 9, id="silent"),
+    ],
+)
+def test_a_question_waits_for_the_early_connection_only_if_that_beats_a_new_one(
+    gemini, monkeypatch, env, ready_s, head_steps, expected_s
+):
+    env(GOOGLE_GEMINI_BASE_URL="https://gemini.test")
+    gemini.next_handshakes_s = 4
+    gemini.will(lambda request: Reply(head_steps, 404) if request.method == "HEAD" else grounded())
+
+    async def scenario():
+        async with Pipeline(load_config().require()) as pipeline:
+            pipeline.start_connecting()
+            await asyncio.sleep(ready_s)
+            await pipeline.ask("q", {"model": "flash"})
+            return round(time.monotonic())
+
+    assert VirtualClock(monkeypatch).run(scenario()) == expected_s

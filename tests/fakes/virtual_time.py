@@ -76,6 +76,7 @@ class ScriptedTransport(httpx2.AsyncBaseTransport):
 
     def __init__(self, monkeypatch):
         self.exchanges = []
+        self.next_handshakes_s = 0  # The next request waits this long for its connection.
         monkeypatch.setattr(httpx2, "AsyncHTTPTransport", lambda **options: self)
 
     def will(self, *replies):
@@ -87,6 +88,9 @@ class ScriptedTransport(httpx2.AsyncBaseTransport):
         return [(exchange.sent_at, exchange.closed_at) for exchange in self.exchanges]
 
     async def handle_async_request(self, request):
+        if self.next_handshakes_s:
+            handshakes_s, self.next_handshakes_s = self.next_handshakes_s, 0
+            await asyncio.sleep(handshakes_s)
         # The real transport tells the client in this way that the request is leaving.
         await request.extensions["trace"]("http11.send_request_headers.started", {"request": request})
         reply = self._script(request)

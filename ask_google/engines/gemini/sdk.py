@@ -42,6 +42,7 @@ class GeminiClient:
 
     def __init__(self, settings: Settings, transport: Transport) -> None:
         self._settings = settings
+        self._transport = transport
         self._fallbacks = Fallbacks()
         # Google keeps adding enum values. We handle those that the SDK does not know, so its warnings are noise.
         warnings.filterwarnings("ignore", r".* is not a valid ", module=r"google\.genai\.")
@@ -106,6 +107,7 @@ class GeminiClient:
         def note_sent() -> None:
             draft.may_be_billed = True
 
+        await self._transport.wait_for_early_connection()
         async with network.watching_requests(on_sent=note_sent):
             try:
                 yield
