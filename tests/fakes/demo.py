@@ -27,7 +27,7 @@ ERASE_LINE = "\x1b[2K"
 def canned_answer():
     """Return a reply as Google sends one: a tool call, the text, and redirect links titled with bare domains."""
     chunks = []
-    for index, domain in enumerate(["python.org", "realpython.com", "pypi.org"]):
+    for index, domain in enumerate(["python.org", "realpython.com", "github.com"]):
         long_token = f"made-up-token-{index}_" * 10
         chunks.append(chunk(REDIRECT + long_token, domain))
     first_sentence = TEXT[: TEXT.index(" It only")]
