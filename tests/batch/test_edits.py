@@ -8,7 +8,7 @@ import pytest
 
 from ask_google.batch.grid import Cell
 from ask_google.batch.output.merge import is_same
-from ask_google.batch.output.result_merge import ResultMerge
+from ask_google.batch.output.row_updates import RowUpdater
 from tests.batch.batching import BOOK, TABLE, SavedTable, batch, column, echo, searched, sheet_rows, table, typed
 from tests.fakes.gemini import extracted, failure, grounded
 
@@ -191,14 +191,14 @@ def test_an_edit_in_mid_run_is_kept(output, gemini):
 
 def test_an_edit_that_is_saved_while_we_write_is_kept(output, monkeypatch):
     pending = [[row | {"staff": 99} if row["Vendor"] == "a" else row for row in output.rows()]]
-    updates = ResultMerge.updates
+    updates = RowUpdater.updates
 
     def saving_meanwhile(*arguments):
         if pending:
             output.save(pending.pop())
         return updates(*arguments)
 
-    monkeypatch.setattr(ResultMerge, "updates", saving_meanwhile)
+    monkeypatch.setattr(RowUpdater, "updates", saving_meanwhile)
     output.run(text=VENDORS + "11,e\n")
     assert output.column("staff") == ["99", *["12.5"] * 4]
 
@@ -210,11 +210,11 @@ def test_a_finished_rerun_does_not_build_the_table_again(output, monkeypatch, is
         return updates(*arguments)
 
     builds = []
-    updates = ResultMerge.updates
+    updates = RowUpdater.updates
     if is_saved:
         output.save(output.rows())
     output.run()
-    monkeypatch.setattr(ResultMerge, "updates", counting)
+    monkeypatch.setattr(RowUpdater, "updates", counting)
     output.run()
     assert builds == []
     output.run("--limit", 0, text=VENDORS + "11,e\n")

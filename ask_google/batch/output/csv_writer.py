@@ -14,7 +14,8 @@ from ask_google.batch.job import Job
 from ask_google.batch.output.json_records import Record, asked_on
 from ask_google.batch.output.merge import Written
 from ask_google.batch.output.plain_answers import without_markdown
-from ask_google.batch.output.result_merge import NOT_ASKED, Records, ResultMerge, RowResult, RowUpdate
+from ask_google.batch.output.result_merge import NOT_ASKED, Records, ResultMerge, RowResult
+from ask_google.batch.output.row_updates import RowUpdate, RowUpdater
 from ask_google.batch.output.spellings import exact_text
 from ask_google.batch.output.table_columns import Columns, field_of, fields_of, free_name
 from ask_google.errors import InputError
@@ -94,7 +95,7 @@ class CsvWriter:
         """Write the table, and return whether a cell changed."""
         file.write(codecs.BOM_UTF8)  # Without it, Excel takes UTF-8 for the local code page.
         writer = csv.writer(_LineEncoder(file, self._job.scrubber), delimiter=self._separator)
-        updates = self.merge.updates(records, self._result_cells)
+        updates = RowUpdater(self.merge, self._result_cells).updates(records)
         if self._saved_rows is None:
             header = [self._input_cell(name) for name in self.merge.header]
             self._add_column_names(header)

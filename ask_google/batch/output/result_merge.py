@@ -1,13 +1,11 @@
-"""Merges the results into a table's main sheet, in any format: finds the user's edits, and the cells to write."""
+"""Matches the results with a table's main sheet, in any format: places the rows, and finds the user's edits."""
 
 import re
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from ask_google.batch.grid import (
-    Cell,
-    Formatting,
     Insertion,
     Sheet,
     Value,
@@ -18,9 +16,8 @@ from ask_google.batch.grid import (
 from ask_google.batch.input.rows import Row
 from ask_google.batch.job import Job
 from ask_google.batch.output.json_records import Record, answer_stamp
-from ask_google.batch.output.merge import Merge, Written, is_same
-from ask_google.batch.output.row_keys import stamped_key
-from ask_google.batch.output.row_plan import OutOfDateRow, PlannedRow, RowPlan, SavedRow
+from ask_google.batch.output.merge import Merge, Written
+from ask_google.batch.output.row_plan import RowPlan, SavedRow
 from ask_google.batch.output.table_columns import Columns, header_row
 from ask_google.batch.output.table_values import field_value, shows_prose_with_remark, shows_value
 from ask_google.errors import InputError
@@ -28,10 +25,9 @@ from ask_google.safety.scrubbing import shorten
 
 NOT_ASKED = "Not asked yet."
 REMAKE_HINT = "Undo that, or move the file away to have it made again from the saved answers, without your edits."
-NOTES_WIDTH = 40
 _LONGEST_MARKED_QUESTION = 500
-# Matches the line that `_out_of_date_mark` writes.
-_OUT_OF_DATE_MARK = re.compile(r"Out of date: these values answer .*?\. Clear them to ask again\.")
+# Matches the line that `out_of_date_mark` writes.
+OUT_OF_DATE_MARK = re.compile(r"Out of date: these values answer .*?\. Clear them to ask again\.")
 
 # The result of each row in `RowPlan.rows`, or None where it has none.
 Records = Iterable[Record | None]
@@ -48,21 +44,8 @@ class RowResult(NamedTuple):
     has_answer: bool  # whether the table has held this answer, so that an empty cell was emptied by the user
 
 
-class RowUpdate(NamedTuple):
-    """The cells that a writer must set in one row."""
-
-    result: RowResult
-    number: int  # in the table
-    copied: dict[int, str]  # the input's cells by column index, if the row is new to the table
-    cells: dict[int, Cell]  # our cells by column index
-
-
-# A format's way to show a result, as the cell that it wants in each of its columns.
-CellsOf = Callable[[RowResult], Mapping[str, Cell]]
-
-
 class ResultMerge(Merge):
-    """The merge of a table's main sheet. Call `place_rows` before `results` or `updates`."""
+    """The merge of a table's main sheet. Call `place_rows` before `results`."""
 
     def __init__(
         self,
@@ -78,8 +61,8 @@ class ResultMerge(Merge):
         `origin` is the input's worksheet, if the table is a copy of its workbook. `name` is the file's, for messages.
         """
         self._job = job
-        self._columns = columns
-        self._origin = origin
+        self.columns = columns
+        self.is_copy_of_input = saved_sheet is None and origin is not None  # whether it has the input's rows already
         self.name = name
         if saved_sheet is None:
             top = origin.header_row if origin else 1
@@ -103,7 +86,7 @@ class ResultMerge(Merge):
         self.insertion: Insertion | None = None
 
     def _saved_header_row(self, sheet: Sheet) -> int:
-        number = header_row(sheet, self._columns.order)
+        number = header_row(sheet, self.columns.order)
         if number is None:
             raise InputError(f"{self.name} no longer has the header of its answers, so it was left alone.", REMAKE_HINT)
         return number
@@ -127,9 +110,9 @@ class ResultMerge(Merge):
 
     def _find_renamed_columns(self) -> None:
         """Recognize each of our columns that the user has given another header, by the texts that we wrote in it."""
-        our_places = {self.indexes[folded(column)] for column in self._columns.order if self.has_column(column)}
+        our_places = {self.indexes[folded(column)] for column in self.columns.order if self.has_column(column)}
         other_places = set(range(len(self.header))) - our_places - set(self.input_indexes.values())
-        for column in self._columns.order:
+        for column in self.columns.order:
             if self.has_column(column):
                 continue
             for place in sorted(other_places):
@@ -150,7 +133,7 @@ class ResultMerge(Merge):
         self.plan = plan
         new_rows = [planned for planned in plan.rows if planned.saved is None]
         self.row_numbers = {}
-        if self.is_new and self._origin:
+        if self.is_copy_of_input:
             self.row_numbers = {planned.key: planned.row.sheet_row for planned in new_rows}
         elif new_rows and plan.insert_after is not None:
             self.insertion = Insertion(plan.insert_after, len(new_rows))
@@ -180,9 +163,13 @@ class ResultMerge(Merge):
     def text(self, number: int, column: str) -> str:
         """Return what a cell held when the sheet was read. Our out-of-date mark does not count."""
         text = super().text(number, column)
-        if column == self._columns.status:
-            return _OUT_OF_DATE_MARK.sub("", text).strip()
+        if column == self.columns.status:
+            return OUT_OF_DATE_MARK.sub("", text).strip()
         return text
+
+    def status_with_mark(self, number: int) -> str:
+        """Return all that a row's status cell held when the sheet was read, with any out-of-date mark."""
+        return super().text(number, self.columns.status)
 
     def fields_with_our_values(self, saved: SavedRow) -> list[str]:
         """Return the fields in which a saved row still has a value of the answer that we wrote there."""
@@ -190,7 +177,7 @@ class ResultMerge(Merge):
             return []
         record = saved.answer.record() if saved.answer else None
         fields = []
-        for field, column in self._columns.values.items():
+        for field, column in self.columns.values.items():
             text = self.text(saved.number, column)
             if record:
                 is_ours = shows_value(self._job, field, record, text)
@@ -204,7 +191,7 @@ class ResultMerge(Merge):
         """Return whether the user has added to our written answer. Such a cell can be out of date, but is theirs."""
         if self._job.schema is not None or saved.answer is None:
             return False
-        text = self.text(saved.number, self._columns.values["answer"])
+        text = self.text(saved.number, self.columns.values["answer"])
         return shows_prose_with_remark(self._job, saved.answer.record(), text)
 
     def has_any_of_our_answer(self, saved: SavedRow) -> bool:
@@ -213,7 +200,7 @@ class ResultMerge(Merge):
 
     def has_values_of(self, number: int, record: Record) -> bool:
         """Return whether a row has some values, and they are exactly those of this answer."""
-        texts = {field: self.text(number, column) for field, column in self._columns.values.items()}
+        texts = {field: self.text(number, column) for field, column in self.columns.values.items()}
         if not any(texts.values()):
             return False
         return all(shows_value(self._job, field, record, text) for field, text in texts.items())
@@ -221,7 +208,7 @@ class ResultMerge(Merge):
     def keys_copied_from(self, number: int) -> list[str]:
         """Return the keys of the rows in which we wrote this row's first source, or its prose if it has no fields."""
         # A user may well type a value that we have found too, but not our source or a whole answer.
-        columns = self._columns.values if self._job.schema is None else self._columns.sources
+        columns = self.columns.values if self._job.schema is None else self.columns.sources
         for column in columns.values():
             text = self.text(number, column)
             if text:
@@ -231,7 +218,7 @@ class ResultMerge(Merge):
     def results(self, records: Records) -> Iterator[RowResult]:
         """Yield the result of each planned row, with the user's edits."""
         for planned, record in zip(self.plan.rows, records, strict=True):
-            result = self._unedited_result(planned.row, planned.key, record or {})
+            result = self.unedited_result(planned.row, planned.key, record or {})
             if planned.saved:
                 result = result._replace(has_answer=self._has_held(planned.saved, result.record))
                 result = result._replace(edits=self._edits(planned.saved, result))
@@ -239,112 +226,17 @@ class ResultMerge(Merge):
 
     def is_cleared(self, saved: SavedRow, result: RowResult) -> bool:
         """Return whether the user has emptied a row's answer, to have it asked again."""
-        value_columns = self._columns.values.values()
+        value_columns = self.columns.values.values()
         if not result.has_answer or not all(self.has_column(column) for column in value_columns):
             return False
         if result.edits:
-            return not self._has_text(saved, value_columns)
+            return not self.has_text(saved, value_columns)
         # If nothing was found, the values were empty from the start, so the other cells must be emptied too.
-        return not self._has_text(saved, set(self._columns.order) - {self.key_column})
+        return not self.has_text(saved, set(self.columns.order) - {self.key_column})
 
-    def updates(self, records: Records, cells_of: CellsOf) -> Iterator[RowUpdate]:
-        """Yield what to write in each row of the plan."""
-        for planned, result in zip(self.plan.rows, self.results(records), strict=True):
-            if planned.saved:
-                yield self._update_of_saved_row(planned.saved, result, cells_of)
-            else:
-                yield self._update_of_new_row(planned, result, cells_of)
-        for row in self.plan.out_of_date:
-            yield self._update_of_out_of_date_row(row, cells_of)
-
-    def _update_of_new_row(self, planned: PlannedRow, result: RowResult, cells_of: CellsOf) -> RowUpdate:
-        copied = {}
-        is_in_copied_workbook = self.is_new and self._origin is not None
-        if planned.input_cells and not is_in_copied_workbook:
-            copied = {place: cell_at(planned.input_cells, index) for index, place in self.input_indexes.items()}
-        cells = self.changes_at(None, result.key, self._wanted_cells(result, cells_of))
-        return RowUpdate(result, self.row_numbers[result.key], copied, cells)
-
-    def _update_of_saved_row(self, saved: SavedRow, result: RowResult, cells_of: CellsOf) -> RowUpdate:
-        former_key = self.key_at(saved.number)
-        if former_key and former_key != result.key:
-            self.inherit(result.key, former_key)
-        # The cells of the answer that the row has shown so far must count as ours, so that they can be replaced.
-        if saved.answer and not result.has_answer:
-            self._note_answer_written(result.row, result.key, saved.answer.record(), cells_of)
-        elif result.edits:
-            self._note_answer_written(result.row, result.key, result.record, cells_of)
-
-        wanted = self._wanted_cells(result, cells_of)
-        value_columns = set(self._columns.values.values())
-        protected = {self._columns.values[field] for field in result.edits}
-        if result.has_answer:
-            # What the user has emptied stays empty, and a column that was deleted stays away.
-            optional_columns = wanted.keys() - value_columns - {self.key_column}
-            protected.update(column for column in optional_columns if not self.text(saved.number, column))
-            protected.add(self._columns.date)
-        overwritten = value_columns | {self._columns.date}
-        if result.edits:
-            overwritten |= self._columns_pasted_from_other_rows(saved, wanted.keys() - value_columns)
-        is_cleared_row_without_key = not self.has_column(self.key_column) and not self._has_text(saved, value_columns)
-        if is_cleared_row_without_key:
-            # Batch table 1 does not record what we wrote, and the sources of values that were cleared must go.
-            overwritten = wanted.keys() - {self._columns.status}
-
-        cells = self.changes_at(saved.number, result.key, wanted, protected, overwritten)
-        return RowUpdate(result, self.row_numbers[result.key], {}, self._with_mark(cells, saved, mark=""))
-
-    def _columns_pasted_from_other_rows(self, saved: SavedRow, columns: Iterable[str]) -> set[str]:
-        """Return the columns with a text that we wrote for another row, such as a source that backs nothing here."""
-        pasted_columns = set()
-        for column in columns:
-            text = self.text(saved.number, column)
-            if text and not self.has_written(saved.key, column, text) and self.keys_that_had(column, text):
-                pasted_columns.add(column)
-        return pasted_columns
-
-    def _update_of_out_of_date_row(self, row: OutOfDateRow, cells_of: CellsOf) -> RowUpdate:
-        saved = row.saved
-        if saved.answer:
-            self._note_answer_written(saved.row_from_cells, saved.key, saved.answer.record(), cells_of)
-        wanted = {self.key_column: Cell(stamped_key(saved.key, saved.stamp))}
-        fields = ["answer"] if self.has_our_prose_with_remark(saved) else self.fields_with_our_values(saved)
-        source_columns = [self._columns.sources.get(field) for field in fields]
-        for source_column in [*source_columns, self._columns.all_sources]:
-            if source_column and self.has_column(source_column):
-                wanted[source_column] = Cell("out of date", formatting=Formatting.ALERT | Formatting.LEFT)
-        cells = self.changes_at(saved.number, saved.key, wanted)
-        has_mark = _OUT_OF_DATE_MARK.search(super().text(saved.number, self._columns.status))
-        # An earlier mark still names the question, if the journal has since dropped its answer.
-        if row.answered_question is not None or not has_mark:
-            cells = self._with_mark(cells, saved, _out_of_date_mark(row.answered_question))
-        return RowUpdate(
-            self._unedited_result(saved.row_from_cells, saved.key, {}), self.moved(saved.number), {}, cells
-        )
-
-    def _with_mark(self, cells: dict[int, Cell], saved: SavedRow, mark: str) -> dict[int, Cell]:
-        """Return the changes with a mark put above the text of the status cell, or taken away if `mark` is empty."""
-        column = self._columns.status
-        note = self.text(saved.number, column)
-        status = Cell(f"{mark}\n{note}".strip(), wrap_at=NOTES_WIDTH)
-        if is_same(status, super().text(saved.number, column)):
-            return cells
-        if mark:
-            status = status._replace(formatting=Formatting.ALERT)
-        # A new status for the row replaces the mark anyway.
-        return {self.column_index(column): status} | cells
-
-    def _wanted_cells(self, result: RowResult, cells_of: CellsOf) -> dict[str, Cell]:
-        key_cell = Cell(stamped_key(result.key, answer_stamp(result.record)))
-        return {self.key_column: key_cell, **cells_of(result)}
-
-    def _note_answer_written(self, row: Row, key: str, record: Record, cells_of: CellsOf) -> None:
-        """Count the cells of an answer as ours, since Batch table 1 does not record what we wrote."""
-        for column, cell in cells_of(self._unedited_result(row, key, record)).items():
-            self.note_written(key, column, cell)
-
-    def _unedited_result(self, row: Row, key: str, record: Record) -> RowResult:
-        values = {field: field_value(self._job, field, record) for field in self._columns.values}
+    def unedited_result(self, row: Row, key: str, record: Record) -> RowResult:
+        """Return a row's result as it would stand in a new table."""
+        values = {field: field_value(self._job, field, record) for field in self.columns.values}
         return RowResult(row, key, record, values, edits={}, has_answer=False)
 
     def _has_held(self, saved: SavedRow, record: Record) -> bool:
@@ -355,14 +247,14 @@ class ResultMerge(Merge):
         if saved.key:
             return saved.stamp == stamp
         # A row without a key has no stamp either, but its status is empty only if it was answered.
-        return self.has_column(self._columns.status) and not self.text(saved.number, self._columns.status)
+        return self.has_column(self.columns.status) and not self.text(saved.number, self.columns.status)
 
     def _edits(self, saved: SavedRow, result: RowResult) -> dict[str, str]:
         """Return the user's text for each field that they have changed. It is empty where they emptied a value."""
         # The values of an earlier answer are about to be replaced, and are not edits.
         former_fields = [] if result.has_answer else self.fields_with_our_values(saved)
         edits = {}
-        for field, column in self._columns.values.items():
+        for field, column in self.columns.values.items():
             text = self.text(saved.number, column)
             could_be_emptied = result.has_answer and self.has_column(column)
             was_never_filled = not text and not could_be_emptied
@@ -372,11 +264,13 @@ class ResultMerge(Merge):
                 edits[field] = text
         return edits
 
-    def _has_text(self, saved: SavedRow, columns: Iterable[str]) -> bool:
+    def has_text(self, saved: SavedRow, columns: Iterable[str]) -> bool:
+        """Return whether a saved row has text in any of these columns."""
         return any(self.text(saved.number, column) for column in columns)
 
 
-def _out_of_date_mark(question: str | None) -> str:
+def out_of_date_mark(question: str | None) -> str:
+    """Return the note for a row whose values answer this question, or an unknown one, instead of its own."""
     answered = "another question"
     if question is not None:
         one_line = " ".join(question.split())

@@ -20,6 +20,7 @@ from ask_google.batch.job import Job
 from ask_google.batch.output.evidence_sheet import HEADER_ROW, EvidenceSheet, growth_of
 from ask_google.batch.output.merge import Written
 from ask_google.batch.output.result_merge import REMAKE_HINT, Records, ResultMerge
+from ask_google.batch.output.row_updates import RowUpdater
 from ask_google.batch.output.table_columns import fields_of, free_name, header_row
 from ask_google.batch.output.workbook_cells import WRAPPED_TEXT_WIDTH, WorkbookCells
 from ask_google.batch.xlsx.editing import SheetEditor
@@ -155,7 +156,7 @@ class WorkbookWriter:
                 editor = self._new_main_sheet(styles)
                 last_input_column = None
             evidence = self._evidence_sheet(styles)
-            for update in merge.updates(records, self._cells.result_cells):
+            for update in RowUpdater(merge, self._cells.result_cells).updates(records):
                 input_cells = {index: self._cells.input_cell(text) for index, text in update.copied.items()}
                 if input_cells or update.cells:
                     editor.set_cells(update.number, input_cells | update.cells, styled_like=last_input_column)
