@@ -19,7 +19,7 @@ from ask_google.safety.masking.unspaced import UNSPACED_MARK
 _SIGN_OF_ASSIGNMENT = r"=|%3|\n"
 # Matches the 16 or 40 hexadecimal digits, in capitals, that identify a public GPG key.
 _GPG_KEY_ID = r"(?:0x)?(?:[\dA-F]{16}|[\dA-F]{40})"
-# Matches after a word if the line goes on with anything but a comment.
+# Matches after a word if the sentence goes on. A comment that begins with `#` does not count.
 _MORE_WORDS = rf" ?{UNSPACED_MARK}| +[^\s#]"
 # Matches a product with its version, such as `Windows11` or `Ubuntu24.04`.
 _PRODUCT = r"[A-Za-z]+\d\d(?:\.\d+)*"
