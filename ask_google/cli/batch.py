@@ -113,7 +113,7 @@ def _dry_run(run: BatchRun, *, as_json: bool) -> int:
     accepted_rows = 0
     refused_rows = defaultdict(list)
     for row in run.rows:
-        place = {"id": row.id, "row": row.number}
+        place = {"id": run.pipeline.settings.scrubber.json(row.id), "row": row.number}
         try:
             question = run.question_of(row)
         except InputError as error:

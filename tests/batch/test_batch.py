@@ -181,6 +181,13 @@ def test_outputs_named_for_other_formats(gemini):
     assert len(records(Path("out.json").read_text())) == 2
 
 
+def test_a_dry_run_gives_a_row_the_id_that_the_run_gives_it(gemini):
+    rows = "id,question\na\x1b[31mb,q\n"
+    (planned,) = records(batch(rows, "--dry-run", "--json").stdout)
+    (answered,) = records(batch(rows).stdout)
+    assert planned["id"] == answered["id"] == "ab"
+
+
 def test_a_dry_run_shows_one_request_and_the_rows_that_the_run_would_ask(gemini, env):
     env(ASK_GOOGLE_MAX_QUESTION_LENGTH=20)
     arguments = [f"id,Package\n1,rich\n2,\n3,{'x' * 30}\n4,typer\n", "-o", OUT, "Is {Package} out?"]
