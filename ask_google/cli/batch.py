@@ -203,8 +203,10 @@ def _report_outcome(run: BatchRun, stopping_error: AskGoogleError | None) -> int
         return stopping_error.exit_code
     if run.counts.failed:
         return 1
+    if not run.question.require_sources:
+        return 0
     unsourced_rows = run.summary().unsourced_rows
-    if run.question.require_sources and unsourced_rows:
+    if unsourced_rows:
         note(f"--require-sources is not met in {counted(len(unsourced_rows), 'row')}.")
         return EXIT_NO_SOURCES
     return 0

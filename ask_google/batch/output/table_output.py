@@ -115,7 +115,8 @@ class TableOutput(LinesOutput):
         is_saved_by_user = file_digest is not None and file_digest != state.digest
         writer = self._open_writer(self._job, self.path, is_saved_by_user, state.written)
         writer.merge.place_rows(plan_rows(self._job, writer.merge, self.journal.entries, state))
-        self._give_copied_rows_their_answers(writer.merge)
+        if not writer.merge.is_new:
+            self._give_copied_rows_their_answers(writer.merge)
         return _OpenTable(writer, file_digest)
 
     def _give_copied_rows_their_answers(self, merge: ResultMerge) -> None:
