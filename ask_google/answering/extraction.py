@@ -10,6 +10,7 @@ from ask_google.fields.evidence import find_evidence, leaves
 from ask_google.fields.validation import add_omitted_fields, choices_by_pointer, hints_by_pointer, validation_error
 from ask_google.markdown.outline import Outline
 from ask_google.models import CitedAnswer, Question
+from ask_google.models.answers import UNSOURCED_WARNING_START
 from ask_google.safety.scrubbing import Scrubber, first_few
 
 _MAX_LISTED_FIELDS = 20
@@ -99,7 +100,7 @@ def with_fields(answer: CitedAnswer, extracted: Extracted, question: Question, s
 
     warnings = answer.warnings
     if unsourced:
-        warnings += (f"Fields without a source: {_list_of_fields(unsourced, scrubber)}.",)
+        warnings += (f"{UNSOURCED_WARNING_START}{_list_of_fields(unsourced, scrubber)}.",)
     # This is a note rather than a warning, as every boolean is derived. Each interface prints notes after the sources.
     notes = answer.diagnostics.notes
     if derived:

@@ -16,6 +16,7 @@ MAX_BATCH_BYTES = 20 << 20
 MAX_CELLS = 20_000_000
 HEADER_WITHIN_ROWS = 20
 SPLIT_HINT = "Split it into smaller batches."
+WRAPPED_TEXT_WIDTH = 40  # This is the width, in characters, of a column whose text wraps.
 
 # These limits are Excel's own.
 MAX_SHEET_ROWS = 1 << 20

@@ -9,6 +9,8 @@ from typing import Any, Literal, Self
 REDIRECT_HOST = "vertexaisearch.cloud.google.com"
 REDIRECTS = f"https://{REDIRECT_HOST}/"
 GroundingStatus = Literal["grounded", "sources_only", "model_cited", "no_sources", "not_searched"]
+# A workbook recognizes this warning by its first words, also in the answers that an earlier release stored.
+UNSOURCED_WARNING_START = "Fields without a source: "
 
 
 @dataclass(frozen=True)

@@ -176,7 +176,7 @@ def _fixed_values(result: RowResult) -> dict[str, Value]:
     }
     if result.row.skip_reason:
         values["warnings"] = f"Skipped: {result.row.skip_reason}."
-    elif len(result.edits) == len(result.values):
+    elif result.is_filled_in_by_hand:
         values.update(sources="", grounding_status="edited", warnings="")
     elif not record:
         values["error"] = NOT_ASKED

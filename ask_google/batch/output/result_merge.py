@@ -43,6 +43,11 @@ class RowResult(NamedTuple):
     edits: dict[str, str]  # by field, the text that the user has put in its place
     has_answer: bool  # whether the table has held this answer, so that an empty cell was emptied by the user
 
+    @property
+    def is_filled_in_by_hand(self) -> bool:
+        """Whether the user has replaced every value."""
+        return len(self.edits) == len(self.values)
+
 
 class ResultMerge(Merge):
     """The merge of a table's main sheet. Call `place_rows` before `results`."""

@@ -42,7 +42,7 @@ def review_table(merge: ResultMerge, records: Records, deleted_unanswered: int) 
         if "" in result.edits.values():
             has_partly_cleared_row = True
         is_answered = bool(result.record) and "error" not in result.record
-        if not is_answered and len(result.edits) == len(result.values):
+        if not is_answered and result.is_filled_in_by_hand:
             filled_in.add(planned.row.number)
     return Review(
         frozenset(cleared),

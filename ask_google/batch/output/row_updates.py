@@ -3,15 +3,13 @@
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import NamedTuple
 
-from ask_google.batch.grid import Cell, Formatting, cell_at
+from ask_google.batch.grid import WRAPPED_TEXT_WIDTH, Cell, Formatting, cell_at
 from ask_google.batch.input.rows import Row
 from ask_google.batch.output.json_records import Record, answer_stamp
 from ask_google.batch.output.merge import is_same
 from ask_google.batch.output.result_merge import OUT_OF_DATE_MARK, Records, ResultMerge, RowResult, out_of_date_mark
 from ask_google.batch.output.row_keys import stamped_key
 from ask_google.batch.output.row_plan import OutOfDateRow, PlannedRow, SavedRow
-
-_NOTES_WIDTH = 40
 
 
 class RowUpdate(NamedTuple):
@@ -118,7 +116,7 @@ class RowUpdater:
         """Return the changes with a mark put above the text of the status cell, or taken away if `mark` is empty."""
         column = self._columns.status
         note = self._merge.text(saved.number, column)
-        status = Cell(f"{mark}\n{note}".strip(), wrap_at=_NOTES_WIDTH)
+        status = Cell(f"{mark}\n{note}".strip(), wrap_at=WRAPPED_TEXT_WIDTH)
         if is_same(status, self._merge.status_with_mark(saved.number)):
             return cells
         if mark:

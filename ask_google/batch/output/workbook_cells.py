@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from contextlib import suppress
 
-from ask_google.batch.grid import Cell, Formatting, SheetCell, folded, plain_text
+from ask_google.batch.grid import WRAPPED_TEXT_WIDTH, Cell, Formatting, SheetCell, folded, plain_text
 from ask_google.batch.input.rows import IS_EMPTY
 from ask_google.batch.job import Job
 from ask_google.batch.output.claims import DERIVED, EDITED, NO_SOURCE, Claim, claims_of
@@ -13,15 +13,14 @@ from ask_google.batch.output.plain_answers import without_markdown
 from ask_google.batch.output.result_merge import NOT_ASKED, RowResult
 from ask_google.batch.output.table_columns import Columns, fields_of, free_name
 from ask_google.models import Source
+from ask_google.models.answers import UNSOURCED_WARNING_START
 
 # Widths are in characters.
-WRAPPED_TEXT_WIDTH = 40
 _PROSE_WIDTH = 70
 _TEXT_WIDTH = 22
 _SOURCE_WIDTH = 26
 _NUMBER_WIDTH = 12
 _DERIVED_MARK = "derived: "
-_UNSOURCED_WARNING = "Fields without a source: "
 
 
 class WorkbookCells:
@@ -124,8 +123,7 @@ def _notes(result: RowResult) -> str:
     record = result.record
     if result.row.skip_reason:
         return f"Skipped: {result.row.skip_reason.replace('`', '')}."
-    is_filled_in_by_hand = len(result.edits) == len(result.values)
-    if is_filled_in_by_hand:
+    if result.is_filled_in_by_hand:
         return ""
     if not record:
         return NOT_ASKED
@@ -136,4 +134,4 @@ def _notes(result: RowResult) -> str:
         return note
     # The amber of the cells already says which fields have no source.
     warnings = record.get("warnings") or ()
-    return "\n".join(warning for warning in warnings if not warning.startswith(_UNSOURCED_WARNING))
+    return "\n".join(warning for warning in warnings if not warning.startswith(UNSOURCED_WARNING_START))

@@ -7,6 +7,7 @@ from ask_google.batch.grid import (
     MAX_SHEET_COLUMNS,
     MAX_SHEET_ROWS,
     SPLIT_HINT,
+    WRAPPED_TEXT_WIDTH,
     Area,
     Cell,
     Formatting,
@@ -22,7 +23,7 @@ from ask_google.batch.output.merge import Written
 from ask_google.batch.output.result_merge import REMAKE_HINT, Records, ResultMerge
 from ask_google.batch.output.row_updates import RowUpdater
 from ask_google.batch.output.table_columns import fields_of, free_name, header_row
-from ask_google.batch.output.workbook_cells import WRAPPED_TEXT_WIDTH, WorkbookCells
+from ask_google.batch.output.workbook_cells import WorkbookCells
 from ask_google.batch.xlsx.editing import SheetEditor
 from ask_google.batch.xlsx.inserting import InsertionError, insert_rows
 from ask_google.batch.xlsx.obstacles import Obstacle, layout_notices, obstacle_to_joining, table_that_stops_filter

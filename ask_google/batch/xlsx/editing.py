@@ -17,6 +17,7 @@ from ask_google.batch.xlsx.hyperlinks import SheetLinks
 from ask_google.batch.xlsx.number_formats import epoch_of
 from ask_google.batch.xlsx.package import Package
 from ask_google.batch.xlsx.reading import RowStream, indexed_cells
+from ask_google.batch.xlsx.references import cell_name
 from ask_google.batch.xlsx.styles import DEFAULT_ID, Styles
 
 _LINE_POINTS = 15
@@ -82,7 +83,7 @@ class SheetEditor:
         for index, cell in cells.items():
             present_style = _chosen_style(elements.get(index))
             element = etree.SubElement(row, f"{self._namespace}c")
-            formatting = self._write_cell(element, _cell_name(index, number), cell)
+            formatting = self._write_cell(element, cell_name(index + 1, number), cell)
             style = self._styles.derived(neighbour_style, present_style, formatting)
             if cell.number_format:
                 style = self._styles.with_number_format(style, cell.number_format)
@@ -91,7 +92,7 @@ class SheetEditor:
         _fit_height(row, cells)
         # A cell without a name would seem to move when another is put before it.
         for index, element in elements.items():
-            element.set("r", _cell_name(index, number))
+            element.set("r", cell_name(index + 1, number))
         ordered_cells = [elements[index] for index in sorted(elements)]
         row[:] = [*ordered_cells, *row.iterchildren("{*}extLst")]
         row.attrib.pop("spans", None)  # This optional list of the row's used columns is no longer right.
@@ -181,10 +182,6 @@ class SheetEditor:
         rows = (self._rows.pop(number) for number in sorted(self._rows))
         children = {self._worksheet.find("{*}sheetData"): rows, **self._links.finish()}
         self._package.put(self._part, stream_document(self._worksheet, children))
-
-
-def _cell_name(index: int, row_number: int) -> str:
-    return f"{get_column_letter(index + 1)}{row_number}"
 
 
 def _nearest_style(elements: Mapping[int, Element], index: int | None) -> str | None:

@@ -9,13 +9,12 @@ from collections.abc import Iterator
 from copy import deepcopy
 
 from lxml import etree
-from openpyxl.utils.cell import get_column_letter
 
 from ask_google.batch.grid import MAX_SHEET_ROWS, Insertion
 from ask_google.batch.xlsx.elements import Element, add_child, local_name, remove
 from ask_google.batch.xlsx.package import Package
 from ask_google.batch.xlsx.reading import indexed_cells, row_number
-from ask_google.batch.xlsx.references import Corner, Reference, copied_formula, rewrite_references
+from ask_google.batch.xlsx.references import Corner, Reference, cell_name, copied_formula, rewrite_references
 
 # The kinds of part that belong to a sheet and can name cells.
 _ATTACHED_KINDS = ("table", "pivotTable", "comments", "threadedComment", "drawing", "vmlDrawing", "ctrlProp")
@@ -339,7 +338,7 @@ def _name_rows_and_cells(sheet_data: Element) -> None:
 def _renumber_row(row: Element, number: int) -> None:
     row.set("r", str(number))
     for index, cell in indexed_cells(row):
-        cell.set("r", f"{get_column_letter(index + 1)}{number}")
+        cell.set("r", cell_name(index + 1, number))
 
 
 def _empty_copy(row: Element) -> Element:

@@ -2,9 +2,8 @@
 
 from typing import NamedTuple
 
-from openpyxl.utils.cell import get_column_letter
-
 from ask_google.batch.grid import MAX_SHEET_COLUMNS, Area, ExcelTable, Sheet, SheetCell
+from ask_google.batch.xlsx.references import cell_name
 
 _CSV_HINT = "Or end --output in .csv."
 _SORTING_WARNING = "Do not sort with it, as that would part the rows from their answers."
@@ -27,8 +26,8 @@ def obstacle_to_joining(sheet: Sheet, header_row: int, question_column: int) -> 
             return Obstacle(table.name, "its columns come from a data connection", convert_hint)
         if table.area.top != header_row:
             return Obstacle(table.name, f"it does not begin at the header in row {header_row}", convert_hint)
-        if cell_name := _first_cell_beyond(table.area.right, sheet, header_row):
-            return Obstacle(table.name, f"cell {cell_name} is in the way", move_hint)
+        if blocking_cell := _first_cell_beyond(table.area.right, sheet, header_row):
+            return Obstacle(table.name, f"cell {blocking_cell} is in the way", move_hint)
     return None
 
 
@@ -48,10 +47,10 @@ def layout_notices(sheet: Sheet, question_column: int, answers: Area, *, will_jo
         )
     for drawing in sheet.drawings:
         if drawing.area.overlaps(answers):
-            corner = _cell_name(drawing.area.left, drawing.area.top)
+            corner = cell_name(drawing.area.left, drawing.area.top)
             notices.append(
                 f"The {drawing.kind} at {corner} covers some of the columns for the answers, which begin at "
-                f"{_cell_name(answers.left, answers.top)}. Move it to see them."
+                f"{cell_name(answers.left, answers.top)}. Move it to see them."
             )
     return list(dict.fromkeys(notices))  # A workbook can hold a drawing twice, for old and new versions of Excel.
 
@@ -81,12 +80,8 @@ def _first_cell_beyond(last_column: int, sheet: Sheet, header_row: int) -> str |
             continue
         for index in range(last_column, len(cells)):
             if cells[index] or isinstance(cells[index], SheetCell):  # A formula may show nothing.
-                return _cell_name(index + 1, number)
+                return cell_name(index + 1, number)
     for area in sheet.merged:
         if area.bottom >= header_row and last_column < area.right < MAX_SHEET_COLUMNS:
-            return _cell_name(area.left, area.top)
+            return cell_name(area.left, area.top)
     return None
-
-
-def _cell_name(column: int, row: int) -> str:
-    return f"{get_column_letter(column)}{row}"

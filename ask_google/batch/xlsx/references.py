@@ -86,6 +86,11 @@ class Reference(NamedTuple):
         return f"{self.first}:{self.last}" if self.is_range else str(self.first)
 
 
+def cell_name(column: int, row: int) -> str:
+    """Return a cell's name, such as "C2". Both the column and the row count from 1."""
+    return f"{get_column_letter(column)}{row}"
+
+
 def rewrite_references(formula: str, rewrite: Callable[[Reference], Reference]) -> str:
     """Return a formula with the cells of each reference replaced by those that `rewrite` gives for it."""
 
