@@ -12,6 +12,7 @@ from ask_google.answering.planning import first_plan, needs_routing
 from ask_google.answering.policy import Candidate, better_of
 from ask_google.answering.redirects import (
     count_redirect_links,
+    redirect_links,
     scrubbed_urls,
     with_page_urls,
     with_unresolved_links_warning,
@@ -183,7 +184,7 @@ class Answerer:
         return await self._cite(self._question, candidate.draft, real_urls)
 
     async def _with_inherited_links_resolved(self, answer: CitedAnswer) -> CitedAnswer:
-        links = [source.redirect_link for source in answer.sources if source.redirect_link]
+        links = redirect_links(answer.sources)
         real_urls = await self._engine.real_urls(links, self._time_left_s())
         sources = with_page_urls(answer.sources, scrubbed_urls(real_urls, self._settings.scrubber))
         warnings = with_unresolved_links_warning(answer.warnings, count_redirect_links(sources))

@@ -43,9 +43,14 @@ def with_page_urls(sources: Iterable[Source], page_urls: Mapping[str, str]) -> t
     return tuple(updated)
 
 
+def redirect_links(sources: Iterable[Source]) -> list[str]:
+    """Return those of the sources' URLs that are Google's redirect links."""
+    return [source.redirect_link for source in sources if source.redirect_link]
+
+
 def count_redirect_links(sources: Iterable[Source]) -> int:
     """Return how many of the sources have one of Google's redirect links as their URL."""
-    return len([source for source in sources if source.redirect_link])
+    return len(redirect_links(sources))
 
 
 def unresolved_links_warning(count: int) -> str:

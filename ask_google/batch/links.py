@@ -2,10 +2,9 @@
 
 import asyncio
 
-from ask_google.answering.redirects import count_redirect_links, with_unresolved_links_warning
+from ask_google.answering.redirects import count_redirect_links, redirect_links, with_unresolved_links_warning
 from ask_google.batch.output.journal import Journal
 from ask_google.batch.output.json_records import JournalEntry, sources_of
-from ask_google.models import REDIRECTS
 from ask_google.pipeline import Pipeline
 
 
@@ -32,7 +31,7 @@ async def resolve_links(pipeline: Pipeline, journal: Journal, jobs: int) -> int:
 
 async def _resolve_entry(pipeline: Pipeline, entry: JournalEntry) -> None:
     record = entry.record()
-    links = [source.url for source in sources_of(record) if source.url and source.url.startswith(REDIRECTS)]
+    links = redirect_links(sources_of(record))
     real_urls = await pipeline.real_urls(links)
     if not real_urls:
         return

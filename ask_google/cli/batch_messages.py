@@ -176,7 +176,7 @@ def _counts_and_cost(run: BatchRun) -> str:
     counts = run.counts
     left = len(run.earlier.pending) - counts.answered - counts.failed
     spent = run.pipeline.spent
-    searches = "1 search" if spent.searches == 1 else f"{spent.searches:,} searches"
+    searches = counted(spent.searches, "search", "searches")
     cost = _at_list_price(spent.cost_usd)
     return f"{counts.answered:,} answered, {counts.failed:,} failed, {left:,} left · {searches} · {cost}"
 

@@ -94,11 +94,12 @@ def one_line(text: str, limit: int = _LONGEST_LINE) -> str:
     return current_scrubber().line(text, limit)
 
 
-def counted(number: int, noun: str) -> str:
-    """Return a phrase such as "1 row" or "2,000 rows"."""
+def counted(number: int, noun: str, plural: str | None = None) -> str:
+    """Return a phrase such as "1 row" or "2,000 rows". Give `plural` for a noun that does not just take an s."""
     if number == 1:
         return f"1 {noun}"
-    return f"{number:,} {noun}s"
+    plural = plural or f"{noun}s"
+    return f"{number:,} {plural}"
 
 
 def _printable(text: str) -> str:

@@ -3,7 +3,12 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
-from ask_google.answering.redirects import count_redirect_links, with_page_urls, with_unresolved_links_warning
+from ask_google.answering.redirects import (
+    count_redirect_links,
+    redirect_links,
+    with_page_urls,
+    with_unresolved_links_warning,
+)
 from ask_google.cli.console import counted, note
 from ask_google.cli.event_loop import run_and_close
 from ask_google.config.loader import Config
@@ -16,7 +21,7 @@ from ask_google.store.history import Exchange, History
 
 def resolve_stored_links(config: Config, history: History, exchanges: Sequence[Exchange]) -> list[Exchange]:
     """Resolve the links, save the result in the history, and return the exchanges as they now are."""
-    links = _redirect_links(exchanges)
+    links = _distinct_links(exchanges)
     if not links:
         note("This conversation has none of Google's expiring links, so it is unchanged.")
         return list(exchanges)
@@ -42,10 +47,10 @@ def update_stored_links(settings: Settings, real_urls: Mapping[str, str]) -> Non
         note(f"Warning: {error.message} The history keeps Google's links.")
 
 
-def _redirect_links(exchanges: Sequence[Exchange]) -> list[str]:
+def _distinct_links(exchanges: Sequence[Exchange]) -> list[str]:
     links = []
     for exchange in exchanges:
-        links += [source.redirect_link for source in exchange.sources if source.redirect_link]
+        links += redirect_links(exchange.sources)
     return list(dict.fromkeys(links))
 
 

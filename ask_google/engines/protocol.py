@@ -159,6 +159,13 @@ class Draft:
         return self.length + len(self.steps) + len(self.pages) + self.most_tokens
 
 
+class Annotation(NamedTuple):
+    """The engine's statement that a citation marker in a research report refers to a page."""
+
+    offset: int  # This is where the marker stands, in UTF-8 bytes of the whole report.
+    page: Page
+
+
 @dataclass(frozen=True, kw_only=True)
 class RunState:
     """What one poll says of a research run. Nothing in it has been scrubbed."""
@@ -169,8 +176,7 @@ class RunState:
     started_at: float | None = None  # This is a Unix time, if the engine tells it.
     question: str = ""  # This is the question as the engine repeats it.
     text: str = ""
-    # Each pair has the offset of a citation marker in the text, in UTF-8 bytes, and a page that the marker cites.
-    annotations: tuple[tuple[int, Page], ...] = ()
+    annotations: tuple[Annotation, ...] = ()
     tokens: Tokens | None = None  # It is None if no usage was reported.
     searches: int | None = None  # It is None if no count was reported.
 

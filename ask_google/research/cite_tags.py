@@ -13,7 +13,7 @@ from ask_google.citations.claims import ClaimFinder
 from ask_google.citations.leaks import leaked_tags, removal_edits
 from ask_google.citations.source_lists import SourceList, closing_list
 from ask_google.citations.spans import character_offsets
-from ask_google.engines.protocol import Page, Support
+from ask_google.engines.protocol import Annotation, Page, Support
 from ask_google.markdown.outline import Outline, Region
 from ask_google.safety.edits import Edit, apply_edits
 from ask_google.safety.scrubbing import Scrubber, fix_surrogates
@@ -24,14 +24,6 @@ _NUMBERED_MARKER = re.compile(r"\[cite: ?(?P<numbers>[\d,;– -]+)\]")
 _NUMBER_OR_RANGE = re.compile(r"\b(?P<first>\d{1,4})(?: ?[–-] ?(?P<last>\d{1,4}))?\b")
 _LONGEST_RANGE = 50
 _NO_BREAK_SPACE = "\u00a0"
-
-
-@dataclass(frozen=True)
-class Annotation:
-    """Google's word that a page is behind the marker at `offset`, which counts UTF-8 bytes of the whole report."""
-
-    offset: int
-    page: Page
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ from ask_google.answering.assembly import assemble, to_candidate
 from ask_google.config.settings import Settings
 from ask_google.engines.protocol import MAX_REPLY_CHARS, Draft, ResearchAgent, RunState, reply_too_long
 from ask_google.models import REDIRECT_HOST, CitedAnswer, Diagnostics, Question, Run, Usage
-from ask_google.research.cite_tags import Annotation, read_report
+from ask_google.research.cite_tags import read_report
 from ask_google.safety.masking import mask_secrets
 
 _LONGEST_AGENT_NAME = 80
@@ -54,8 +54,7 @@ def read_draft(state: RunState, run: Run, usage: Usage) -> Draft:
     """Return a run's report in the form in which an engine gives an ordinary reply."""
     if len(state.text) > MAX_REPLY_CHARS:
         raise reply_too_long()
-    annotations = [Annotation(offset, page) for offset, page in state.annotations]
-    report = read_report(state.text, annotations)
+    report = read_report(state.text, state.annotations)
 
     draft = Draft(state.agent or run.agent, pages=list(report.pages), supports=list(report.supports))
     draft.write(report.text)

@@ -5,8 +5,8 @@ from pathlib import Path
 
 import pytest
 
-from ask_google.engines.protocol import Page
-from ask_google.research.cite_tags import Annotation, read_report
+from ask_google.engines.protocol import Annotation, Page
+from ask_google.research.cite_tags import read_report
 from tests.citations.citing import cited
 
 RECORDED = Path(__file__).parents[3] / "shared/data/gemini-research/research-report-text.md"

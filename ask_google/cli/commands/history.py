@@ -16,12 +16,7 @@ from ask_google.store.history import History
 class _HistoryGroup(CommandGroup):
     """The `history` command itself, which takes `history 12` for `history show 12`."""
 
-    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
-        if not ctx.resilient_parsing:
-            args = self._with_subcommand_first(ctx, args)
-        return super().parse_args(ctx, args)
-
-    def _with_subcommand_first(self, ctx: Any, args: list[str]) -> list[str]:
+    def expand_shortcut(self, ctx: Any, args: list[str]) -> list[str]:
         """Move any options behind the subcommand, which can refuse them: `--search x clear` must not clear all."""
         try:
             subcommand_args = peek(self, ctx, args).rest

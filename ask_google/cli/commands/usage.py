@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from ask_google.cli.console import command, show, show_json
+from ask_google.cli.console import command, counted, show, show_json
 from ask_google.cli.options import AsJson, examples
 from ask_google.cli.parsing import Command
 from ask_google.config.settings import FREE_SEARCHES_PER_MONTH, USD_PER_SEARCH, Settings
@@ -68,7 +68,7 @@ def _row_object(row: DailyUsage) -> dict[str, object]:
 
 def _month_lines(month_rows: list[DailyUsage]) -> list[str]:
     month = total_of(month_rows)
-    searches = "1 search" if month.searches == 1 else f"{month.searches:,} searches"
+    searches = counted(month.searches, "search", "searches")
     list_price = _bill_usd(month_rows, free_searches=0)
     with_allowance = _bill_usd(month_rows, free_searches=FREE_SEARCHES_PER_MONTH)
     unpriced = _unpriced_note(month)
@@ -86,7 +86,7 @@ def _month_lines(month_rows: list[DailyUsage]) -> list[str]:
 
 
 def _assumed_price_line(count: int) -> str:
-    searches = "1 assumed search" if count == 1 else f"{count:,} assumed searches"
+    searches = counted(count, "assumed search", "assumed searches")
     return f"Of that, ${count * USD_PER_SEARCH:,.2f} is for {searches}, which Google may not have billed."
 
 

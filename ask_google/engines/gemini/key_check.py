@@ -5,10 +5,9 @@ from google.genai import errors
 
 from ask_google.config.settings import Settings
 from ask_google.engines.gemini.failures import SDK_FAILURES, translate
+from ask_google.engines.gemini.transport import Transport
 from ask_google.errors import ApiError, deadline_passed
-from ask_google.system.certificates import create_tls_context
 from ask_google.system.clock import RunningClock
-from ask_google.system.network import http_client
 
 _LONGEST_WAIT_MS = 30_000
 # Google answers an invalid key with a 400, a key of a retired type with a 401, and a restricted one with a 403.
@@ -18,9 +17,9 @@ _REFUSED_KEY_STATUSES = (400, 401, 403)
 async def check_key(settings: Settings) -> None:
     """Raise an `AuthError` if Google refuses the key in the settings, and another error if it cannot be checked."""
     timeout_ms = min(settings.timeout_ms, _LONGEST_WAIT_MS)
-    tls = create_tls_context(settings.ssl_cert_file, settings.ssl_cert_dir, settings.origins.get("ssl_cert_file"))
+    http = Transport(settings).http
     try:
-        async with RunningClock().timeout(timeout_ms / 1000), http_client(tls) as http:
+        async with RunningClock().timeout(timeout_ms / 1000), http:
             response = await http.get(
                 f"{settings.gemini_base_url}/v1beta/models",
                 params={"pageSize": 1},

@@ -8,7 +8,7 @@ import re
 from datetime import datetime
 from typing import Any
 
-from ask_google.engines.protocol import RUN_ID, Page, RunState, Tokens
+from ask_google.engines.protocol import RUN_ID, Annotation, Page, RunState, Tokens
 from ask_google.errors import ApiError, Fault
 from ask_google.models import Attachment, Question, RunStatus
 
@@ -145,7 +145,7 @@ def _text_items(body: object, step_type: str) -> list[object]:
     return text_items
 
 
-def _read_report(items: list[object]) -> tuple[str, list[tuple[int, Page]]]:
+def _read_report(items: list[object]) -> tuple[str, list[Annotation]]:
     """Join the items into which a report was split, and return its text and its annotations."""
     pieces: list[str] = []
     annotations = []
@@ -163,7 +163,7 @@ def _read_report(items: list[object]) -> tuple[str, list[tuple[int, Page]]]:
     return "".join(pieces), annotations
 
 
-def _read_annotations(item: object, encoded_text: bytes, item_offset: int) -> list[tuple[int, Page]]:
+def _read_annotations(item: object, encoded_text: bytes, item_offset: int) -> list[Annotation]:
     """Return a pair for each citation in an item: the offset of its marker in the whole report, and its page."""
     annotations = []
     for annotation in _list(item, "annotations"):
@@ -175,7 +175,7 @@ def _read_annotations(item: object, encoded_text: bytes, item_offset: int) -> li
         if encoded_text.startswith(b"[cite", offset):
             offset += item_offset
         page = Page(url=_string(annotation, "url"), title=_string(annotation, "title"))
-        annotations.append((offset, page))
+        annotations.append(Annotation(offset, page))
     return annotations
 
 
