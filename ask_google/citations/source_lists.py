@@ -64,8 +64,9 @@ _LINK = re.compile(
     """,
     re.VERBOSE,
 )
-# This matches `[3]`, `[^3]` and `[cite: 1, 2]`, unless they start a link or a link definition.
-_REFERENCE_BY_NUMBER = re.compile(r"\[(?:\^|cite:\s?)?\d[\d,;–\s-]{0,80}\](?![(:])")
+# This matches `[3]`, `[^3]`, `[cite: 1, 2]` and `[1-3]`, unless they start a link or a link definition. It only shows
+# that the text cites by number, so it takes more forms than written_links.py can turn into citations.
+_SIGN_OF_CITING_BY_NUMBER = re.compile(r"\[(?:\^|cite:\s?)?\d[\d,;–\s-]{0,80}\](?![(:])")
 
 # In a script without spaces, two characters count as a word.
 _WORD = re.compile(rf"[{UNSPACED_SCRIPTS}]{{1,2}}|[^\s{UNSPACED_SCRIPTS}]+")
@@ -111,7 +112,7 @@ def _list_by_shape(outline: Outline) -> SourceList | None:
     if source_list is None or not source_list.entries or source_list.has_remarks:
         return None
 
-    references = _REFERENCE_BY_NUMBER.finditer(text, 0, source_list.start)
+    references = _SIGN_OF_CITING_BY_NUMBER.finditer(text, 0, source_list.start)
     cites_by_number = any(not outline.is_literal(reference.start()) for reference in references)
     lists_search_results = all(f"//{REDIRECT_HOST}/" in entry.url for entry in source_list.entries)
     ends_text = not text[source_list.end :].strip()

@@ -61,14 +61,14 @@ def find_again_urls(answer: CitedAnswer) -> dict[int, str]:
     return urls
 
 
-def expiry_date(asked_at: float) -> date:
+def expiry_date(searched_at: float) -> date:
     """Return the day around which Google's redirect links in an answer stop working."""
-    return date.fromtimestamp(asked_at) + _REDIRECT_LIFETIME
+    return date.fromtimestamp(searched_at) + _REDIRECT_LIFETIME
 
 
-def expiry_notice(asked_at: float) -> str:
+def expiry_notice(searched_at: float) -> str:
     """Return the sentence that tells a reader when the direct links expire, and what to use after that."""
-    return EXPIRY_NOTICE.format(expiry_date(asked_at))
+    return EXPIRY_NOTICE.format(expiry_date(searched_at))
 
 
 def _keywords(subject: str, passage: str) -> list[str]:

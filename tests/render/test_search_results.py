@@ -1,5 +1,5 @@
 from ask_google.models.listings import Listing, Results, Section
-from ask_google.render.terminal_listings import print_listings
+from ask_google.render.terminal.listings import print_listings
 from tests.render.screens import REDIRECT, Screen
 
 RESULTS = Results("q", [Section("Web", [Listing("Title", REDIRECT, "today", "one two three four five")])], {}, id="7")

@@ -17,7 +17,7 @@ def read_saved_rows(
     job: Job, merge: ResultMerge, input_rows: list[InputRow], entries: Sequence[JournalEntry], written: Written
 ) -> list[SavedRow]:
     """Return every row below the header, apart from the blank ones and repeats of the header."""
-    rows = list(_rows_without_answers(job, merge))
+    rows = list(_rows_as_read(job, merge))
     if not merge.has_column(merge.key_column):
         return _with_keys_found_by_values(rows, merge, input_rows, entries)
 
@@ -73,7 +73,8 @@ def _keyed_to_answer(saved: SavedRow, answer: JournalEntry) -> SavedRow:
     return saved._replace(key=key, identity=answer.identity, stamp=answer.stamp, answer=answer)
 
 
-def _rows_without_answers(job: Job, merge: ResultMerge) -> Iterator[SavedRow]:
+def _rows_as_read(job: Job, merge: ResultMerge) -> Iterator[SavedRow]:
+    """Yield the rows as their cells give them. Their `identity` and `answer` are still to be found."""
     batch = job.batch
     header = [folded(name) for name in _input_cells(merge.header, merge, len(batch.table.columns))]
     for number, all_cells in merge.rows.items():

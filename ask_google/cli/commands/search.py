@@ -100,6 +100,6 @@ def _show_reply(reply: Results | Account, format: Format) -> None:
     else:
         # These load Rich, which JSON and Markdown do not need.
         from ask_google.render.terminal.answers import make_console, shows_hyperlinks
-        from ask_google.render.terminal_listings import print_listings
+        from ask_google.render.terminal.listings import print_listings
 
         print_listings(make_console(), reply, hyperlinks=shows_hyperlinks())

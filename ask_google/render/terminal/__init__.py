@@ -9,8 +9,8 @@ this path:
    block, and short_urls.py shortens its URLs.
 4. wrapping.py breaks that text into lines, and prints them.
 
-footer.py lays out the sources and warnings below the text. `Piece` and `Line`, which most of these files use, are
-defined in wrapping.py.
+footer.py lays out the sources and warnings below the text, and listings.py prints the results of `search`. `Piece`
+and `Line`, which most of these files use, are defined in wrapping.py.
 
 Rich's own Markdown renderer is not used, because it wraps, indents and pads code, which then copies wrongly.
 """
