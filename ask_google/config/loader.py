@@ -43,7 +43,9 @@ class Config(NamedTuple):
 
     settings: Settings  # A field with a bad value has its default here.
     layers: list[Layer]
-    bad_values: dict[str, ConfigError]  # The keys are the names of fields.
+    # Each key is a field's name. A certificate that Gemini CLI passed on is under its variable's name instead, so
+    # that no argument can excuse it.
+    bad_values: dict[str, ConfigError]
     passed_over: list[str]  # There is a sentence for each variable that is set but not used.
     sensitive_values: list[_SensitiveValue]  # The scrubber is made from these.
 

@@ -42,7 +42,7 @@ class Turn:
 
 @dataclass(frozen=True, kw_only=True)
 class Question:
-    """A checked and cleaned question, which may leave the machine. Only the intake makes one.
+    """A checked and cleaned question, which may leave the machine. A caller's text becomes one only in the intake.
 
     Attributes:
         model: `auto`, a tier, or a full model id.

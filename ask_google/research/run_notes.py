@@ -18,7 +18,8 @@ from ask_google.store.run_history import RunHistory
 class RunNotes:
     """Keeps and looks up the question and the output file of each run, so that a later `--resume` has them.
 
-    The report matters more than these do. So except in `run_id`, a failing store causes at most a call of `warn`.
+    The report matters more than these do, so a failing store causes at most a call of `warn`. The exception is looking
+    up the last run, as `run_id` and `saved_report` may do, which raises `StoreError`.
     """
 
     def __init__(self, settings: Settings, intake: Intake, warn: Callable[[str], None]) -> None:

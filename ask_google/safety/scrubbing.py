@@ -98,8 +98,9 @@ def shorten(text: str, limit: int) -> str:
 class Scrubber:
     """Makes text safe to show: it removes controls, redacts the user's own secrets, and disarms the wrapper tag.
 
-    Each of `secrets` is redacted wherever it stands. One of `url_passwords` may be an ordinary word, so it is redacted
-    only in `//user:password@`. The attribute `secrets` is the pattern that matches both kinds.
+    Each of `secrets` is redacted wherever it stands, unless it is so short that it would match ordinary words. One of
+    `url_passwords` may be an ordinary word, so it is redacted only in `//user:password@`. The attribute `secrets` is
+    the pattern that matches both kinds.
     """
 
     def __init__(self, secrets: Iterable[str] = (), url_passwords: Iterable[str] = ()) -> None:

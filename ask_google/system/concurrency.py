@@ -36,7 +36,8 @@ class Background(Generic[T]):
     def __init__(self, build: Callable[[], T]) -> None:
         self._build = build
         self._future: Future[T] | None = None
-        self._starting = threading.Lock()  # One build's thread may start another build.
+        # `start` is called from the event loop and from other builds' threads, and only one may begin the build.
+        self._starting = threading.Lock()
 
     def start(self) -> Future[T]:
         """Begin the build, unless it is running or has succeeded, and return its future."""

@@ -1,6 +1,7 @@
 """Makes stdin, stdout and stderr behave alike on every system.
 
-Each name below is defined twice: first for Windows, and then for the other systems.
+Start with `prepare_standard_streams`, at the end. What differs by system is defined twice above it: first for Windows,
+and then for the other systems.
 """
 
 import errno

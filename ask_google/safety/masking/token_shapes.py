@@ -58,7 +58,8 @@ _SHAPES_BY_MARKER = {
 }
 
 _LONG_WORD = r"[A-Za-z0-9_.+/~-]{16,}={0,2}"
-# A text shorter than this is not searched for long words unless it has a word as long as the next number.
+# A short text, such as a question, is searched with `_LONG_WORD` only if it has a word of at least
+# `_LONG_WORD_IN_SHORT_TEXT` characters.
 _SHORT_TEXT_LENGTH = 1000
 _LONG_WORD_IN_SHORT_TEXT = 20
 _FEWEST_WORDS_IN_SLUG = 2
