@@ -13,7 +13,7 @@ from ask_google.batch.input.rows import Batch, check_input_size, read_batch
 from ask_google.batch.job import Job
 from ask_google.batch.links import resolve_links
 from ask_google.batch.output.destinations import output_for
-from ask_google.batch.output.json_records import JournalEntry
+from ask_google.batch.output.json_records import JournalEntry, id_and_row
 from ask_google.batch.output.lines_output import LinesOutput
 from ask_google.batch.output.matching import MatchedResults, match_results
 from ask_google.batch.run import BatchRun
@@ -113,7 +113,7 @@ def _dry_run(run: BatchRun, *, as_json: bool) -> int:
     accepted_rows = 0
     refused_rows = defaultdict(list)
     for row in run.rows:
-        place = {"id": run.pipeline.settings.scrubber.json(row.id), "row": row.number}
+        place = id_and_row(row, run.pipeline.settings.scrubber)
         try:
             question = run.question_of(row)
         except InputError as error:

@@ -130,8 +130,13 @@ def row_record(row: Row, result: Result, options: Fingerprint, scrubber: Scrubbe
     if isinstance(result, AskGoogleError):
         fields["error"] = error_object(result, scrubber)
     # The question as it was read replaces the masked one, because that is what a rerun looks for.
-    row_id, question = scrubber.json([row.id, row.question])
-    return {"id": row_id, "row": row.number, **fields, "question": question, "format": FORMAT, "options": options}
+    question = scrubber.json(row.question)
+    return {**id_and_row(row, scrubber), **fields, "question": question, "format": FORMAT, "options": options}
+
+
+def id_and_row(row: Row, scrubber: Scrubber) -> Record:
+    """Return the two fields that say which row a line of JSON is about."""
+    return {"id": scrubber.json(row.id), "row": row.number}
 
 
 def _answer_fields(row: Row, answer: CitedAnswer) -> Record:
@@ -149,7 +154,7 @@ def _repeated_extraction_fields(answer: CitedAnswer, prose: Record) -> Record:
 
 def shared_record(record: Record, row: Row, scrubber: Scrubber) -> Record:
     """Return a result for a further row that asks the same. It has no usage, so that the lines add up to the cost."""
-    shared = record | {"id": scrubber.json(row.id), "row": row.number}
+    shared = record | id_and_row(row, scrubber)
     if "usage" in record:
         shared["usage"] = dict.fromkeys(record["usage"], 0)
     return shared

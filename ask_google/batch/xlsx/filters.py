@@ -6,11 +6,12 @@ Each of them sorts only its own range, so one that left our columns out would pa
 from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
-from openpyxl.utils.cell import absolute_coordinate, get_column_letter, quote_sheetname, range_boundaries
+from openpyxl.utils.cell import absolute_coordinate, quote_sheetname, range_boundaries
 
 from ask_google.batch.grid import Area
 from ask_google.batch.xlsx.elements import Element, add_child
 from ask_google.batch.xlsx.package import Package
+from ask_google.batch.xlsx.references import cell_name
 
 _FILTER_NAME = "_xlnm._FilterDatabase"
 
@@ -96,4 +97,4 @@ def _name_filter_range(package: Package, part: str, range_name: str) -> None:
 
 
 def _range_name(area: Area) -> str:
-    return f"{get_column_letter(area.left)}{area.top}:{get_column_letter(area.right)}{area.bottom}"
+    return f"{cell_name(area.left, area.top)}:{cell_name(area.right, area.bottom)}"
