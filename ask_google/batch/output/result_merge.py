@@ -67,7 +67,8 @@ class ResultMerge(Merge):
         """
         self._job = job
         self.columns = columns
-        self.is_copy_of_input = saved_sheet is None and origin is not None  # whether it has the input's rows already
+        # A new workbook that starts as a copy of the input already has the input's rows.
+        self.is_copy_of_input = saved_sheet is None and origin is not None
         self.name = name
         if saved_sheet is None:
             top = origin.header_row if origin else 1
@@ -275,7 +276,7 @@ class ResultMerge(Merge):
 
 
 def out_of_date_mark(question: str | None) -> str:
-    """Return the note for a row whose values answer this question, or an unknown one, instead of its own."""
+    """Return the note for an out-of-date row. `question` is the one that its values answer, or None if unknown."""
     answered = "another question"
     if question is not None:
         one_line = " ".join(question.split())

@@ -164,7 +164,7 @@ def _read_report(items: list[object]) -> tuple[str, list[Annotation]]:
 
 
 def _read_annotations(item: object, encoded_text: bytes, item_offset: int) -> list[Annotation]:
-    """Return a pair for each citation in an item: the offset of its marker in the whole report, and its page."""
+    """Return the annotations of one item of a report, with offsets that count from the start of the whole report."""
     annotations = []
     for annotation in _list(item, "annotations"):
         if _string(annotation, "type") != "url_citation":

@@ -18,7 +18,8 @@ class Transport:
         ca_file_origin = settings.origins.get("ssl_cert_file")
         self.tls = create_tls_context(settings.ssl_cert_file, settings.ssl_cert_dir, ca_file_origin)
         self.http = http_client(self.tls)
-        self._handshakes_s: float | None = None  # This is known only while the reply to `connect` is on its way.
+        # This is how long the early connection took to open. It is set only while its HEAD awaits a reply.
+        self._handshakes_s: float | None = None
         self._connect_has_ended = asyncio.Event()
 
     async def connect(self, url: str) -> None:

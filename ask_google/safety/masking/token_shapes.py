@@ -58,8 +58,7 @@ _SHAPES_BY_MARKER = {
 }
 
 _LONG_WORD = r"[A-Za-z0-9_.+/~-]{16,}={0,2}"
-# A short text, such as a question, is searched with `_LONG_WORD` only if it has a word of at least
-# `_LONG_WORD_IN_SHORT_TEXT` characters.
+# To save time, a short text such as a question is searched for tokens only if one of its words is unusually long.
 _SHORT_TEXT_LENGTH = 1000
 _LONG_WORD_IN_SHORT_TEXT = 20
 _FEWEST_WORDS_IN_SLUG = 2

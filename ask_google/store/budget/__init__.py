@@ -15,8 +15,7 @@ questions that are still open (`pending.py`). It is written before every request
 also takes the totals while the store is locked, read-only or damaged, so that the limits still hold. If it cannot be
 written either, as in an agent's sandbox, a file like it in the temporary folder takes its place.
 
-A process that is killed cannot remove its reservation, and others would wait for it for ever.
-Each process therefore holds a lock on a file of its own for as long as it has a row in `pending.sqlite3`
-(`liveness.py`). The system drops that lock when the process dies, and from then on the row counts as searches that
-were probably made.
+A process that is killed cannot remove its reservation, and others would wait for it for ever. Each process therefore
+holds a lock on a file of its own for as long as it has a row in `pending.sqlite3` (`liveness.py`). The system drops
+that lock when the process dies, and from then on the row counts as searches that were probably made.
 """
